@@ -1,0 +1,32 @@
+AC_PREREQ([2.69])
+AC_INIT([cpuprof], [0.1.0])
+AC_CONFIG_SRCDIR([include/cpuprof.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AS_CASE([$host], [x86_64-*linux*|aarch64-*linux*], [],
+  [AC_MSG_ERROR([cpuprof runs on Linux on x86-64 and aarch64, not on $host])])
+AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([cpuprof needs glibc 2.35 or later])])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])
+PKG_PROG_PKG_CONFIG
+CPUPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev], [libunwind-devel])
+CPUPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+CPUPROF_REQUIRE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+CPUPROF_PREFER_ARCHIVE([ZLIB], [z], [deflate])
+CPUPROF_PREFER_ARCHIVE([ZSTD], [zstd], [ZSTD_compress])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_CONFIG_FILES([Makefile cpuprof.pc])
+AC_OUTPUT

@@ -1,0 +1,18 @@
+# CPUPROF_REQUIRE(PREFIX, MODULE, DEBIAN-PACKAGE, FEDORA-PACKAGE)
+# Finds a library through pkg-config, or names the package that has it.
+AC_DEFUN([CPUPROF_REQUIRE],
+  [PKG_CHECK_MODULES([$1], [$2], [],
+    [AC_MSG_ERROR([$2 is missing: install $3 (Debian, Ubuntu) or $4 (Fedora)])])])
+
+# CPUPROF_PREFER_ARCHIVE(PREFIX, NAME, FUNCTION)
+# Links libNAME.a where it can go into a shared object. A preloaded library that needs libNAME.so
+# would decide which copy of it the host gets.
+AC_DEFUN([CPUPROF_PREFER_ARCHIVE],
+  [AC_MSG_CHECKING([whether lib$2.a can be linked into a shared object])
+   cpuprof_libs=$LIBS cpuprof_ldflags=$LDFLAGS cpuprof_cflags=$CFLAGS
+   cpuprof_archive="`echo "$$1_LIBS" | sed 's/-l$2\b/-Wl,-l:lib$2.a/'`"
+   LIBS="$cpuprof_archive $LIBS" CFLAGS="$CFLAGS -fPIC"
+   LDFLAGS="$LDFLAGS -shared -Wl,--exclude-libs,ALL -Wl,-z,text"
+   AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],
+     [AC_MSG_RESULT([yes]); $1_LIBS=$cpuprof_archive], [AC_MSG_RESULT([no])])
+   LIBS=$cpuprof_libs LDFLAGS=$cpuprof_ldflags CFLAGS=$cpuprof_cflags])

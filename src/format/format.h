@@ -1,0 +1,22 @@
+/* Writes a profile in the format that a file's name asks for. */
+#ifndef CPUPROF_FORMAT_FORMAT_H
+#define CPUPROF_FORMAT_FORMAT_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "profile/profile.h"
+
+enum format { FORMAT_PPROF_GZIP, FORMAT_PPROF_ZSTD, FORMAT_FOLDED, FORMAT_TABLE };
+
+/* By extension; a name without a known one is gzip pprof. */
+enum format format_of_path(const char *path);
+
+/* Where the known extension of `path` begins (".prof", ".pb.gz", ".folded" and so on), or its
+ * terminator if it has none. */
+const char *format_extension(const char *path);
+
+/* Appends the profile to `out`. FORMAT_TABLE is a report: see report/render.h. */
+int format_encode(const struct profile *profile, enum format format, struct buffer *out,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,152 @@
+/* The data model of every kind of profile: pprof's, with each table interned.
+ *
+ * Tables only grow, and items refer to each other by index. The functions that add an item return
+ * its index, or that of an equal item, or a negative errno value (-ENOMEM, or -E2BIG for a table
+ * that is full); after a failure the profile is still consistent. Read the fields freely. One
+ * thread at a time may change a profile. */
+#ifndef CPUPROF_PROFILE_PROFILE_H
+#define CPUPROF_PROFILE_PROFILE_H
+
+#include "base/array.h"
+#include "base/hash.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
+
+/* Frames that own up to a gap. */
+#define PROFILE_FRAME_TRUNCATED "[truncated]"
+#define PROFILE_FRAME_LOST "[lost]"
+#define PROFILE_FRAME_UNSAMPLED "[unsampled]"
+#define PROFILE_FRAME_OVERFLOW "[overflow]"
+
+#define PROFILE_LABEL_THREAD "thread"
+
+/* An index into the profile's strings. String 0 is empty. */
+typedef uint32_t string_id;
+
+struct value_type {
+  string_id type, unit;
+};
+
+/* The same range may hold different modules in turn; path and build id tell them apart. */
+struct mapping {
+  uint64_t start, limit, file_offset;
+  string_id path, build_id; /* the id in lower-case hex */
+  bool has_functions, has_filenames, has_line_numbers, has_inline_frames;
+};
+
+struct function {
+  string_id name, system_name, file;
+  uint32_t start_line;
+};
+
+struct line {
+  uint32_t function, line, column;
+};
+
+/* `address` is an interrupted PC, or a return address less one. Its lines, innermost inlined call
+ * first, are lines.items[first_line...]; it has none until it is named. */
+struct location {
+  uint64_t address;
+  uint32_t mapping; /* or PROFILE_NO_MAPPING */
+  uint32_t first_line, line_count;
+};
+
+/* A string label has `text`; a numeric one has `number` and perhaps `unit`. */
+struct label {
+  string_id key, text, unit;
+  int64_t number;
+};
+
+/* labels.items[first...], in a fixed order. Set 0 is empty. */
+struct label_set {
+  uint32_t first, count;
+};
+
+/* Its locations, leaf first, are frames.items[first_frame...]. */
+struct sample {
+  uint32_t first_frame, depth, label_set;
+};
+
+struct profile {
+  struct value_type types[PROFILE_MAX_TYPES];
+  uint32_t type_count, default_type;
+  struct value_type period_type;
+  int64_t period, time_ns, duration_ns;
+  ARRAY(string_id) comments;
+
+  ARRAY(const char *) strings;    /* each stays where it is until the profile is freed */
+  ARRAY(struct mapping) mappings; /* the first is the main program */
+  ARRAY(struct function) functions;
+  ARRAY(struct line) lines;
+  ARRAY(struct location) locations;
+  ARRAY(struct label) labels;
+  ARRAY(struct label_set) label_sets;
+  ARRAY(uint32_t) frames;
+  ARRAY(struct sample) samples;
+  ARRAY(int64_t) values; /* type_count for each sample */
+
+  struct profile_indexes *indexes; /* private to profile/ */
+};
+
+/* NULL when memory runs out. */
+struct profile *profile_create(void);
+
+/* A deep copy in which every index is the same. NULL when memory runs out. */
+struct profile *profile_copy(const struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* Adds a sample type and makes it the default. All types come before the first sample. */
+int profile_add_type(struct profile *profile, const char *type, const char *unit);
+int profile_set_period(struct profile *profile, const char *type, const char *unit, int64_t period);
+int profile_add_comment(struct profile *profile, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+int profile_add_string(struct profile *profile, const char *text);
+int profile_add_text(struct profile *profile, const char *text, size_t length);
+int profile_add_mapping(struct profile *profile, const struct mapping *mapping);
+int profile_add_function(struct profile *profile, const struct function *function);
+
+/* With a mapping or an address, a location is identified by those two, and `lines` (which may be
+ * empty) names a new one. With neither, it is identified by its lines. */
+int profile_add_location(struct profile *profile, uint32_t mapping, uint64_t address,
+                         const struct line *lines, size_t line_count);
+
+/* A location that is only a function's name, such as PROFILE_FRAME_LOST. */
+int profile_add_named_location(struct profile *profile, const char *name);
+
+/* Gives a location that has an address new lines. Returns 0 or a negative errno value. */
+int profile_set_lines(struct profile *profile, uint32_t location, const struct line *lines,
+                      size_t line_count);
+
+/* The order of `labels` does not matter. */
+int profile_add_label_set(struct profile *profile, const struct label *labels, size_t count);
+
+/* Adds `values` (type_count of them; sums saturate) to the sample with this stack and labels. */
+int profile_add_sample(struct profile *profile, const uint32_t *locations, size_t depth,
+                       uint32_t label_set, const int64_t *values);
+
+/* These look up without adding, and return -ENOENT for what is not there. */
+int profile_find_location(const struct profile *profile, uint32_t mapping, uint64_t address);
+int profile_find_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
+                        uint32_t label_set);
+
+/* The text of a set's label with this key, or NULL. */
+const char *profile_label_text(const struct profile *profile, uint32_t label_set, const char *key);
+
+static inline const char *profile_string(const struct profile *profile, string_id id) {
+  return profile->strings.items[id];
+}
+
+static inline int64_t *profile_values(const struct profile *profile, size_t sample) {
+  return profile->values.items + sample * profile->type_count;
+}
+
+static inline const uint32_t *profile_frames(const struct profile *profile, size_t sample) {
+  return profile->frames.items + profile->samples.items[sample].first_frame;
+}
+
+#endif

@@ -1,0 +1,24 @@
+# Tests are not held to the conversion warnings of the source.
+TEST_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -I$(srcdir)/tests $(CMOCKA_CFLAGS)
+UNIT_LIBS = libcore.la $(CMOCKA_LIBS)
+
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' CC='$(CC)' \
+	CXX='$(CXX)';
+
+if HAVE_CMOCKA
+include tests/unit/base/local.mk
+include tests/unit/profile/local.mk
+include tests/unit/format/local.mk
+include tests/unit/report/local.mk
+include tests/unit/elf/local.mk
+include tests/unit/symbol/local.mk
+include tests/unit/signal/local.mk
+include tests/live/local.mk
+include tests/checks/local.mk
+else
+check-local:
+	@echo 'cmocka is missing: install libcmocka-dev (Debian, Ubuntu) or libcmocka-devel (Fedora),' \
+		'then run configure again' >&2; exit 1
+endif
