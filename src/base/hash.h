@@ -43,6 +43,9 @@ static inline bool hash_index_next(const struct hash_index *index, uint64_t hash
 
 /* False, with the index unchanged, when memory runs out. */
 bool hash_index_add(struct hash_index *index, uint64_t hash, uint32_t item);
+
+/* Overwrites `copy`. False, with `copy` empty, when memory runs out. */
+bool hash_index_copy(struct hash_index *copy, const struct hash_index *index);
 void hash_index_free(struct hash_index *index);
 
 #endif

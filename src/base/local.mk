@@ -1,1 +1,18 @@
-libcore_la_SOURCES +=
+libcore_la_SOURCES += \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/array.c \
+	src/base/array.h \
+	src/base/buffer.c \
+	src/base/buffer.h \
+	src/base/clock.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/file.c \
+	src/base/file.h \
+	src/base/hash.c \
+	src/base/hash.h \
+	src/base/lock.c \
+	src/base/lock.h \
+	src/base/memory.c \
+	src/base/memory.h
