@@ -1,1 +1,5 @@
-libcore_la_SOURCES +=
+libcore_la_SOURCES += \
+	src/symbol/binary.c \
+	src/symbol/binary.h \
+	src/symbol/symbolizer.c \
+	src/symbol/symbolizer.h

@@ -1,0 +1,32 @@
+#include "elf/source.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+struct elf_source elf_source_of_vdso(void) {
+  const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+  if (header == NULL)
+    return elf_source_of_memory(NULL, 0);
+  /* The kernel maps the whole file, which ends with the section headers. */
+  return elf_source_of_memory(header, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
+}
+
+bool elf_source_read(const struct elf_source *source, uint64_t offset, void *out, size_t size) {
+  if (!elf_source_holds(source, offset, size))
+    return false;
+  if (source->bytes != NULL) {
+    memcpy(out, source->bytes + offset, size);
+    return true;
+  }
+  for (size_t done = 0; done < size;) {
+    const ssize_t got = pread(source->fd, (char *)out + done, size - done, (off_t)(offset + done));
+    if (got > 0)
+      done += (size_t)got;
+    else if (got == 0 || errno != EINTR)
+      return false;
+  }
+  return true;
+}

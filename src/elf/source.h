@@ -1,0 +1,35 @@
+/* The bytes of an ELF image, in a file or in memory. Every read is checked against its size. */
+#ifndef CPUPROF_ELF_SOURCE_H
+#define CPUPROF_ELF_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Owns neither the descriptor nor the bytes. */
+struct elf_source {
+  const uint8_t *bytes; /* NULL: read `fd` */
+  int fd;
+  uint64_t size;
+};
+
+static inline struct elf_source elf_source_of_file(int fd, uint64_t size) {
+  return (struct elf_source){.fd = fd, .size = size};
+}
+
+static inline struct elf_source elf_source_of_memory(const void *bytes, size_t size) {
+  return (struct elf_source){.bytes = bytes, .fd = -1, .size = size};
+}
+
+/* This process's vDSO; empty if it has none. */
+struct elf_source elf_source_of_vdso(void);
+
+static inline bool elf_source_holds(const struct elf_source *source, uint64_t offset,
+                                    uint64_t size) {
+  return offset <= source->size && size <= source->size - offset;
+}
+
+/* False unless all `size` bytes were read. */
+bool elf_source_read(const struct elf_source *source, uint64_t offset, void *out, size_t size);
+
+#endif

@@ -1,0 +1,166 @@
+#include "symbol/binary.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Not /proc/self, whose link is gone once the main thread has ended. */
+static const char OWN_PROGRAM[] = "/proc/thread-self/exe";
+static const char VDSO_PATH[] = "[vdso]";
+static const char DELETED_SUFFIX[] = " (deleted)";
+
+static struct file_stamp stamp_of(const struct stat *status) {
+  return (struct file_stamp){
+      .device = status->st_dev,
+      .inode = status->st_ino,
+      .size = (uint64_t)status->st_size,
+      .modified_ns =
+          (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec,
+  };
+}
+
+/* Whether this process was started from `path`, whatever lies there now. */
+static bool path_is_own_program(const char *path) {
+  const size_t length = strlen(path);
+  const size_t capacity = length + sizeof DELETED_SUFFIX;
+  char *target = memory_alloc(capacity + 1);
+  const bool same = target != NULL && readlink(OWN_PROGRAM, target, capacity) > 0 &&
+                    strncmp(target, path, length) == 0 &&
+                    (target[length] == '\0' || strcmp(target + length, DELETED_SUFFIX) == 0);
+  memory_free(target);
+  return same;
+}
+
+struct binary *binary_create(const char *path, const char *build_id, bool own_process) {
+  const size_t path_size = strlen(path) + 1;
+  const size_t id_size = strlen(build_id) + 1;
+  struct binary *binary = memory_alloc(sizeof *binary + path_size + id_size);
+  if (binary == NULL)
+    return NULL;
+  char *strings = (char *)(binary + 1);
+  binary->path = memcpy(strings, path, path_size);
+  binary->build_id = memcpy(strings + path_size, build_id, id_size);
+  binary->own_process = own_process;
+  binary->held_fd = -1;
+  binary->source = elf_source_of_file(-1, 0);
+
+  struct stat status;
+  if (build_id[0] == '\0' &&
+      stat(own_process && path_is_own_program(path) ? OWN_PROGRAM : path, &status) == 0)
+    binary->stamp = stamp_of(&status);
+  return binary;
+}
+
+static void binary_unload(struct binary *binary) {
+  elf_image_free(&binary->image);
+  elf_symbols_free(&binary->symbols);
+  binary->has_image = false;
+  binary->has_symbols = false;
+}
+
+void binary_free(struct binary *binary) {
+  if (binary->held_fd >= 0)
+    close(binary->held_fd);
+  binary_unload(binary);
+  memory_free(binary);
+}
+
+/* Takes a source's headers if its build id fits. The index starts afresh, since a copy with the
+ * same id may be stripped or laid out differently. */
+static int binary_load(struct binary *binary, const struct elf_source *source) {
+  struct elf_image image;
+  const int status = elf_image_load(&image, source);
+  if (status < 0)
+    return status == -ENOMEM ? status : -ENOENT;
+  /* In a profile from elsewhere, a missing id may only mean that none was recorded. */
+  const bool id_is_known = binary->own_process || binary->build_id[0] != '\0';
+  if (id_is_known && strcmp(image.build_id, binary->build_id) != 0) {
+    elf_image_free(&image);
+    return -ENOENT;
+  }
+  binary_unload(binary);
+  binary->image = image;
+  binary->has_image = true;
+  return 0;
+}
+
+static int binary_try_descriptor(struct binary *binary, int fd) {
+  struct stat status;
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+    return -ENOENT;
+  const struct file_stamp stamp = stamp_of(&status);
+  const bool unchanged = memcmp(&stamp, &binary->stamp, sizeof stamp) == 0;
+  if (!unchanged && binary->build_id[0] == '\0')
+    return -ENOENT;
+  const struct elf_source source = elf_source_of_file(fd, stamp.size);
+  const int result = unchanged && binary->has_image ? 0 : binary_load(binary, &source);
+  if (result == 0) {
+    binary->stamp = stamp;
+    binary->source = source;
+  }
+  return result;
+}
+
+static int binary_try_path(struct binary *binary, const char *path) {
+  /* Merely opening a device or a FIFO has effects. The flags cover one swapped in after stat. */
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    return -ENOENT;
+  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0)
+    return -ENOENT;
+  const int result = binary_try_descriptor(binary, fd);
+  if (result < 0)
+    close(fd);
+  return result;
+}
+
+static int binary_try_vdso(struct binary *binary) {
+  /* Another process's vDSO equals ours only if the build ids say so. */
+  if (!binary->own_process && binary->build_id[0] == '\0')
+    return -ENOENT;
+  const struct elf_source source = elf_source_of_vdso();
+  const int status = binary->has_image ? 0 : binary_load(binary, &source);
+  if (status == 0)
+    binary->source = source;
+  return status;
+}
+
+int binary_open(struct binary *binary) {
+  if (strcmp(binary->path, VDSO_PATH) == 0)
+    return binary_try_vdso(binary);
+  int status = binary->held_fd >= 0 ? binary_try_descriptor(binary, binary->held_fd) : -ENOENT;
+  if (status == -ENOENT)
+    status = binary_try_path(binary, binary->path);
+  if (status == -ENOENT && binary->own_process)
+    status = binary_try_path(binary, OWN_PROGRAM);
+  return status;
+}
+
+void binary_close(struct binary *binary) {
+  if (binary->source.fd >= 0 && binary->source.fd != binary->held_fd)
+    close(binary->source.fd);
+  binary->source = elf_source_of_file(-1, 0);
+}
+
+void binary_hold(struct binary *binary) {
+  if (binary->held_fd >= 0 || binary_open(binary) < 0)
+    return;
+  binary->held_fd = binary->source.fd;
+  binary_close(binary);
+}
+
+int binary_symbol(struct binary *binary, uint64_t address, const char **name) {
+  if (!binary->has_symbols) {
+    const int status = elf_symbols_load(&binary->symbols, &binary->image, &binary->source);
+    if (status < 0)
+      return status;
+    binary->has_symbols = true;
+  }
+  return elf_symbols_name(&binary->symbols, &binary->source, address, name);
+}

@@ -1,0 +1,39 @@
+/* A module's file: finds it, makes sure that it is the one that ran, and keeps what was read. */
+#ifndef CPUPROF_SYMBOL_BINARY_H
+#define CPUPROF_SYMBOL_BINARY_H
+
+#include "elf/symbols.h"
+
+/* Changes when a file is replaced or written to, but not when it is renamed or deleted. */
+struct file_stamp {
+  uint64_t device, inode, size, modified_ns;
+};
+
+struct binary {
+  const char *path, *build_id;
+  bool own_process;
+  int held_fd;              /* or -1 */
+  struct file_stamp stamp;  /* of the file last accepted, or first seen; zero if there was none */
+  struct elf_source source; /* between binary_open and binary_close */
+  struct elf_image image;
+  struct elf_symbols symbols;
+  bool has_image, has_symbols;
+};
+
+/* Copies the strings. A module without a build id is from now on tied to the file that is at `path`
+ * at this moment. NULL when memory runs out. */
+struct binary *binary_create(const char *path, const char *build_id, bool own_process);
+void binary_free(struct binary *binary);
+
+/* Sets `source` and `image`. Returns 0, -ENOMEM, or -ENOENT if the right file is out of reach; an
+ * image that was read earlier then remains. */
+int binary_open(struct binary *binary);
+void binary_close(struct binary *binary);
+
+/* Keeps the file open until binary_free, if it can be found. */
+void binary_hold(struct binary *binary);
+
+/* As elf_symbols_name, for an open binary. The first call builds the index. */
+int binary_symbol(struct binary *binary, uint64_t address, const char **name);
+
+#endif
