@@ -1,1 +1,7 @@
-libcore_la_SOURCES +=
+libcore_la_SOURCES += \
+	src/profile/location.c \
+	src/profile/profile.c \
+	src/profile/profile.h \
+	src/profile/sample.c \
+	src/profile/table.c \
+	src/profile/table.h

@@ -99,13 +99,16 @@ struct profile *profile_create(void);
 struct profile *profile_copy(const struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Adds a sample type and makes it the default. All types come before the first sample. */
+/* Adds a sample type, even one equal to another, and makes it the default. All types come before
+ * the first sample. */
 int profile_add_type(struct profile *profile, const char *type, const char *unit);
 int profile_set_period(struct profile *profile, const char *type, const char *unit, int64_t period);
 int profile_add_comment(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 int profile_add_string(struct profile *profile, const char *text);
+
+/* The text ends early at a zero byte. */
 int profile_add_text(struct profile *profile, const char *text, size_t length);
 int profile_add_mapping(struct profile *profile, const struct mapping *mapping);
 int profile_add_function(struct profile *profile, const struct function *function);

@@ -1,0 +1,170 @@
+/* A profile's life, its strings and the facts that describe it as a whole. */
+#include "profile/profile.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "profile/table.h"
+
+static struct profile *profile_allocate(void) {
+  struct whole {
+    struct profile profile;
+    struct profile_indexes indexes;
+  } *whole = memory_alloc(sizeof(*whole));
+  if (whole == NULL)
+    return NULL;
+  whole->profile.indexes = &whole->indexes;
+  return &whole->profile;
+}
+
+struct profile *profile_create(void) {
+  struct profile *profile = profile_allocate();
+  if (profile != NULL && (profile_add_string(profile, "") < 0 ||
+                          !ARRAY_PUSH(&profile->label_sets, (struct label_set){0}))) {
+    profile_free(profile);
+    return NULL;
+  }
+  return profile;
+}
+
+static bool strings_copy(struct profile *copy, const struct profile *profile) {
+  if (!ARRAY_RESERVE(&copy->strings, profile->strings.count))
+    return false;
+  for (size_t i = 0; i < profile->strings.count; i++) {
+    const char *text = profile->strings.items[i];
+    text = arena_copy_text(&copy->indexes->texts, text, strlen(text));
+    if (text == NULL)
+      return false;
+    copy->strings.items[copy->strings.count++] = text;
+  }
+  return true;
+}
+
+static bool tables_copy(struct profile *copy, const struct profile *profile) {
+  for (size_t i = 0; i < TABLE_COUNT; i++)
+    if (!hash_index_copy(&copy->indexes->of[i], &profile->indexes->of[i]))
+      return false;
+#define COPY(table)                                                                                \
+  (TABLE_STAGE(&copy->table, profile->table.items, profile->table.count) == 0 &&                   \
+   (copy->table.count = profile->table.count, true))
+  return COPY(comments) && COPY(mappings) && COPY(functions) && COPY(lines) && COPY(locations) &&
+         COPY(labels) && COPY(label_sets) && COPY(frames) && COPY(samples) && COPY(values);
+#undef COPY
+}
+
+struct profile *profile_copy(const struct profile *profile) {
+  struct profile *copy = profile_allocate();
+  if (copy == NULL || !strings_copy(copy, profile) || !tables_copy(copy, profile)) {
+    profile_free(copy);
+    return NULL;
+  }
+  memcpy(copy->types, profile->types, sizeof(copy->types));
+  copy->type_count = profile->type_count;
+  copy->default_type = profile->default_type;
+  copy->period_type = profile->period_type;
+  copy->period = profile->period;
+  copy->time_ns = profile->time_ns;
+  copy->duration_ns = profile->duration_ns;
+  return copy;
+}
+
+void profile_free(struct profile *profile) {
+  if (profile == NULL)
+    return;
+  for (size_t i = 0; i < TABLE_COUNT; i++)
+    hash_index_free(&profile->indexes->of[i]);
+  arena_free(&profile->indexes->texts);
+  memory_free(profile->comments.items);
+  memory_free((void *)profile->strings.items);
+  memory_free(profile->mappings.items);
+  memory_free(profile->functions.items);
+  memory_free(profile->lines.items);
+  memory_free(profile->locations.items);
+  memory_free(profile->labels.items);
+  memory_free(profile->label_sets.items);
+  memory_free(profile->frames.items);
+  memory_free(profile->samples.items);
+  memory_free(profile->values.items);
+  memory_free(profile);
+}
+
+/* `text` has no zero among its `length` bytes. */
+static int string_intern(struct profile *profile, const char *text, size_t length) {
+  const uint64_t hash = hash_bytes(text, length, 0);
+  TABLE_FOR_EACH_MATCH(profile, TABLE_STRINGS, hash, item) {
+    const char *known = profile->strings.items[item];
+    if (strncmp(known, text, length) == 0 && known[length] == '\0')
+      return (int)item;
+  }
+  if (!ARRAY_RESERVE(&profile->strings, 1))
+    return -ENOMEM;
+  const char *copy = arena_copy_text(&profile->indexes->texts, text, length);
+  if (copy == NULL)
+    return -ENOMEM;
+  const int added = table_enter(profile, TABLE_STRINGS, hash, profile->strings.count);
+  if (added >= 0)
+    profile->strings.items[profile->strings.count++] = copy;
+  return added;
+}
+
+int profile_add_string(struct profile *profile, const char *text) {
+  return text == NULL ? 0 : string_intern(profile, text, strlen(text));
+}
+
+int profile_add_text(struct profile *profile, const char *text, size_t length) {
+  return length == 0 ? 0 : string_intern(profile, text, strnlen(text, length));
+}
+
+static int value_type_set(struct profile *profile, struct value_type *value_type, const char *type,
+                          const char *unit) {
+  const int type_id = profile_add_string(profile, type);
+  const int unit_id = type_id < 0 ? type_id : profile_add_string(profile, unit);
+  if (unit_id < 0)
+    return unit_id;
+  *value_type = (struct value_type){(string_id)type_id, (string_id)unit_id};
+  return 0;
+}
+
+int profile_add_type(struct profile *profile, const char *type, const char *unit) {
+  if (profile->samples.count > 0)
+    return -EINVAL;
+  if (profile->type_count == PROFILE_MAX_TYPES)
+    return -E2BIG;
+  const int result = value_type_set(profile, &profile->types[profile->type_count], type, unit);
+  if (result < 0)
+    return result;
+  profile->default_type = profile->type_count++;
+  return (int)profile->default_type;
+}
+
+int profile_set_period(struct profile *profile, const char *type, const char *unit,
+                       int64_t period) {
+  const int result = value_type_set(profile, &profile->period_type, type, unit);
+  if (result == 0)
+    profile->period = period;
+  return result;
+}
+
+static int comment_intern(struct profile *profile, string_id text) {
+  const uint64_t hash = hash_word(text);
+  TABLE_FOR_EACH_MATCH(profile, TABLE_COMMENTS, hash, item) {
+    if (item < profile->comments.count && profile->comments.items[item] == text)
+      return (int)item;
+  }
+  if (!ARRAY_RESERVE(&profile->comments, 1))
+    return -ENOMEM;
+  const int added = table_enter(profile, TABLE_COMMENTS, hash, profile->comments.count);
+  if (added >= 0)
+    profile->comments.items[profile->comments.count++] = text;
+  return added;
+}
+
+int profile_add_comment(struct profile *profile, const char *format, ...) {
+  struct buffer text = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(&text, format, arguments);
+  va_end(arguments);
+  const int id = text.failed ? -ENOMEM : profile_add_text(profile, (char *)text.data, text.size);
+  buffer_free(&text);
+  return id < 0 ? id : comment_intern(profile, (string_id)id);
+}
