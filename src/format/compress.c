@@ -1,0 +1,125 @@
+#include "format/compress.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for the custom allocator */
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+  STORED_MAX = UINT8_MAX, /* up to this size, setting up a compressor costs more than it saves */
+  GZIP_MIN_WINDOW_BITS = 10,
+  GZIP_WRAPPER = 16, /* added to the window bits */
+  OUTPUT_STEP = 16384,
+};
+
+static void append_le32(struct buffer *out, uint32_t value) {
+  for (unsigned shift = 0; shift < 32; shift += 8)
+    buffer_putc(out, (char)(value >> shift));
+}
+
+/* RFC 1952's header with no options, one final stored block, the checksum and the size. */
+static void gzip_store(const struct buffer *plain, struct buffer *out) {
+  static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff, 1};
+  const uint32_t size = (uint32_t)plain->size;
+  buffer_append(out, header, sizeof header);
+  append_le32(out, size | ~size << 16);
+  buffer_append(out, plain->data, size);
+  append_le32(out, (uint32_t)crc32(0, plain->data, size));
+  append_le32(out, size);
+}
+
+/* RFC 8878's single-segment frame with a one-byte size, and one final raw block. */
+static void zstd_store(const struct buffer *plain, struct buffer *out) {
+  const uint8_t size = (uint8_t)plain->size;
+  const uint8_t header[] = {0x20, size, (uint8_t)(size << 3 | 1), (uint8_t)(size >> 5), 0};
+  append_le32(out, ZSTD_MAGICNUMBER);
+  buffer_append(out, header, sizeof header);
+  buffer_append(out, plain->data, size);
+}
+
+static void *zstd_allocate(void *unused, size_t size) {
+  (void)unused;
+  return memory_alloc(size);
+}
+
+static void *gzip_allocate(void *unused, uInt count, uInt size) {
+  (void)unused;
+  return memory_alloc((size_t)count * size);
+}
+
+static void release(void *unused, void *block) {
+  (void)unused;
+  memory_free(block);
+}
+
+static uInt at_most_uint(size_t size) { return size < UINT_MAX ? (uInt)size : UINT_MAX; }
+
+static int gzip_compress(const struct buffer *plain, struct buffer *out, struct error *error) {
+  int window_bits = GZIP_MIN_WINDOW_BITS;
+  while (window_bits < MAX_WBITS && (size_t)2 << window_bits < plain->size)
+    window_bits++;
+  const int memory_level = window_bits - 7; /* a hash table of as many entries as the window */
+  z_stream stream = {.zalloc = gzip_allocate, .zfree = release, .next_in = plain->data};
+  int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits + GZIP_WRAPPER,
+                            memory_level, Z_DEFAULT_STRATEGY);
+  while (status == Z_OK) {
+    const size_t left = plain->size - (size_t)(stream.next_in - plain->data);
+    stream.next_out = buffer_reserve(out, OUTPUT_STEP);
+    if (stream.next_out == NULL) {
+      status = Z_MEM_ERROR;
+      break;
+    }
+    stream.avail_out = OUTPUT_STEP;
+    stream.avail_in = at_most_uint(left);
+    status = deflate(&stream, stream.avail_in == left ? Z_FINISH : Z_NO_FLUSH);
+    out->size += OUTPUT_STEP - stream.avail_out;
+  }
+  deflateEnd(&stream);
+  if (status == Z_MEM_ERROR)
+    return error_no_memory(error);
+  return status == Z_STREAM_END ? 0 : error_set(error, EIO, "zlib failed: %s", zError(status));
+}
+
+static int zstd_compress(const struct buffer *plain, struct buffer *out, struct error *error) {
+  const size_t capacity = ZSTD_compressBound(plain->size);
+  uint8_t *room = buffer_reserve(out, capacity);
+  if (room == NULL)
+    return error_no_memory(error);
+  ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){zstd_allocate, release, NULL});
+  if (context == NULL)
+    return error_no_memory(error);
+  const size_t size = ZSTD_compressCCtx(context, room, capacity, plain->data, plain->size, 1);
+  ZSTD_freeCCtx(context);
+  if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+    return error_no_memory(error);
+  if (ZSTD_isError(size))
+    return error_set(error, EIO, "zstd failed: %s", ZSTD_getErrorName(size));
+  out->size += size;
+  return 0;
+}
+
+int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
+                    struct error *error) {
+  const bool zstd = format == FORMAT_PPROF_ZSTD;
+  const size_t old_size = out->size;
+  int result = 0;
+  if (plain->failed)
+    return error_no_memory(error);
+  if (plain->size > STORED_MAX)
+    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, out, error);
+  else if (zstd)
+    zstd_store(plain, out);
+  else
+    gzip_store(plain, out);
+  if (result == 0 && out->failed)
+    result = error_no_memory(error);
+  if (result < 0)
+    out->size = old_size;
+  return result;
+}

@@ -1,0 +1,15 @@
+/* gzip and zstd at their fastest, on the private heap. */
+#ifndef CPUPROF_FORMAT_COMPRESS_H
+#define CPUPROF_FORMAT_COMPRESS_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "format/format.h"
+
+/* Appends `plain` as one zstd frame for FORMAT_PPROF_ZSTD, and otherwise as one gzip member.
+ * Readers join successive ones. The working memory is in proportion to the input, and none is kept.
+ * A `plain` that has failed is -ENOMEM. After a failure `out` has its old size. */
+int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
+                    struct error *error);
+
+#endif

@@ -1,0 +1,138 @@
+#include "format/folded_writer.h"
+
+#include "base/memory.h"
+#include "format/utf8.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct stack {
+  size_t offset; /* of its terminated text */
+  int64_t value;
+};
+
+struct folding {
+  struct buffer frames;  /* each location's text, ending in ';' */
+  size_t *frame_offsets; /* by location, and one more for the end */
+  struct buffer texts;
+  ARRAY(struct stack) stacks;
+};
+
+static void append_name(struct buffer *out, const char *name) {
+  const size_t start = out->size;
+  utf8_append(out, name);
+  if (out->failed)
+    return;
+  size_t end = start;
+  for (size_t i = start; i < out->size; i++) {
+    uint8_t byte = out->data[i];
+    if (byte == 0xc2 && out->data[i + 1] < 0xa0) { /* the controls from U+0080 to U+009F */
+      byte = '?';
+      i++;
+    } else if (byte < ' ' || byte == 0x7f) {
+      byte = '?';
+    }
+    out->data[end++] = byte == ';' ? ':' : byte;
+  }
+  out->size = end;
+}
+
+static void append_unnamed(const struct profile *profile, const struct location *location,
+                           struct buffer *out) {
+  if (location->mapping == PROFILE_NO_MAPPING ||
+      profile->mappings.items[location->mapping].path == 0) {
+    buffer_printf(out, "0x%" PRIx64, location->address);
+    return;
+  }
+  const char *module =
+      basename(profile_string(profile, profile->mappings.items[location->mapping].path));
+  const bool bracketed = module[0] == '[';
+  buffer_puts(out, bracketed ? "" : "[");
+  append_name(out, module);
+  buffer_puts(out, bracketed ? "" : "]");
+}
+
+static void append_location(const struct profile *profile, const struct location *location,
+                            struct buffer *out) {
+  for (uint32_t i = location->line_count > 0 ? location->line_count : 1; i-- > 0;) {
+    string_id name = 0;
+    if (i < location->line_count) {
+      const struct line *line = &profile->lines.items[location->first_line + i];
+      const struct function *function = &profile->functions.items[line->function];
+      name = function->name != 0 ? function->name : function->system_name;
+    }
+    if (name != 0)
+      append_name(out, profile_string(profile, name));
+    else
+      append_unnamed(profile, location, out);
+    buffer_putc(out, ';');
+  }
+}
+
+static bool name_locations(const struct profile *profile, struct folding *folding) {
+  folding->frame_offsets = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
+  if (folding->frame_offsets == NULL)
+    return false;
+  for (size_t i = 0; i < profile->locations.count; i++) {
+    append_location(profile, &profile->locations.items[i], &folding->frames);
+    folding->frame_offsets[i + 1] = folding->frames.size;
+  }
+  return !folding->frames.failed;
+}
+
+static bool add_stack(const struct profile *profile, size_t sample, struct folding *folding) {
+  struct buffer *texts = &folding->texts;
+  const struct stack stack = {texts->size, profile_values(profile, sample)[profile->default_type]};
+  const uint32_t depth = profile->samples.items[sample].depth;
+  if (depth == 0)
+    buffer_puts(texts, "[unknown];");
+  for (uint32_t i = depth; i-- > 0;) {
+    const size_t *offset = &folding->frame_offsets[profile_frames(profile, sample)[i]];
+    buffer_append(texts, folding->frames.data + offset[0], offset[1] - offset[0]);
+  }
+  if (texts->failed)
+    return false;
+  texts->data[texts->size - 1] = '\0';
+  return ARRAY_PUSH(&folding->stacks, stack);
+}
+
+static int compare_stacks(const void *a, const void *b, void *texts) {
+  return strcmp((const char *)texts + ((const struct stack *)a)->offset,
+                (const char *)texts + ((const struct stack *)b)->offset);
+}
+
+static void write_sums(const struct folding *folding, struct buffer *out) {
+  const struct stack *stacks = folding->stacks.items;
+  int64_t sum = 0;
+  for (size_t i = 0; i < folding->stacks.count; i++) {
+    if (__builtin_add_overflow(sum, stacks[i].value, &sum))
+      sum = stacks[i].value < 0 ? INT64_MIN : INT64_MAX;
+    if (i + 1 < folding->stacks.count &&
+        compare_stacks(&stacks[i], &stacks[i + 1], folding->texts.data) == 0)
+      continue;
+    if (sum != 0) {
+      buffer_puts(out, (const char *)folding->texts.data + stacks[i].offset);
+      buffer_printf(out, " %" PRId64 "\n", sum);
+    }
+    sum = 0;
+  }
+}
+
+int folded_write(const struct profile *profile, struct buffer *out, struct error *error) {
+  if (profile->type_count == 0)
+    return 0;
+  struct folding folding = {0};
+  bool ok = name_locations(profile, &folding);
+  for (size_t i = 0; ok && i < profile->samples.count; i++)
+    ok = add_stack(profile, i, &folding);
+  if (ok) {
+    array_sort(folding.stacks.items, folding.stacks.count, sizeof(struct stack), compare_stacks,
+               folding.texts.data);
+    write_sums(&folding, out);
+  }
+  buffer_free(&folding.frames);
+  memory_free(folding.frame_offsets);
+  buffer_free(&folding.texts);
+  memory_free(folding.stacks.items);
+  return ok && !out->failed ? 0 : error_no_memory(error);
+}

@@ -1,0 +1,59 @@
+#include "format/format.h"
+
+#include "format/compress.h"
+#include "format/folded_writer.h"
+#include "format/pprof_writer.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct extension {
+  const char *text;
+  enum format format;
+};
+
+/* The first that fits wins, and the last fits every name. */
+static const struct extension extensions[] = {
+    {".pb.gz", FORMAT_PPROF_GZIP},
+    {".prof.gz", FORMAT_PPROF_GZIP},
+    {".pprof.gz", FORMAT_PPROF_GZIP},
+    {".gz", FORMAT_PPROF_GZIP},
+    {".pb.zst", FORMAT_PPROF_ZSTD},
+    {".prof.zst", FORMAT_PPROF_ZSTD},
+    {".pprof.zst", FORMAT_PPROF_ZSTD},
+    {".zst", FORMAT_PPROF_ZSTD},
+    {".pb", FORMAT_PPROF_GZIP},
+    {".prof", FORMAT_PPROF_GZIP},
+    {".pprof", FORMAT_PPROF_GZIP},
+    {".folded", FORMAT_FOLDED},
+    {".txt", FORMAT_TABLE},
+    {"", FORMAT_PPROF_GZIP},
+};
+
+static const struct extension *extension_find(const char *path) {
+  const size_t length = strlen(path);
+  const struct extension *extension = extensions;
+  while (strlen(extension->text) > length ||
+         strcmp(path + length - strlen(extension->text), extension->text) != 0)
+    extension++;
+  return extension;
+}
+
+enum format format_of_path(const char *path) { return extension_find(path)->format; }
+
+const char *format_extension(const char *path) {
+  return path + strlen(path) - strlen(extension_find(path)->text);
+}
+
+int format_encode(const struct profile *profile, enum format format, struct buffer *out,
+                  struct error *error) {
+  if (format == FORMAT_FOLDED)
+    return folded_write(profile, out, error);
+  if (format != FORMAT_PPROF_GZIP && format != FORMAT_PPROF_ZSTD)
+    return error_set(error, EINVAL, "a report is not a data format: render it instead");
+  struct buffer plain = {0};
+  pprof_write(profile, &plain);
+  const int result = compress_append(format, &plain, out, error);
+  buffer_free(&plain);
+  return result;
+}

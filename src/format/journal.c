@@ -1,0 +1,168 @@
+/* The file is a run of settled pieces and then a tail, which holds the duration and the extras.
+ * An update is prepared apart from it, and replaces the tail only when nothing more can fail. */
+#include "format/journal.h"
+
+#include "base/memory.h"
+#include "format/compress.h"
+#include "format/pprof_writer.h"
+
+#include <string.h>
+
+/* Keeps a small file from starting over at nearly every update. */
+enum { GROWTH_ALLOWANCE_BYTES = 4096 };
+
+struct journal {
+  enum format format;
+  struct buffer file;
+  size_t settled_size; /* without the tail */
+  size_t fresh_size;   /* the settled size on last starting over */
+
+  /* What the settled pieces hold. */
+  struct pprof_counts counts;
+  uint64_t mappings_hash;
+  ARRAY(int64_t) values;
+};
+
+struct update {
+  bool fresh;
+  struct pprof_counts counts;
+  struct buffer plain, packed;
+  size_t settled_size; /* of `packed` */
+};
+
+struct journal *journal_create(enum format format) {
+  struct journal *journal = memory_alloc(sizeof *journal);
+  if (journal != NULL)
+    journal->format = format;
+  return journal;
+}
+
+void journal_free(struct journal *journal) {
+  if (journal == NULL)
+    return;
+  buffer_free(&journal->file);
+  memory_free(journal->values.items);
+  memory_free(journal);
+}
+
+const struct buffer *journal_bytes(const struct journal *journal) { return &journal->file; }
+
+/* Covers the fields that naming a mapping's first location may fill in. */
+static uint64_t hash_mappings(const struct profile *profile, size_t count) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < count; i++) {
+    const struct mapping *mapping = &profile->mappings.items[i];
+    const uint32_t fields[] = {
+        mapping->path,          mapping->build_id,         mapping->has_functions,
+        mapping->has_filenames, mapping->has_line_numbers, mapping->has_inline_frames};
+    hash = hash_bytes(fields, sizeof fields, hash);
+  }
+  return hash;
+}
+
+static bool may_append(const struct journal *journal, const struct profile *profile) {
+  return journal->settled_size > 0 &&
+         journal->settled_size <= 2 * journal->fresh_size + GROWTH_ALLOWANCE_BYTES &&
+         journal->mappings_hash == hash_mappings(profile, journal->counts.mappings);
+}
+
+/* Writes what each sample has gained over the first `known_count` of the profile's values. False if
+ * one has fallen: pprof would count a negative correction towards the total. */
+static bool write_gains(const struct profile *profile, const int64_t *known, size_t known_count,
+                        struct buffer *out) {
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const int64_t *values = profile_values(profile, i);
+    const size_t first = i * profile->type_count;
+    int64_t gains[PROFILE_MAX_TYPES];
+    if (first < known_count) {
+      int64_t any = 0;
+      for (uint32_t type = 0; type < profile->type_count; type++) {
+        if (__builtin_sub_overflow(values[type], known[first + type], &gains[type]))
+          return false;
+        any |= gains[type];
+      }
+      if (any < 0)
+        return false;
+      if (any == 0)
+        continue;
+      values = gains;
+    }
+    const struct sample *sample = &profile->samples.items[i];
+    pprof_write_sample(profile, profile_frames(profile, i), sample->depth, sample->label_set,
+                       values, out);
+  }
+  return true;
+}
+
+static int prepare_piece(const struct journal *journal, const struct profile *profile,
+                         struct update *update, struct error *error) {
+  update->counts = journal->counts;
+  update->fresh =
+      !may_append(journal, profile) ||
+      !write_gains(profile, journal->values.items, journal->values.count, &update->plain);
+  if (update->fresh) {
+    update->plain.size = 0;
+    update->counts = (struct pprof_counts){0};
+    pprof_write_header(profile, &update->plain);
+    write_gains(profile, NULL, 0, &update->plain);
+  }
+  pprof_write_tables(profile, &update->counts, &update->plain);
+  if (update->plain.size == 0 && !update->plain.failed)
+    return 0;
+  const int result = compress_append(journal->format, &update->plain, &update->packed, error);
+  update->settled_size = update->packed.size;
+  return result;
+}
+
+static int prepare_tail(const struct journal *journal, const struct profile *profile,
+                        const struct journal_extra *extras, size_t extra_count,
+                        struct update *update, struct error *error) {
+  update->plain.size = 0;
+  pprof_write_progress(profile, &update->plain);
+  for (size_t i = 0; i < extra_count; i++)
+    pprof_write_sample(profile, &extras[i].location, 1, extras[i].label_set, extras[i].values,
+                       &update->plain);
+  return compress_append(journal->format, &update->plain, &update->packed, error);
+}
+
+static bool make_room(struct journal *journal, const struct profile *profile,
+                      const struct update *update) {
+  if (!update->fresh && buffer_reserve(&journal->file, update->packed.size) == NULL) {
+    journal->file.failed = false; /* its bytes are intact, and the next update may succeed */
+    return false;
+  }
+  return ARRAY_RESERVE(&journal->values, profile->values.count - journal->values.count);
+}
+
+static void commit(struct journal *journal, const struct profile *profile, struct update *update) {
+  if (update->fresh) {
+    buffer_free(&journal->file);
+    journal->file = update->packed;
+    update->packed = (struct buffer){0};
+    journal->settled_size = journal->fresh_size = update->settled_size;
+  } else {
+    journal->file.size = journal->settled_size;
+    buffer_append(&journal->file, update->packed.data, update->packed.size);
+    journal->settled_size += update->settled_size;
+  }
+  journal->counts = update->counts;
+  journal->mappings_hash = hash_mappings(profile, profile->mappings.count);
+  journal->values.count = profile->values.count;
+  if (profile->values.count > 0)
+    memcpy(journal->values.items, profile->values.items, profile->values.count * sizeof(int64_t));
+}
+
+int journal_update(struct journal *journal, const struct profile *profile,
+                   const struct journal_extra *extras, size_t extra_count, struct error *error) {
+  struct update update = {0};
+  int result = prepare_piece(journal, profile, &update, error);
+  if (result == 0)
+    result = prepare_tail(journal, profile, extras, extra_count, &update, error);
+  if (result == 0 && !make_room(journal, profile, &update))
+    result = error_no_memory(error);
+  if (result == 0)
+    commit(journal, profile, &update);
+  buffer_free(&update.plain);
+  buffer_free(&update.packed);
+  return result;
+}

@@ -1,0 +1,154 @@
+/* While the table is built, a row's index is its name's id in table->names. */
+#include "report/table.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* Names are looked up once for each location, so that counting a frame takes a few loads. */
+struct tally {
+  ARRAY(uint32_t) rows; /* those of each location in turn, innermost first */
+  size_t *first_row;    /* by location, and one more for the end */
+  size_t *last_sample;  /* by row: the last sample counted towards it, plus one */
+  uint32_t unknown_row;
+  struct buffer text;
+};
+
+static void add_saturating(int64_t *sum, int64_t value) {
+  if (__builtin_add_overflow(*sum, value, sum))
+    *sum = value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+/* The name of a location's line, perhaps made in `text`. NULL when memory runs out. */
+static const char *frame_name(const struct profile *profile, const struct location *location,
+                              uint32_t line, struct buffer *text) {
+  if (line < location->line_count) {
+    const uint32_t index = profile->lines.items[location->first_line + line].function;
+    const struct function *function = &profile->functions.items[index];
+    const string_id name = function->name != 0 ? function->name : function->system_name;
+    if (name != 0)
+      return profile_string(profile, name);
+  }
+  const string_id path =
+      location->mapping == PROFILE_NO_MAPPING ? 0 : profile->mappings.items[location->mapping].path;
+  const char *module = basename(profile_string(profile, path));
+  if (module[0] == '[')
+    return module;
+  text->size = 0;
+  if (path != 0)
+    buffer_printf(text, "[%s]", module);
+  else
+    buffer_printf(text, "0x%" PRIx64, location->address);
+  buffer_putc(text, '\0');
+  return text->failed ? NULL : (const char *)text->data;
+}
+
+static bool name_locations(const struct profile *profile, struct table *table,
+                           struct tally *tally) {
+  tally->first_row = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
+  if (tally->first_row == NULL)
+    return false;
+  for (size_t i = 0; i < profile->locations.count; i++) {
+    const struct location *location = &profile->locations.items[i];
+    for (uint32_t line = 0; line == 0 || line < location->line_count; line++) {
+      const char *name = frame_name(profile, location, line, &tally->text);
+      const int row = name == NULL ? -ENOMEM : profile_add_string(table->names, name);
+      if (row < 0 || !ARRAY_PUSH(&tally->rows, (uint32_t)row))
+        return false;
+    }
+    tally->first_row[i + 1] = tally->rows.count;
+  }
+  return true;
+}
+
+static bool create_rows(struct table *table, struct tally *tally) {
+  const int unknown_row = profile_add_string(table->names, "[unknown]");
+  const size_t count = table->names->strings.count;
+  tally->last_sample = memory_alloc(count * sizeof(size_t));
+  if (unknown_row < 0 || tally->last_sample == NULL || !ARRAY_RESERVE(&table->rows, count))
+    return false;
+  tally->unknown_row = (uint32_t)unknown_row;
+  for (size_t i = 0; i < count; i++)
+    table->rows.items[i] = (struct table_row){.name = table->names->strings.items[i]};
+  table->rows.count = count;
+  return true;
+}
+
+static void count_sample(const struct profile *profile, size_t sample, int64_t value,
+                         struct table *table, struct tally *tally) {
+  struct table_row *rows = table->rows.items;
+  const uint32_t depth = profile->samples.items[sample].depth;
+  add_saturating(&table->total, value == INT64_MIN ? INT64_MAX : imaxabs(value));
+  if (depth == 0) {
+    add_saturating(&rows[tally->unknown_row].self, value);
+    add_saturating(&rows[tally->unknown_row].cumulative, value);
+    return;
+  }
+  const uint32_t *frames = profile_frames(profile, sample);
+  add_saturating(&rows[tally->rows.items[tally->first_row[frames[0]]]].self, value);
+  for (uint32_t frame = 0; frame < depth; frame++) {
+    const size_t end = tally->first_row[frames[frame] + 1];
+    for (size_t i = tally->first_row[frames[frame]]; i < end; i++) {
+      const uint32_t row = tally->rows.items[i];
+      if (tally->last_sample[row] != sample + 1)
+        add_saturating(&rows[row].cumulative, value);
+      tally->last_sample[row] = sample + 1;
+    }
+  }
+}
+
+static void drop_empty_rows(struct table *table) {
+  size_t kept = 0;
+  for (size_t i = 0; i < table->rows.count; i++)
+    if (table->rows.items[i].self != 0 || table->rows.items[i].cumulative != 0)
+      table->rows.items[kept++] = table->rows.items[i];
+  table->rows.count = kept;
+}
+
+int table_build(const struct profile *profile, uint32_t type, struct table *table,
+                struct error *error) {
+  *table = (struct table){0};
+  if (type >= profile->type_count)
+    return error_set(error, EINVAL, "the profile has no sample type %" PRIu32 ": it has %" PRIu32,
+                     type, profile->type_count);
+  struct tally tally = {0};
+  table->names = profile_create();
+  const bool ok =
+      table->names != NULL && name_locations(profile, table, &tally) && create_rows(table, &tally);
+  if (ok) {
+    for (size_t i = 0; i < profile->samples.count; i++)
+      count_sample(profile, i, profile_values(profile, i)[type], table, &tally);
+    drop_empty_rows(table);
+    table_sort(table, TABLE_BY_SELF);
+  } else {
+    table_free(table);
+  }
+  memory_free(tally.rows.items);
+  memory_free(tally.first_row);
+  memory_free(tally.last_sample);
+  buffer_free(&tally.text);
+  return ok ? 0 : error_no_memory(error);
+}
+
+static int compare_rows(const void *left, const void *right, void *order) {
+  const struct table_row *a = left;
+  const struct table_row *b = right;
+  const int by_self = (a->self < b->self) - (a->self > b->self);
+  const int by_cumulative = (a->cumulative < b->cumulative) - (a->cumulative > b->cumulative);
+  if (by_self != 0 && (*(const enum table_order *)order == TABLE_BY_SELF || by_cumulative == 0))
+    return by_self;
+  return by_cumulative != 0 ? by_cumulative : strcmp(a->name, b->name);
+}
+
+void table_sort(struct table *table, enum table_order order) {
+  array_sort(table->rows.items, table->rows.count, sizeof(struct table_row), compare_rows, &order);
+}
+
+void table_free(struct table *table) {
+  memory_free(table->rows.items);
+  profile_free(table->names);
+  *table = (struct table){0};
+}

@@ -1,0 +1,81 @@
+#include "report/text.h"
+
+#include "base/array.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { SCALE_STEPS_MAX = 5, NUMBER_TEXT_MAX = 40 };
+
+struct scale {
+  const char *unit;
+  uint64_t factor;
+  const char *steps[SCALE_STEPS_MAX + 1];
+};
+
+static const struct scale scales[] = {
+    {"nanoseconds", 1000, {"ns", "us", "ms", "s"}},
+    {"microseconds", 1000, {"us", "ms", "s"}},
+    {"milliseconds", 1000, {"ms", "s"}},
+    {"bytes", 1024, {"B", "KiB", "MiB", "GiB", "TiB"}},
+};
+
+static const struct scale *scale_find(const char *unit) {
+  for (size_t i = 0; i < COUNT_OF(scales); i++)
+    if (strcmp(scales[i].unit, unit) == 0)
+      return &scales[i];
+  return NULL;
+}
+
+static uint64_t magnitude(int64_t value) { return value < 0 ? -(uint64_t)value : (uint64_t)value; }
+
+/* value * multiplier / divisor, to the nearest. */
+static __uint128_t ratio(uint64_t value, unsigned multiplier, uint64_t divisor) {
+  return ((__uint128_t)value * multiplier + divisor / 2) / divisor;
+}
+
+bool text_shows_unit(const char *unit) { return scale_find(unit) != NULL; }
+
+void text_quantity(struct buffer *out, int64_t value, const char *unit, int width) {
+  const struct scale *scale = scale_find(unit);
+  if (scale == NULL || value == 0) {
+    buffer_printf(out, "%*" PRId64, width, value);
+    return;
+  }
+  const char *const *step = scale->steps;
+  uint64_t divisor = 1;
+  while (step[1] != NULL && ratio(magnitude(value), 100, divisor) / 100 >= scale->factor) {
+    divisor *= scale->factor;
+    step++;
+  }
+  const __uint128_t hundredths = ratio(magnitude(value), 100, divisor);
+  char text[NUMBER_TEXT_MAX];
+  if (divisor == 1)
+    (void)snprintf(text, sizeof text, "%" PRId64 " %s", value, *step);
+  else
+    (void)snprintf(text, sizeof text, "%s%" PRIu64 ".%02u %s", value < 0 ? "-" : "",
+                   (uint64_t)(hundredths / 100), (unsigned)(hundredths % 100), *step);
+  buffer_printf(out, "%*s", width, text);
+}
+
+void text_percent(struct buffer *out, int64_t part, int64_t whole, int width) {
+  const __uint128_t tenths = whole == 0 ? 0 : ratio(magnitude(part), 1000, magnitude(whole));
+  const bool negative = tenths != 0 && (part < 0) != (whole < 0);
+  char text[NUMBER_TEXT_MAX];
+  (void)snprintf(text, sizeof text, "%s%" PRIu64 ".%u%%", negative ? "-" : "",
+                 (uint64_t)(tenths / 10), (unsigned)(tenths % 10));
+  buffer_printf(out, "%*s", width, text);
+}
+
+void text_harmless(struct buffer *out, const char *text) {
+  bool in_sequence = false;
+  for (const uint8_t *at = (const uint8_t *)text; *at != 0; at++) {
+    /* The controls from U+0080 to U+009F come as UTF-8, or as bytes that continue nothing. */
+    const bool encoded = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+    const bool control = encoded || *at < ' ' || (*at >= 0x7f && *at < 0xa0 && !in_sequence);
+    buffer_putc(out, (char)(control || *at == 0x7f ? '?' : *at));
+    in_sequence = !control && *at >= 0x80;
+    at += encoded;
+  }
+}

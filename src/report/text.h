@@ -1,0 +1,21 @@
+/* Numbers and names for people to read, the same in every locale. Numbers are aligned to the right
+ * in at least `width` columns. */
+#ifndef CPUPROF_REPORT_TEXT_H
+#define CPUPROF_REPORT_TEXT_H
+
+#include "base/buffer.h"
+
+/* Nanoseconds and bytes are scaled, as "1.25 s" and "3.50 MiB"; other units give the bare number.
+ */
+void text_quantity(struct buffer *out, int64_t value, const char *unit, int width);
+
+/* Whether text_quantity shows this unit. */
+bool text_shows_unit(const char *unit);
+
+/* As "12.5%". A share of nothing is 0. */
+void text_percent(struct buffer *out, int64_t part, int64_t whole, int width);
+
+/* Appends a user's text with '?' for each control character, so that it cannot drive a terminal. */
+void text_harmless(struct buffer *out, const char *text);
+
+#endif
