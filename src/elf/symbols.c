@@ -212,8 +212,11 @@ int elf_symbols_name(struct elf_symbols *symbols, const struct elf_source *sourc
     const int status = alias_read(symbols, source, symbol);
     if (status == -ENOMEM)
       return status;
-    const uint64_t rank = status == 0 ? alias_rank(symbol, &symbols->alias) : UINT64_MAX;
-    if (rank < best_rank) {
+    if (status < 0)
+      continue;
+    const uint64_t rank = alias_rank(symbol, &symbols->alias);
+    if (rank < best_rank || (rank == best_rank && memcmp(symbols->alias.data, symbols->name.data,
+                                                         symbols->name.size) < 0)) {
       const struct buffer beaten = symbols->name;
       symbols->name = symbols->alias;
       symbols->alias = beaten;
