@@ -1,5 +1,5 @@
-/* Makes base/memory.h fail on demand. Add $(ALLOCATION_SOURCES) to a test's sources, and
- * $(ALLOCATION_LDFLAGS) to its LDFLAGS. */
+/* Makes base/memory.h fail on demand. Add $(ALLOCATION_FILES) to a test's sources, and
+ * $(ALLOCATION_WRAP) to its LDFLAGS. */
 #ifndef CPUPROF_TESTS_SUPPORT_ALLOCATION_H
 #define CPUPROF_TESTS_SUPPORT_ALLOCATION_H
 

@@ -1,0 +1,6 @@
+check_PROGRAMS += tests/unit/profile/profile_test
+TESTS += tests/unit/profile/profile_test
+tests_unit_profile_profile_test_SOURCES = tests/unit/profile/profile_test.c $(ALLOCATION_FILES)
+tests_unit_profile_profile_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_profile_profile_test_LDFLAGS = $(ALLOCATION_WRAP)
+tests_unit_profile_profile_test_LDADD = $(UNIT_LIBS)
