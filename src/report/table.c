@@ -49,7 +49,7 @@ static const char *frame_name(const struct profile *profile, const struct locati
 static bool name_locations(const struct profile *profile, struct table *table,
                            struct tally *tally) {
   tally->first_row = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
-  if (tally->first_row == NULL)
+  if (tally->first_row == NULL || !ARRAY_RESERVE(&tally->rows, profile->locations.count + 1))
     return false;
   for (size_t i = 0; i < profile->locations.count; i++) {
     const struct location *location = &profile->locations.items[i];

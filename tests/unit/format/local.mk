@@ -1,0 +1,24 @@
+EXAMPLE_FILES = tests/unit/format/example.c tests/unit/format/example.h
+
+check_PROGRAMS += tests/unit/format/format_test
+TESTS += tests/unit/format/format_test
+tests_unit_format_format_test_SOURCES = tests/unit/format/format_test.c \
+	$(EXAMPLE_FILES) $(ALLOCATION_FILES)
+tests_unit_format_format_test_LDFLAGS = $(ALLOCATION_WRAP)
+tests_unit_format_format_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_format_format_test_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/format/journal_test
+TESTS += tests/unit/format/journal_test
+tests_unit_format_journal_test_SOURCES = tests/unit/format/journal_test.c \
+	$(EXAMPLE_FILES) $(ALLOCATION_FILES)
+tests_unit_format_journal_test_LDFLAGS = $(ALLOCATION_WRAP)
+tests_unit_format_journal_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_format_journal_test_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/format/write_example
+tests_unit_format_write_example_SOURCES = tests/unit/format/write_example.c $(EXAMPLE_FILES)
+tests_unit_format_write_example_CFLAGS = $(TEST_CFLAGS)
+tests_unit_format_write_example_LDADD = $(UNIT_LIBS)
+TESTS += tests/unit/format/pprof_reads.sh
+EXTRA_DIST += tests/unit/format/pprof_reads.sh

@@ -1,0 +1,7 @@
+check_PROGRAMS += tests/unit/report/report_test
+TESTS += tests/unit/report/report_test
+tests_unit_report_report_test_SOURCES = tests/unit/report/report_test.c \
+	$(EXAMPLE_FILES) $(ALLOCATION_FILES)
+tests_unit_report_report_test_LDFLAGS = $(ALLOCATION_WRAP)
+tests_unit_report_report_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_report_report_test_LDADD = $(UNIT_LIBS)
