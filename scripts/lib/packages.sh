@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Installs the packages that are missing, on Debian and its relatives; elsewhere it names them.
+#
+# A row of a list is: Debian's package, Fedora's package, and a command that succeeds when the need
+# is met. So a tool that came from somewhere else counts.
+
+readonly PACKAGES_BUILD='
+gcc              gcc                 command -v gcc
+libc6-dev        glibc-devel         has_header stdio.h
+make             make                command -v make
+autoconf         autoconf            command -v autoreconf
+automake         automake            command -v automake
+libtool          libtool             command -v libtoolize
+pkg-config       pkgconf-pkg-config  command -v pkg-config
+libunwind-dev    libunwind-devel     pkg-config --exists libunwind-generic
+zlib1g-dev       zlib-devel          pkg-config --exists zlib
+libzstd-dev      libzstd-devel       pkg-config --exists libzstd
+'
+
+readonly PACKAGES_CHECK='
+g++              gcc-c++             command -v g++
+clang            clang               command -v clang++
+libclang-rt-dev  compiler-rt         has_clang_sanitizers
+clang-format     clang-tools-extra   command -v clang-format
+clang-tidy       clang-tools-extra   command -v clang-tidy
+shellcheck       ShellCheck          command -v shellcheck
+libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
+golang-go        golang              command -v go
+python3          python3             test -x /usr/bin/python3
+sqlite3          sqlite              command -v sqlite3
+zstd             zstd                command -v zstd
+'
+
+has_header() { echo "#include <$1>" | gcc -E -; }
+
+has_clang_sanitizers() {
+  compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.tsan*"
+}
+
+# packages_missing debian|fedora LIST: prints the names of those that are missing, on one line.
+packages_missing() {
+  local debian fedora probe
+  while read -r debian fedora probe; do
+    if [[ -z $debian ]] || eval "$probe" </dev/null >/dev/null 2>&1; then continue; fi
+    if [[ $1 == debian ]]; then echo "$debian"; else echo "$fedora"; fi
+  done <<<"$2" | sort -u | xargs
+}
+
+# packages_apt ARGUMENT...: runs apt-get as root, waiting for any other that is running.
+packages_apt() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+# packages_install build|check: leaves stdin and stdout alone.
+packages_install() {
+  local list=$PACKAGES_BUILD missing
+  [[ $1 == build ]] || list+=$PACKAGES_CHECK
+  read -ra missing <<<"$(packages_missing debian "$list")"
+  ((${#missing[@]})) || return 0
+
+  if ! command -v apt-get >/dev/null; then
+    echo "Some packages are missing. Install them, then run this again."
+    echo "  On Fedora:  dnf install $(packages_missing fedora "$list")"
+    echo "  Elsewhere, the equivalents of Debian's:  ${missing[*]}"
+    return 1
+  fi
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "Some packages are missing. As root, run:  apt-get install ${missing[*]}"
+    return 1
+  fi
+  echo "Installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that we need.
+  packages_apt update || true
+  packages_apt install -y --no-install-recommends "${missing[@]}"
+} </dev/null >&2

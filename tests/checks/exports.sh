@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The library exports what its version script lists, and the headers declare all of it.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+
+readonly MAP=$SRCDIR/src/api/cpuprof.map
+
+# check_exports LIBRARY MAP INCLUDE-FOLDER
+check_exports() {
+  nm -D --defined-only "$1" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort -u >exported
+  $CC -E -P -xc "$2" | tr -d '\n' | sed 's/local:[^}]*//g; s/}[^;]*;//g' |
+    grep -oE '[A-Za-z0-9_*]+ *;' | tr -d ' ;' | sort -u >listed
+  find "$3" -name '*.h' -exec cat {} + | $CC -E -P -I"$3" - | grep -oE '\bcpuprof_\w+\(' |
+    tr -d '(' | sort -u >declared
+  {
+    comm -23 exported listed | sed 's/$/ is exported but not listed/'
+    comm -13 exported listed | sed 's/$/ is listed but not exported/'
+    comm -23 exported declared | sed -n '/^cpuprof_/s/$/ is in no public header/p'
+    comm -13 exported declared | sed 's/$/ is declared but not exported/'
+  } >faults
+  cat faults
+  [[ -s exported && ! -s faults ]]
+}
+
+exports_match_the_version_script_and_the_headers() {
+  check_exports "$LIBRARY" "$MAP" "$SRCDIR/include" || fail "see above"
+}
+
+each_kind_of_mismatch_is_caught() {
+  sed '/cpuprof_start;/d' "$MAP" >short.map
+  expect_failure 'cpuprof_start is exported but' check_exports "$LIBRARY" short.map "$SRCDIR/include"
+  sed 's/cpuprof_start;/& cpuprof_gone;/' "$MAP" >long.map
+  expect_failure 'cpuprof_gone is listed but' check_exports "$LIBRARY" long.map "$SRCDIR/include"
+  mkdir include
+  sed 's/cpuprof_start(/cpuprof_begin(/' "$SRCDIR/include/cpuprof.h" >include/cpuprof.h
+  expect_failure 'cpuprof_start is in no public' check_exports "$LIBRARY" "$MAP" include
+  expect_failure 'cpuprof_begin is declared but' check_exports "$LIBRARY" "$MAP" include
+}
+
+# In the host's global scope, libunwind's _Unwind_* would take over from libgcc's.
+libunwind_is_needed_only_by_the_private_module() {
+  readelf -d "$BUILDDIR/.libs/cpuprof-unwind.so" >module
+  expect_match 'NEEDED.*libunwind' module
+  readelf -d "$LIBRARY" >library
+  if grep 'NEEDED.*libunwind' library; then fail "the library itself needs libunwind"; fi
+}
+
+run_tests exports_match_the_version_script_and_the_headers each_kind_of_mismatch_is_caught \
+  libunwind_is_needed_only_by_the_private_module

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The library works when it is opened by dlopen.
+# shellcheck source=tests/live/support/live.sh
+source "$SRCDIR/tests/live/support/live.sh"
+
+readonly HOST=$BUILDDIR/tests/live/dlopen_host
+
+threads_older_and_newer_than_the_library_are_sampled() {
+  timeout 120 "$HOST" "$LIBRARY" out.folded 500
+  expect_ms '_start;.*;main;burn_in_main' out.folded 455 545
+  expect_ms ';older_main;burn_in_older' out.folded 455 545
+  # Only a scan finds this thread, so its first moments may be missed.
+  expect_ms ';newer_main;burn_in_newer' out.folded 375 545
+  expect_ms 'truncated|lost' out.folded 0 15
+}
+
+a_missing_private_module_is_named() {
+  cp -L "$LIBRARY" alone.so
+  expect_failure '^ELIBACC: .*cpuprof-unwind' timeout 120 "$HOST" "$PWD/alone.so" out.folded 1
+}
+
+run_tests threads_older_and_newer_than_the_library_are_sampled a_missing_private_module_is_named
