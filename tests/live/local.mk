@@ -10,11 +10,11 @@ tests_live_libsupport_la_CFLAGS = $(TEST_CFLAGS)
 
 LIVE_TESTS = tests/live/errors_test tests/live/formats_test tests/live/stacks_test \
 	tests/live/threads_test tests/live/weights_test
-LIVE_SCRIPTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh
+LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh
 check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host
 check_LTLIBRARIES += tests/live/plugin_narrow.la tests/live/plugin_wide.la
-TESTS += $(LIVE_TESTS) $(LIVE_SCRIPTS)
-EXTRA_DIST += $(LIVE_SCRIPTS) tests/live/support/live.sh
+TESTS += $(LIVE_TESTS) $(LIVE_SHELL_TESTS)
+EXTRA_DIST += $(LIVE_SHELL_TESTS) tests/live/support/live.sh
 
 tests_live_errors_test_SOURCES = tests/live/errors_test.c
 tests_live_errors_test_CFLAGS = $(TEST_CFLAGS)

@@ -17,13 +17,16 @@ the_program_keeps_its_output_and_status_and_every_thread_is_sampled() {
   expect_silence
   expect_files out.folded
   expect_ms '_start;.*;main;burn_in_main' out.folded 265 335
-  expect_ms 'sidekick.*;helper_main;burn_in_helper' out.folded 265 335
+  expect_ms ';helper_main;burn_in_helper' out.folded 265 335
 }
 
-merged_threads_have_no_names() {
-  preloaded CPUPROFILE=out.folded CPUPROFILE_MERGE_THREADS=1 "$PLAIN_HOST" 100 0
-  expect_match burn_in_helper out.folded
-  if grep sidekick out.folded; then fail "a thread's name is left"; fi
+threads_have_names_unless_they_are_merged() {
+  preloaded CPUPROFILE=apart.gz CPUPROFILE_MERGE_THREADS=0 "$PLAIN_HOST" 100 0
+  preloaded CPUPROFILE=merged.gz CPUPROFILE_MERGE_THREADS=1 "$PLAIN_HOST" 100 0
+  gzip -d apart.gz merged.gz
+  expect_match sidekick apart
+  expect_match burn_in_helper merged
+  if grep sidekick merged; then fail "a thread's name is left"; fi
 }
 
 a_relative_path_is_fixed_at_the_start() {
@@ -61,6 +64,7 @@ an_unwritable_path_gives_one_line_and_the_program_runs_on() {
 
 run_tests without_a_variable_nothing_happens \
   the_program_keeps_its_output_and_status_and_every_thread_is_sampled \
-  merged_threads_have_no_names a_relative_path_is_fixed_at_the_start percent_p_is_the_process_id \
+  threads_have_names_unless_they_are_merged a_relative_path_is_fixed_at_the_start \
+  percent_p_is_the_process_id \
   a_bad_value_gives_one_line_and_the_program_runs_on \
   an_unwritable_path_gives_one_line_and_the_program_runs_on
