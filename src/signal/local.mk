@@ -1,0 +1,13 @@
+# Signal context: no libc, and no code that a compiler or sanitizer would add behind our back.
+noinst_LTLIBRARIES += libsignal.la
+libsignal_la_SOURCES = \
+	src/signal/code_map.c src/signal/code_map.h \
+	src/signal/machine.h \
+	src/signal/ring.c src/signal/ring.h \
+	src/signal/rule.h \
+	src/signal/safe_read.c src/signal/safe_read.h \
+	src/signal/stack.c src/signal/stack.h \
+	src/signal/step.c src/signal/step.h \
+	src/signal/walk.c src/signal/walk.h
+libsignal_la_CFLAGS = $(AM_CFLAGS) -ffreestanding
+$(libsignal_la_OBJECTS): override CFLAGS += -fno-stack-protector -fno-sanitize=all

@@ -1,0 +1,105 @@
+/* What differs between processors: raw system calls, and the registers in a signal's context. */
+#ifndef CPUPROF_SIGNAL_MACHINE_H
+#define CPUPROF_SIGNAL_MACHINE_H
+
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/ucontext.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The smallest page of either processor, and so the unit in which memory is probed. */
+#define MACHINE_PAGE ((uintptr_t)4096)
+
+/* What a walk needs. `lr` is 0 except in an interrupted frame on aarch64. */
+struct registers {
+  uintptr_t pc, sp, fp, lr;
+};
+
+#if defined(__x86_64__)
+
+enum { MACHINE_HAS_LR = 0, MACHINE_RED_ZONE = 128 };
+
+/* Registers go by their DWARF numbers, which are libunwind's too. */
+enum { MACHINE_FP = 6, MACHINE_SP = 7, MACHINE_PC = 16, MACHINE_LR = 16, MACHINE_REGISTERS = 17 };
+
+/* Where the ucontext lies above sp when the signal trampoline runs. */
+enum { MACHINE_SIGNAL_CONTEXT = 0 };
+
+/* Returns the result or a negative errno value, and leaves errno alone. */
+static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f) {
+  register long r10 __asm__("r10") = d;
+  register long r8 __asm__("r8") = e;
+  register long r9 __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+}
+
+/* The offset of a register in a ucontext_t. */
+static inline uintptr_t machine_register_offset(unsigned number) {
+  static const uint8_t places[MACHINE_REGISTERS] = {
+      REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+      REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  return __builtin_offsetof(ucontext_t, uc_mcontext.gregs) + sizeof(uintptr_t) * places[number];
+}
+
+static inline uintptr_t machine_strip_signature(uintptr_t return_address) { return return_address; }
+
+#elif defined(__aarch64__)
+
+enum { MACHINE_HAS_LR = 1, MACHINE_RED_ZONE = 0 };
+enum { MACHINE_FP = 29, MACHINE_LR = 30, MACHINE_SP = 31, MACHINE_PC = 32, MACHINE_REGISTERS = 33 };
+enum { MACHINE_SIGNAL_CONTEXT = 128 };
+
+static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f) {
+  register long x8 __asm__("x8") = number;
+  register long x0 __asm__("x0") = a;
+  register long x1 __asm__("x1") = b;
+  register long x2 __asm__("x2") = c;
+  register long x3 __asm__("x3") = d;
+  register long x4 __asm__("x4") = e;
+  register long x5 __asm__("x5") = f;
+  __asm__ volatile("svc 0"
+                   : "+r"(x0)
+                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                   : "memory");
+  return x0;
+}
+
+/* x0 to x30, sp and pc follow each other. */
+static inline uintptr_t machine_register_offset(unsigned number) {
+  return __builtin_offsetof(ucontext_t, uc_mcontext.regs) + sizeof(uintptr_t) * number;
+}
+
+/* A signature lies above the 48 bits of a user address. */
+static inline uintptr_t machine_strip_signature(uintptr_t return_address) {
+  return return_address & (((uintptr_t)1 << 48) - 1);
+}
+
+#else
+#error "cpuprof runs on x86-64 and aarch64"
+#endif
+
+static inline long machine_syscall(long number, long a, long b, long c, long d) {
+  return machine_syscall6(number, a, b, c, d, 0, 0);
+}
+
+static inline int machine_tid(void) { return (int)machine_syscall(SYS_gettid, 0, 0, 0, 0); }
+static inline int machine_pid(void) { return (int)machine_syscall(SYS_getpid, 0, 0, 0, 0); }
+
+static inline uintptr_t machine_register(const ucontext_t *context, unsigned number) {
+  return *(const uintptr_t *)((uintptr_t)context + machine_register_offset(number));
+}
+
+static inline struct registers machine_registers(const ucontext_t *context) {
+  return (struct registers){.pc = machine_register(context, MACHINE_PC),
+                            .sp = machine_register(context, MACHINE_SP),
+                            .fp = machine_register(context, MACHINE_FP),
+                            .lr = MACHINE_HAS_LR ? machine_register(context, MACHINE_LR) : 0};
+}
+
+#endif

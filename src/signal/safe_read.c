@@ -1,0 +1,51 @@
+#include "signal/safe_read.h"
+
+#include "signal/machine.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/uio.h>
+
+/* rt_sigprocmask fetches its set before it rejects a bad `how`, and every sandbox allows it. */
+bool safe_read_probe(uintptr_t address) {
+  const uintptr_t page = address & ~(MACHINE_PAGE - 1);
+  return page != 0 && machine_syscall(SYS_rt_sigprocmask, -1, (long)page, 0, 8) == -EINVAL;
+}
+
+/* A requeue of no waiters does nothing but the comparison. */
+bool safe_read_equals(uintptr_t address, uint32_t value) {
+  return machine_syscall6(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)address,
+                          value) >= 0;
+}
+
+static void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
+  typedef uint64_t block __attribute__((vector_size(16), aligned(1), may_alias));
+  size_t done = 0;
+  for (; done + sizeof(block) <= size; done += sizeof(block))
+    *(block *)(to + done) = *(const block *)(from + done);
+  for (; done < size; done++)
+    to[done] = from[done];
+}
+
+size_t safe_read_own(void *to, uintptr_t from, size_t size) {
+  size_t done = 0;
+  while (done < size && safe_read_probe(from + done)) {
+    const size_t rest_of_page = MACHINE_PAGE - (from + done) % MACHINE_PAGE;
+    const size_t part = rest_of_page < size - done ? rest_of_page : size - done;
+    copy_bytes((uint8_t *)to + done, (const uint8_t *)(from + done), part);
+    done += part;
+  }
+  return done;
+}
+
+size_t safe_read(void *to, uintptr_t from, size_t size) {
+  const struct iovec local = {to, size};
+  const struct iovec remote = {(void *)from, size};
+  /* The thread's id, because the first thread of the process may have ended. */
+  const long copied =
+      machine_syscall6(SYS_process_vm_readv, machine_tid(), (long)&local, 1, (long)&remote, 1, 0);
+  if (copied >= 0)
+    return (size_t)copied;
+  /* The kernel also refuses mappings without pages of their own, such as an emulator's vDSO. */
+  return safe_read_own(to, from, size);
+}

@@ -1,0 +1,94 @@
+#include "unwind/cfi_space.h"
+
+#include <string.h>
+
+/* Exported by every libunwind from 1.1 on, but declared in no header. */
+#define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+                              unw_proc_info_t *info, int need_unwind_info, void *argument);
+
+static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_info_t *info,
+                          int need_unwind_info, void *argument) {
+  const struct cfi_space *space = argument;
+  struct cfi_table table;
+  if (!space->target->find_table(ip, &table))
+    return -UNW_ENOINFO;
+  unw_dyn_info_t search = {.start_ip = ip, .end_ip = ip + 1};
+  search.format = UNW_INFO_FORMAT_REMOTE_TABLE;
+  search.u.rti.segbase = table.header;
+  search.u.rti.table_data = table.entries;
+  search.u.rti.table_len = table.count * sizeof(struct cfi_entry) / sizeof(unw_word_t);
+  return dwarf_search_unwind_table(addresses, ip, &search, info, need_unwind_info, argument);
+}
+
+static void put_unwind_info(unw_addr_space_t addresses, unw_proc_info_t *info, void *argument) {
+  (void)addresses, (void)info, (void)argument;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libunwind's prototype
+static int get_dyn_info_list_addr(unw_addr_space_t addresses, unw_word_t *list, void *argument) {
+  (void)addresses, (void)list, (void)argument;
+  return -UNW_ENOINFO;
+}
+
+static bool read_range(const struct stack_range *range, uintptr_t address, unw_word_t *word) {
+  if (!stack_range_holds(range, address))
+    return false;
+  memcpy(word, (const void *)(address + range->shift), sizeof *word);
+  return true;
+}
+
+static int access_mem(unw_addr_space_t addresses, unw_word_t address, unw_word_t *word, int write,
+                      void *argument) {
+  const struct cfi_space *space = argument;
+  (void)addresses;
+  if (write)
+    return -UNW_EINVAL;
+  if (space->view == NULL && address >= PROBE_REGISTER(0) / 2) {
+    *word = address ^ PROBE_LOADED;
+    return 0;
+  }
+  if (space->view != NULL && (read_range(&space->view->own, address, word) ||
+                              read_range(&space->view->other, address, word)))
+    return 0;
+  return address % sizeof *word == 0 && space->target->read_code(address, word) ? 0 : -UNW_EINVAL;
+}
+
+static int access_reg(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *word, int write,
+                      void *argument) {
+  const struct cfi_space *space = argument;
+  (void)addresses;
+  if (write || number < 0 || number >= MACHINE_REGISTERS || (space->known >> number & 1) == 0)
+    return -UNW_EBADREG;
+  *word = space->registers[number];
+  return 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libunwind's prototype
+static int access_fpreg(unw_addr_space_t addresses, unw_regnum_t number, unw_fpreg_t *value,
+                        int write, void *argument) {
+  (void)addresses, (void)number, (void)value, (void)write, (void)argument;
+  return -UNW_EBADREG;
+}
+
+static unw_addr_space_t address_space;
+
+/* This allocates, so it is done by the thread that loads the module. */
+__attribute__((constructor)) static void create_address_space(void) {
+  /* The struct grew in 1.8 under the same soname. */
+  static struct {
+    unw_accessors_t accessors;
+    void *later_fields[8];
+  } padded = {.accessors = {.find_proc_info = find_proc_info,
+                            .put_unwind_info = put_unwind_info,
+                            .get_dyn_info_list_addr = get_dyn_info_list_addr,
+                            .access_mem = access_mem,
+                            .access_reg = access_reg,
+                            .access_fpreg = access_fpreg}};
+  /* A new address space caches nothing, which suits modules that come and go. */
+  address_space = unw_create_addr_space(&padded.accessors, 0);
+}
+
+bool cfi_space_cursor(unw_cursor_t *cursor, struct cfi_space *space) {
+  return address_space != NULL && unw_init_remote(cursor, address_space, space) == 0;
+}
