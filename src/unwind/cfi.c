@@ -29,6 +29,16 @@ static void rows(const struct cfi_target *target, uintptr_t function, uintptr_t 
     unw_reg_states_iterate(&cursor, on_row, &search);
 }
 
+/* In the epilogue of a realigned frame, gcc's CFI goes on saying that fp is saved at [fp] after fp
+ * has been restored. It shows in that fp no longer points into the frame. */
+static bool fp_is_restored(unw_cursor_t *caller, const uintptr_t *start, uintptr_t cfa) {
+  const uintptr_t fp = start[MACHINE_FP];
+  unw_save_loc_t saved;
+  return (fp < start[MACHINE_SP] || fp >= cfa) &&
+         unw_get_save_loc(caller, MACHINE_FP, &saved) == 0 && saved.type == UNW_SLT_MEMORY &&
+         saved.u.addr == fp;
+}
+
 static enum step_result step(const struct cfi_target *target, struct stack_view *view,
                              const uintptr_t *start, uint64_t known, uint32_t steps,
                              struct registers *result) {
@@ -36,15 +46,18 @@ static enum step_result step(const struct cfi_target *target, struct stack_view 
   unw_cursor_t cursor;
   if (!cfi_space_cursor(&cursor, &space))
     return STEP_FAILED;
-  for (; steps > 0; steps--) {
+  for (uint32_t left = steps; left > 0; left--) {
     const int stepped = unw_step(&cursor);
     if (stepped <= 0)
-      return stepped == 0 && steps == 1 ? STEP_OUTERMOST : STEP_FAILED;
+      return stepped == 0 && left == 1 ? STEP_OUTERMOST : STEP_FAILED;
   }
   struct registers caller = {0, 0, 0, 0};
   if (unw_get_reg(&cursor, UNW_REG_IP, &caller.pc) < 0 ||
-      unw_get_reg(&cursor, UNW_REG_SP, &caller.sp) < 0 ||
-      unw_get_reg(&cursor, MACHINE_FP, &caller.fp) < 0)
+      unw_get_reg(&cursor, UNW_REG_SP, &caller.sp) < 0)
+    return STEP_FAILED;
+  if (steps == 1 && fp_is_restored(&cursor, start, caller.sp))
+    caller.fp = start[MACHINE_FP];
+  else if (unw_get_reg(&cursor, MACHINE_FP, &caller.fp) < 0)
     return STEP_FAILED;
   caller.pc = machine_strip_signature(caller.pc);
   *result = caller;

@@ -27,6 +27,22 @@ static void append(uintptr_t end, struct rule rule) {
   draft.done = end;
 }
 
+/* Appends nothing unless the next bytes belong to a PLT. */
+static void append_stub(void) {
+  const uintptr_t start = draft.done;
+  uint8_t code[STUB_SIZE];
+  struct rule rules[2];
+  if (!code_reader_copy(code, start, sizeof code))
+    return;
+  const size_t split = stub_header_rules(code, rules);
+  if (split != 0) {
+    append(start + split, rules[0]);
+    append(start + STUB_SIZE, rules[1]);
+  } else if (stub_rule(code, rules)) {
+    append(start + STUB_SIZE, rules[0]);
+  }
+}
+
 /* Code that no CFI covers. Less than a stub of it is padding between functions, which never runs,
  * so the rule before may as well run on. */
 static void append_gap(uintptr_t end) {
@@ -37,11 +53,9 @@ static void append_gap(uintptr_t end) {
   }
   while (draft.done < end) {
     const uintptr_t next = (draft.done | (STUB_SIZE - 1)) + 1;
-    uint8_t code[STUB_SIZE];
-    struct rule rule;
-    const bool is_stub = next - draft.done == STUB_SIZE && next <= end &&
-                         code_reader_copy(code, draft.done, sizeof code) && stub_rule(code, &rule);
-    append(next < end ? next : end, is_stub ? rule : guess);
+    if (next - draft.done == STUB_SIZE && next <= end)
+      append_stub();
+    append(next < end ? next : end, guess);
   }
 }
 

@@ -9,12 +9,20 @@ static const uint8_t *skip(const uint8_t *code, const char *bytes, size_t operan
   return memcmp(code, bytes, length) == 0 ? code + length + operand_size : code;
 }
 
+/* push *slot; jmp *slot. The entry that jumped here has pushed its index. */
+size_t stub_header_rules(const uint8_t code[STUB_SIZE], struct rule rules[2]) {
+  enum { PUSH_SIZE = 6 };
+  rules[0] = (struct rule){.kind = RULE_SP, .cfa_offset = 16, .ra_slot = 1};
+  rules[1] = (struct rule){.kind = RULE_SP, .cfa_offset = 24, .ra_slot = 1};
+  const bool is_header = memcmp(code, "\xff\x35", 2) == 0 &&
+                         memcmp(skip(code + PUSH_SIZE, "\xf2", 0), "\xff\x25", 2) == 0;
+  return is_header ? PUSH_SIZE : 0;
+}
+
 bool stub_rule(const uint8_t code[STUB_SIZE], struct rule *rule) {
   const uint8_t *start = skip(code, "\xf3\x0f\x1e\xfa", 0); /* endbr64 */
   *rule = (struct rule){.kind = RULE_PLT, .ra_slot = 1};
 
-  if (memcmp(code, "\xff\x35", 2) == 0 && memcmp(code + 6, "\xff\x25", 2) == 0)
-    return false; /* the lazy-binding header, which runs once for each symbol */
   if (memcmp(code, "\xff\x25", 2) == 0 && code[6] == 0x68 && code[11] == 0xe9) {
     rule->cfa_offset = 11; /* jmp *slot; push index; jmp header */
     return true;
@@ -29,6 +37,13 @@ bool stub_rule(const uint8_t code[STUB_SIZE], struct rule *rule) {
 }
 
 #else
+
+/* stp x16, x30, [sp, #-16]! */
+size_t stub_header_rules(const uint8_t code[STUB_SIZE], struct rule rules[2]) {
+  rules[0] = (struct rule){.kind = RULE_SP};
+  rules[1] = (struct rule){.kind = RULE_SP, .cfa_offset = 16, .ra_slot = 1};
+  return memcmp(code, "\xf0\x7b\xbf\xa9", 4) == 0 ? 4 : 0;
+}
 
 /* Entries are 16 or 24 bytes, so any part of `adrp x16; ldr x17; add x16; br x17` will do. */
 bool stub_rule(const uint8_t code[STUB_SIZE], struct rule *rule) {
