@@ -15,6 +15,7 @@ include tests/unit/report/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
+include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/checks/local.mk
 else

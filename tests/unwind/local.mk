@@ -1,0 +1,12 @@
+check_PROGRAMS += tests/unwind/test_walk
+TESTS += tests/unwind/test_walk
+tests_unwind_test_walk_CFLAGS = $(TEST_CFLAGS)
+tests_unwind_test_walk_LDADD = libengine.la $(UNIT_LIBS)
+tests_unwind_test_walk_SOURCES = tests/unwind/test_walk.c tests/unwind/own_stack.h
+
+check_PROGRAMS += tests/unwind/stepper
+TESTS += tests/unwind/single_step.sh
+EXTRA_DIST += tests/unwind/single_step.sh tests/unwind/subject.c
+tests_unwind_stepper_CFLAGS = $(TEST_CFLAGS)
+tests_unwind_stepper_LDADD = libengine.la libcore.la $(UNWIND_LIBS)
+tests_unwind_stepper_SOURCES = tests/unwind/stepper.c
