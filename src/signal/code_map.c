@@ -1,5 +1,6 @@
 #include "signal/code_map.h"
 
+#include "signal/machine.h"
 #include "signal/safe_read.h"
 
 #include <dlfcn.h>
@@ -61,22 +62,30 @@ static struct rule chunk_rule(const struct rule_chunk *chunk, uintptr_t offset) 
   return *first;
 }
 
+/* Whether a step by this rule reads only between its base register and its CFA. */
+static bool is_self_contained(struct rule rule) {
+  return (rule.kind == RULE_SP || rule.kind == RULE_FP) &&
+         (MACHINE_HAS_LR ? rule.ra_slot != 0 : rule.ra_slot == 1) &&
+         8 * rule.ra_slot <= rule.cfa_offset && 8 * rule.fp_slot <= rule.cfa_offset;
+}
+
 static void cache_rule(uintptr_t address, struct rule rule) {
-  if ((rule.kind != RULE_SP && rule.kind != RULE_FP) || rule.ra_slot == 0 ||
-      (rule.cfa_offset & ~CODE_CACHE_CFA_MASK) != 0 || rule.ra_slot > UINT8_MAX ||
-      rule.fp_slot > UINT8_MAX)
+  if (rule.kind == RULE_END)
+    rule = (struct rule){.kind = RULE_END};
+  else if (!is_self_contained(rule) || (rule.cfa_offset & ~CODE_CACHE_CFA_MASK) != 0 ||
+           rule.ra_slot > UINT8_MAX || rule.fp_slot > UINT8_MAX)
     return;
-  const uint64_t entry = (uint64_t)(rule.kind == RULE_FP) | (uint64_t)rule.cfa_offset |
-                         (uint64_t)rule.ra_slot << 13 | (uint64_t)rule.fp_slot << 21 |
-                         address >> CODE_CACHE_SHIFT << CODE_CACHE_KEY_SHIFT;
-  atomic_store_explicit(&code_map.cache[address % CODE_CACHE_SIZE], entry, memory_order_relaxed);
+  const uint64_t entry = code_cache_rule_bits(rule) | address >> CODE_CACHE_SHIFT
+                                                                     << CODE_CACHE_KEY_SHIFT;
+  atomic_store_explicit(code_cache_slot(address), entry, memory_order_relaxed);
 }
 
 struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
   uint64_t entry;
   lookup->module = NULL;
   if (code_cache_find(address, &entry) && entry != 0)
-    return code_cache_rule(entry);
+    return (entry & CODE_CACHE_CFA_MASK) != 0 ? code_cache_rule(entry)
+                                              : (struct rule){.kind = RULE_END};
   /* These two are entered by a return, so the byte before them belongs to other code. */
   if (address + 1 == code_map.fiber_entry)
     return (struct rule){.kind = RULE_END};

@@ -35,12 +35,12 @@ struct code_module {
 struct dl_find_object;
 
 struct code_map {
+  _Atomic uint64_t cache[CODE_CACHE_SIZE]; /* first, which saves a walk one addition a frame */
   int (*find_object)(void *address, struct dl_find_object *result); /* glibc's, signal-safe */
   uintptr_t fiber_entry;    /* the return address that makecontext gives a new stack */
   uintptr_t signal_return;  /* the kernel's signal trampoline, where it has no CFI */
   _Atomic uint32_t unloads; /* calls of dlclose that we have seen */
   _Atomic bool full;        /* no more modules can be added: guess in unknown ones */
-  _Atomic uint64_t cache[CODE_CACHE_SIZE];
   _Atomic(struct code_module *) modules[CODE_MODULE_SLOTS]; /* open addressing by map_start */
 };
 
@@ -62,14 +62,25 @@ static inline uint16_t frame_module_id(uint64_t frame) {
 }
 
 /* A cache entry, from its lowest bit: 1 bit set for RULE_FP, 2 spare bits, 10 of cfa_offset / 8,
- * 8 of ra_slot, 8 of fp_slot, and the 35 bits of the address that do not pick the entry. */
+ * 8 of ra_slot, 8 of fp_slot, and the 35 bits of the address that do not pick the entry. A frame
+ * of no size stands for RULE_END. */
 enum { CODE_CACHE_KEY_SHIFT = 29, CODE_CACHE_CFA_MASK = 0x1ff8 };
+
+/* Adding one gives back the return address that a walk loaded, which saves it a cycle a frame. */
+static inline _Atomic uint64_t *code_cache_slot(uintptr_t address) {
+  return &code_map.cache[(address + 1) % CODE_CACHE_SIZE];
+}
 
 /* Sets *entry and says whether it is for this address. An empty entry matches only addresses below
  * CODE_CACHE_SIZE, and reads as a frame of no size, which no walk accepts. */
 static inline bool code_cache_find(uintptr_t address, uint64_t *entry) {
-  *entry = atomic_load_explicit(&code_map.cache[address % CODE_CACHE_SIZE], memory_order_relaxed);
+  *entry = atomic_load_explicit(code_cache_slot(address), memory_order_relaxed);
   return *entry >> CODE_CACHE_KEY_SHIFT == address >> CODE_CACHE_SHIFT;
+}
+
+static inline uint64_t code_cache_rule_bits(struct rule rule) {
+  return (uint64_t)(rule.kind == RULE_FP) | (uint64_t)rule.cfa_offset |
+         (uint64_t)rule.ra_slot << 13 | (uint64_t)rule.fp_slot << 21;
 }
 
 static inline struct rule code_cache_rule(uint64_t entry) {

@@ -1,5 +1,11 @@
 #include "signal/walk.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* Larger frames are not remembered, so that the distance from any callee's sp to a frame's fp fits
+ * fp_needed. */
+enum { MAX_CHECKED_FRAME = INT32_MAX / WALK_MAX_DEPTH + 1 };
+
 /* A walk in progress. `at` describes the current frame, whose rule is yet to be applied. */
 struct walk {
   struct walker *walker;
@@ -15,88 +21,169 @@ static const struct walk_frame *frames_end(const struct walker *walker) {
   return walker->frames + WALK_MAX_DEPTH;
 }
 
-static uintptr_t slot_value(uintptr_t sp, unsigned slot) {
-  return ((const uintptr_t *)sp)[-(long)slot];
+static uintptr_t word_at(uintptr_t address, intptr_t index) {
+  return ((const uintptr_t *)address)[index];
+}
+
+/* The slots of a frame that a later walk may check fit 16 bits; see within_own_stack. */
+static struct walk_frame frame_at(uintptr_t address, uintptr_t sp, unsigned ra_slot,
+                                  unsigned fp_slot) {
+  return (struct walk_frame){address, sp, (int16_t)-ra_slot, (int16_t)-fp_slot, -1};
 }
 
 static unsigned ra_slot_of(unsigned slot) { return MACHINE_HAS_LR ? slot : 1; }
 
-/* The innermost remembered frame whose callers are all unchanged. Their slots were inside the
- * thread's known stack when they were recorded, and that only ever widens. */
-static const struct walk_frame *innermost_unchanged(const struct walker *walker) {
+ALWAYS_INLINE bool pc_is_unchanged(const struct walk_frame *frame) {
+  const uintptr_t pc = word_at(frame->sp, MACHINE_HAS_LR ? frame->ra_word : -1);
+  return LIKELY(machine_strip_signature(pc) == frame->frame + 1);
+}
+
+ALWAYS_INLINE bool both_are_unchanged(const struct walk_frame *frame) {
+  return pc_is_unchanged(frame) &&
+         (UNLIKELY(frame->fp_needed < 0) ||
+          LIKELY(word_at(frame->sp, frame->fp_word) == frame->sp + (uintptr_t)frame->fp_needed));
+}
+
+/* Checks frames[0] to frames[3]. Most code has no frame pointers, or has them throughout, and each
+ * kind gets a run with no branch taken. */
+ALWAYS_INLINE bool four_are_unchanged(const struct walk_frame *frames) {
+  if ((frames[0].fp_needed & frames[1].fp_needed & frames[2].fp_needed & frames[3].fp_needed) < 0)
+    return pc_is_unchanged(frames + 3) && pc_is_unchanged(frames + 2) &&
+           pc_is_unchanged(frames + 1) && pc_is_unchanged(frames);
+  return both_are_unchanged(frames + 3) && both_are_unchanged(frames + 2) &&
+         both_are_unchanged(frames + 1) && both_are_unchanged(frames);
+}
+
+/* The innermost remembered frame that is worth meeting: its callers are all unchanged. Their slots
+ * were inside the thread's known stack when they were recorded, and that only ever widens. Frames
+ * below `floor` are dead, and the host may have protected their pages since. */
+static const struct walk_frame *innermost_unchanged(const struct walker *walker, uintptr_t floor) {
+  const struct walk_frame *frame = frames_end(walker);
   if (walker->reusable == 0)
-    return frames_end(walker);
-  const struct walk_frame *first = frames_end(walker) - walker->reusable;
-  const struct walk_frame *frame = frames_end(walker) - 1;
-  for (; frame > first; frame--) {
-    const uintptr_t sp = frame->sp;
-    if (machine_strip_signature(slot_value(sp, ra_slot_of(frame->ra_slot))) != frame->frame + 1)
-      break;
-    if (UNLIKELY(frame->fp_needed != 0) && frame->fp_slot != 0 &&
-        slot_value(sp, frame->fp_slot) != sp + frame->fp_needed - 1)
-      break;
-  }
-  return frame;
+    return frame;
+  /* The slots of `first` cannot be checked, and need not be. */
+  const struct walk_frame *first = frame - walker->reusable;
+  while (frame > first + 4 && frame[-4].sp > floor && four_are_unchanged(frame - 4))
+    frame -= 4;
+  while (frame > first + 1 && frame[-1].sp > floor && both_are_unchanged(frame - 1))
+    frame--;
+  return frame == first + 1 ? first : frame;
 }
 
 /* Notes that `frame` rests on `fp`, in it and in each callee that passed fp on untouched. */
 static void need_fp(const struct walker *walker, struct walk_frame *frame, uintptr_t fp) {
-  for (;; frame--) {
-    frame->fp_needed = (uint32_t)(fp - frame->sp + 1);
-    if (frame->fp_slot != 0 || frame == walker->fresh)
+  for (; UNLIKELY(frame->fp_word == 0); frame--) {
+    frame->fp_needed = (int32_t)(frame->sp - fp - 2);
+    if (frame == walker->fresh)
       return;
   }
+  frame->fp_needed = (int32_t)(fp - frame->sp);
+}
+
+static uintptr_t needed_fp(const struct walk_frame *frame) {
+  return frame->sp + (uintptr_t)(frame->fp_needed < 0 ? -2 - frame->fp_needed : frame->fp_needed);
 }
 
 /* Whether a step that ends at `cfa` stays inside the thread's own stack. */
 static bool within_own_stack(const struct stack_range *own, uintptr_t sp, uintptr_t cfa,
                              struct rule rule) {
   const uintptr_t slots = rule.ra_slot > rule.fp_slot ? rule.ra_slot : rule.fp_slot;
-  return cfa > sp && cfa <= own->high && cfa >= own->low + 8 * slots && cfa - sp < INT32_MAX;
+  return cfa > sp && cfa <= own->high && cfa >= own->low + 8 * slots && slots <= INT16_MAX &&
+         cfa - sp < MAX_CHECKED_FRAME;
 }
 
-/* Takes every step whose rule is cached, until sp reaches `stop_sp`. This loop is most of a walk:
- * its only dependent loads are the cache entry and the return address. */
-static void run_cached(struct walk *walk, uintptr_t stop_sp) {
-  const struct stack_range own = walk->view->own;
-  const struct walk_frame *last = walk->walker->fresh + WALK_MAX_DEPTH - 1;
-  struct walk_frame *at = walk->at;
-  uintptr_t address = at->frame;
-  uintptr_t sp = at->sp;
-  uintptr_t fp = walk->registers.fp;
-  uint64_t entry;
-  if (sp < own.low || (sp | own.shift) % 8 != 0)
-    return;
+/* The registers and the frame of a run of cached steps, which stay in machine registers. */
+struct run {
+  struct walk_frame *at;
+  uintptr_t sp, fp;
+  uint64_t entry; /* the rule of `at` */
+  uintptr_t stop_sp, high;
+};
 
-  while (sp < stop_sp && at < last && LIKELY(code_cache_find(address, &entry))) {
-    const struct rule rule = code_cache_rule(entry);
-    uintptr_t cfa = sp + (uintptr_t)rule.cfa_offset;
-    if (rule.kind == RULE_FP) {
-      cfa = fp + (uintptr_t)rule.cfa_offset;
-      if (fp < sp || fp % 8 != 0 || cfa - sp >= INT32_MAX)
-        break;
-      need_fp(walk->walker, at, fp);
-    }
-    if (UNLIKELY(cfa <= sp || cfa > own.high ||
-                 (MACHINE_HAS_LR && cfa < own.low + 8 * (uintptr_t)rule.ra_slot)))
-      break;
-    const uintptr_t pc =
-        machine_strip_signature(slot_value(cfa + own.shift, ra_slot_of(rule.ra_slot)));
-    if (UNLIKELY(pc - MACHINE_PAGE >= frame_address(UINT64_MAX) - MACHINE_PAGE))
-      break;
-    if (rule.fp_slot != 0) {
-      if (UNLIKELY(cfa < own.low + 8 * (uintptr_t)rule.fp_slot))
-        break;
-      fp = slot_value(cfa + own.shift, rule.fp_slot);
-    }
-    address = pc - 1;
-    sp = cfa;
-    *++at = (struct walk_frame){address, sp, rule.ra_slot, rule.fp_slot, 0};
+/* Whether the cache has a rule for `address` that leads to a caller. */
+static bool find_step(uintptr_t address, uint64_t *entry) {
+  return code_cache_find(address, entry) && (*entry & CODE_CACHE_CFA_MASK) != 0;
+}
+
+/* Steps to the CFA at base + size. A cached rule reads only between those two addresses. Returns
+ * whether the run may go on. */
+ALWAYS_INLINE bool run_step(struct run *run, uintptr_t base, uintptr_t size, unsigned ra_slot,
+                            unsigned fp_slot) {
+  const uintptr_t cfa = base + size;
+  if (UNLIKELY(cfa > run->high))
+    return false;
+  /* The size arrives last. The barrier keeps its addition inside the load, where it is free. */
+  uintptr_t ra_base = base - 8 * (uintptr_t)ra_slot;
+  __asm__("" : "+r"(ra_base));
+  const uintptr_t pc = machine_strip_signature(word_at(ra_base + size, 0));
+  const bool cached = find_step(pc - 1, &run->entry);
+  if (UNLIKELY(!cached) && (pc < MACHINE_PAGE || pc != frame_address(pc)))
+    return false;
+  run->sp = cfa;
+  if (fp_slot != 0)
+    run->fp = word_at(cfa, -(intptr_t)fp_slot);
+  *++run->at = frame_at(pc - 1, cfa, ra_slot, fp_slot);
+  return LIKELY(cached) && LIKELY(cfa < run->stop_sp);
+}
+
+static bool fp_is_plausible(const struct run *run) {
+  return ((run->fp - run->sp) & ~(uintptr_t)(MAX_CHECKED_FRAME - 8)) == 0;
+}
+
+/* Whether the frame ends in a saved fp and a return address, and fp points at them. */
+static bool is_frame_record(uint64_t entry) {
+  const struct rule record = {.kind = RULE_FP, .cfa_offset = 16, .ra_slot = 1, .fp_slot = 2};
+  return (entry & ((1 << CODE_CACHE_KEY_SHIFT) - 1)) == code_cache_rule_bits(record);
+}
+
+/* Whether the frame rests on sp and leaves fp alone. */
+static bool is_plain_frame(uint64_t entry) {
+  return (entry & code_cache_rule_bits((struct rule){.kind = RULE_FP, .fp_slot = UINT8_MAX})) == 0;
+}
+
+/* Takes at least one step. The two commonest kinds of frame have loops of their own; through frame
+ * records, the next return address is loaded without waiting for the rule. */
+ALWAYS_INLINE bool run_on(struct run *run, const struct walker *walker) {
+  while (LIKELY(is_plain_frame(run->entry)))
+    if (!run_step(run, run->sp, run->entry & CODE_CACHE_CFA_MASK,
+                  ra_slot_of(code_cache_rule(run->entry).ra_slot), 0))
+      return false;
+
+  const struct rule rule = code_cache_rule(run->entry);
+  if (rule.kind == RULE_FP) {
+    if (!fp_is_plausible(run))
+      return false;
+    need_fp(walker, run->at, run->fp);
   }
+  if (!is_frame_record(run->entry))
+    return run_step(run, rule.kind == RULE_FP ? run->fp : run->sp, run->entry & CODE_CACHE_CFA_MASK,
+                    ra_slot_of(rule.ra_slot), rule.fp_slot);
+  while (run_step(run, run->fp, 16, 1, 2)) {
+    if (UNLIKELY(!is_frame_record(run->entry) || !fp_is_plausible(run)))
+      return true;
+    run->at->fp_needed = (int32_t)(run->fp - run->sp);
+  }
+  return false;
+}
 
-  if (at != walk->at) {
-    walk->at = at;
-    walk->registers = (struct registers){.pc = address + 1, .sp = sp, .fp = fp};
+/* Takes every step whose rule is cached, until sp reaches `stop_sp`. This is most of a live walk,
+ * and waits for two loads a frame: the cache entry, then the return address. */
+__attribute__((noinline)) static void run_cached(struct walk *walk, uintptr_t stop_sp) {
+  const struct stack_range *own = &walk->view->own;
+  const struct walker *walker = walk->walker;
+  struct run run = {walk->at, walk->at->sp, walk->registers.fp, 0, stop_sp, own->high};
+  /* A frame has a word at least, so sp limits the depth too. */
+  const uintptr_t full_sp = run.sp + 8 * (uintptr_t)(walker->fresh + WALK_MAX_DEPTH - 1 - run.at);
+  if (run.stop_sp > full_sp)
+    run.stop_sp = full_sp;
+  if (own->shift != 0 || run.sp < own->low || run.sp % 8 != 0 || run.sp >= run.stop_sp ||
+      !find_step(run.at->frame, &run.entry))
+    return;
+  while (run_on(&run, walker))
+    continue;
+  if (run.at != walk->at) {
+    walk->at = run.at;
+    walk->registers = (struct registers){.pc = run.at->frame + 1, .sp = run.sp, .fp = run.fp};
     walk->interrupted = false;
   }
 }
@@ -113,8 +200,8 @@ static bool try_join(struct walk *walk) {
   walk->join++;
   if (join->frame != at->frame || (at - walk->walker->fresh) + (end - join) > WALK_MAX_DEPTH)
     return false;
-  if (join->fp_needed != 0) {
-    if (walk->registers.fp != at->sp + join->fp_needed - 1)
+  if (join->fp_needed != -1) {
+    if (walk->registers.fp != needed_fp(join))
       return false;
     need_fp(walk->walker, at, walk->registers.fp);
   }
@@ -130,7 +217,8 @@ static enum walk_result finish(const struct walk *walk, uint32_t kept, enum walk
                          ? walker->depth - (uint32_t)(walk->first_reusable - walker->fresh)
                          : 0;
   struct walk_frame *to = walker->frames + WALK_MAX_DEPTH - walker->depth;
-  for (uint32_t i = 0; i < fresh; i++)
+#pragma GCC unroll 2
+  for (size_t i = 0; i < fresh; i++)
     to[i] = walker->fresh[i];
   return result;
 }
@@ -170,20 +258,21 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
 
 /* The one place where a return address becomes an address inside its call. */
 static struct walk_frame frame_of(const struct walk *walk, struct rule rule) {
-  return (struct walk_frame){frame_address(walk->registers.pc - !walk->interrupted),
-                             walk->registers.sp, rule.ra_slot, rule.fp_slot, 0};
+  return frame_at(frame_address(walk->registers.pc - !walk->interrupted), walk->registers.sp,
+                  rule.ra_slot, rule.fp_slot);
 }
 
 enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
                             struct stack_view *view) {
   const struct walk_frame *end = frames_end(walker);
+  const uintptr_t floor = interrupted->sp < view->own.high ? interrupted->sp : 0;
   struct walk walk = {.walker = walker,
                       .view = view,
                       .at = walker->fresh,
                       .registers = *interrupted,
                       .interrupted = true,
                       .first_reusable = walker->fresh,
-                      .join = innermost_unchanged(walker)};
+                      .join = innermost_unchanged(walker, floor)};
   walker->lookup = (struct code_lookup){NULL, {NULL, NULL}, false};
   *walk.at = frame_of(&walk, (struct rule){.kind = RULE_GUESS});
 

@@ -14,8 +14,10 @@ enum { WALK_MAX_DEPTH = 1024 };
 struct walk_frame {
   uint64_t frame; /* see frame_address; an exact PC, or a return address less one */
   uintptr_t sp;
-  uint16_t ra_slot, fp_slot; /* the words below sp that this frame's pc and fp came from */
-  uint32_t fp_needed;        /* fp - sp + 1 if this frame or a caller rests on this fp, else 0 */
+  int16_t ra_word, fp_word; /* the words, counted from sp, that pc and fp came from; 0 for none */
+  /* Whether this frame or a caller rests on this fp. -1: no. Otherwise fp - sp where fp_word holds
+   * fp, and -2 - (fp - sp) where the callee passed it on. Only the first kind is ever checked. */
+  int32_t fp_needed;
 };
 
 /* Zero is a walker with no memory. One thread's own, if it is to remember. The two arrays meet, so

@@ -6,6 +6,8 @@
 #include <alloca.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noinline))
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
@@ -128,6 +130,26 @@ TEST(memory_never_changes_the_walk_of_a_random_stack) {
   assert_true(stepped < walked / 2);
 }
 
+FRAME static void sunken(const struct call *call) {
+  char bytes[256 << 10];
+  ESCAPE(bytes);
+  CALL_NEXT(6);
+}
+
+/* Both samples are reached by the same call, so all slots down to the protected page still match.
+ */
+TEST(dead_frames_are_not_read_as_the_host_may_have_protected_them) {
+  const struct call paths[][MAX_PATH] = {{{sunken, 0}, {sample, 0}}, {{sample, 0}}};
+  const size_t page_size = (size_t)getpagesize();
+  void *volatile page = NULL;
+  for (volatile size_t i = 0; i < 2; i++) {
+    run(paths[i]);
+    if (i == 0)
+      page = (void *)((walk_frames(&remembering)[1].sp - 8) & -page_size);
+    assert_int_equal(mprotect(page, page_size, i == 0 ? PROT_NONE : PROT_READ | PROT_WRITE), 0);
+  }
+}
+
 FRAME static void recurse(size_t more) {
   if (more > 0)
     recurse(more - 1);
@@ -168,6 +190,7 @@ int main(void) {
       cmocka_unit_test(another_caller_in_the_same_slots_is_noticed),
       cmocka_unit_test(a_frame_that_grew_over_its_old_callers_is_noticed),
       cmocka_unit_test(memory_never_changes_the_walk_of_a_random_stack),
+      cmocka_unit_test(dead_frames_are_not_read_as_the_host_may_have_protected_them),
       cmocka_unit_test(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost),
   };
   return cmocka_run_group_tests(tests, load, NULL);
