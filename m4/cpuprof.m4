@@ -10,7 +10,7 @@ AC_DEFUN([CPUPROF_REQUIRE],
 AC_DEFUN([CPUPROF_PREFER_ARCHIVE],
   [AC_MSG_CHECKING([whether lib$2.a can be linked into a shared object])
    cpuprof_libs=$LIBS cpuprof_ldflags=$LDFLAGS cpuprof_cflags=$CFLAGS
-   cpuprof_archive="`echo "$$1_LIBS" | sed 's/-l$2\b/-Wl,-l:lib$2.a/'`"
+   cpuprof_archive="`echo "$$1_LIBS" | sed 's/-l$2\b/-l:lib$2.a/'`"
    LIBS="$cpuprof_archive $LIBS" CFLAGS="$CFLAGS -fPIC"
    LDFLAGS="$LDFLAGS -shared -Wl,--exclude-libs,ALL -Wl,-z,text"
    AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],

@@ -2,12 +2,17 @@
 noinst_LTLIBRARIES += libsignal.la
 libsignal_la_SOURCES = \
 	src/signal/code_map.c src/signal/code_map.h \
+	src/signal/forward.c src/signal/forward.h \
+	src/signal/handler.c src/signal/handler.h \
 	src/signal/machine.h \
+	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \
 	src/signal/safe_read.c src/signal/safe_read.h \
 	src/signal/stack.c src/signal/stack.h \
 	src/signal/step.c src/signal/step.h \
-	src/signal/walk.c src/signal/walk.h
+	src/signal/thread_slot.c src/signal/thread_slot.h \
+	src/signal/walk.c src/signal/walk.h \
+	src/signal/weight.c src/signal/weight.h
 libsignal_la_CFLAGS = $(AM_CFLAGS) -ffreestanding
 $(libsignal_la_OBJECTS): override CFLAGS += -fno-stack-protector -fno-sanitize=all

@@ -1,0 +1,41 @@
+#include "api/handle.h"
+
+#include "api/call.h"
+#include "api/output.h"
+#include "base/memory.h"
+
+#include <errno.h>
+
+cpuprof_profile *handle_create(void) { return memory_alloc(sizeof(cpuprof_profile)); }
+
+/* Threads that race each build one, and the first to publish it (release, acquire) wins. */
+const void *handle_view(const cpuprof_profile *profile, enum handle_view view,
+                        void *(*build)(const struct profile *data)) {
+  _Atomic(void *) *slot = &((cpuprof_profile *)profile)->views[view];
+  void *existing = atomic_load_explicit(slot, memory_order_acquire);
+  if (existing != NULL)
+    return existing;
+  void *built = build(profile->data);
+  if (built == NULL || atomic_compare_exchange_strong_explicit(
+                           slot, &existing, built, memory_order_acq_rel, memory_order_acquire))
+    return built;
+  memory_free(built);
+  return existing;
+}
+
+EXPORT int cpuprof_profile_save(const cpuprof_profile *profile, const char *path) {
+  if (profile == NULL || path == NULL)
+    return call_refuse(EINVAL, "cpuprof_profile_save needs a profile and a path, not NULL");
+  struct call call;
+  call_begin(&call);
+  return call_end(&call, output_save(profile->data, path, &call.error));
+}
+
+EXPORT void cpuprof_profile_free(cpuprof_profile *profile) {
+  if (profile == NULL)
+    return;
+  for (int view = 0; view < VIEW_COUNT; view++)
+    memory_free(atomic_load_explicit(&profile->views[view], memory_order_acquire));
+  profile_free(profile->data);
+  memory_free(profile);
+}

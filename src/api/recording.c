@@ -1,0 +1,77 @@
+#include "api/recording.h"
+
+#include "api/names.h"
+#include "sampler/engine.h"
+#include "sampler/sampler.h"
+
+struct request {
+  const struct session_options *options;
+  struct session *session;
+  struct profile **out;
+  struct error *error;
+  int result;
+};
+
+static void start(void *argument) {
+  struct request *request = argument;
+  names_begin();
+  request->result = engine_start_session(request->options, &request->session, request->error);
+}
+
+int recording_start(const struct session_options *options, struct session **out,
+                    struct error *error) {
+  struct request request = {.options = options, .error = error};
+  request.result = session_check_options(options, error);
+  if (request.result == 0)
+    request.result = sampler_hold(error);
+  if (request.result < 0)
+    return request.result;
+  collector_call(start, &request);
+  if (request.result < 0)
+    sampler_release();
+  else
+    *out = request.session;
+  return request.result;
+}
+
+int recording_copy(struct session *session, struct profile **out, struct error *error) {
+  const int result = names_give(session->profile, &session->named_locations, error);
+  if (result < 0)
+    return result;
+  struct profile *copy = profile_copy(session->profile);
+  if (copy == NULL || session_complete(session, copy) < 0) {
+    profile_free(copy);
+    return error_no_memory(error);
+  }
+  *out = copy;
+  return 0;
+}
+
+static void snapshot(void *argument) {
+  struct request *request = argument;
+  request->result = recording_copy(request->session, request->out, request->error);
+}
+
+int recording_snapshot(struct session *session, struct profile **out, struct error *error) {
+  struct request request = {.session = session, .out = out, .error = error};
+  collector_call(snapshot, &request);
+  return request.result;
+}
+
+static void stop(void *argument) {
+  struct request *request = argument;
+  if (request->out != NULL)
+    snapshot(request);
+  if (request->result == 0) {
+    engine_stop_session(request->session);
+    session_free(request->session);
+  }
+}
+
+int recording_stop(struct session *session, struct profile **out, struct error *error) {
+  struct request request = {.session = session, .out = out, .error = error};
+  collector_call(stop, &request);
+  if (request.result == 0)
+    sampler_release();
+  return request.result;
+}

@@ -1,0 +1,18 @@
+/* The CPUPROFILE variables. A bad value gives a warning, and the default applies. */
+#ifndef CPUPROF_PRELOAD_ENVIRONMENT_H
+#define CPUPROF_PRELOAD_ENVIRONMENT_H
+
+#include "sampler/session.h"
+
+/* NULL if the variable is unset or empty, and always in a set-uid program. */
+const char *environment_text(const char *name);
+
+int64_t environment_number(const char *name, int64_t least, int64_t most, int64_t fallback);
+bool environment_flag(const char *name);
+
+struct session_options environment_session_options(void);
+
+/* Writes "cpuprof: ", the message and a newline to stderr, in one piece. */
+void warn_user(const struct error *error);
+
+#endif

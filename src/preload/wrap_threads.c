@@ -1,0 +1,38 @@
+/* Wraps pthread_create, so that a thread is sampled from its first instruction, and dlclose. */
+#include "api/export.h"
+#include "base/clock.h"
+#include "sampler/attach.h"
+#include "sampler/discovery.h"
+#include "sampler/engine.h"
+#include "sampler/next.h"
+#include "sampler/sampler.h"
+#include "sampler/self.h"
+#include "signal/code_map.h"
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
+  if (self.is_ours)
+    discovery_note_wrappers_work();
+  else if (sampler_is_held_here())
+    return attach_new_thread(handle, attributes, routine, argument);
+  return NEXT(pthread_create)(handle, attributes, routine, argument);
+}
+
+static void do_nothing(void *argument) { (void)argument; }
+
+/* The collector empties the ring before it runs any call. */
+static void finish_urgent_samples(void) {
+  if (engine_has_urgent_samples() && sampler_is_held_here())
+    collector_call_within(do_nothing, NULL, NS_PER_S / 10);
+}
+
+/* A deferred sample needs its library's unwind tables, and must not be named after the library that
+ * comes next at that address. */
+EXPORT int dlclose(void *handle) {
+  finish_urgent_samples();
+  const int result = NEXT(dlclose)(handle);
+  atomic_fetch_add_explicit(&code_map.unloads, 1, memory_order_relaxed);
+  finish_urgent_samples();
+  return result;
+}

@@ -1,0 +1,23 @@
+/* Puts our handlers in the place of the host's signal actions, without the host seeing it. */
+#ifndef CPUPROF_SAMPLER_ACTIONS_H
+#define CPUPROF_SAMPLER_ACTIONS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* From now on, and for good, we stand in for this signal's action: for SIGPROF always, and for
+ * another signal whenever its default action could end the process. Returns 0 or -errno. */
+int actions_watch(int signal);
+
+bool actions_is_watched(int signal);
+
+/* sigaction, as the host should see it, for a watched signal. Safe in a signal handler. */
+int actions_exchange(int signal, const struct sigaction *action, struct sigaction *before);
+
+/* False once the host has replaced our SIGPROF handler behind the wrappers. */
+bool actions_have_sigprof(void);
+
+void actions_lock(void);
+void actions_unlock(void);
+
+#endif

@@ -1,0 +1,127 @@
+#include "sampler/clocks.h"
+
+#include "base/hash.h"
+#include "sampler/cpu_clock.h"
+#include "signal/handler.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+enum { POOLS = 256 };
+
+static struct {
+  _Atomic int64_t period_ns; /* relaxed; changed under the lock */
+  int64_t tick_ns;
+  uint64_t random;
+  size_t timers, most_timers;
+  uint64_t failures;
+  int last_error;
+  _Atomic int64_t pools[POOLS];
+} clocks;
+
+static int64_t current_period_ns(void) {
+  return atomic_load_explicit(&clocks.period_ns, memory_order_relaxed);
+}
+
+bool clocks_are_running(void) { return current_period_ns() != 0; }
+
+_Atomic int64_t *clocks_pool_of(uintptr_t routine) {
+  return &clocks.pools[hash_word(routine) % POOLS];
+}
+
+uint64_t clocks_failures(int *last_error) {
+  *last_error = clocks.last_error;
+  return clocks.failures;
+}
+
+static int create_timer(int tid) {
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
+  event.sigev_value.sival_ptr = (void *)&signal_sources[SOURCE_CPU_TIMER];
+  event._sigev_un._tid = tid;
+  int timer = 0;
+  if (clocks.timers >= clocks.most_timers)
+    return -EAGAIN;
+  const long result = machine_syscall(SYS_timer_create, cpu_clock_of(tid, CPU_CLOCK_TICKS),
+                                      (long)&event, (long)&timer, 0);
+  return result < 0 ? (int)result : timer;
+}
+
+/* The first expiry is random, so that a thread's first moments are as likely to be sampled as any.
+ */
+static void set_timer(struct thread *thread) {
+  const int64_t period_ns = current_period_ns();
+  const int64_t first_ns = 1 + (int64_t)(hash_word(++clocks.random) % (uint64_t)period_ns);
+  const struct itimerspec when = {clock_timespec(period_ns), clock_timespec(first_ns)};
+  struct account *account = &thread->slot.account;
+  atomic_store_explicit(&account->period_ns, period_ns, memory_order_relaxed);
+  atomic_store_explicit(&account->slack_ns, period_ns + clocks.tick_ns, memory_order_relaxed);
+  machine_syscall(SYS_timer_settime,
+                  atomic_load_explicit(&thread->slot.timer, memory_order_relaxed) - 1, 0,
+                  (long)&when, 0);
+}
+
+static bool can_take_signal(const struct thread *thread) {
+  return thread_tid(thread) != 0 && !thread->is_unreachable &&
+         !atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed);
+}
+
+void clocks_arm(struct thread *thread, int64_t since_ns) {
+  if (!clocks_are_running() || clocks_is_armed(thread) || !can_take_signal(thread))
+    return;
+  const int timer = create_timer(thread_tid(thread));
+  if (timer < 0) {
+    if (timer != -EINVAL) { /* which says that the thread has ended */
+      clocks.failures++;
+      clocks.last_error = -timer;
+    }
+    return;
+  }
+  clocks.timers++;
+  atomic_store_explicit(&thread->slot.account.charged_ns, since_ns, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.timer, timer + 1, memory_order_relaxed);
+  set_timer(thread);
+}
+
+void clocks_disarm(struct thread *thread) {
+  const int timer = atomic_exchange_explicit(&thread->slot.timer, 0, memory_order_relaxed);
+  if (timer != 0) {
+    machine_syscall(SYS_timer_delete, timer - 1, 0, 0, 0);
+    clocks.timers--;
+  }
+}
+
+static void prepare(void) {
+  /* Each timer takes a place among the user's queued signals. The host keeps half of them. */
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_SIGPENDING, &limit);
+  clocks.most_timers = limit.rlim_cur / 2;
+  clocks.tick_ns = cpu_clock_tick_ns();
+  clocks.random = hash_word((uint64_t)clock_read_ns(CLOCK_MONOTONIC));
+  for (size_t i = 0; i < POOLS; i++)
+    atomic_store_explicit(&clocks.pools[i], 0, memory_order_relaxed);
+}
+
+void clocks_set_period(int64_t period_ns) {
+  if (period_ns == current_period_ns())
+    return;
+  if (!clocks_are_running())
+    prepare();
+  atomic_store_explicit(&clocks.period_ns, period_ns, memory_order_relaxed);
+  for (size_t i = 0; i < threads_size(); i++) {
+    struct thread *thread = thread_at(i);
+    if (period_ns == 0 || !can_take_signal(thread))
+      clocks_disarm(thread);
+    else if (clocks_is_armed(thread))
+      set_timer(thread);
+    else
+      clocks_arm(thread, cpu_clock_read_ns(thread_tid(thread)));
+  }
+}
+
+void clocks_forget_after_fork(void) {
+  atomic_store_explicit(&clocks.period_ns, 0, memory_order_relaxed);
+  clocks.timers = 0;
+  for (size_t i = 0; i < threads_size(); i++)
+    if (clocks_is_armed(thread_at(i))) /* a write would copy the page */
+      atomic_store_explicit(&thread_at(i)->slot.timer, 0, memory_order_relaxed);
+}

@@ -1,0 +1,31 @@
+/* Runs the sampling clocks of the threads in the table. All under threads_lock. */
+#ifndef CPUPROF_SAMPLER_CLOCKS_H
+#define CPUPROF_SAMPLER_CLOCKS_H
+
+#include "sampler/threads.h"
+
+/* Sets every thread's period; 0 stops all clocks. */
+void clocks_set_period(int64_t period_ns);
+
+/* Whether clocks run. May be called without the lock. */
+bool clocks_are_running(void);
+
+/* Starts a thread's clock if clocks run and the thread can take the signal. Its samples are to
+ * account for its CPU time from the reading `since_ns` on. */
+void clocks_arm(struct thread *thread, int64_t since_ns);
+void clocks_disarm(struct thread *thread);
+
+static inline bool clocks_is_armed(const struct thread *thread) {
+  return atomic_load_explicit(&thread->slot.timer, memory_order_relaxed) != 0;
+}
+
+/* The pool of the threads that start in this routine. */
+_Atomic int64_t *clocks_pool_of(uintptr_t routine);
+
+/* How many times a thread could not be given a timer, and the last errno value. */
+uint64_t clocks_failures(int *last_error);
+
+/* A child has none of its parent's timers. */
+void clocks_forget_after_fork(void);
+
+#endif

@@ -1,0 +1,164 @@
+#include "sampler/discovery.h"
+
+#include "sampler/clocks.h"
+#include "sampler/cpu_clock.h"
+#include "sampler/own_thread.h"
+#include "sampler/task_files.h"
+
+#include <time.h>
+
+/* Each kind of look waits this many times its own cost before the next. */
+enum { SCAN_PATIENCE = 200, REVIEW_PATIENCE = 2000 };
+
+#define ALERT_POLL_NS (10 * NS_PER_MS)
+#define UNWRAPPED_POLL_NS (40 * NS_PER_MS)
+#define CALM_POLL_NS (200 * NS_PER_MS)
+#define ALERT_FOR_NS NS_PER_S
+
+static _Atomic bool wrappers_work; /* relaxed: a hint */
+
+static struct {
+  int64_t next_scan_ns, next_review_ns, alert_until_ns;
+  int64_t reviewed_cpu_ns;
+} discovery;
+
+void discovery_note_wrappers_work(void) {
+  atomic_store_explicit(&wrappers_work, true, memory_order_relaxed);
+}
+
+bool discovery_wrappers_work(void) {
+  return atomic_load_explicit(&wrappers_work, memory_order_relaxed);
+}
+
+struct scan {
+  bool is_first;
+  size_t found;
+};
+
+static bool is_known(int tid) {
+  threads_lock();
+  const bool known = thread_find(tid) != NULL;
+  threads_unlock();
+  return known || own_threads_include(tid);
+}
+
+static void enter_if_new(int tid, void *context) {
+  struct scan *scan = context;
+  if (is_known(tid))
+    return;
+  const bool refuses = task_refuses_sigprof(tid);
+  const int64_t cpu_ns = cpu_clock_read_ns(tid);
+  threads_lock();
+  struct thread *thread =
+      cpu_ns >= 0 && thread_find(tid) == NULL ? thread_acquire(THREAD_FOUND) : NULL;
+  if (thread != NULL) {
+    if (tid == machine_pid())
+      thread_use_main_stack(thread);
+    thread->is_unreachable = refuses;
+    thread->examined_cpu_ns = cpu_ns;
+    thread_slot_assign(&thread->slot, tid);
+    /* A thread that began a moment ago makes up for that moment in its first samples. */
+    clocks_arm(thread, scan->is_first || cpu_ns > CALM_POLL_NS ? cpu_ns : 0);
+    scan->found++;
+  }
+  threads_unlock();
+}
+
+/* A timer whose thread has ended reads as disarmed, even if another thread has the id by now. */
+static bool has_ended(const struct thread *thread, int64_t cpu_ns) {
+  const int timer = atomic_load_explicit(&thread->slot.timer, memory_order_relaxed);
+  struct itimerspec left = {{0, 0}, {0, 0}};
+  if (cpu_ns < thread->examined_cpu_ns)
+    return true;
+  return thread->state == THREAD_FOUND && timer != 0 &&
+         !atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed) &&
+         machine_syscall(SYS_timer_gettime, timer - 1, (long)&left, 0, 0) == 0 &&
+         left.it_interval.tv_sec == 0 && left.it_interval.tv_nsec == 0;
+}
+
+/* Without wrappers, a thread can block SIGPROF or open it again unseen. */
+static void review_thread(struct thread *thread) {
+  const int64_t cpu_ns = cpu_clock_read_ns(thread_tid(thread));
+  if (has_ended(thread, cpu_ns)) {
+    thread_release(thread);
+    return;
+  }
+  if (cpu_ns == thread->examined_cpu_ns)
+    return;
+  if (thread->state == THREAD_FOUND) {
+    thread->is_unreachable = task_refuses_sigprof(thread_tid(thread));
+    /* Our own handler blocks it too, so one look is not proof. */
+    if (thread->is_unreachable && clocks_is_armed(thread))
+      thread->is_unreachable = task_refuses_sigprof(thread_tid(thread));
+  }
+  if (thread->is_unreachable)
+    clocks_disarm(thread);
+  else
+    clocks_arm(thread,
+               cpu_ns - thread->examined_cpu_ns < CALM_POLL_NS ? thread->examined_cpu_ns : cpu_ns);
+  thread->examined_cpu_ns = cpu_ns;
+}
+
+static void review_threads(bool only_found) {
+  for (size_t i = 0; i < threads_size(); i++) {
+    threads_lock();
+    struct thread *thread = thread_at(i);
+    if (thread->state == THREAD_FOUND || (thread->state == THREAD_ATTACHED && !only_found))
+      review_thread(thread);
+    threads_unlock();
+  }
+}
+
+static bool counts_differ(void) {
+  const int tasks = tasks_count();
+  threads_lock();
+  const size_t known = threads_size() - threads_in_state(THREAD_FREE);
+  threads_unlock();
+  return tasks >= 0 && (size_t)(tasks - own_threads_count()) != known;
+}
+
+static void look(int64_t now_ns, bool only_found) {
+  struct scan scan = {false, 0};
+  review_threads(only_found);
+  if (counts_differ())
+    tasks_visit(enter_if_new, &scan);
+  if (scan.found > 0)
+    discovery.alert_until_ns = now_ns + ALERT_FOR_NS;
+}
+
+void discovery_begin(void) {
+  struct scan scan = {true, 0};
+  discovery.next_scan_ns = discovery.next_review_ns = 0;
+  discovery.alert_until_ns =
+      discovery_wrappers_work() ? 0 : clock_read_ns(CLOCK_MONOTONIC) + ALERT_FOR_NS;
+  review_threads(false);
+  if (counts_differ())
+    tasks_visit(enter_if_new, &scan);
+}
+
+/* Nothing can have changed in a process that has not run. */
+static bool host_has_run(void) {
+  const int64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - own_threads_cpu_ns();
+  if (cpu_ns - discovery.reviewed_cpu_ns < NS_PER_MS &&
+      cpu_ns >= discovery.reviewed_cpu_ns - NS_PER_MS)
+    return false;
+  discovery.reviewed_cpu_ns = cpu_ns;
+  return true;
+}
+
+int64_t discovery_poll(int64_t now_ns) {
+  const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+  if (now_ns >= discovery.next_review_ns) {
+    if (host_has_run() || counts_differ())
+      look(now_ns, false);
+    discovery.next_review_ns =
+        now_ns + REVIEW_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+  } else if (now_ns >= discovery.next_scan_ns && counts_differ()) {
+    look(now_ns, true);
+    discovery.next_scan_ns =
+        now_ns + SCAN_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+  }
+  if (now_ns < discovery.alert_until_ns)
+    return ALERT_POLL_NS;
+  return discovery_wrappers_work() ? CALM_POLL_NS : UNWRAPPED_POLL_NS;
+}

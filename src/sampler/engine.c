@@ -1,0 +1,194 @@
+#include "sampler/engine.h"
+
+#include "base/clock.h"
+#include "sampler/actions.h"
+#include "sampler/clocks.h"
+#include "sampler/discovery.h"
+#include "sampler/intake.h"
+#include "sampler/own_thread.h"
+#include "sampler/task_files.h"
+#include "signal/record.h"
+
+#include <errno.h>
+
+/* While samples come in, waiting longer would only make more of them need a stack copy. */
+#define BUSY_SLEEP_NS (100 * NS_PER_MS)
+
+static struct {
+  struct session *sessions;
+  struct engine_observer *observers;
+  int64_t period_ns;
+  int64_t next_leader_check_ns;
+  bool has_lost_sigprof;
+  _Atomic uint32_t urgent_done;
+} engine;
+
+bool engine_has_sessions(void) { return engine.sessions != NULL; }
+
+void engine_observe(struct engine_observer *observer) {
+  struct engine_observer **link = &engine.observers;
+  while (*link != NULL && *link != observer)
+    link = &(*link)->next;
+  *link = observer;
+}
+
+static void deliver(const struct taken_sample *sample) {
+  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+    session_add(session, sample, engine.period_ns);
+}
+
+/* A hint for dlclose, so relaxed. */
+bool engine_has_urgent_samples(void) {
+  return atomic_load_explicit(&recorder.urgent, memory_order_relaxed) !=
+         atomic_load_explicit(&engine.urgent_done, memory_order_relaxed);
+}
+
+static size_t drain(void) {
+  const uint32_t urgent = atomic_load_explicit(&recorder.urgent, memory_order_acquire);
+  const size_t count = intake_drain(deliver);
+  atomic_store_explicit(&engine.urgent_done, urgent, memory_order_relaxed);
+
+  int64_t lost_count;
+  int64_t lost_ns;
+  intake_take_lost(&lost_count, &lost_ns);
+  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+    session_add_lost(session, lost_count, lost_ns);
+  return count;
+}
+
+static void adjust_clocks(void) {
+  bool wants_names = false;
+  engine.period_ns = 0;
+  for (const struct session *session = engine.sessions; session != NULL; session = session->next) {
+    if (engine.period_ns == 0 || session->period_ns < engine.period_ns)
+      engine.period_ns = session->period_ns;
+    wants_names |= !session->options.merge_threads;
+  }
+  atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
+  threads_lock();
+  clocks_set_period(engine.has_lost_sigprof ? 0 : engine.period_ns);
+  threads_unlock();
+}
+
+static uint64_t timer_failures(int *last_error) {
+  threads_lock();
+  const uint64_t failures = clocks_failures(last_error);
+  threads_unlock();
+  return failures;
+}
+
+static bool any_thread_is_armed(void) {
+  bool armed = false;
+  threads_lock();
+  for (size_t i = 0; i < threads_size() && !armed; i++)
+    armed = clocks_is_armed(thread_at(i));
+  threads_unlock();
+  return armed;
+}
+
+int engine_start_session(const struct session_options *options, struct session **out,
+                         struct error *error) {
+  struct session *session = intake_prepare() ? session_create(options) : NULL;
+  if (session == NULL)
+    return error_no_memory(error);
+  if (engine.sessions == NULL)
+    discovery_begin();
+  int cause;
+  const uint64_t failures = timer_failures(&cause);
+  session->next = engine.sessions;
+  engine.sessions = session;
+  engine.has_lost_sigprof = false;
+  adjust_clocks();
+  if (timer_failures(&cause) != failures && !any_thread_is_armed()) {
+    engine_stop_session(session);
+    session_free(session);
+    return error_system(error, cause, "cannot create a CPU timer (is `ulimit -i` too low?)");
+  }
+  *out = session;
+  return 0;
+}
+
+void engine_stop_session(struct session *session) {
+  for (struct session **link = &engine.sessions; *link != NULL; link = &(*link)->next) {
+    if (*link == session) {
+      *link = session->next;
+      break;
+    }
+  }
+  adjust_clocks();
+}
+
+/* Our signals would now go to the host's handler, or end the process. */
+static void check_sigprof(void) {
+  const bool is_lost = !actions_have_sigprof();
+  if (is_lost == engine.has_lost_sigprof)
+    return;
+  engine.has_lost_sigprof = is_lost;
+  adjust_clocks();
+  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+    profile_add_comment(
+        session->profile, "sampling %s after %lld ms: the program %s SIGPROF",
+        is_lost ? "stopped" : "resumed",
+        (long long)((clock_read_ns(CLOCK_MONOTONIC) - session->started_ns) / NS_PER_MS),
+        is_lost ? "took over" : "gave back");
+}
+
+/* Whether the process is alive only because of us. */
+static bool is_alone(int64_t now_ns, int *status) {
+  if (now_ns < engine.next_leader_check_ns)
+    return false;
+  engine.next_leader_check_ns = now_ns + NS_PER_S / 2;
+  return tasks_count() == 1 + own_threads_count() && tasks_leader_has_ended(status) &&
+         tasks_count() == 1 + own_threads_count();
+}
+
+static int64_t pass(int64_t now_ns) {
+  const size_t count = drain();
+  int64_t sleep_ns = NS_PER_S / 2;
+  if (engine.sessions != NULL) {
+    check_sigprof();
+    sleep_ns = discovery_poll(now_ns);
+  }
+  if (count > 0 && sleep_ns > BUSY_SLEEP_NS)
+    sleep_ns = BUSY_SLEEP_NS;
+  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next) {
+    const int64_t wanted_ns = at->pass != NULL ? at->pass(now_ns) : sleep_ns;
+    sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;
+  }
+
+  int status;
+  if (!is_alone(now_ns, &status))
+    return sleep_ns > 0 ? sleep_ns : 0;
+  if (!own_threads_are_uncounted())
+    return -1; /* glibc calls exit when we return */
+  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
+    if (at->host_ended != NULL)
+      at->host_ended();
+  /* The kernel would have ended the process here, had it not been for our threads. */
+  return machine_syscall(SYS_exit_group, status, 0, 0, 0);
+}
+
+static void before_call(void) { drain(); }
+
+static void before_end(void) {
+  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
+    if (at->release_descriptors != NULL)
+      at->release_descriptors();
+}
+
+const struct collector_work engine_work = {pass, before_call, before_end};
+
+void engine_reset_after_fork(void) {
+  engine.sessions = NULL;
+  engine.period_ns = 0;
+  atomic_store_explicit(&engine.urgent_done,
+                        atomic_load_explicit(&recorder.urgent, memory_order_relaxed),
+                        memory_order_relaxed);
+  intake_reset_after_fork();
+}
+
+void engine_notify_after_fork(void) {
+  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
+    if (at->after_fork != NULL)
+      at->after_fork();
+}

@@ -1,0 +1,71 @@
+#include "sampler/intake.h"
+
+#include "signal/record.h"
+#include "unwind/unwinder.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+/* A slot that is larger than this gives its pages back, unless it is the first of its size. */
+enum { RESIDENT_SLOT_BYTES = 16 << 10 };
+
+bool intake_prepare(void) {
+  if (recorder.ring.memory != NULL)
+    return true;
+  void *memory = mmap(NULL, ring_memory_size(), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED)
+    return false;
+  madvise(memory, ring_memory_size(), MADV_NOHUGEPAGE);
+  /* Otherwise each fork would make the next writes to it fault. */
+  madvise(memory, ring_memory_size(), MADV_WIPEONFORK);
+  recorder.ring.memory = memory;
+  return true;
+}
+
+static struct walked_stack finish_walk(const struct record *record) {
+  static struct walker walker;
+  static uint64_t frames[WALK_MAX_DEPTH];
+  const enum walk_result result = unwinder_finish(&walker, (const struct stack_copy *)(record + 1));
+  for (uint32_t i = 0; i < walker.depth; i++)
+    frames[i] = walk_frames(&walker)[i].frame;
+  if (result != WALK_COMPLETE) /* the copy may have ended before the address that was missing */
+    unwinder_compile(record->missing);
+  return (struct walked_stack){frames, walker.depth, result != WALK_COMPLETE};
+}
+
+struct delivery {
+  void (*deliver)(const struct taken_sample *sample);
+};
+
+static void use_slot(const struct ring_slot *slot, void *context) {
+  const struct delivery *delivery = context;
+  const struct record *record = slot->data;
+  struct taken_sample sample = {
+      .stack = {(const uint64_t *)(record + 1), record->depth, record->result == WALK_TRUNCATED},
+      .weight_ns = record->weight_ns,
+      .thread_name = record->thread_name};
+  if (record->result == WALK_DEFERRED)
+    sample.stack = finish_walk(record);
+  delivery->deliver(&sample);
+  if (slot->capacity > RESIDENT_SLOT_BYTES && slot->index > 0)
+    madvise(slot->data, slot->capacity, MADV_DONTNEED);
+}
+
+size_t intake_drain(void (*deliver)(const struct taken_sample *sample)) {
+  return ring_drain(&recorder.ring, use_slot, &(struct delivery){deliver});
+}
+
+/* A writer adds to both in turn, so a count may come one call after its weight. */
+void intake_take_lost(int64_t *count, int64_t *weight_ns) {
+  *count = (int64_t)atomic_exchange_explicit(&recorder.ring.lost_count, 0, memory_order_relaxed);
+  *weight_ns = (int64_t)atomic_exchange_explicit(&recorder.ring.lost_ns, 0, memory_order_relaxed);
+}
+
+void intake_reset_after_fork(void) {
+  uint8_t *memory = recorder.ring.memory;
+  if (memory == NULL)
+    return;
+  memset(&recorder.ring, 0, sizeof recorder.ring);
+  recorder.ring.memory = memory;
+}

@@ -1,0 +1,131 @@
+#include "sampler/sampler.h"
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/private_file.h"
+#include "sampler/actions.h"
+#include "sampler/attach.h"
+#include "sampler/engine.h"
+#include "sampler/next.h"
+#include "sampler/own_thread.h"
+#include "sampler/self.h"
+#include "sampler/threads.h"
+#include "unwind/unwinder.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Serializes the collector's comings and goings. A fork does not take it: the child resets all that
+ * it guards. */
+static struct lock control;
+static _Atomic int holders;   /* relaxed; changed under `control` */
+static _Atomic int owner_pid; /* relaxed; likewise */
+
+static uint64_t mask_before_fork; /* under collector_lock */
+
+bool sampler_is_held(void) { return atomic_load_explicit(&holders, memory_order_relaxed) > 0; }
+
+bool sampler_is_held_here(void) {
+  return sampler_is_held() &&
+         atomic_load_explicit(&owner_pid, memory_order_relaxed) == machine_pid();
+}
+
+/* A signal in the middle of a large fork would also make the kernel start it again. */
+static void before_fork(void) {
+  const uint64_t mask = signals_block_all();
+  collector_lock();
+  mask_before_fork = mask;
+  threads_lock();
+  actions_lock();
+  memory_lock();
+}
+
+static void after_fork(void) {
+  const uint64_t mask = mask_before_fork;
+  memory_unlock();
+  actions_unlock();
+  threads_unlock();
+  collector_unlock();
+  signals_restore(mask);
+}
+
+static void after_fork_in_child(void) {
+  const int saved_errno = errno;
+  control = (struct lock){0};
+  atomic_store_explicit(&holders, 0, memory_order_relaxed);
+  atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
+  own_threads_forget_after_fork();
+  collector_forget_after_fork();
+  attach_after_fork();
+  engine_reset_after_fork();
+  after_fork();
+  engine_notify_after_fork();
+  errno = saved_errno;
+}
+
+static void init_once(void) {
+  /* An allocator registers its fork handlers on first use. They must come before ours, so that it
+   * is unlocked again when a child starts its collector. */
+  void *volatile first_use = malloc(1);
+  free(first_use);
+  next_resolve_all();
+  own_threads_init();
+  private_file_locate();
+  pthread_atfork(before_fork, after_fork, after_fork_in_child);
+  atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
+}
+
+void sampler_init(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, init_once);
+}
+
+static int start_collector(struct error *error) {
+  if (atomic_load_explicit(&owner_pid, memory_order_relaxed) != machine_pid())
+    return error_set(error, ENOTSUP, "this process was made without fork(): it cannot be profiled");
+  int result = actions_watch(SIGPROF);
+  if (result < 0)
+    return error_system(error, -result, "cannot install the SIGPROF handler");
+  result = sampler_is_held() ? 0 : collector_start(&engine_work);
+  if (result < 0)
+    return error_system(error, -result, "cannot start the collector thread");
+  return 0;
+}
+
+int sampler_hold(struct error *error) {
+  sampler_init();
+  int result = unwinder_load(error);
+  if (result < 0)
+    return result;
+  lock_acquire(&control);
+  result = start_collector(error);
+  if (result == 0)
+    atomic_fetch_add_explicit(&holders, 1, memory_order_relaxed);
+  lock_release(&control);
+  if (result == 0)
+    attach_self();
+  return result;
+}
+
+void sampler_release(void) {
+  lock_acquire(&control);
+  if (atomic_fetch_sub_explicit(&holders, 1, memory_order_relaxed) == 1)
+    collector_stop();
+  lock_release(&control);
+}
+
+int sampler_without_threads(int (*function)(const void *argument), const void *argument) {
+  int cancel_state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  lock_acquire(&control);
+  collector_stop();
+  const int result = function(argument);
+  const int saved_errno = errno;
+  /* After a new pid namespace no thread can start. Callers then do the collector's work. */
+  if (sampler_is_held())
+    collector_start(&engine_work);
+  lock_release(&control);
+  pthread_setcancelstate(cancel_state, NULL);
+  errno = saved_errno;
+  return result;
+}

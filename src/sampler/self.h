@@ -1,0 +1,32 @@
+/* The calling thread's place in the profiler. Thread-local data comes out of every thread's stack,
+ * so there is little of it. */
+#ifndef CPUPROF_SAMPLER_SELF_H
+#define CPUPROF_SAMPLER_SELF_H
+
+#include "signal/machine.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct self {
+  struct thread *thread; /* NULL unless it has attached itself */
+  bool is_ours;          /* a thread of the profiler, or one that is starting such a thread */
+};
+
+extern __thread struct self self __attribute__((tls_model("initial-exec")));
+
+/* A lock that the collector needs is held only with signals blocked: a handler that ends the
+ * process waits for the collector. These bypass every wrapper, ours too. */
+static inline uint64_t signals_block_all(void) {
+  const uint64_t all_but_glibcs = ~(UINT64_C(3) << 31);
+  uint64_t before = 0;
+  machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all_but_glibcs, (long)&before,
+                  sizeof before);
+  return before;
+}
+
+static inline void signals_restore(uint64_t mask) {
+  machine_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* One running profile. Only the collector, or a call that it runs, touches a session. */
+#ifndef CPUPROF_SAMPLER_SESSION_H
+#define CPUPROF_SAMPLER_SESSION_H
+
+#include "base/error.h"
+#include "sampler/stack_table.h"
+
+enum { SESSION_DEFAULT_FREQ = 100, SESSION_MAX_FREQ = 4000, SESSION_REFUSED_FREQ = 1000001 };
+
+struct session_options {
+  int freq; /* as asked for; 0 is the default */
+  bool merge_threads;
+};
+
+/* A sample on its way from the ring into the sessions. */
+struct taken_sample {
+  struct walked_stack stack;
+  int64_t weight_ns;
+  const char *thread_name;
+};
+
+struct session {
+  struct session *next;
+  struct session_options options;
+  struct profile *profile;
+  struct stack_table stacks;
+  size_t named_locations; /* how many of the profile's have been through the symbolizer */
+  int64_t period_ns, started_ns;
+  int64_t taken_count; /* every sample that has come in, lost ones too */
+  int64_t lost_count, lost_ns;
+
+  /* A session that is slower than the engine keeps a sample whenever `credit_ns` passes `due_ns`.
+   */
+  int64_t credit_ns, due_ns;
+  uint64_t random;
+};
+
+/* -EINVAL for a rate that makes no sense. */
+int session_check_options(const struct session_options *options, struct error *error);
+
+/* NULL when memory runs out. */
+struct session *session_create(const struct session_options *options);
+void session_free(struct session *session);
+
+void session_add(struct session *session, const struct taken_sample *sample,
+                 int64_t engine_period_ns);
+void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
+
+/* Time that no stack holds, as a sample of one named frame. */
+struct session_gap {
+  const char *frame;
+  int64_t values[2];
+};
+
+enum { SESSION_MAX_GAPS = 2 };
+
+/* Brings the profile's duration up to date, and lists the gaps so far. */
+size_t session_gaps(struct session *session, struct session_gap gaps[SESSION_MAX_GAPS]);
+
+/* Completes `profile`, which is the session's own or a copy of it, with the gaps and comments. */
+int session_complete(struct session *session, struct profile *profile);
+
+#endif

@@ -1,0 +1,71 @@
+#include "signal/record.h"
+
+#include <linux/futex.h>
+#include <linux/prctl.h>
+
+struct recorder recorder;
+
+/* The release pairs with the load that opens each pass of the collector. */
+void record_wake_collector(void) {
+  atomic_fetch_add_explicit(&recorder.wakes, 1, memory_order_release);
+  machine_syscall(SYS_futex, (long)&recorder.wakes, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+static bool write_frames(const struct walker *walker, struct ring_slot *room) {
+  const uint32_t depth = walker->depth;
+  const size_t size = sizeof(struct record) + depth * sizeof(uint64_t);
+  if (!ring_claim(&recorder.ring, size, size, room))
+    return false;
+  struct record *record = room->data;
+  uint64_t *frames = (uint64_t *)(record + 1);
+  const struct walk_frame *walked = walk_frames(walker);
+  for (uint32_t i = 0; i < depth; i++)
+    frames[i] = walked[i].frame;
+  record->depth = (uint16_t)depth;
+  return true;
+}
+
+/* Not inlined, so that its stack space is not in use during the walk. */
+__attribute__((noinline)) static bool
+write_copy(const struct thread_slot *slot, const ucontext_t *context, struct ring_slot *room) {
+  const struct stack_plan plan = stack_copy_plan(&slot->stack, context);
+  if (!ring_claim(&recorder.ring, sizeof(struct record) + stack_plan_size(&plan),
+                  sizeof(struct record) + sizeof(struct stack_copy), room))
+    return false;
+  struct record *record = room->data;
+  stack_copy_take((struct stack_copy *)(record + 1), room->capacity - sizeof *record, &plan,
+                  context);
+  record->missing = slot->walker.missing;
+  return true;
+}
+
+static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context) {
+  const struct registers registers = machine_registers(context);
+  if (UNLIKELY(!slot->stack_examined))
+    thread_slot_examine_stack(slot);
+  struct stack_view view = stack_view_live(&slot->stack, registers.sp);
+  return walk_stack(&slot->walker, &registers, &view);
+}
+
+void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns) {
+  const enum walk_result result = walk(slot, context);
+  struct ring_slot room;
+  if (result == WALK_DEFERRED ? !write_copy(slot, context, &room)
+                              : !write_frames(&slot->walker, &room)) {
+    ring_count_lost(&recorder.ring, (uint64_t)weight_ns);
+    return;
+  }
+  struct record *record = room.data;
+  record->weight_ns = weight_ns;
+  record->result = (uint8_t)result;
+  record->thread_name[0] = '\0';
+  if (atomic_load_explicit(&recorder.wants_names, memory_order_relaxed))
+    machine_syscall(SYS_prctl, PR_GET_NAME, (long)record->thread_name, 0, 0);
+
+  const bool filling = ring_publish(&recorder.ring, &room);
+  const bool urgent = result == WALK_DEFERRED && slot->walker.lookup.urgent;
+  if (urgent) /* The release pairs with the collector's reading of it before a drain. */
+    atomic_fetch_add_explicit(&recorder.urgent, 1, memory_order_release);
+  if (filling || urgent)
+    record_wake_collector();
+}

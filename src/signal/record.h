@@ -1,0 +1,35 @@
+/* A sample as it lies in the ring, and the writing of one. */
+#ifndef CPUPROF_SIGNAL_RECORD_H
+#define CPUPROF_SIGNAL_RECORD_H
+
+#include "signal/ring.h"
+#include "signal/thread_slot.h"
+
+enum { THREAD_NAME_SIZE = 16 };
+
+/* Followed by `depth` frames, leaf first, or by a struct stack_copy when the walk was deferred. */
+struct record {
+  int64_t weight_ns;
+  uintptr_t missing; /* the address at which a deferred walk stopped */
+  char thread_name[THREAD_NAME_SIZE];
+  uint16_t depth;
+  uint8_t result; /* enum walk_result */
+};
+
+/* What handlers share with the collector. The flags are relaxed: they order nothing. */
+struct recorder {
+  _Atomic bool wants_names;
+  _Atomic uint32_t wakes;  /* the futex on which the collector sleeps */
+  _Atomic uint32_t urgent; /* deferred records that need their module to stay loaded */
+  struct ring ring;
+};
+
+extern struct recorder recorder;
+
+/* Walks the calling thread's stack from `context` into the ring. */
+void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns);
+
+/* Has the collector make a pass. What the caller wrote before is visible to that pass. */
+void record_wake_collector(void);
+
+#endif

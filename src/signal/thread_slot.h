@@ -1,0 +1,42 @@
+/* What the handler keeps for each sampled thread, and how it finds that without thread-local data,
+ * which a thread made by a raw clone does not have.
+ *
+ * The sampler appends slots (release on `count`) and never frees one. It gives a slot to a thread
+ * by storing `tid` (release); from then on only that thread's handler touches the plain fields. */
+#ifndef CPUPROF_SIGNAL_THREAD_SLOT_H
+#define CPUPROF_SIGNAL_THREAD_SLOT_H
+
+#include "signal/walk.h"
+#include "signal/weight.h"
+
+enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13 };
+
+struct thread_slot {
+  _Atomic int tid;      /* 0 while the slot is free */
+  _Atomic int timer;    /* the kernel's id plus one, or 0 */
+  _Atomic bool yielded; /* the thread cannot take our signal any more; see forward.h */
+  bool stack_examined;
+  uint16_t index;
+  struct stack_bounds stack;
+  struct account account;
+  struct walker walker;
+};
+
+struct thread_slots {
+  _Atomic uint32_t count;
+  _Atomic uint16_t hints[THREAD_HINTS]; /* by tid: where it was last found; orders nothing */
+  struct thread_slot *items[THREAD_MAX_SLOTS];
+};
+
+extern struct thread_slots thread_slots;
+
+/* NULL if the thread has no slot. */
+struct thread_slot *thread_slot_find(int tid);
+
+void thread_slot_assign(struct thread_slot *slot, int tid);
+
+/* For a thread that was found from outside: takes its stack to end at its thread pointer, which is
+ * where glibc puts it. Only the thread itself may call this. */
+void thread_slot_examine_stack(struct thread_slot *slot);
+
+#endif

@@ -1,0 +1,36 @@
+/* Decides how many nanoseconds a sample stands for.
+ *
+ * A thread's timer runs on its tick-counted CPU clock, which advances by a whole tick whenever a
+ * tick finds the thread running. A period for each expiry and overrun is then a fair estimate for
+ * every piece of code, even in a thread that lives for less than a tick.
+ *
+ * The estimate is held to the thread's exact clock: when the two differ by more than the timer's
+ * own phase can explain, the sample takes up the excess. What a brief thread is left owing when it
+ * ends goes into a pool, which the next threads with the same start routine draw on. */
+#ifndef CPUPROF_SIGNAL_WEIGHT_H
+#define CPUPROF_SIGNAL_WEIGHT_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* The sampler sets these when it arms the thread. All accesses are relaxed: they order nothing. */
+struct account {
+  _Atomic int64_t period_ns;
+  _Atomic int64_t slack_ns;   /* how far the estimate may stray */
+  _Atomic int64_t charged_ns; /* the reading of the exact clock that samples account for */
+  _Atomic int64_t *pool;      /* NULL for a thread whose start routine is not known */
+};
+
+/* A thread takes part in its pool until it has used this much CPU time. */
+#define WEIGHT_BRIEF_NS INT64_C(100000000)
+
+/* The calling thread's exact CPU time. */
+int64_t weight_clock_ns(void);
+
+/* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
+int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns);
+
+/* At the thread's end. */
+void weight_settle(struct account *account, int64_t clock_ns);
+
+#endif
