@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
-# The library exports what its version script lists, and the headers declare all of it.
+# The library exports its wrappers and what its version script lists, which the headers declare.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 
 readonly MAP=$SRCDIR/src/api/cpuprof.map
+# These carry no version, so the version script cannot name them.
+readonly WRAPPERS=(dlclose pthread_create)
 
 # check_exports LIBRARY MAP INCLUDE-FOLDER
 check_exports() {
   nm -D --defined-only "$1" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort -u >exported
   $CC -E -P -xc "$2" | tr -d '\n' | sed 's/local:[^}]*//g; s/}[^;]*;//g' |
-    grep -oE '[A-Za-z0-9_*]+ *;' | tr -d ' ;' | sort -u >listed
+    grep -oE '[A-Za-z0-9_*]+ *;' | tr -d ' ;' |
+    cat - <(printf '%s\n' "${WRAPPERS[@]}") | sort -u >listed
   find "$3" -name '*.h' -exec cat {} + | $CC -E -P -I"$3" - | grep -oE '\bcpuprof_\w+\(' |
     tr -d '(' | sort -u >declared
   {

@@ -65,6 +65,5 @@ an_unwritable_path_gives_one_line_and_the_program_runs_on() {
 run_tests without_a_variable_nothing_happens \
   the_program_keeps_its_output_and_status_and_every_thread_is_sampled \
   threads_have_names_unless_they_are_merged a_relative_path_is_fixed_at_the_start \
-  percent_p_is_the_process_id \
   a_bad_value_gives_one_line_and_the_program_runs_on \
-  an_unwritable_path_gives_one_line_and_the_program_runs_on
+  an_unwritable_path_gives_one_line_and_the_program_runs_on percent_p_is_the_process_id
