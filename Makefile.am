@@ -18,7 +18,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = ChangeLog README.md docs scripts
+EXTRA_DIST = .ci .clang-format .clang-tidy ChangeLog README.md docs scripts
 
 # libcore is what the library and the command share: it knows nothing of the running process.
 noinst_LTLIBRARIES = libcore.la

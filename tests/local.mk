@@ -17,6 +17,7 @@ include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
+include tests/faults/local.mk
 include tests/checks/local.mk
 else
 check-local:

@@ -97,8 +97,6 @@ static void prepare(void) {
   clocks.most_timers = limit.rlim_cur / 2;
   clocks.tick_ns = cpu_clock_tick_ns();
   clocks.random = hash_word((uint64_t)clock_read_ns(CLOCK_MONOTONIC));
-  for (size_t i = 0; i < POOLS; i++)
-    atomic_store_explicit(&clocks.pools[i], 0, memory_order_relaxed);
 }
 
 void clocks_set_period(int64_t period_ns) {
@@ -115,6 +113,16 @@ void clocks_set_period(int64_t period_ns) {
       set_timer(thread);
     else
       clocks_arm(thread, cpu_clock_read_ns(thread_tid(thread)));
+  }
+}
+
+void clocks_forgive(void) {
+  for (size_t i = 0; i < POOLS; i++)
+    atomic_store_explicit(&clocks.pools[i], 0, memory_order_relaxed);
+  for (size_t i = 0; i < threads_size(); i++) {
+    struct thread *thread = thread_at(i);
+    if (clocks_is_armed(thread))
+      weight_forgive(&thread->slot.account, cpu_clock_read_ns(thread_tid(thread)));
   }
 }
 

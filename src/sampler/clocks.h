@@ -7,6 +7,10 @@
 /* Sets every thread's period; 0 stops all clocks. */
 void clocks_set_period(int64_t period_ns);
 
+/* Writes off the time that samples have yet to make up for, so that none of it lands in a profile
+ * that starts now. */
+void clocks_forgive(void);
+
 /* Whether clocks run. May be called without the lock. */
 bool clocks_are_running(void);
 

@@ -22,7 +22,7 @@ struct collector_work {
 };
 
 /* One thread at a time may start and stop it. Starting returns 0 or -errno. */
-int collector_start(const struct collector_work *work);
+int collector_start(const struct collector_work *to_do);
 void collector_stop(void);
 bool collector_is_running(void);
 

@@ -93,6 +93,9 @@ int engine_start_session(const struct session_options *options, struct session *
     return error_no_memory(error);
   if (engine.sessions == NULL)
     discovery_begin();
+  threads_lock();
+  clocks_forgive();
+  threads_unlock();
   int cause;
   const uint64_t failures = timer_failures(&cause);
   session->next = engine.sessions;

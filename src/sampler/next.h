@@ -21,6 +21,6 @@ void next_resolve_all(void);
 
 void *next_find(enum next_function function);
 
-#define NEXT(name) ((__typeof__(&name))next_find(NEXT_##name))
+#define NEXT(name) ((__typeof__(&(name)))next_find(NEXT_##name))
 
 #endif

@@ -16,9 +16,11 @@ int64_t weight_clock_ns(void) {
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns) {
-  int64_t charged_ns = atomic_load_explicit(&account->charged_ns, memory_order_relaxed);
-  if (account->pool != NULL && clock_ns < WEIGHT_BRIEF_NS)
-    charged_ns -= atomic_exchange_explicit(account->pool, 0, memory_order_relaxed);
+  const int64_t pooled_ns = account->pool != NULL && clock_ns < WEIGHT_BRIEF_NS
+                                ? atomic_exchange_explicit(account->pool, 0, memory_order_relaxed)
+                                : 0;
+  const int64_t charged_ns =
+      atomic_load_explicit(&account->charged_ns, memory_order_relaxed) - pooled_ns;
 
   const int64_t slack_ns = atomic_load_explicit(&account->slack_ns, memory_order_relaxed);
   const int64_t owed_ns = clock_ns - charged_ns - estimate_ns;
@@ -27,8 +29,20 @@ int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t cloc
     weight_ns += lesser(owed_ns - slack_ns, MOST_EXTRA_ESTIMATES * estimate_ns);
   else if (owed_ns < -slack_ns)
     weight_ns -= lesser(-owed_ns - slack_ns, estimate_ns);
-  atomic_store_explicit(&account->charged_ns, charged_ns + weight_ns, memory_order_relaxed);
+  atomic_fetch_add_explicit(&account->charged_ns, weight_ns - pooled_ns, memory_order_relaxed);
   return weight_ns;
+}
+
+int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns) {
+  const int64_t overdue_ns = clock_ns -
+                             atomic_load_explicit(&account->charged_ns, memory_order_relaxed) -
+                             atomic_load_explicit(&account->slack_ns, memory_order_relaxed);
+  return overdue_ns > 0 ? overdue_ns : 0;
+}
+
+void weight_forgive(struct account *account, int64_t clock_ns) {
+  atomic_fetch_add_explicit(&account->charged_ns, weight_overdue_ns(account, clock_ns),
+                            memory_order_relaxed);
 }
 
 void weight_settle(struct account *account, int64_t clock_ns) {

@@ -30,6 +30,12 @@ int64_t weight_clock_ns(void);
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
 int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns);
 
+/* The time up to `clock_ns` that no sample has accounted for, beyond the slack; else 0. */
+int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns);
+
+/* Writes that time off. Another thread may call this. */
+void weight_forgive(struct account *account, int64_t clock_ns);
+
 /* At the thread's end. */
 void weight_settle(struct account *account, int64_t clock_ns);
 
