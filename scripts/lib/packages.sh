@@ -29,6 +29,11 @@ golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
 sqlite3          sqlite              command -v sqlite3
 zstd             zstd                command -v zstd
+default-jdk-headless java-latest-openjdk-devel command -v javac
+nodejs           nodejs              command -v node
+rustc            rust                rustc --version
+redis-server     redis               command -v redis-server
+redis-tools      redis               command -v redis-benchmark
 '
 
 has_header() { echo "#include <$1>" | gcc -E -; }
