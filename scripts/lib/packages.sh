@@ -25,6 +25,7 @@ clang-format     clang-tools-extra   command -v clang-format
 clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
+libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
 sqlite3          sqlite              command -v sqlite3
