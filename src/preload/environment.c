@@ -1,19 +1,36 @@
 #include "preload/environment.h"
 
 #include "base/file.h"
+#include "sampler/collector.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* The collector has no stderr of its own. A true duplicate shares the host's file offset. */
+static int borrow_stderr(void) {
+  const long process = syscall(SYS_pidfd_open, getpid(), 0);
+  const long fd = process >= 0 ? syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0) : -1;
+  if (process >= 0)
+    close((int)process);
+  return fd >= 0 ? (int)fd
+                 : open("/proc/self/fd/2", O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
 
 void warn_user(const struct error *error) {
   static const char prefix[] = "cpuprof: ";
   char line[sizeof prefix + sizeof error->text];
   char *end = stpcpy(stpcpy(line, prefix), error->text);
   *end++ = '\n';
-  file_write_all(STDERR_FILENO, line, (size_t)(end - line));
+  const bool borrows = collector_has_own_descriptors();
+  const int fd = borrows ? borrow_stderr() : STDERR_FILENO;
+  file_write_all(fd, line, (size_t)(end - line));
+  if (borrows && fd >= 0)
+    close(fd);
 }
 
 /* Some hosts, bash for one, replace getenv with one that is not ready this early. secure_getenv is

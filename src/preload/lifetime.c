@@ -1,39 +1,164 @@
-/* CPUPROFILE: a profile from load to exit. */
-#include "api/output.h"
-#include "api/recording.h"
+#include "preload/lifetime.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/lock.h"
+#include "preload/cpu_file.h"
 #include "preload/environment.h"
+#include "sampler/actions.h"
+#include "sampler/engine.h"
 #include "sampler/sampler.h"
+#include "signal/forward.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-static struct session *session;
-static char path[PATH_MAX * 2];
+/* The collector needs nothing from the host, so only a stalled disk should take this long. */
+#define SAVE_TIMEOUT_NS (10 * NS_PER_S)
+
+static const struct lifetime_task *const all_tasks[] = {&cpu_file_task};
+
+/* Set at load. */
+static const struct lifetime_task *tasks[COUNT_OF(all_tasks) + 1];
+
+/* Relaxed: flags that order nothing. */
+static _Atomic bool is_active, has_ended;
+static _Atomic uint32_t pauses, is_dying;
+
+#define FOR_EACH_TASK(task) for (const struct lifetime_task *const *task = tasks; *(task); (task)++)
+
+static bool is_active_here(void) {
+  return atomic_load_explicit(&is_active, memory_order_relaxed) && sampler_is_held_here();
+}
+
+static void save_tasks(bool is_final) {
+  if (atomic_load_explicit(&has_ended, memory_order_relaxed))
+    return;
+  FOR_EACH_TASK(task) { (*task)->save(is_final); }
+  atomic_store_explicit(&has_ended, is_final, memory_order_relaxed);
+}
+
+static void save_call(void *is_final) { save_tasks(is_final != NULL); }
+
+/* Most children of a build or a shell end or exec before their first sample. */
+static void save_from_host(bool is_final) {
+  bool is_needed = false;
+  FOR_EACH_TASK(task) { is_needed |= !(*task)->has_nothing_to_save(); }
+  if (is_needed)
+    collector_call_within(save_call, is_final ? &has_ended : NULL, SAVE_TIMEOUT_NS);
+}
+
+static void before_death(void) {
+  if (!is_active_here())
+    return;
+  atomic_store_explicit(&is_dying, 1, memory_order_relaxed);
+  save_from_host(true);
+}
+
+/* Without us the process would be dead already, so another thread must not give it a new status. */
+static void wait_if_dying(void) {
+  const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + SAVE_TIMEOUT_NS + NS_PER_S;
+  while (atomic_load_explicit(&is_dying, memory_order_relaxed) != 0 &&
+         clock_read_ns(CLOCK_MONOTONIC) < until_ns)
+    futex_wait(&is_dying, 1, NS_PER_S);
+}
+
+void lifetime_end(void) {
+  if (is_active_here()) {
+    atomic_fetch_add_explicit(&pauses, 1, memory_order_relaxed);
+    save_from_host(true);
+    wait_if_dying();
+  }
+}
+
+void lifetime_pause(void) {
+  if (is_active_here()) {
+    atomic_fetch_add_explicit(&pauses, 1, memory_order_relaxed);
+    save_from_host(false);
+    wait_if_dying();
+  }
+}
+
+void lifetime_resume(void) {
+  if (is_active_here())
+    atomic_fetch_sub_explicit(&pauses, 1, memory_order_relaxed);
+}
+
+/* A write that the end of the process cut short would leave its temporary file behind. */
+static int64_t pass(int64_t now_ns) {
+  int64_t sleep_ns = INT64_MAX;
+  if (!atomic_load_explicit(&is_active, memory_order_relaxed) ||
+      atomic_load_explicit(&has_ended, memory_order_relaxed) ||
+      atomic_load_explicit(&pauses, memory_order_relaxed) > 0)
+    return sleep_ns;
+  FOR_EACH_TASK(task) {
+    const int64_t wanted_ns = (*task)->pass(now_ns);
+    sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;
+  }
+  return sleep_ns;
+}
+
+static void forget_descriptors(void) {
+  FOR_EACH_TASK(task) { (*task)->forget_descriptors(); }
+}
+
+/* What follows, such as a change of user, may put the files out of reach. */
+static void release_descriptors(void) {
+  save_tasks(false);
+  forget_descriptors();
+}
+
+static void host_ended(void) { save_tasks(true); }
+
+static void after_fork(void);
+
+static void begin_tasks(void *argument) {
+  static struct engine_observer observer = {.pass = pass,
+                                            .release_descriptors = release_descriptors,
+                                            .host_ended = host_ended,
+                                            .after_fork = after_fork};
+  (void)argument;
+  engine_observe(&observer);
+  FOR_EACH_TASK(task) { (*task)->begin(); }
+  atomic_store_explicit(&is_active, true, memory_order_relaxed);
+}
+
+/* The child begins before it has a collector, so that it need not wait for one. */
+static void after_fork(void) {
+  atomic_store_explicit(&is_active, false, memory_order_relaxed);
+  atomic_store_explicit(&pauses, 0, memory_order_relaxed);
+  atomic_store_explicit(&is_dying, 0, memory_order_relaxed);
+  if (atomic_load_explicit(&has_ended, memory_order_relaxed))
+    return;
+  FOR_EACH_TASK(task) { (*task)->inherit(); }
+  sampler_hold_in_child(begin_tasks);
+}
+
+/* The kernel spares the first process of a pid namespace these signals, and so must we. */
+static void watch_deadly_signals(void) {
+  static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+  atomic_store_explicit(&forwarding.before_death, before_death, memory_order_relaxed);
+  for (size_t i = 0; i < COUNT_OF(signals) && getpid() != 1; i++)
+    actions_watch(signals[i]);
+}
 
 __attribute__((constructor)) static void on_load(void) {
   const int saved_errno = errno;
+  struct error error;
+  size_t count = 0;
   sampler_init();
-  const char *wanted = environment_text("CPUPROFILE");
-  if (wanted != NULL) {
-    char folder[PATH_MAX] = "";
-    struct error error;
-    if (wanted[0] != '/' && getcwd(folder, sizeof folder) == NULL)
-      folder[0] = '\0';
-    snprintf(path, sizeof path, "%s%s%s", folder, folder[0] != '\0' ? "/" : "", wanted);
-    const struct session_options options = environment_session_options();
-    if (recording_start(&options, &session, &error) < 0)
-      warn_user(&error);
+  for (size_t i = 0; i < COUNT_OF(all_tasks); i++)
+    if (all_tasks[i]->configure())
+      tasks[count++] = all_tasks[i];
+  if (count > 0 && sampler_hold(&error) < 0) {
+    warn_user(&error);
+  } else if (count > 0) {
+    collector_call(begin_tasks, NULL);
+    watch_deadly_signals();
+    at_quick_exit(lifetime_end);
   }
   errno = saved_errno;
 }
 
-__attribute__((destructor)) static void on_exit_of_host(void) {
-  struct profile *profile = NULL;
-  struct error error;
-  if (session != NULL && sampler_is_held_here() &&
-      (recording_stop(session, &profile, &error) < 0 || output_save(profile, path, &error) < 0))
-    warn_user(&error);
-  profile_free(profile);
-}
+__attribute__((destructor)) static void on_unload(void) { lifetime_end(); }

@@ -1,4 +1,11 @@
 libsurface_la_SOURCES += \
+	src/preload/checkpoint.c src/preload/checkpoint.h \
+	src/preload/cpu_file.c src/preload/cpu_file.h \
+	src/preload/destination.c src/preload/destination.h \
 	src/preload/environment.c src/preload/environment.h \
-	src/preload/lifetime.c \
+	src/preload/lifetime.c src/preload/lifetime.h \
+	src/preload/lineage.c src/preload/lineage.h \
+	src/preload/wrap_exits.c \
+	src/preload/wrap_privileges.c \
+	src/preload/wrap_signals.c \
 	src/preload/wrap_threads.c

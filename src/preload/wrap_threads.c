@@ -36,3 +36,12 @@ EXPORT int dlclose(void *handle) {
   finish_urgent_samples();
   return result;
 }
+
+/* AddressSanitizer's shared library refuses to start after another preloaded one, which it fears
+ * may replace malloc. A program's own definition of this comes first, and ASAN_OPTIONS still
+ * applies. */
+const char *__asan_default_options(void);
+EXPORT __attribute__((no_sanitize("address", "undefined"))) const char *
+__asan_default_options(void) {
+  return "verify_asan_link_order=0";
+}

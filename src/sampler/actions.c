@@ -20,12 +20,20 @@ bool actions_is_watched(int signal) {
          (atomic_load_explicit(&watched, memory_order_relaxed) & signal_bit(signal)) != 0;
 }
 
+int __sigaction(int signal, const struct sigaction *action, struct sigaction *before);
+
+/* ThreadSanitizer's sigaction would put off our handler, and give it a context that is out of date.
+ */
+static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *before) {
+  return (signal == SIGPROF ? __sigaction : NEXT(sigaction))(signal, action, before);
+}
+
 static bool is_ours(const struct sigaction *action) {
   return action->sa_sigaction == handler_on_sigprof || action->sa_sigaction == forward_deadly;
 }
 
 static int read_host_action(int signal, struct sigaction *action) {
-  if (NEXT(sigaction)(signal, NULL, action) != 0)
+  if (real_sigaction(signal, NULL, action) != 0)
     return -1;
   if (is_ours(action)) {
     const struct host_action *kept = &forwarding.actions[signal];
@@ -52,7 +60,7 @@ static int install(int signal, const struct sigaction *host) {
   const bool resets = has_handler && ((unsigned)host->sa_flags & SA_RESETHAND) != 0;
   struct sigaction real = *host;
   if (is_ours(host)) /* the host got hold of our handler, and is putting it back */
-    return NEXT(sigaction)(signal, host, NULL);
+    return real_sigaction(signal, host, NULL);
 
   if (signal == SIGPROF || host->sa_handler == SIG_DFL) {
     real.sa_sigaction = signal == SIGPROF ? handler_on_sigprof : forward_deadly;
@@ -65,21 +73,30 @@ static int install(int signal, const struct sigaction *host) {
     real.sa_flags = (int)((unsigned)host->sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
   }
   keep_host_action(signal, host);
-  return NEXT(sigaction)(signal, &real, NULL);
+  return real_sigaction(signal, &real, NULL);
 }
 
-int actions_exchange(int signal, const struct sigaction *action, struct sigaction *before) {
+int actions_exchange(int signal, const struct sigaction *action, struct sigaction *before,
+                     bool is_owner) {
   struct sigaction current;
   const uint64_t mask = signals_block_all();
-  actions_lock();
+  if (is_owner)
+    actions_lock();
   int result = read_host_action(signal, &current);
   if (result == 0 && action != NULL)
-    result = install(signal, action);
-  actions_unlock();
+    result = is_owner ? install(signal, action) : real_sigaction(signal, action, NULL);
+  if (is_owner)
+    actions_unlock();
   signals_restore(mask);
   if (result == 0 && before != NULL)
     *before = current;
   return result;
+}
+
+bool actions_reveal_ignored_sigprof(void) {
+  struct sigaction host;
+  return actions_is_watched(SIGPROF) && read_host_action(SIGPROF, &host) == 0 &&
+         host.sa_handler == SIG_IGN && real_sigaction(SIGPROF, &host, NULL) == 0;
 }
 
 int actions_watch(int signal) {
@@ -97,5 +114,5 @@ int actions_watch(int signal) {
 
 bool actions_have_sigprof(void) {
   struct sigaction real;
-  return NEXT(sigaction)(SIGPROF, NULL, &real) == 0 && is_ours(&real);
+  return real_sigaction(SIGPROF, NULL, &real) == 0 && is_ours(&real);
 }

@@ -11,8 +11,14 @@ int actions_watch(int signal);
 
 bool actions_is_watched(int signal);
 
-/* sigaction, as the host should see it, for a watched signal. Safe in a signal handler. */
-int actions_exchange(int signal, const struct sigaction *action, struct sigaction *before);
+/* sigaction, as the host should see it, for a watched signal. Safe in a signal handler. A child
+ * that shares or has copied our memory without fork is not `is_owner`, and gets what it asks for.
+ */
+int actions_exchange(int signal, const struct sigaction *action, struct sigaction *before,
+                     bool is_owner);
+
+/* If the host ignores SIGPROF, makes that real until the next actions_watch, and returns true. */
+bool actions_reveal_ignored_sigprof(void);
 
 /* False once the host has replaced our SIGPROF handler behind the wrappers. */
 bool actions_have_sigprof(void);

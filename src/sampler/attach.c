@@ -3,18 +3,11 @@
 #include "sampler/clocks.h"
 #include "sampler/next.h"
 #include "sampler/self.h"
+#include "sampler/signal_stack.h"
 #include "signal/forward.h"
 
 static pthread_key_t end_key;
 static bool has_end_key;
-
-static void remove_signal_stack(const struct thread *thread) {
-  const stack_t none = {.ss_flags = SS_DISABLE};
-  stack_t current = none;
-  machine_syscall(SYS_sigaltstack, 0, (long)&current, 0, 0);
-  if (current.ss_sp == thread_signal_stack(thread).ss_sp)
-    machine_syscall(SYS_sigaltstack, (long)&none, 0, 0, 0);
-}
 
 /* Waits one round of destructors, so that the host's own are sampled. */
 static void on_thread_end(void *value) {
@@ -25,7 +18,7 @@ static void on_thread_end(void *value) {
       return;
   }
   const uint64_t mask = signals_block_all();
-  remove_signal_stack(thread);
+  signal_stack_take_back(thread);
   if (clocks_is_armed(thread))
     weight_settle(&thread->slot.account, weight_clock_ns());
   threads_lock();
@@ -43,20 +36,17 @@ static bool end_key_exists(void) {
   return has_end_key;
 }
 
-/* The kernel's signal frame alone may not fit on what is left of a small stack. */
-static void give_signal_stack(const struct thread *thread) {
-  const stack_t ours = thread_signal_stack(thread);
-  stack_t current = {.ss_flags = SS_DISABLE};
-  machine_syscall(SYS_sigaltstack, 0, (long)&current, 0, 0);
-  if (current.ss_flags & SS_DISABLE)
-    machine_syscall(SYS_sigaltstack, (long)&ours, 0, 0, 0);
-}
-
-/* Lets SIGPROF in, and remembers whether the host had it blocked. */
+/* Lets SIGPROF in, as masks.h describes. */
 static void finish_attaching(struct thread *thread, uint64_t mask) {
   self.thread = thread;
   host_blocks_sigprof |= (mask & signal_bit(SIGPROF)) != 0;
-  signals_restore(mask & ~signal_bit(SIGPROF));
+  if (host_blocks_sigprof && forward_host_uses_sigprof()) {
+    host_blocks_sigprof = false;
+    thread_slot_yield(&thread->slot);
+    signals_restore(mask | signal_bit(SIGPROF));
+  } else {
+    signals_restore(mask & ~signal_bit(SIGPROF));
+  }
   /* If this fails, the collector notices the thread's end. */
   pthread_setspecific(end_key, thread);
 }
@@ -85,7 +75,7 @@ void attach_self(void) {
     const uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
     if (sp < thread->slot.stack.floor || sp >= thread->slot.stack.top)
       thread_slot_examine_stack(&thread->slot);
-    give_signal_stack(thread);
+    signal_stack_give(thread);
     enter_table(thread, weight_clock_ns());
   }
   threads_unlock();
@@ -104,7 +94,7 @@ __attribute__((noinline)) static void attach_started(struct thread *thread) {
     stack->floor = stack->top - thread->stack_bytes;
   thread->slot.account.pool = clocks_pool_of((uintptr_t)thread->routine);
   host_blocks_sigprof = thread->starts_blocking_sigprof;
-  give_signal_stack(thread);
+  signal_stack_give(thread);
   threads_lock();
   enter_table(thread, 0);
   threads_unlock();

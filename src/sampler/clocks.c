@@ -55,14 +55,14 @@ static void set_timer(struct thread *thread) {
   struct account *account = &thread->slot.account;
   atomic_store_explicit(&account->period_ns, period_ns, memory_order_relaxed);
   atomic_store_explicit(&account->slack_ns, period_ns + clocks.tick_ns, memory_order_relaxed);
-  machine_syscall(SYS_timer_settime,
-                  atomic_load_explicit(&thread->slot.timer, memory_order_relaxed) - 1, 0,
-                  (long)&when, 0);
+  if (!atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed))
+    machine_syscall(SYS_timer_settime,
+                    atomic_load_explicit(&thread->slot.timer, memory_order_relaxed) - 1, 0,
+                    (long)&when, 0);
 }
 
 static bool can_take_signal(const struct thread *thread) {
-  return thread_tid(thread) != 0 && !thread->is_unreachable &&
-         !atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed);
+  return thread_tid(thread) != 0 && !thread->refuses_sigprof && !thread->has_small_signal_stack;
 }
 
 void clocks_arm(struct thread *thread, int64_t since_ns) {

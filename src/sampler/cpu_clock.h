@@ -3,21 +3,10 @@
 #define CPUPROF_SAMPLER_CPU_CLOCK_H
 
 #include "base/clock.h"
-
-enum cpu_clock_kind {
-  CPU_CLOCK_TICKS = 0, /* user and kernel time, counted a whole tick at a time */
-  CPU_CLOCK_EXACT = 2,
-};
-
-static inline clockid_t cpu_clock_of(int tid, enum cpu_clock_kind kind) {
-  enum { PER_THREAD = 4 };
-  return (clockid_t)(~(unsigned)tid << 3 | PER_THREAD | kind);
-}
+#include "signal/weight.h"
 
 /* -1 if the thread has ended. */
-static inline int64_t cpu_clock_read_ns(int tid) {
-  return clock_read_ns(cpu_clock_of(tid, CPU_CLOCK_EXACT));
-}
+static inline int64_t cpu_clock_read_ns(int tid) { return weight_clock_of_ns(tid); }
 
 /* The coarse clock moves once a tick. */
 static inline int64_t cpu_clock_tick_ns(void) {

@@ -14,6 +14,7 @@ enum { SCAN_PATIENCE = 200, REVIEW_PATIENCE = 2000 };
 #define UNWRAPPED_POLL_NS (40 * NS_PER_MS)
 #define CALM_POLL_NS (200 * NS_PER_MS)
 #define ALERT_FOR_NS NS_PER_S
+#define SUSPECT_NS (50 * NS_PER_MS)
 
 static _Atomic bool wrappers_work; /* relaxed: a hint */
 
@@ -54,7 +55,7 @@ static void enter_if_new(int tid, void *context) {
   if (thread != NULL) {
     if (tid == machine_pid())
       thread_use_main_stack(thread);
-    thread->is_unreachable = refuses;
+    thread->refuses_sigprof = refuses;
     thread->examined_cpu_ns = cpu_ns;
     thread_slot_assign(&thread->slot, tid);
     /* A thread that began a moment ago makes up for that moment in its first samples. */
@@ -76,7 +77,7 @@ static bool has_ended(const struct thread *thread, int64_t cpu_ns) {
          left.it_interval.tv_sec == 0 && left.it_interval.tv_nsec == 0;
 }
 
-/* Without wrappers, a thread can block SIGPROF or open it again unseen. */
+/* A thread can block SIGPROF, or open it again, without passing through a wrapper. */
 static void review_thread(struct thread *thread) {
   const int64_t cpu_ns = cpu_clock_read_ns(thread_tid(thread));
   if (has_ended(thread, cpu_ns)) {
@@ -85,13 +86,20 @@ static void review_thread(struct thread *thread) {
   }
   if (cpu_ns == thread->examined_cpu_ns)
     return;
-  if (thread->state == THREAD_FOUND) {
-    thread->is_unreachable = task_refuses_sigprof(thread_tid(thread));
+  /* An attached thread is suspect only when its samples have stopped coming. */
+  if (thread->state == THREAD_FOUND || thread->refuses_sigprof ||
+      weight_overdue_ns(&thread->slot.account, cpu_ns) > SUSPECT_NS) {
     /* Our own handler blocks it too, so one look is not proof. */
-    if (thread->is_unreachable && clocks_is_armed(thread))
-      thread->is_unreachable = task_refuses_sigprof(thread_tid(thread));
+    thread->refuses_sigprof = task_refuses_sigprof(thread_tid(thread));
+    if (thread->refuses_sigprof && clocks_is_armed(thread))
+      thread->refuses_sigprof = task_refuses_sigprof(thread_tid(thread));
+    if (!thread->refuses_sigprof)
+      thread_slot_resume(&thread->slot);
   }
-  if (thread->is_unreachable)
+  /* A thread that has yielded will resume by itself. */
+  if (thread->refuses_sigprof && atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed))
+    thread->refuses_sigprof = false;
+  if (thread->refuses_sigprof)
     clocks_disarm(thread);
   else
     clocks_arm(thread,

@@ -7,6 +7,7 @@
 #include "sampler/intake.h"
 #include "sampler/own_thread.h"
 #include "sampler/task_files.h"
+#include "signal/forward.h"
 #include "signal/record.h"
 
 #include <errno.h>
@@ -121,9 +122,13 @@ void engine_stop_session(struct session *session) {
   adjust_clocks();
 }
 
-/* Our signals would now go to the host's handler, or end the process. */
+/* Without our handler, our signals would go to the host's, or end the process. */
 static void check_sigprof(void) {
   const bool is_lost = !actions_have_sigprof();
+  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+    if (forward_host_uses_sigprof())
+      profile_add_comment(session->profile, "the program uses SIGPROF itself, so time spent with "
+                                            "it blocked is not sampled");
   if (is_lost == engine.has_lost_sigprof)
     return;
   engine.has_lost_sigprof = is_lost;
@@ -171,7 +176,11 @@ static int64_t pass(int64_t now_ns) {
   return machine_syscall(SYS_exit_group, status, 0, 0, 0);
 }
 
-static void before_call(void) { drain(); }
+static void before_call(void) {
+  drain();
+  if (engine.sessions != NULL)
+    check_sigprof();
+}
 
 static void before_end(void) {
   for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)

@@ -66,6 +66,7 @@ void intake_reset_after_fork(void) {
   uint8_t *memory = recorder.ring.memory;
   if (memory == NULL)
     return;
+  atomic_store_explicit(&recorder.has_recorded, false, memory_order_relaxed);
   memset(&recorder.ring, 0, sizeof recorder.ring);
   recorder.ring.memory = memory;
 }

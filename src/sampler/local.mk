@@ -7,11 +7,13 @@ libengine_la_SOURCES += \
 	src/sampler/discovery.c src/sampler/discovery.h \
 	src/sampler/engine.c src/sampler/engine.h \
 	src/sampler/intake.c src/sampler/intake.h \
+	src/sampler/masks.c src/sampler/masks.h \
 	src/sampler/next.c src/sampler/next.h \
 	src/sampler/own_thread.c src/sampler/own_thread.h \
 	src/sampler/sampler.c src/sampler/sampler.h \
 	src/sampler/self.h \
 	src/sampler/session.c src/sampler/session.h \
+	src/sampler/signal_stack.c src/sampler/signal_stack.h \
 	src/sampler/stack_table.c src/sampler/stack_table.h \
 	src/sampler/task_files.c src/sampler/task_files.h \
 	src/sampler/threads.c src/sampler/threads.h

@@ -3,12 +3,21 @@
 #define CPUPROF_SAMPLER_NEXT_H
 
 #include <dlfcn.h>
+#include <grp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-#define NEXT_FUNCTIONS(X) X(pthread_create) X(sigaction) X(dlclose)
+// clang-format off
+#define NEXT_FUNCTIONS(X)                                                                          \
+  X(pthread_create) X(dlclose)                                                                     \
+  X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)         \
+  X(_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(execveat)                                   \
+  X(unshare) X(setns) X(setuid) X(setgid) X(seteuid) X(setegid) X(setreuid) X(setregid)            \
+  X(setresuid) X(setresgid) X(setgroups) X(initgroups)
+// clang-format on
 
 enum next_function {
 #define NEXT_ENUMERATOR(name) NEXT_##name,

@@ -7,7 +7,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/close_range.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -117,6 +119,21 @@ int own_threads_count(void) {
   for (int i = 0; i < MAX_OWN_THREADS; i++)
     count += tid_of_entry(i) != 0;
   return count;
+}
+
+static bool read_capabilities(int tid, struct __user_cap_data_struct sets[2]) {
+  struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, tid};
+  return machine_syscall(SYS_capget, (long)&header, (long)sets, 0, 0) == 0;
+}
+
+bool own_threads_differ_in_capabilities(void) {
+  struct __user_cap_data_struct callers[2] = {{0}};
+  struct __user_cap_data_struct ours[2] = {{0}};
+  for (int i = 0; i < MAX_OWN_THREADS; i++)
+    if (tid_of_entry(i) != 0 && read_capabilities(0, callers) &&
+        read_capabilities(tid_of_entry(i), ours) && memcmp(callers, ours, sizeof ours) != 0)
+      return true;
+  return false;
 }
 
 int64_t own_threads_cpu_ns(void) {

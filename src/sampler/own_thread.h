@@ -35,6 +35,9 @@ bool own_threads_are_uncounted(void);
 bool own_threads_include(int tid);
 int own_threads_count(void);
 
+/* Whether one of our threads has other capabilities than the caller. */
+bool own_threads_differ_in_capabilities(void);
+
 /* The CPU time of our threads, those that have ended too. */
 int64_t own_threads_cpu_ns(void);
 

@@ -21,14 +21,17 @@ static struct lock control;
 static _Atomic int holders;   /* relaxed; changed under `control` */
 static _Atomic int owner_pid; /* relaxed; likewise */
 
-static uint64_t mask_before_fork; /* under collector_lock */
+static uint64_t mask_before_fork;          /* under collector_lock */
+static int cancel_state_before_suspending; /* under `control` */
+static bool has_thread_sanitizer;
 
 bool sampler_is_held(void) { return atomic_load_explicit(&holders, memory_order_relaxed) > 0; }
 
-bool sampler_is_held_here(void) {
-  return sampler_is_held() &&
-         atomic_load_explicit(&owner_pid, memory_order_relaxed) == machine_pid();
+bool sampler_owns_process(void) {
+  return atomic_load_explicit(&owner_pid, memory_order_relaxed) == machine_pid();
 }
+
+bool sampler_is_held_here(void) { return sampler_is_held() && sampler_owns_process(); }
 
 /* A signal in the middle of a large fork would also make the kernel start it again. */
 static void before_fork(void) {
@@ -70,6 +73,8 @@ static void init_once(void) {
   free(first_use);
   next_resolve_all();
   own_threads_init();
+  has_thread_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
+  dlerror(); /* the host must not find our failed look-ups there */
   private_file_locate();
   pthread_atfork(before_fork, after_fork, after_fork_in_child);
   atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
@@ -81,7 +86,7 @@ void sampler_init(void) {
 }
 
 static int start_collector(struct error *error) {
-  if (atomic_load_explicit(&owner_pid, memory_order_relaxed) != machine_pid())
+  if (!sampler_owns_process())
     return error_set(error, ENOTSUP, "this process was made without fork(): it cannot be profiled");
   int result = actions_watch(SIGPROF);
   if (result < 0)
@@ -114,18 +119,32 @@ void sampler_release(void) {
   lock_release(&control);
 }
 
-int sampler_without_threads(int (*function)(const void *argument), const void *argument) {
+void sampler_hold_in_child(void (*begin)(void *unused)) {
+  atomic_store_explicit(&holders, 1, memory_order_relaxed);
+  attach_self();
+  collector_call(begin, NULL);
+  /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+  if (!has_thread_sanitizer)
+    collector_start(&engine_work);
+}
+
+void sampler_suspend_threads(void) {
+  const int saved_errno = errno;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   lock_acquire(&control);
+  cancel_state_before_suspending = cancel_state;
   collector_stop();
-  const int result = function(argument);
+  errno = saved_errno;
+}
+
+/* In a new pid namespace no thread can start. Callers then do the collector's work. */
+void sampler_resume_threads(void) {
   const int saved_errno = errno;
-  /* After a new pid namespace no thread can start. Callers then do the collector's work. */
+  const int cancel_state = cancel_state_before_suspending;
   if (sampler_is_held())
     collector_start(&engine_work);
   lock_release(&control);
   pthread_setcancelstate(cancel_state, NULL);
   errno = saved_errno;
-  return result;
 }

@@ -15,12 +15,19 @@ void sampler_init(void);
 int sampler_hold(struct error *error);
 void sampler_release(void);
 
-/* Whether the sampler is held, by this very process and not by one whose memory it shares or has
- * copied without fork. Wrappers pass straight through otherwise. Safe anywhere. */
+/* For a fork handler, in the child: runs `begin` as a collector's call, and holds the sampler. That
+ * cannot fail, because callers do the collector's work where there is none. */
+void sampler_hold_in_child(void (*begin)(void *unused));
+
+/* Wrappers pass straight through unless the sampler is held, and by this very process: not by one
+ * whose memory it shares, or has copied without fork. These are safe anywhere. */
 bool sampler_is_held(void);
+bool sampler_owns_process(void);
 bool sampler_is_held_here(void);
 
-/* Ends the collector for as long as `function` runs, for calls that need a single thread. */
-int sampler_without_threads(int (*function)(const void *argument), const void *argument);
+/* Ends our threads, for a call that needs the host's to be the only ones, and starts them again.
+ * Both keep errno. */
+void sampler_suspend_threads(void);
+void sampler_resume_threads(void);
 
 #endif

@@ -107,6 +107,11 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
   session->lost_ns += weight_ns;
 }
 
+void session_subtract(struct session *session, const int64_t *values, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    session->profile->values.items[i] -= values[i];
+}
+
 size_t session_gaps(struct session *session, struct session_gap gaps[SESSION_MAX_GAPS]) {
   size_t count = 0;
   session->profile->duration_ns = clock_read_ns(CLOCK_MONOTONIC) - session->started_ns;

@@ -46,6 +46,9 @@ void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t engine_period_ns);
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
 
+/* Takes out what has been saved elsewhere: the profile's first `count` values as they were then. */
+void session_subtract(struct session *session, const int64_t *values, size_t count);
+
 /* Time that no stack holds, as a sample of one named frame. */
 struct session_gap {
   const char *frame;

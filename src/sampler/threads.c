@@ -87,7 +87,7 @@ struct thread *thread_acquire(enum thread_state state) {
   free_threads = thread->next_free;
   thread_set_state(thread, state);
   thread->next_free = NULL;
-  thread->is_ending = thread->is_unreachable = false;
+  thread->is_ending = thread->refuses_sigprof = thread->has_small_signal_stack = false;
   thread->examined_cpu_ns = 0;
   thread->slot.stack = (struct stack_bounds){0, 0, 0};
   thread->slot.stack_examined = false;

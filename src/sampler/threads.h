@@ -23,8 +23,9 @@ struct thread {
   size_t stack_bytes;
   bool starts_blocking_sigprof;
 
-  bool is_ending;          /* its key's destructor has run once */
-  bool is_unreachable;     /* it really blocks SIGPROF, or its alternate stack is too small */
+  bool is_ending;       /* its key's destructor has run once */
+  bool refuses_sigprof; /* it really blocks it, as seen from outside */
+  bool has_small_signal_stack;
   int64_t examined_cpu_ns; /* its CPU time when the collector last looked at its signal mask */
 
   struct thread_slot slot; /* last, as most of it is never touched */

@@ -2,8 +2,6 @@
 
 #include "signal/thread_slot.h"
 
-#include <time.h>
-
 struct forwarding forwarding;
 __thread bool host_blocks_sigprof __attribute__((tls_model("initial-exec")));
 
@@ -38,15 +36,11 @@ static signal_handler *take_action(int signal) {
 }
 
 static void yield_and_queue_again(int signal, siginfo_t *info, uint64_t *interrupted_mask) {
-  static const struct itimerspec never = {{0, 0}, {0, 0}};
   const int tid = machine_tid();
   struct thread_slot *slot = thread_slot_find(tid);
-  if (slot != NULL) {
-    atomic_store_explicit(&slot->yielded, true, memory_order_relaxed);
-    const int timer = atomic_load_explicit(&slot->timer, memory_order_relaxed);
-    if (timer != 0)
-      machine_syscall(SYS_timer_settime, timer - 1, 0, (long)&never, 0);
-  }
+  if (slot != NULL)
+    thread_slot_yield(slot);
+  host_blocks_sigprof = false;
   *interrupted_mask |= signal_bit(signal);
   /* Addressed to our own id, the kernel lets us keep the sender, and still picks any thread. */
   if (info->si_code == SI_TKILL)

@@ -33,8 +33,15 @@ extern __thread bool host_blocks_sigprof __attribute__((tls_model("initial-exec"
 
 static inline uint64_t signal_bit(int signal) { return UINT64_C(1) << (signal - 1); }
 
+static inline bool forward_host_uses_sigprof(void) {
+  signal_handler *handler =
+      atomic_load_explicit(&forwarding.actions[SIGPROF].handler, memory_order_relaxed);
+  return (uintptr_t)handler > (uintptr_t)SIG_IGN ||
+         atomic_load_explicit(&forwarding.host_sigprofs, memory_order_relaxed) > 0;
+}
+
 /* For a SIGPROF that is not ours. If the host believes that the thread blocks it, the thread really
- * blocks it from now on, yields its timer, and the signal is queued again. */
+ * blocks it, yields its timer, and the signal is queued again. */
 void forward_sigprof(int signal, siginfo_t *info, void *context);
 
 /* The handler for a signal whose default action ends the process. */

@@ -50,6 +50,8 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns) {
   const enum walk_result result = walk(slot, context);
   struct ring_slot room;
+  if (UNLIKELY(!atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed)))
+    atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
   if (result == WALK_DEFERRED ? !write_copy(slot, context, &room)
                               : !write_frames(&slot->walker, &room)) {
     ring_count_lost(&recorder.ring, (uint64_t)weight_ns);

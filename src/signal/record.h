@@ -18,7 +18,7 @@ struct record {
 
 /* What handlers share with the collector. The flags are relaxed: they order nothing. */
 struct recorder {
-  _Atomic bool wants_names;
+  _Atomic bool wants_names, has_recorded;
   _Atomic uint32_t wakes;  /* the futex on which the collector sleeps */
   _Atomic uint32_t urgent; /* deferred records that need their module to stay loaded */
   struct ring ring;

@@ -1,5 +1,7 @@
 #include "signal/thread_slot.h"
 
+#include <time.h>
+
 struct thread_slots thread_slots;
 
 static _Atomic uint16_t *hint_of(int tid) { return &thread_slots.hints[tid % THREAD_HINTS]; }
@@ -25,6 +27,33 @@ struct thread_slot *thread_slot_find(int tid) {
 void thread_slot_assign(struct thread_slot *slot, int tid) {
   atomic_store_explicit(hint_of(tid), slot->index, memory_order_relaxed);
   atomic_store_explicit(&slot->tid, tid, memory_order_release);
+}
+
+static int64_t set_timer(const struct thread_slot *slot, int64_t period_ns, int64_t first_ns) {
+  const int64_t second = 1000000000;
+  const int timer = atomic_load_explicit(&slot->timer, memory_order_relaxed);
+  const struct itimerspec when = {{period_ns / second, period_ns % second},
+                                  {first_ns / second, first_ns % second}};
+  struct itimerspec before = {{0, 0}, {0, 0}};
+  if (timer != 0)
+    machine_syscall(SYS_timer_settime, timer - 1, 0, (long)&when, (long)&before);
+  return before.it_value.tv_sec * second + before.it_value.tv_nsec;
+}
+
+void thread_slot_yield(struct thread_slot *slot) {
+  if (!atomic_exchange_explicit(&slot->yielded, true, memory_order_relaxed))
+    atomic_store_explicit(&slot->left_ns, set_timer(slot, 0, 0), memory_order_relaxed);
+}
+
+/* The time in between stays unsampled. */
+void thread_slot_resume(struct thread_slot *slot) {
+  if (!atomic_exchange_explicit(&slot->yielded, false, memory_order_relaxed))
+    return;
+  const int64_t period_ns = atomic_load_explicit(&slot->account.period_ns, memory_order_relaxed);
+  const int64_t left_ns = atomic_load_explicit(&slot->left_ns, memory_order_relaxed);
+  const int tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
+  weight_forgive(&slot->account, weight_clock_of_ns(tid));
+  set_timer(slot, period_ns, left_ns > 0 && left_ns < period_ns ? left_ns : period_ns);
 }
 
 /* Reading fs:0 would fault in a thread that has no thread pointer. */

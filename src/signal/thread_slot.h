@@ -12,9 +12,10 @@
 enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13 };
 
 struct thread_slot {
-  _Atomic int tid;      /* 0 while the slot is free */
-  _Atomic int timer;    /* the kernel's id plus one, or 0 */
-  _Atomic bool yielded; /* the thread cannot take our signal any more; see forward.h */
+  _Atomic int tid;         /* 0 while the slot is free */
+  _Atomic int timer;       /* the kernel's id plus one, or 0 */
+  _Atomic bool yielded;    /* its timer is stopped, because it really blocks SIGPROF */
+  _Atomic int64_t left_ns; /* of the period in which it yielded */
   bool stack_examined;
   uint16_t index;
   struct stack_bounds stack;
@@ -34,6 +35,10 @@ extern struct thread_slots thread_slots;
 struct thread_slot *thread_slot_find(int tid);
 
 void thread_slot_assign(struct thread_slot *slot, int tid);
+
+/* Stops the timer where it is, and lets it run on from there. Either may be repeated. */
+void thread_slot_yield(struct thread_slot *slot);
+void thread_slot_resume(struct thread_slot *slot);
 
 /* For a thread that was found from outside: takes its stack to end at its thread pointer, which is
  * where glibc puts it. Only the thread itself may call this. */

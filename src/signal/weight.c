@@ -7,9 +7,10 @@
 /* Time that ticks keep missing is better shown as unsampled than piled on one sample. */
 enum { MOST_EXTRA_ESTIMATES = 3 };
 
-int64_t weight_clock_ns(void) {
+int64_t weight_clock_of_ns(int tid) {
   struct timespec now = {0, 0};
-  machine_syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&now, 0, 0);
+  if (machine_syscall(SYS_clock_gettime, cpu_clock_of(tid, CPU_CLOCK_EXACT), (long)&now, 0, 0) != 0)
+    return -1;
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 

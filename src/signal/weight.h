@@ -24,8 +24,21 @@ struct account {
 /* A thread takes part in its pool until it has used this much CPU time. */
 #define WEIGHT_BRIEF_NS INT64_C(100000000)
 
-/* The calling thread's exact CPU time. */
-int64_t weight_clock_ns(void);
+/* A thread's exact CPU time; id 0 is the caller. -1 if the thread has ended. */
+int64_t weight_clock_of_ns(int tid);
+
+static inline int64_t weight_clock_ns(void) { return weight_clock_of_ns(0); }
+
+enum cpu_clock_kind {
+  CPU_CLOCK_TICKS = 0, /* user and kernel time, counted a whole tick at a time */
+  CPU_CLOCK_EXACT = 2,
+};
+
+/* The kernel's id for a clock of a thread of this process. */
+static inline int cpu_clock_of(int tid, enum cpu_clock_kind kind) {
+  enum { PER_THREAD = 4 };
+  return (int)(~(unsigned)tid << 3 | PER_THREAD | kind);
+}
 
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
 int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns);

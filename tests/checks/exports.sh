@@ -5,7 +5,11 @@ source "$SRCDIR/tests/checks/common.sh"
 
 readonly MAP=$SRCDIR/src/api/cpuprof.map
 # These carry no version, so the version script cannot name them.
-readonly WRAPPERS=(dlclose pthread_create)
+readonly WRAPPERS=(dlclose pthread_create __asan_default_options
+  sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
+  _exit _Exit daemon execl execle execlp execv execve execveat execvp execvpe fexecve
+  unshare setns setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups
+  initgroups)
 
 # check_exports LIBRARY MAP INCLUDE-FOLDER
 check_exports() {

@@ -1,0 +1,28 @@
+/* Runs what the environment asks for, from load to the end of the process, however that comes. */
+#ifndef CPUPROF_PRELOAD_LIFETIME_H
+#define CPUPROF_PRELOAD_LIFETIME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One thing that a variable can ask for. Unless noted, its functions run on the collector. */
+struct lifetime_task {
+  bool (*configure)(void); /* at load; false if it is not asked for */
+  void (*begin)(void);     /* after that, and again in each forked child */
+  int64_t (*pass)(int64_t now_ns);
+  void (*save)(bool is_final);
+  bool (*has_nothing_to_save)(void); /* on any thread, in any context */
+  void (*forget_descriptors)(void);
+  void (*inherit)(void); /* in a forked child, before `begin` */
+};
+
+/* All are safe in a signal handler and after vfork, give up after a time, and keep errno. */
+
+/* The process is about to end. */
+void lifetime_end(void);
+
+/* The process may be about to vanish, as by exec. No file is written until lifetime_resume. */
+void lifetime_pause(void);
+void lifetime_resume(void);
+
+#endif
