@@ -15,6 +15,7 @@ include tests/unit/report/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
+include tests/unit/sampler/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/faults/local.mk
@@ -24,3 +25,13 @@ check-local:
 	@echo 'cmocka is missing: install libcmocka-dev (Debian, Ubuntu) or libcmocka-devel (Fedora),' \
 		'then run configure again' >&2; exit 1
 endif
+
+# What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
+# programs with flags of its own.
+SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/faults/%
+.PHONY: check-sanitized
+check-sanitized:
+	$(MAKE) check \
+		TESTS='$(filter-out %/ring_races.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
+		check_PROGRAMS='$(filter $(SANITIZED_FOLDERS),$(check_PROGRAMS))' \
+		check_LTLIBRARIES='$(filter $(SANITIZED_FOLDERS),$(check_LTLIBRARIES))'

@@ -1,0 +1,40 @@
+// Makes a thread with clone, on the main thread's TLS, and processes without fork's hooks.
+// A profiler must sample the thread, and not wait in a child for a collector that is not there.
+// expect: exit=0 hot=hot_raw_clone:400
+#include "host.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+enum { STACK_SIZE = 64 << 10 };
+
+HOT int hot_raw_clone(void *unused) {
+  burn_ms(400);
+  return unused != NULL;
+}
+
+int main(void) {
+  static volatile pid_t tid;
+  const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                    CLONE_SYSVSEM | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+  thread_cpu_us(); // The thread must not enter the loader.
+  char *top = map_guarded_stack(STACK_SIZE) + STACK_SIZE;
+  CHECK_SYS(clone(hot_raw_clone, top, flags, NULL, &tid, NULL, &tid) > 0);
+  burn_ms(100);
+  while (tid != 0)
+    usleep(1000);
+
+  for (int i = 0; i < 4; i++) {
+    pid_t child = i < 2 ? _Fork() : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (child == 0) {
+      alarm(10);
+      burn_ms(10);
+      if (i % 2)
+        _exit(6);
+      exit(6);
+    }
+    expect_child(child, 6);
+  }
+  say("all clones ended");
+  return 0;
+}

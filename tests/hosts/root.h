@@ -1,0 +1,16 @@
+// For hosts that need to be root.
+#ifndef ROOT_H
+#define ROOT_H
+
+#include "host.h"
+
+enum { NOBODY = 65534 };
+
+static inline void skip_unless(int permitted) {
+  if (permitted)
+    return;
+  fprintf(stderr, "not permitted here\n");
+  exit(77);
+}
+
+#endif
