@@ -20,6 +20,7 @@ include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/faults/local.mk
 include tests/checks/local.mk
+include tests/hosts/local.mk
 else
 check-local:
 	@echo 'cmocka is missing: install libcmocka-dev (Debian, Ubuntu) or libcmocka-devel (Fedora),' \
