@@ -11,8 +11,24 @@ bench_walk_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
 bench_walk_LDADD = libengine.la libcore.la
 bench_walk_SOURCES = bench/walk.c $(RACE_FILES)
 
+BENCHMARKS += bench/memory
+EXTRA_PROGRAMS += bench/memory
+CLEANFILES += bench/memory
+bench_memory_CFLAGS = $(BENCH_CFLAGS)
+bench_memory_SOURCES = bench/memory.c
+
+BENCHMARKS += $(srcdir)/bench/checkpoints.sh
+EXTRA_DIST += bench/checkpoints.sh
+EXTRA_LTLIBRARIES = bench/checkpoint_meter.la
+CLEANFILES += bench/checkpoint_meter.la
+bench_checkpoint_meter_la_CFLAGS = $(BENCH_CFLAGS)
+bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
+	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now -Wl,--wrap=checkpoints_pass -Wl,--wrap=names_give
+bench_checkpoint_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
+bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
+
 .PHONY: bench
-bench: $(BENCHMARKS) | all
+bench: $(BENCHMARKS) | all bench/checkpoint_meter.la
 	@export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 		CPUPROFILE_MODULE_DIR='$(abs_builddir)/.libs'; \
 	status=0; for benchmark in $^; do $$benchmark || status=1; done; exit $$status

@@ -11,7 +11,8 @@ build_step() {
   return 1
 }
 
-# build_tree ROOT FOLDER: leaves stdin and stdout alone. Concurrent calls take turns.
+# build_tree ROOT FOLDER [CONFIGURE-ARGUMENT...]:
+# Leaves stdin and stdout alone. Concurrent calls take turns.
 build_tree() (
   local source=$1 folder=$2
   mkdir -p "$folder" && cd "$folder" && exec 9>"$source/build/lock" && flock 9 || return
@@ -20,6 +21,6 @@ build_tree() (
     (cd "$source" && build_step "$folder/autoreconf.out" autoreconf -fi) || return
   fi
   # A relative path, because configure refuses a source folder with a space in its name.
-  [[ -e Makefile ]] || build_step "$folder/configure.out" ../../configure || return
+  [[ -e Makefile ]] || build_step "$folder/configure.out" ../../configure "${@:3}" || return
   build_step "$folder/make.out" make -j"$(nproc)"
 ) </dev/null >&2

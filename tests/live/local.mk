@@ -9,9 +9,10 @@ tests_live_libsupport_la_SOURCES = tests/live/support/burn.h tests/live/support/
 tests_live_libsupport_la_CFLAGS = $(TEST_CFLAGS)
 
 LIVE_TESTS = tests/live/errors_test tests/live/formats_test tests/live/stacks_test \
-	tests/live/threads_test tests/live/weights_test
-LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh
-check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host
+	tests/live/threads_test tests/live/weights_test tests/live/fork_test tests/live/scale_test
+LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh \
+	tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh
+check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host tests/live/scripted_host
 check_LTLIBRARIES += tests/live/plugin_narrow.la tests/live/plugin_wide.la
 TESTS += $(LIVE_TESTS) $(LIVE_SHELL_TESTS)
 EXTRA_DIST += $(LIVE_SHELL_TESTS) tests/live/support/live.sh
@@ -40,6 +41,19 @@ tests_live_weights_test_SOURCES = tests/live/weights_test.c
 tests_live_weights_test_CFLAGS = $(TEST_CFLAGS)
 tests_live_weights_test_LDFLAGS = -no-install
 tests_live_weights_test_LDADD = $(LIVE_LIBS)
+
+tests_live_fork_test_SOURCES = tests/live/fork_test.c
+tests_live_fork_test_CFLAGS = $(TEST_CFLAGS)
+tests_live_fork_test_LDFLAGS = -no-install
+tests_live_fork_test_LDADD = $(LIVE_LIBS)
+
+tests_live_scale_test_SOURCES = tests/live/scale_test.c
+tests_live_scale_test_CFLAGS = $(TEST_CFLAGS)
+tests_live_scale_test_LDFLAGS = -no-install
+tests_live_scale_test_LDADD = $(LIVE_LIBS)
+
+tests_live_scripted_host_SOURCES = tests/live/scripted_host.c
+tests_live_scripted_host_CFLAGS = $(TEST_CFLAGS)
 
 tests_live_dlopen_host_SOURCES = tests/live/dlopen_host.c
 tests_live_dlopen_host_CFLAGS = $(TEST_CFLAGS)
