@@ -64,7 +64,83 @@ int cpuprof_stop(cpuprof_profile **out);
  * of cpuprof_start, and is not a cancellation point. The caller owns *out. */
 int cpuprof_profile_for(unsigned ms, int freq, int merge_threads, cpuprof_profile **out);
 
+/* ---- Titled profiles ---- */
+
+enum cpuprof_clock {
+  CPUPROF_CLOCK_DEFAULT, /* what CPUPROFILE_CLOCK said at load, or else CPUPROF_CLOCK_AUTO */
+  CPUPROF_CLOCK_AUTO,    /* timers, and perf too where it is allowed and the rate needs it */
+  CPUPROF_CLOCK_TIMER,   /* CPU timers alone, which fire at most once in a kernel tick */
+  CPUPROF_CLOCK_PERF,    /* timers and perf at any rate; timers alone where perf is refused */
+  CPUPROF_CLOCK_WALL     /* every thread, running or waiting. It can make a wait end with EINTR */
+};
+
+/* Set `size` to sizeof(struct cpuprof_options), and leave zero what you do not need. */
+struct cpuprof_options {
+  size_t size;
+  int freq;          /* as for cpuprof_start */
+  int merge_threads; /* likewise */
+  int clock;         /* enum cpuprof_clock */
+  int reserved;
+};
+
+#define CPUPROF_MAX_SESSIONS 64
+#define CPUPROF_MAX_TITLE 1024
+
+/* Starts a profile with a title of its own. Titled profiles run side by side, and beside that of
+ * cpuprof_start, each at its own rate. If the title is running already, nothing changes and the
+ * result is 0. A NULL title is the empty one, and NULL options are the defaults.
+ *
+ * -EINVAL  a bad option, or a title of more than CPUPROF_MAX_TITLE bytes
+ * -E2BIG   the options are of a later version, and set a field that this one lacks
+ * -ENOSPC  CPUPROF_MAX_SESSIONS are running
+ * and the errors of cpuprof_start, but for -EBUSY */
+int cpuprof_session_start(const char *title, const struct cpuprof_options *options);
+
+/* Gives the profile so far, and lets it run on. The caller owns *out. Here and below, a NULL or
+ * empty title means the running profile that was started last.
+ *
+ * -ESRCH   no such profile is running */
+int cpuprof_session_snapshot(const char *title, cpuprof_profile **out);
+
+/* Stops a titled profile. The caller owns *out; a NULL `out` discards the profile.
+ *
+ * -ESRCH   no such profile is running */
+int cpuprof_session_stop(const char *title, cpuprof_profile **out);
+
+/* ---- Labels ---- */
+
+#define CPUPROF_MAX_LABELS 16        /* on one thread at a time */
+#define CPUPROF_MAX_LABEL_BYTES 1000 /* of their keys and values together, with terminators */
+
+/* Labels this thread's samples from now on, whether a profile is running or starts later. Both
+ * strings are copied. A NULL or empty value removes the label. New threads start with none.
+ *
+ * One profile keeps 4,096 values for a key, and 64 keys. Further ones show as `[overflow]`.
+ *
+ * -EINVAL  the key is NULL, empty or "thread"
+ * -ENOSPC  past one of the limits above; the key is then left without a value */
+int cpuprof_label_set(const char *key, const char *value);
+
+/* This thread's value for the key, or NULL. It lasts until the thread's next cpuprof_label_set. */
+const char *cpuprof_label_get(const char *key);
+
 /* ---- Using a profile ---- */
+
+/* What a profile is of, and how far it can be trusted. What it does not state is 0 or empty. */
+struct cpuprof_info {
+  const char *title;
+  int64_t start_ns, end_ns; /* since the Unix epoch */
+  const char *clock;        /* the one that was really used: "timer", "perf" or "wall" */
+  int64_t freq_asked;
+  int64_t freq_achieved; /* samples for each second that was counted */
+  int64_t samples, lost_samples, truncated_samples;
+  int64_t covered_ns;  /* the weight of the samples that have a stack */
+  int64_t counted_ns;  /* the system's count for the program's threads; see `[unsampled]` */
+  int64_t profiler_ns; /* CPU time of the profiler's own threads, which is in neither */
+};
+
+/* Points *out at the profile's description. */
+int cpuprof_profile_info(const cpuprof_profile *profile, const struct cpuprof_info **out);
 
 /* Writes the profile to a file, which appears whole or not at all. The extension picks the format:
  * `.folded`, `.txt` (the table by function) or `.zst` (pprof in zstd); anything else is gzip pprof.
@@ -84,6 +160,9 @@ struct cpuprof_stack {
   int64_t samples;
   int64_t weight;          /* nanoseconds in a CPU profile */
   const char *thread_name; /* NULL when threads are merged */
+  size_t label_count;      /* of the labels that have a text, `thread` and `state` among them */
+  const char *const *label_keys;
+  const char *const *label_values;
 };
 
 /* The number of distinct stacks; 0 for NULL. */

@@ -1,7 +1,6 @@
 libcore_la_SOURCES += \
 	src/profile/location.c \
-	src/profile/profile.c \
-	src/profile/profile.h \
+	src/profile/profile.c src/profile/profile.h \
+	src/profile/quality.c src/profile/quality.h \
 	src/profile/sample.c \
-	src/profile/table.c \
-	src/profile/table.h
+	src/profile/table.c src/profile/table.h

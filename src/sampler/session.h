@@ -7,9 +7,14 @@
 
 enum { SESSION_DEFAULT_FREQ = 100, SESSION_MAX_FREQ = 4000, SESSION_REFUSED_FREQ = 1000001 };
 
+/* In the order of enum cpuprof_clock. */
+enum session_clock { CLOCK_OF_ENVIRONMENT, CLOCK_AUTO, CLOCK_TIMER, CLOCK_PERF, CLOCK_WALL };
+
 struct session_options {
   int freq; /* as asked for; 0 is the default */
   bool merge_threads;
+  enum session_clock clock;
+  const char *title; /* or NULL; needed only until the session is created */
 };
 
 /* A sample on its way from the ring into the sessions. */

@@ -1,0 +1,75 @@
+#include "profile/quality.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TITLE "title: "
+#define CLOCK "clock: %s, %" PRId64 " Hz asked, %" PRId64 " Hz achieved"
+#define SAMPLES "samples: %" PRId64 " taken, %" PRId64 " lost, %" PRId64 " truncated"
+#define SECONDS "%" PRId64 ".%09" PRId64 " s"
+#define TIME "time: " SECONDS " covered, " SECONDS " counted, " SECONDS " in the profiler's threads"
+
+int quality_write(struct profile *profile, const struct quality *quality) {
+  int result =
+      profile_add_comment(profile, CLOCK, quality->clock, quality->asked_hz, quality->achieved_hz);
+  if (result >= 0)
+    result =
+        profile_add_comment(profile, SAMPLES, quality->samples, quality->lost, quality->truncated);
+  if (result >= 0)
+    result = profile_add_comment(profile, TIME, quality->covered_ns / NS_PER_S,
+                                 quality->covered_ns % NS_PER_S, quality->counted_ns / NS_PER_S,
+                                 quality->counted_ns % NS_PER_S, quality->profiler_ns / NS_PER_S,
+                                 quality->profiler_ns % NS_PER_S);
+  return result < 0 ? result : 0;
+}
+
+int quality_write_title(struct profile *profile, const char *title) {
+  const int result = profile_add_comment(profile, TITLE "%s", title);
+  return result < 0 ? result : 0;
+}
+
+static const char *after(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* Adds the next runs of digits to *sums[0...], passing over points. A comment may be anyone's, so a
+ * sum wraps rather than overflows. */
+static void add_numbers(const char *text, int64_t *first, int64_t *second, int64_t *third) {
+  int64_t *const sums[] = {first, second, third};
+  for (size_t i = 0; i < COUNT_OF(sums) && sums[i] != NULL; i++) {
+    uint64_t number = 0;
+    for (text += strcspn(text, "0123456789"); *text == '.' || (*text >= '0' && *text <= '9');
+         text++)
+      number = *text == '.' ? number : number * 10 + (uint64_t)(*text - '0');
+    *sums[i] = (int64_t)((uint64_t)*sums[i] + number);
+  }
+}
+
+struct quality quality_read(const struct profile *profile) {
+  struct quality quality = {.clock = ""};
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    const char *clock = after(comment, "clock: ");
+    if (clock != NULL && quality.clock[0] == '\0') {
+      snprintf(quality.clock, sizeof quality.clock, "%.*s", (int)strcspn(clock, ","), clock);
+      add_numbers(clock, &quality.asked_hz, &quality.achieved_hz, NULL);
+    } else if (after(comment, "samples: ") != NULL) {
+      add_numbers(comment, &quality.samples, &quality.lost, &quality.truncated);
+    } else if (after(comment, "time: ") != NULL) {
+      add_numbers(comment, &quality.covered_ns, &quality.counted_ns, &quality.profiler_ns);
+    }
+  }
+  return quality;
+}
+
+const char *quality_read_title(const struct profile *profile) {
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *title = after(profile_string(profile, profile->comments.items[i]), TITLE);
+    if (title != NULL)
+      return title;
+  }
+  return "";
+}

@@ -1,0 +1,25 @@
+/* What a sampled profile says about itself. It is kept in comments, so that people see it in any
+ * viewer and it survives in a file. */
+#ifndef CPUPROF_PROFILE_QUALITY_H
+#define CPUPROF_PROFILE_QUALITY_H
+
+#include "profile/profile.h"
+
+struct quality {
+  char clock[16];
+  int64_t asked_hz, achieved_hz;
+  int64_t samples, lost, truncated;
+  int64_t covered_ns, counted_ns, profiler_ns;
+};
+
+/* These return 0 or a negative errno value. */
+int quality_write(struct profile *profile, const struct quality *quality);
+int quality_write_title(struct profile *profile, const char *title);
+
+/* Zero where the profile says nothing. The counts of merged profiles are summed. */
+struct quality quality_read(const struct profile *profile);
+
+/* The first title, which belongs to the profile, or "". */
+const char *quality_read_title(const struct profile *profile);
+
+#endif
