@@ -5,6 +5,7 @@ source "$SRCDIR/tests/checks/common.sh"
 
 readonly WORKLOADS=$SRCDIR/tests/workloads/workloads.sh TARGET_PERCENT=0.2
 readonly METER=$BUILDDIR/bench/.libs/checkpoint_meter.so
+export CPUPROFILE_MODULE_DIR=$BUILDDIR/.libs
 
 # measure WORKLOAD HZ
 measure() {

@@ -60,14 +60,15 @@ static void release(void *unused, void *block) {
 
 static uInt at_most_uint(size_t size) { return size < UINT_MAX ? (uInt)size : UINT_MAX; }
 
-static int gzip_compress(const struct buffer *plain, struct buffer *out, struct error *error) {
+static int gzip_compress(const struct buffer *plain, int level, struct buffer *out,
+                         struct error *error) {
   int window_bits = GZIP_MIN_WINDOW_BITS;
   while (window_bits < MAX_WBITS && (size_t)2 << window_bits < plain->size)
     window_bits++;
   const int memory_level = window_bits - 7; /* a hash table of as many entries as the window */
   z_stream stream = {.zalloc = gzip_allocate, .zfree = release, .next_in = plain->data};
-  int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits + GZIP_WRAPPER,
-                            memory_level, Z_DEFAULT_STRATEGY);
+  int status = deflateInit2(&stream, level, Z_DEFLATED, window_bits + GZIP_WRAPPER, memory_level,
+                            Z_DEFAULT_STRATEGY);
   while (status == Z_OK) {
     const size_t left = plain->size - (size_t)(stream.next_in - plain->data);
     stream.next_out = buffer_reserve(out, OUTPUT_STEP);
@@ -104,15 +105,15 @@ static int zstd_compress(const struct buffer *plain, struct buffer *out, struct 
   return 0;
 }
 
-int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
-                    struct error *error) {
+static int append(enum format format, int gzip_level, const struct buffer *plain,
+                  struct buffer *out, struct error *error) {
   const bool zstd = format == FORMAT_PPROF_ZSTD;
   const size_t old_size = out->size;
   int result = 0;
   if (plain->failed)
     return error_no_memory(error);
   if (plain->size > STORED_MAX)
-    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, out, error);
+    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, gzip_level, out, error);
   else if (zstd)
     zstd_store(plain, out);
   else
@@ -122,4 +123,14 @@ int compress_append(enum format format, const struct buffer *plain, struct buffe
   if (result < 0)
     out->size = old_size;
   return result;
+}
+
+int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
+                    struct error *error) {
+  return append(format, Z_BEST_SPEED, plain, out, error);
+}
+
+int compress_append_cheaply(enum format format, const struct buffer *plain, struct buffer *out,
+                            struct error *error) {
+  return append(format, Z_NO_COMPRESSION, plain, out, error);
 }

@@ -12,4 +12,8 @@
 int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
                     struct error *error);
 
+/* The same where time counts for more than size: a gzip member is only stored. */
+int compress_append_cheaply(enum format format, const struct buffer *plain, struct buffer *out,
+                            struct error *error);
+
 #endif

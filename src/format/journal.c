@@ -11,6 +11,10 @@
 /* Keeps a small file from starting over at nearly every update. */
 enum { GROWTH_ALLOWANCE_BYTES = 4096 };
 
+/* Deflating a burst of new names, as a large C++ program brings at first, would take more than a
+ * checkpoint may cost. While the file is small, writing it uncompressed each time costs less. */
+enum { BURST_MIN_BYTES = 32 << 10, LOOSE_MAX_BYTES = 512 << 10 };
+
 struct journal {
   enum format format;
   struct buffer file;
@@ -109,7 +113,12 @@ static int prepare_piece(const struct journal *journal, const struct profile *pr
   pprof_write_tables(profile, &update->counts, &update->plain);
   if (update->plain.size == 0 && !update->plain.failed)
     return 0;
-  const int result = compress_append(journal->format, &update->plain, &update->packed, error);
+  const size_t kept_size = update->fresh ? 0 : journal->settled_size;
+  const bool is_loose =
+      update->plain.size >= BURST_MIN_BYTES && kept_size + update->plain.size <= LOOSE_MAX_BYTES;
+  const int result =
+      is_loose ? compress_append_cheaply(journal->format, &update->plain, &update->packed, error)
+               : compress_append(journal->format, &update->plain, &update->packed, error);
   update->settled_size = update->packed.size;
   return result;
 }

@@ -117,6 +117,21 @@ TEST(every_update_reads_as_the_profile_and_stays_near_its_size) {
   }
 }
 
+TEST(bursts_are_left_uncompressed_only_while_the_file_is_small) {
+  struct profile *profile = example_create();
+  struct journal *journal = journal_create(FORMAT_PPROF_GZIP);
+  for (int burst = 0; burst < 20; burst++) {
+    for (int i = 0; i < 500; i++)
+      assert_true(profile_add_comment(profile, "%0100d", burst * 500 + i) >= 0);
+    update(journal, profile);
+    const size_t fresh_size = expect_same(journal, profile);
+    assert_in_range(journal_bytes(journal)->size, burst == 0 ? 50000 : 1,
+                    (512 << 10) + 2 * fresh_size);
+  }
+  journal_free(journal);
+  profile_free(profile);
+}
+
 TEST(an_update_adds_only_what_changed) {
   struct random random = random_seeded(3);
   struct profile *profile = example_create();
@@ -202,6 +217,7 @@ TEST(a_failed_update_keeps_the_old_file_and_the_next_catches_up) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_update_reads_as_the_profile_and_stays_near_its_size),
+      cmocka_unit_test(bursts_are_left_uncompressed_only_while_the_file_is_small),
       cmocka_unit_test(an_update_adds_only_what_changed),
       cmocka_unit_test(a_fallen_value_and_an_altered_mapping_reach_the_file),
       cmocka_unit_test(an_extra_sample_holds_for_one_update),
