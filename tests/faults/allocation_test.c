@@ -53,7 +53,9 @@ TEST(a_failed_allocation_gives_an_error_and_loses_no_time) {
     TWICE(cpuprof_start(1000, 0));
     const int64_t spent_ns = burn_while_failing(30);
     TWICE(cpuprof_stop(&profile));
-    assert_true(total_weight(profile) > spent_ns / 3);
+    const int64_t weight_ns = total_weight(profile);
+    if (weight_ns <= spent_ns / 3)
+      fail_msg("allocation %ld: %lld of %lld ns", nth, (long long)weight_ns, (long long)spent_ns);
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
       TWICE(cpuprof_profile_save(profile, files[i]));
       assert_int_equal(unlink(files[i]), 0);
