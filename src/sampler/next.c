@@ -7,8 +7,12 @@ static const char *const names[NEXT_COUNT] = {NEXT_FUNCTIONS(NEXT_NAME)};
 /* Relaxed: every thread that resolves one stores the same value. */
 static _Atomic(void *) addresses[NEXT_COUNT];
 
+void *next_if_resolved(enum next_function function) {
+  return atomic_load_explicit(&addresses[function], memory_order_relaxed);
+}
+
 void *next_find(enum next_function function) {
-  void *address = atomic_load_explicit(&addresses[function], memory_order_relaxed);
+  void *address = next_if_resolved(function);
   if (address == NULL) {
     address = dlsym(RTLD_NEXT, names[function]);
     if (address == NULL) /* libc comes before us, so no call reaches a wrapper either */

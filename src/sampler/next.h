@@ -12,7 +12,7 @@
 
 // clang-format off
 #define NEXT_FUNCTIONS(X)                                                                          \
-  X(pthread_create) X(dlclose)                                                                     \
+  X(pthread_create) X(dlclose) X(sigset) X(syscall)                                                \
   X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)         \
   X(_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(execveat)                                   \
   X(unshare) X(setns) X(setuid) X(setgid) X(seteuid) X(setegid) X(setreuid) X(setregid)            \
@@ -29,6 +29,9 @@ enum next_function {
 void next_resolve_all(void);
 
 void *next_find(enum next_function function);
+
+/* NULL until then, for a wrapper that must never enter the loader. */
+void *next_if_resolved(enum next_function function);
 
 #define NEXT(name) ((__typeof__(&(name)))next_find(NEXT_##name))
 
