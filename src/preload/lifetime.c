@@ -26,6 +26,11 @@ static const struct lifetime_task *tasks[COUNT_OF(all_tasks) + 1];
 static _Atomic bool is_active, has_ended;
 static _Atomic uint32_t pauses, is_dying;
 
+/* A thread has saved and may end the image at any moment, so no other write may begin. Sequentially
+ * consistent, with fences against the look at whether there are samples. */
+static _Atomic bool is_sealed;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
 #define FOR_EACH_TASK(task) for (const struct lifetime_task *const *task = tasks; *(task); (task)++)
 
 static bool is_active_here(void) {
@@ -33,19 +38,32 @@ static bool is_active_here(void) {
 }
 
 static void save_tasks(bool is_final) {
-  if (atomic_load_explicit(&has_ended, memory_order_relaxed))
+  atomic_thread_fence(memory_order_seq_cst);
+  if (atomic_load_explicit(&has_ended, memory_order_relaxed) || atomic_load(&is_sealed))
     return;
   FOR_EACH_TASK(task) { (*task)->save(is_final); }
   atomic_store_explicit(&has_ended, is_final, memory_order_relaxed);
 }
 
-static void save_call(void *is_final) { save_tasks(is_final != NULL); }
+static void save_call(void *is_final) {
+  save_tasks(is_final != NULL);
+  atomic_store(&is_sealed, true);
+}
+
+static bool is_save_needed(void) {
+  bool is_needed = false;
+  FOR_EACH_TASK(task) { is_needed |= !(*task)->has_nothing_to_save(); }
+  return is_needed;
+}
 
 /* Most children of a build or a shell end or exec before their first sample. */
 static void save_from_host(bool is_final) {
-  bool is_needed = false;
-  FOR_EACH_TASK(task) { is_needed |= !(*task)->has_nothing_to_save(); }
-  if (is_needed)
+  if (!is_save_needed()) {
+    atomic_store(&is_sealed, true);
+    atomic_thread_fence(memory_order_seq_cst);
+  }
+  /* A first sample may have come just before the seal, and another thread be saving it. */
+  if (is_save_needed())
     collector_call_within(save_call, is_final ? &has_ended : NULL, SAVE_TIMEOUT_NS);
 }
 
@@ -53,6 +71,7 @@ static void before_death(void) {
   if (!is_active_here())
     return;
   atomic_store_explicit(&is_dying, 1, memory_order_relaxed);
+  atomic_fetch_add_explicit(&pauses, 1, memory_order_relaxed);
   save_from_host(true);
 }
 
@@ -81,8 +100,10 @@ void lifetime_pause(void) {
 }
 
 void lifetime_resume(void) {
-  if (is_active_here())
+  if (is_active_here()) {
+    atomic_store(&is_sealed, false);
     atomic_fetch_sub_explicit(&pauses, 1, memory_order_relaxed);
+  }
 }
 
 /* A write that the end of the process cut short would leave its temporary file behind. */
@@ -129,6 +150,7 @@ static void after_fork(void) {
   atomic_store_explicit(&is_active, false, memory_order_relaxed);
   atomic_store_explicit(&pauses, 0, memory_order_relaxed);
   atomic_store_explicit(&is_dying, 0, memory_order_relaxed);
+  atomic_store(&is_sealed, false);
   if (atomic_load_explicit(&has_ended, memory_order_relaxed))
     return;
   FOR_EACH_TASK(task) { (*task)->inherit(); }
