@@ -1,10 +1,16 @@
 libsurface_la_SOURCES += \
 	src/api/call.c src/api/call.h \
+	src/api/control.c src/api/control.h \
 	src/api/export.h \
 	src/api/handle.c src/api/handle.h \
+	src/api/info.c \
+	src/api/labels.c \
 	src/api/names.c src/api/names.h \
+	src/api/nodes.c \
 	src/api/output.c src/api/output.h \
 	src/api/recording.c src/api/recording.h \
 	src/api/stacks.c \
-	src/api/start_stop.c
+	src/api/start_stop.c \
+	src/api/titled.c
+pkginclude_HEADERS = include/cpuprof/cpuprof.hpp
 EXTRA_DIST += src/api/cpuprof.map

@@ -35,6 +35,7 @@ int recording_start(const struct session_options *options, struct session **out,
 }
 
 int recording_copy(struct session *session, struct profile **out, struct error *error) {
+  session_take_stock(session);
   const int result = names_give(session->profile, &session->named_locations, error);
   if (result < 0)
     return result;

@@ -111,6 +111,7 @@ int64_t checkpoints_pass(struct checkpoints *checkpoints, int64_t now_ns) {
       checkpoints->format == FORMAT_PPROF_GZIP || checkpoints->format == FORMAT_PPROF_ZSTD;
   struct session *session = checkpoints->session;
   bool is_stream;
+  session_take_stock(session);
   /* Naming is needed at the end anyway, so it does not count. */
   names_give(session->profile, &session->named_locations, NULL);
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);

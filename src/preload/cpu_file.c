@@ -22,6 +22,8 @@ static struct {
 
 static _Atomic uint32_t switches_asked; /* relaxed: the wake that follows orders it */
 
+static _Atomic bool has_wall_clock; /* whose samples need not pass through the ring; relaxed */
+
 static void on_switch_signal(int signal) {
   (void)signal;
   atomic_fetch_add_explicit(&switches_asked, 1, memory_order_relaxed);
@@ -67,6 +69,8 @@ static void switch_on(void) {
        (destination_open(&cpu.destination, &is_stream, &error) < 0 ||
         (!is_stream && checkpoints_write_whole(&cpu.checkpoints, &error) < 0))))
     warn_once(&error);
+  if (cpu.checkpoints.session != NULL && session_is_wall(cpu.checkpoints.session))
+    atomic_store_explicit(&has_wall_clock, true, memory_order_relaxed);
 }
 
 static void discard(void) {
@@ -119,6 +123,7 @@ static void inherit(void) {
 
 static bool has_nothing_to_save(void) {
   return !cpu.destination.is_first &&
+         !atomic_load_explicit(&has_wall_clock, memory_order_relaxed) &&
          !atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed);
 }
 

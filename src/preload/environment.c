@@ -69,6 +69,24 @@ bool environment_flag(const char *name) {
   return false;
 }
 
+enum session_clock environment_clock(void) {
+  static const char *const names[] = {
+      [CLOCK_AUTO] = "auto", [CLOCK_TIMER] = "timer", [CLOCK_PERF] = "perf", [CLOCK_WALL] = "wall"};
+  const char *text = environment_text("CPUPROFILE_CLOCK");
+  for (enum session_clock clock = CLOCK_AUTO; text != NULL && clock <= CLOCK_WALL; clock++)
+    if (strcasecmp(text, names[clock]) == 0)
+      return clock;
+  if (text != NULL) {
+    struct error error;
+    error_set(&error, EINVAL,
+              "CPUPROFILE_CLOCK=%.100s is not auto, timer, perf or wall; it is ignored", text);
+    warn_user(&error);
+  }
+  /* As in gperftools, any value will do. */
+  const char *realtime = secure_getenv("CPUPROFILE_REALTIME");
+  return realtime != NULL && strcmp(realtime, "0") != 0 ? CLOCK_WALL : CLOCK_AUTO;
+}
+
 struct session_options environment_session_options(void) {
   return (struct session_options){
       .freq = (int)environment_number("CPUPROFILE_FREQUENCY", 0, SESSION_REFUSED_FREQ - 1, 0),

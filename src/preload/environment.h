@@ -10,6 +10,9 @@ const char *environment_text(const char *name);
 int64_t environment_number(const char *name, int64_t least, int64_t most, int64_t fallback);
 bool environment_flag(const char *name);
 
+/* Reads CPUPROFILE_CLOCK and CPUPROFILE_REALTIME. */
+enum session_clock environment_clock(void);
+
 struct session_options environment_session_options(void);
 
 /* Writes "cpuprof: ", the message and a newline to stderr, in one piece. */

@@ -170,6 +170,7 @@ __attribute__((constructor)) static void on_load(void) {
   struct error error;
   size_t count = 0;
   sampler_init();
+  session_set_default_clock(environment_clock());
   for (size_t i = 0; i < COUNT_OF(all_tasks); i++)
     if (all_tasks[i]->configure())
       tasks[count++] = all_tasks[i];

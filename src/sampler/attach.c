@@ -1,6 +1,7 @@
 #include "sampler/attach.h"
 
 #include "sampler/clocks.h"
+#include "sampler/labels.h"
 #include "sampler/next.h"
 #include "sampler/self.h"
 #include "sampler/signal_stack.h"
@@ -59,6 +60,9 @@ static void enter_table(struct thread *thread, int64_t since_ns) {
   if (found != NULL && found->state == THREAD_FOUND)
     thread_release(found);
   thread_set_state(thread, THREAD_ATTACHED);
+  thread->blocks_sigprof = &host_blocks_sigprof;
+  if (self.labels != NULL)
+    atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
   thread_slot_assign(&thread->slot, tid);
   clocks_arm(thread, since_ns);
 }
@@ -155,6 +159,7 @@ int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void 
 
 void attach_after_fork(void) {
   clocks_forget_after_fork();
+  labels_after_fork();
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
     if (thread == self.thread)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "sampler/cpu_clock.h"
 #include "signal/handler.h"
+#include "signal/record.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -34,22 +35,29 @@ uint64_t clocks_failures(int *last_error) {
   return clocks.failures;
 }
 
-static int create_timer(int tid) {
+int clocks_create_timer(clockid_t clock, int tid, enum signal_source source) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
-  event.sigev_value.sival_ptr = (void *)&signal_sources[SOURCE_CPU_TIMER];
+  event.sigev_value.sival_ptr = (void *)&signal_sources[source];
   event._sigev_un._tid = tid;
   int timer = 0;
-  if (clocks.timers >= clocks.most_timers)
-    return -EAGAIN;
-  const long result = machine_syscall(SYS_timer_create, cpu_clock_of(tid, CPU_CLOCK_TICKS),
-                                      (long)&event, (long)&timer, 0);
+  const long result = clocks.timers < clocks.most_timers
+                          ? machine_syscall(SYS_timer_create, clock, (long)&event, (long)&timer, 0)
+                          : -EAGAIN;
+  if (result < 0 && result != -EINVAL) { /* which says that the thread has ended */
+    clocks.failures++;
+    clocks.last_error = (int)-result;
+  }
+  clocks.timers += result == 0;
   return result < 0 ? (int)result : timer;
 }
 
-/* The first expiry is random, so that a thread's first moments are as likely to be sampled as any.
- */
-static void set_timer(struct thread *thread) {
-  const int64_t period_ns = current_period_ns();
+void clocks_delete_timer(int timer) {
+  machine_syscall(SYS_timer_delete, timer, 0, 0, 0);
+  clocks.timers--;
+}
+
+/* With a random first expiry, a thread's first moments are as likely to be sampled as any. */
+static void set_timer(struct thread *thread, int64_t period_ns) {
   const int64_t first_ns = 1 + (int64_t)(hash_word(++clocks.random) % (uint64_t)period_ns);
   const struct itimerspec when = {clock_timespec(period_ns), clock_timespec(first_ns)};
   struct account *account = &thread->slot.account;
@@ -65,32 +73,54 @@ static bool can_take_signal(const struct thread *thread) {
   return thread_tid(thread) != 0 && !thread->refuses_sigprof && !thread->has_small_signal_stack;
 }
 
+bool clocks_can_signal(const struct thread *thread) {
+  return can_take_signal(thread) &&
+         !atomic_load_explicit(&thread->slot.yielded, memory_order_seq_cst);
+}
+
 void clocks_arm(struct thread *thread, int64_t since_ns) {
   if (!clocks_are_running() || clocks_is_armed(thread) || !can_take_signal(thread))
     return;
-  const int timer = create_timer(thread_tid(thread));
-  if (timer < 0) {
-    if (timer != -EINVAL) { /* which says that the thread has ended */
-      clocks.failures++;
-      clocks.last_error = -timer;
-    }
+  const int tid = thread_tid(thread);
+  const int timer = clocks_create_timer(cpu_clock_of(tid, CPU_CLOCK_TICKS), tid, SOURCE_CPU_TIMER);
+  if (timer < 0)
     return;
-  }
-  clocks.timers++;
   atomic_store_explicit(&thread->slot.account.charged_ns, since_ns, memory_order_relaxed);
   atomic_store_explicit(&thread->slot.timer, timer + 1, memory_order_relaxed);
-  set_timer(thread);
+  set_timer(thread, current_period_ns());
 }
 
 void clocks_disarm(struct thread *thread) {
   const int timer = atomic_exchange_explicit(&thread->slot.timer, 0, memory_order_relaxed);
   if (timer != 0) {
-    machine_syscall(SYS_timer_delete, timer - 1, 0, 0, 0);
-    clocks.timers--;
+    clocks_delete_timer(timer - 1);
+    thread_slot_drop_perf(&thread->slot);
   }
 }
 
-static void prepare(void) {
+bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns) {
+  struct account *account = &thread->slot.account;
+  if (!clocks_is_armed(thread))
+    return false;
+  if (current_period_ns() > clocks.tick_ns)
+    set_timer(thread, clocks.tick_ns);
+  atomic_store_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
+  atomic_store_explicit(&account->surplus_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&account->kernel_ns, weight_kernel_ticks_ns(thread_tid(thread)),
+                        memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.perf_page, page, memory_order_seq_cst);
+  if (!clocks_can_signal(thread))
+    thread_slot_drop_perf(&thread->slot);
+  return true;
+}
+
+void clocks_suggest_perf(struct thread *thread, int64_t cpu_ns) {
+  if (cpu_ns >= PERF_WORTHY_NS &&
+      !atomic_exchange_explicit(&thread->slot.wants_perf, true, memory_order_relaxed))
+    atomic_store_explicit(&recorder.perf_is_wanted, true, memory_order_relaxed);
+}
+
+void clocks_prepare(void) {
   /* Each timer takes a place among the user's queued signals. The host keeps half of them. */
   struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_SIGPENDING, &limit);
@@ -102,15 +132,13 @@ static void prepare(void) {
 void clocks_set_period(int64_t period_ns) {
   if (period_ns == current_period_ns())
     return;
-  if (!clocks_are_running())
-    prepare();
   atomic_store_explicit(&clocks.period_ns, period_ns, memory_order_relaxed);
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
     if (period_ns == 0 || !can_take_signal(thread))
       clocks_disarm(thread);
     else if (clocks_is_armed(thread))
-      set_timer(thread);
+      set_timer(thread, period_ns);
     else
       clocks_arm(thread, cpu_clock_read_ns(thread_tid(thread)));
   }
@@ -129,7 +157,13 @@ void clocks_forgive(void) {
 void clocks_forget_after_fork(void) {
   atomic_store_explicit(&clocks.period_ns, 0, memory_order_relaxed);
   clocks.timers = 0;
-  for (size_t i = 0; i < threads_size(); i++)
-    if (clocks_is_armed(thread_at(i))) /* a write would copy the page */
-      atomic_store_explicit(&thread_at(i)->slot.timer, 0, memory_order_relaxed);
+  for (size_t i = 0; i < threads_size(); i++) {
+    struct thread_slot *slot = &thread_at(i)->slot;
+    if (clocks_is_armed(thread_at(i))) { /* a write would copy the page */
+      atomic_store_explicit(&slot->timer, 0, memory_order_relaxed);
+      atomic_store_explicit(&slot->perf_page, 0, memory_order_relaxed);
+      atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
+      thread_at(i)->perf_grants = 0;
+    }
+  }
 }

@@ -3,6 +3,12 @@
 #define CPUPROF_SAMPLER_CLOCKS_H
 
 #include "sampler/threads.h"
+#include "signal/handler.h"
+
+#include <time.h>
+
+/* Reads the limits that apply. Call it before a profile starts. */
+void clocks_prepare(void);
 
 /* Sets every thread's period; 0 stops all clocks. */
 void clocks_set_period(int64_t period_ns);
@@ -22,6 +28,18 @@ void clocks_disarm(struct thread *thread);
 static inline bool clocks_is_armed(const struct thread *thread) {
   return atomic_load_explicit(&thread->slot.timer, memory_order_relaxed) != 0;
 }
+
+/* Whether a signal of ours would reach the thread's handler. */
+bool clocks_can_signal(const struct thread *thread);
+
+/* A stopped timer that signals the thread, within the share of the user's limit that we allow
+ * ourselves. Returns the kernel's id or -errno. */
+int clocks_create_timer(clockid_t clock, int tid, enum signal_source source);
+void clocks_delete_timer(int timer);
+
+/* Hands over the mapping of a perf event that is yet to be enabled. False if it is not wanted. */
+bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns);
+void clocks_suggest_perf(struct thread *thread, int64_t cpu_ns);
 
 /* The pool of the threads that start in this routine. */
 _Atomic int64_t *clocks_pool_of(uintptr_t routine);

@@ -2,6 +2,7 @@
 
 #include "sampler/clocks.h"
 #include "sampler/cpu_clock.h"
+#include "sampler/labels.h"
 #include "sampler/own_thread.h"
 #include "sampler/task_files.h"
 
@@ -57,6 +58,7 @@ static void enter_if_new(int tid, void *context) {
       thread_use_main_stack(thread);
     thread->refuses_sigprof = refuses;
     thread->examined_cpu_ns = cpu_ns;
+    atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
     thread_slot_assign(&thread->slot, tid);
     /* A thread that began a moment ago makes up for that moment in its first samples. */
     clocks_arm(thread, scan->is_first || cpu_ns > CALM_POLL_NS ? cpu_ns : 0);
@@ -104,6 +106,9 @@ static void review_thread(struct thread *thread) {
   else
     clocks_arm(thread,
                cpu_ns - thread->examined_cpu_ns < CALM_POLL_NS ? thread->examined_cpu_ns : cpu_ns);
+  /* A thread that only runs between ticks never gets to ask. */
+  if (cpu_ns - thread->examined_cpu_ns > NS_PER_MS)
+    clocks_suggest_perf(thread, cpu_ns);
   thread->examined_cpu_ns = cpu_ns;
 }
 

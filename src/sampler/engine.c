@@ -3,10 +3,13 @@
 #include "base/clock.h"
 #include "sampler/actions.h"
 #include "sampler/clocks.h"
+#include "sampler/cpu_clock.h"
 #include "sampler/discovery.h"
 #include "sampler/intake.h"
 #include "sampler/own_thread.h"
+#include "sampler/perf_clock.h"
 #include "sampler/task_files.h"
+#include "sampler/wall.h"
 #include "signal/forward.h"
 #include "signal/record.h"
 
@@ -18,7 +21,7 @@
 static struct {
   struct session *sessions;
   struct engine_observer *observers;
-  int64_t period_ns;
+  int64_t period_ns, wall_period_ns;
   int64_t next_leader_check_ns;
   bool has_lost_sigprof;
   _Atomic uint32_t urgent_done;
@@ -35,7 +38,14 @@ void engine_observe(struct engine_observer *observer) {
 
 static void deliver(const struct taken_sample *sample) {
   for (struct session *session = engine.sessions; session != NULL; session = session->next)
-    session_add(session, sample, engine.period_ns);
+    if (session_is_wall(session) == sample->is_wall)
+      session_add(session, sample, sample->is_wall ? engine.wall_period_ns : engine.period_ns);
+}
+
+static void deliver_from_ring(const struct taken_sample *sample) {
+  deliver(sample);
+  if (sample->is_wall)
+    wall_note_sample(sample);
 }
 
 /* A hint for dlclose, so relaxed. */
@@ -46,29 +56,55 @@ bool engine_has_urgent_samples(void) {
 
 static size_t drain(void) {
   const uint32_t urgent = atomic_load_explicit(&recorder.urgent, memory_order_acquire);
-  const size_t count = intake_drain(deliver);
+  const size_t count = intake_drain(deliver_from_ring);
   atomic_store_explicit(&engine.urgent_done, urgent, memory_order_relaxed);
 
-  int64_t lost_count;
-  int64_t lost_ns;
-  intake_take_lost(&lost_count, &lost_ns);
-  for (struct session *session = engine.sessions; session != NULL; session = session->next)
-    session_add_lost(session, lost_count, lost_ns);
+  const struct lost_samples lost = intake_take_lost();
+  for (struct session *session = engine.sessions; session != NULL; session = session->next) {
+    if (session_is_wall(session))
+      session_add_lost(session, (lost.wall_ns + session->period_ns - 1) / session->period_ns,
+                       lost.wall_ns);
+    else
+      session_add_lost(session, lost.count, lost.cpu_ns);
+  }
   return count;
+}
+
+static bool wants_perf(const struct session *session) {
+  return session->options.clock == CLOCK_PERF ||
+         (session->options.clock == CLOCK_AUTO && session->period_ns < cpu_clock_tick_ns());
 }
 
 static void adjust_clocks(void) {
   bool wants_names = false;
-  engine.period_ns = 0;
+  bool offers_perf = false;
+  bool insists_on_perf = false;
+  engine.period_ns = engine.wall_period_ns = 0;
   for (const struct session *session = engine.sessions; session != NULL; session = session->next) {
-    if (engine.period_ns == 0 || session->period_ns < engine.period_ns)
-      engine.period_ns = session->period_ns;
+    int64_t *period_ns = session_is_wall(session) ? &engine.wall_period_ns : &engine.period_ns;
+    if (!engine.has_lost_sigprof && (*period_ns == 0 || session->period_ns < *period_ns))
+      *period_ns = session->period_ns;
     wants_names |= !session->options.merge_threads;
+    offers_perf |= wants_perf(session);
+    insists_on_perf |= session->options.clock == CLOCK_PERF;
   }
   atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
+  perf_clock_set_period(offers_perf ? engine.period_ns : 0, insists_on_perf);
+  wall_set_period(engine.wall_period_ns, deliver);
   threads_lock();
-  clocks_set_period(engine.has_lost_sigprof ? 0 : engine.period_ns);
+  clocks_set_period(engine.period_ns);
   threads_unlock();
+}
+
+static void serve_perf(void) {
+  perf_clock_serve();
+  for (struct session *session = engine.sessions; session != NULL; session = session->next) {
+    session->has_used_perf |= perf_clock_is_in_use();
+    if (perf_clock_obstacle() != NULL && wants_perf(session) && !session->has_perf_comment)
+      session->has_perf_comment =
+          profile_add_comment(session->profile, "the perf clock is not used, as %s",
+                              perf_clock_obstacle()) >= 0;
+  }
 }
 
 static uint64_t timer_failures(int *last_error) {
@@ -95,6 +131,7 @@ int engine_start_session(const struct session_options *options, struct session *
   if (engine.sessions == NULL)
     discovery_begin();
   threads_lock();
+  clocks_prepare();
   clocks_forgive();
   threads_unlock();
   int cause;
@@ -156,6 +193,9 @@ static int64_t pass(int64_t now_ns) {
   if (engine.sessions != NULL) {
     check_sigprof();
     sleep_ns = discovery_poll(now_ns);
+    serve_perf();
+    const int64_t round_ns = wall_pass(now_ns);
+    sleep_ns = round_ns < sleep_ns ? round_ns : sleep_ns;
   }
   if (count > 0 && sleep_ns > BUSY_SLEEP_NS)
     sleep_ns = BUSY_SLEEP_NS;
@@ -178,6 +218,7 @@ static int64_t pass(int64_t now_ns) {
 
 static void before_call(void) {
   drain();
+  wall_settle();
   if (engine.sessions != NULL)
     check_sigprof();
 }
@@ -192,7 +233,9 @@ const struct collector_work engine_work = {pass, before_call, before_end};
 
 void engine_reset_after_fork(void) {
   engine.sessions = NULL;
-  engine.period_ns = 0;
+  engine.period_ns = engine.wall_period_ns = 0;
+  perf_clock_forget_after_fork();
+  wall_forget_after_fork();
   atomic_store_explicit(&engine.urgent_done,
                         atomic_load_explicit(&recorder.urgent, memory_order_relaxed),
                         memory_order_relaxed);

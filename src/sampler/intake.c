@@ -23,14 +23,12 @@ bool intake_prepare(void) {
   return true;
 }
 
-static struct walked_stack finish_walk(const struct record *record) {
+struct walked_stack intake_walk_copy(const struct stack_copy *copy) {
   static struct walker walker;
   static uint64_t frames[WALK_MAX_DEPTH];
-  const enum walk_result result = unwinder_finish(&walker, (const struct stack_copy *)(record + 1));
+  const enum walk_result result = unwinder_finish(&walker, copy);
   for (uint32_t i = 0; i < walker.depth; i++)
     frames[i] = walk_frames(&walker)[i].frame;
-  if (result != WALK_COMPLETE) /* the copy may have ended before the address that was missing */
-    unwinder_compile(record->missing);
   return (struct walked_stack){frames, walker.depth, result != WALK_COMPLETE};
 }
 
@@ -41,12 +39,20 @@ struct delivery {
 static void use_slot(const struct ring_slot *slot, void *context) {
   const struct delivery *delivery = context;
   const struct record *record = slot->data;
-  struct taken_sample sample = {
-      .stack = {(const uint64_t *)(record + 1), record->depth, record->result == WALK_TRUNCATED},
-      .weight_ns = record->weight_ns,
-      .thread_name = record->thread_name};
-  if (record->result == WALK_DEFERRED)
-    sample.stack = finish_walk(record);
+  static const char *const states[] = {NULL, "running", "waiting"};
+  const void *body = (const uint8_t *)record + record_head_size(record->labels_size);
+  struct taken_sample sample = {.stack = {body, record->depth, record->result == WALK_TRUNCATED},
+                                .labels = {record->thread_name, states[record->kind],
+                                           (const char *)(record + 1), record->labels_size},
+                                .count = 1,
+                                .weight_ns = record->weight_ns,
+                                .thread_index = record->thread_index,
+                                .is_wall = record->kind != RECORD_CPU};
+  if (record->result == WALK_DEFERRED) {
+    sample.stack = intake_walk_copy(body);
+    if (sample.stack.is_truncated) /* the copy may have ended before the missing address */
+      unwinder_compile(record->missing);
+  }
   delivery->deliver(&sample);
   if (slot->capacity > RESIDENT_SLOT_BYTES && slot->index > 0)
     madvise(slot->data, slot->capacity, MADV_DONTNEED);
@@ -57,9 +63,11 @@ size_t intake_drain(void (*deliver)(const struct taken_sample *sample)) {
 }
 
 /* A writer adds to both in turn, so a count may come one call after its weight. */
-void intake_take_lost(int64_t *count, int64_t *weight_ns) {
-  *count = (int64_t)atomic_exchange_explicit(&recorder.ring.lost_count, 0, memory_order_relaxed);
-  *weight_ns = (int64_t)atomic_exchange_explicit(&recorder.ring.lost_ns, 0, memory_order_relaxed);
+struct lost_samples intake_take_lost(void) {
+  return (struct lost_samples){
+      (int64_t)atomic_exchange_explicit(&recorder.ring.lost_count, 0, memory_order_relaxed),
+      (int64_t)atomic_exchange_explicit(&recorder.ring.lost_ns, 0, memory_order_relaxed),
+      atomic_exchange_explicit(&recorder.lost_wall_ns, 0, memory_order_relaxed)};
 }
 
 void intake_reset_after_fork(void) {

@@ -3,6 +3,7 @@
 #define CPUPROF_SAMPLER_INTAKE_H
 
 #include "sampler/session.h"
+#include "signal/stack.h"
 
 /* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
 bool intake_prepare(void);
@@ -10,8 +11,15 @@ bool intake_prepare(void);
 /* Returns how many samples there were. Each is valid during its call only. */
 size_t intake_drain(void (*deliver)(const struct taken_sample *sample));
 
+/* Walks a copy of a stack. The frames last until the next walk. */
+struct walked_stack intake_walk_copy(const struct stack_copy *copy);
+
 /* What did not fit in the ring since the last call. */
-void intake_take_lost(int64_t *count, int64_t *weight_ns);
+struct lost_samples {
+  int64_t count, cpu_ns, wall_ns;
+};
+
+struct lost_samples intake_take_lost(void);
 
 /* Empties the ring of the parent's samples, half-written ones too. */
 void intake_reset_after_fork(void);

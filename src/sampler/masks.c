@@ -6,7 +6,7 @@
 #include "sampler/threads.h"
 #include "signal/forward.h"
 
-enum { REVEALED_BLOCKED = 1, REVEALED_IGNORED = 2 };
+enum { REVEALED_BLOCKED = 1, REVEALED_IGNORED = 2, REVEALED_YIELDED = 4 };
 
 typedef int mask_function(int how, const sigset_t *set, sigset_t *before);
 
@@ -87,6 +87,17 @@ int masks_change(mask_function *next, int how, const sigset_t *set, sigset_t *be
 
 unsigned masks_reveal_for_exec(void) {
   unsigned revealed = actions_reveal_ignored_sigprof() ? REVEALED_IGNORED : 0;
+  /* The kernel discards the pending signals of timers at exec, but not those of perf. */
+  const uint64_t sigprof = signal_bit(SIGPROF);
+  struct thread_slot *slot = sampler_is_held() ? own_slot() : NULL;
+  if (slot != NULL && (host_blocks_sigprof || (change_really(SIG_BLOCK, 0) & sigprof) != 0) &&
+      !atomic_load_explicit(&slot->yielded, memory_order_relaxed)) {
+    thread_slot_yield(slot);
+    revealed |= REVEALED_YIELDED;
+    for (int i = 0; i < 2 && !forward_host_uses_sigprof(); i++)
+      machine_syscall(SYS_rt_sigtimedwait, (long)&sigprof, 0, (long)&(struct timespec){0, 0},
+                      sizeof sigprof);
+  }
   if (host_blocks_sigprof && !(change_really(SIG_BLOCK, signal_bit(SIGPROF)) & signal_bit(SIGPROF)))
     revealed |= REVEALED_BLOCKED;
   return revealed;
@@ -97,4 +108,7 @@ void masks_conceal_again(unsigned revealed) {
     actions_watch(SIGPROF);
   if (revealed & REVEALED_BLOCKED)
     change_really(SIG_UNBLOCK, signal_bit(SIGPROF));
+  struct thread_slot *slot = revealed & REVEALED_YIELDED ? own_slot() : NULL;
+  if (slot != NULL)
+    thread_slot_resume(slot);
 }

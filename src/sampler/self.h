@@ -10,7 +10,8 @@
 
 struct self {
   struct thread *thread; /* NULL unless it has attached itself */
-  bool is_ours;          /* a thread of the profiler, or one that is starting such a thread */
+  struct labels *labels;
+  bool is_ours; /* a thread of the profiler, or one that is starting such a thread */
 };
 
 extern __thread struct self self __attribute__((tls_model("initial-exec")));

@@ -3,6 +3,7 @@
 #define CPUPROF_SAMPLER_SESSION_H
 
 #include "base/error.h"
+#include "sampler/label_table.h"
 #include "sampler/stack_table.h"
 
 enum { SESSION_DEFAULT_FREQ = 100, SESSION_MAX_FREQ = 4000, SESSION_REFUSED_FREQ = 1000001 };
@@ -20,8 +21,10 @@ struct session_options {
 /* A sample on its way from the ring into the sessions. */
 struct taken_sample {
   struct walked_stack stack;
-  int64_t weight_ns;
-  const char *thread_name;
+  struct sample_labels labels;
+  int64_t count, weight_ns;
+  size_t thread_index;
+  bool is_wall;
 };
 
 struct session {
@@ -29,16 +32,26 @@ struct session {
   struct session_options options;
   struct profile *profile;
   struct stack_table stacks;
+  struct label_table labels;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
   int64_t taken_count; /* every sample that has come in, lost ones too */
-  int64_t lost_count, lost_ns;
+  int64_t lost_count, lost_ns, truncated_count, covered_ns;
+  int64_t counted_from_ns, profiler_from_ns; /* readings at its start */
+  int64_t counted_to_ns;                     /* as of session_take_stock */
+  bool has_used_perf, has_perf_comment;
 
-  /* A session that is slower than the engine keeps a sample whenever `credit_ns` passes `due_ns`.
-   */
+  /* One that is slower than the engine keeps a sample whenever `credit_ns` passes `due_ns`. */
   int64_t credit_ns, due_ns;
   uint64_t random;
 };
+
+static inline bool session_is_wall(const struct session *session) {
+  return session->options.clock == CLOCK_WALL;
+}
+
+/* What CLOCK_OF_ENVIRONMENT stands for. Set it at load. */
+void session_set_default_clock(enum session_clock clock);
 
 /* -EINVAL for a rate that makes no sense. */
 int session_check_options(const struct session_options *options, struct error *error);
@@ -53,6 +66,10 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
 
 /* Takes out what has been saved elsewhere: the profile's first `count` values as they were then. */
 void session_subtract(struct session *session, const int64_t *values, size_t count);
+
+/* Reads the system's count. Do it as soon as the ring is empty, and before slow work such as
+ * naming, while the host runs on: the gaps and comments are as of that moment. */
+void session_take_stock(struct session *session);
 
 /* Time that no stack holds, as a sample of one named frame. */
 struct session_gap {

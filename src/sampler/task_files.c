@@ -49,6 +49,19 @@ static const char *stat_field(const char *text, int number) {
   return at != NULL ? at + 1 : "";
 }
 
+bool task_is_runnable(int tid) {
+  enum { STATE = 3 };
+  char text[128];
+  return !read_task_file(tid, "stat", text, sizeof text) || *stat_field(text, STATE) == 'R';
+}
+
+bool task_read_name(int tid, char *name, size_t capacity) {
+  if (!read_task_file(tid, "comm", name, capacity))
+    return false;
+  name[strlen(name) - 1] = '\0'; /* the newline */
+  return true;
+}
+
 bool task_read_wait(int tid, struct task_wait *wait) {
   char text[256];
   if (!read_task_file(tid, "syscall", text, sizeof text) || text[0] == 'r')

@@ -16,6 +16,11 @@ bool tasks_visit(void (*visit)(int tid, void *context), void *context);
  * or would reach the host. */
 bool task_refuses_sigprof(int tid);
 
+/* Whether it is running or ready to. True if we cannot tell. */
+bool task_is_runnable(int tid);
+
+bool task_read_name(int tid, char *name, size_t capacity);
+
 /* Where a thread is blocked. */
 struct task_wait {
   long syscall; /* -1 outside any, as in a page fault */

@@ -89,6 +89,11 @@ struct thread *thread_acquire(enum thread_state state) {
   thread->next_free = NULL;
   thread->is_ending = thread->refuses_sigprof = thread->has_small_signal_stack = false;
   thread->examined_cpu_ns = 0;
+  thread->blocks_sigprof = NULL;
+  thread->perf_grants = 0;
+  atomic_store_explicit(&thread->slot.labels, NULL, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.wall.weight_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.wall.sp, 0, memory_order_relaxed);
   thread->slot.stack = (struct stack_bounds){0, 0, 0};
   thread->slot.stack_examined = false;
   thread->slot.account.pool = NULL;

@@ -26,6 +26,8 @@ struct thread {
   bool is_ending;       /* its key's destructor has run once */
   bool refuses_sigprof; /* it really blocks it, as seen from outside */
   bool has_small_signal_stack;
+  const bool *blocks_sigprof; /* an attached thread's host_blocks_sigprof */
+  int perf_grants;
   int64_t examined_cpu_ns; /* its CPU time when the collector last looked at its signal mask */
 
   struct thread_slot slot; /* last, as most of it is never touched */

@@ -5,21 +5,58 @@
 
 const char signal_sources[SOURCE_COUNT] = {0};
 
-static void on_cpu_timer(struct thread_slot *slot, int overruns, const ucontext_t *context) {
-  const int64_t period_ns = atomic_load_explicit(&slot->account.period_ns, memory_order_relaxed);
-  const int64_t weight_ns =
-      weight_charge(&slot->account, period_ns * (1 + (int64_t)overruns), weight_clock_ns());
-  if (weight_ns > 0)
-    record_sample(slot, context, weight_ns);
+static void ask_for_perf(struct thread_slot *slot, int64_t clock_ns) {
+  if (clock_ns < PERF_WORTHY_NS ||
+      !atomic_load_explicit(&recorder.offers_perf, memory_order_relaxed) ||
+      atomic_exchange_explicit(&slot->wants_perf, true, memory_order_relaxed))
+    return;
+  atomic_store_explicit(&recorder.perf_is_wanted, true, memory_order_relaxed);
+  record_wake_collector();
+}
+
+static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
+  struct account *account = &slot->account;
+  const int64_t clock_ns = weight_clock_ns();
+  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
+    return weight_charge_kernel(account, clock_ns);
+  ask_for_perf(slot, clock_ns);
+  const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);
+  return weight_charge(account, period_ns * (1 + (int64_t)overruns), clock_ns);
+}
+
+static int64_t weigh_wall(struct thread_slot *slot, const ucontext_t *context) {
+  atomic_store_explicit(&slot->wall.sp, machine_register(context, MACHINE_SP),
+                        memory_order_relaxed);
+  atomic_store_explicit(&slot->wall.fp, machine_register(context, MACHINE_FP),
+                        memory_order_relaxed);
+  atomic_store_explicit(&slot->wall.clock_ns, weight_clock_ns(), memory_order_relaxed);
+  return atomic_exchange_explicit(&slot->wall.weight_ns, 0, memory_order_relaxed);
+}
+
+static enum signal_source source_of(const siginfo_t *info) {
+  if (info->si_code == POLL_IN && info->si_fd == PERF_DESCRIPTOR)
+    return SOURCE_PERF;
+  const uintptr_t index = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)signal_sources;
+  return info->si_code == SI_TIMER && index < SOURCE_COUNT ? (enum signal_source)index
+                                                           : SOURCE_COUNT;
 }
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
-  if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &signal_sources[SOURCE_CPU_TIMER]) {
+  const enum signal_source source = source_of(info);
+  if (source == SOURCE_COUNT) {
     forward_sigprof(signal, info, context);
     return;
   }
-  /* A signal may still arrive after its timer is gone. */
+  /* A signal may still arrive after its clock, or its thread's slot, is gone. */
   struct thread_slot *slot = thread_slot_find(machine_tid());
-  if (slot != NULL && atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0)
-    on_cpu_timer(slot, info->si_overrun, context);
+  if (slot == NULL)
+    return;
+  int64_t weight_ns = 0;
+  if (source == SOURCE_WALL)
+    weight_ns = weigh_wall(slot, context);
+  else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0)
+    weight_ns = source == SOURCE_PERF ? weight_charge_user(&slot->account)
+                                      : weigh_timer(slot, info->si_overrun);
+  if (weight_ns > 0)
+    record_sample(slot, context, weight_ns, source == SOURCE_WALL);
 }

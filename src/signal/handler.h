@@ -5,8 +5,14 @@
 #include <signal.h>
 
 /* Our timers carry the address of one of these as their value; any other SIGPROF is the host's. */
-enum signal_source { SOURCE_CPU_TIMER, SOURCE_COUNT };
+enum signal_source { SOURCE_CPU_TIMER, SOURCE_WALL, SOURCE_PERF, SOURCE_COUNT };
 extern const char signal_sources[SOURCE_COUNT];
+
+/* Our perf events name this descriptor, which no host uses for SIGPROF. */
+enum { PERF_DESCRIPTOR = 0 };
+
+/* A thread has used this much CPU time before it is worth a perf clock. */
+#define PERF_WORTHY_NS 6000000
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context);
 

@@ -4,6 +4,7 @@ libsignal_la_SOURCES = \
 	src/signal/code_map.c src/signal/code_map.h \
 	src/signal/forward.c src/signal/forward.h \
 	src/signal/handler.c src/signal/handler.h \
+	src/signal/label_block.h \
 	src/signal/machine.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \

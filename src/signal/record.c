@@ -11,32 +11,46 @@ void record_wake_collector(void) {
   machine_syscall(SYS_futex, (long)&recorder.wakes, FUTEX_WAKE_PRIVATE, 1, 0);
 }
 
-static bool write_frames(const struct walker *walker, struct ring_slot *room) {
+static bool write_frames(const struct walker *walker, size_t head_size, struct ring_slot *room) {
   const uint32_t depth = walker->depth;
-  const size_t size = sizeof(struct record) + depth * sizeof(uint64_t);
+  const size_t size = head_size + depth * sizeof(uint64_t);
   if (!ring_claim(&recorder.ring, size, size, room))
     return false;
-  struct record *record = room->data;
-  uint64_t *frames = (uint64_t *)(record + 1);
+  uint64_t *frames = (uint64_t *)((uint8_t *)room->data + head_size);
   const struct walk_frame *walked = walk_frames(walker);
   for (uint32_t i = 0; i < depth; i++)
     frames[i] = walked[i].frame;
-  record->depth = (uint16_t)depth;
+  ((struct record *)room->data)->depth = (uint16_t)depth;
   return true;
 }
 
 /* Not inlined, so that its stack space is not in use during the walk. */
-__attribute__((noinline)) static bool
-write_copy(const struct thread_slot *slot, const ucontext_t *context, struct ring_slot *room) {
+__attribute__((noinline)) static bool write_copy(const struct thread_slot *slot,
+                                                 const ucontext_t *context, size_t head_size,
+                                                 struct ring_slot *room) {
   const struct stack_plan plan = stack_copy_plan(&slot->stack, context);
-  if (!ring_claim(&recorder.ring, sizeof(struct record) + stack_plan_size(&plan),
-                  sizeof(struct record) + sizeof(struct stack_copy), room))
+  if (!ring_claim(&recorder.ring, head_size + stack_plan_size(&plan),
+                  head_size + sizeof(struct stack_copy), room))
     return false;
-  struct record *record = room->data;
-  stack_copy_take((struct stack_copy *)(record + 1), room->capacity - sizeof *record, &plan,
-                  context);
-  record->missing = slot->walker.missing;
+  stack_copy_take((struct stack_copy *)((uint8_t *)room->data + head_size),
+                  room->capacity - head_size, &plan, context);
+  ((struct record *)room->data)->missing = slot->walker.missing;
   return true;
+}
+
+static void write_labels(struct record *record, const struct label_text *labels) {
+  typedef uint64_t word __attribute__((may_alias));
+  record->labels_size = labels != NULL ? (uint16_t)labels->size : 0;
+  for (size_t i = 0; i * sizeof(word) < record->labels_size; i++)
+    ((word *)(record + 1))[i] = ((const word *)labels->bytes)[i];
+  record->thread_name[0] = '\0';
+  if (atomic_load_explicit(&recorder.wants_names, memory_order_relaxed))
+    machine_syscall(SYS_prctl, PR_GET_NAME, (long)record->thread_name, 0, 0);
+}
+
+static enum record_kind wall_kind(const struct thread_slot *slot) {
+  return atomic_load_explicit(&slot->wall.is_running, memory_order_relaxed) ? RECORD_RUNNING
+                                                                            : RECORD_WAITING;
 }
 
 static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context) {
@@ -47,22 +61,29 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
   return walk_stack(&slot->walker, &registers, &view);
 }
 
-void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns) {
+void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
+                   bool is_wall) {
   const enum walk_result result = walk(slot, context);
+  const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
+  const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
+  const size_t head_size = record_head_size(labels != NULL ? labels->size : 0);
   struct ring_slot room;
   if (UNLIKELY(!atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed)))
     atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
-  if (result == WALK_DEFERRED ? !write_copy(slot, context, &room)
-                              : !write_frames(&slot->walker, &room)) {
-    ring_count_lost(&recorder.ring, (uint64_t)weight_ns);
+  if (result == WALK_DEFERRED ? !write_copy(slot, context, head_size, &room)
+                              : !write_frames(&slot->walker, head_size, &room)) {
+    if (is_wall)
+      atomic_fetch_add_explicit(&recorder.lost_wall_ns, weight_ns, memory_order_relaxed);
+    else
+      ring_count_lost(&recorder.ring, (uint64_t)weight_ns);
     return;
   }
   struct record *record = room.data;
   record->weight_ns = weight_ns;
   record->result = (uint8_t)result;
-  record->thread_name[0] = '\0';
-  if (atomic_load_explicit(&recorder.wants_names, memory_order_relaxed))
-    machine_syscall(SYS_prctl, PR_GET_NAME, (long)record->thread_name, 0, 0);
+  record->kind = (uint8_t)(is_wall ? wall_kind(slot) : RECORD_CPU);
+  record->thread_index = slot->index;
+  write_labels(record, labels);
 
   const bool filling = ring_publish(&recorder.ring, &room);
   const bool urgent = result == WALK_DEFERRED && slot->walker.lookup.urgent;

@@ -7,27 +7,38 @@
 
 enum { THREAD_NAME_SIZE = 16 };
 
-/* Followed by `depth` frames, leaf first, or by a struct stack_copy when the walk was deferred. */
+enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING };
+
+/* Followed by the text of its labels, and then by its body: `depth` frames, leaf first, or a struct
+ * stack_copy when the walk was deferred. */
 struct record {
   int64_t weight_ns;
   uintptr_t missing; /* the address at which a deferred walk stopped */
   char thread_name[THREAD_NAME_SIZE];
-  uint16_t depth;
+  uint16_t depth, labels_size, thread_index;
   uint8_t result; /* enum walk_result */
+  uint8_t kind;
 };
+
+static inline size_t record_head_size(size_t labels_size) {
+  return sizeof(struct record) + ((labels_size + 7) & ~(size_t)7);
+}
 
 /* What handlers share with the collector. The flags are relaxed: they order nothing. */
 struct recorder {
   _Atomic bool wants_names, has_recorded;
-  _Atomic uint32_t wakes;  /* the futex on which the collector sleeps */
-  _Atomic uint32_t urgent; /* deferred records that need their module to stay loaded */
+  _Atomic bool offers_perf, perf_is_wanted;
+  _Atomic uint32_t wakes;       /* the futex on which the collector sleeps */
+  _Atomic uint32_t urgent;      /* deferred records that need their module to stay loaded */
+  _Atomic int64_t lost_wall_ns; /* the ring's own counts are of CPU time */
   struct ring ring;
 };
 
 extern struct recorder recorder;
 
 /* Walks the calling thread's stack from `context` into the ring. */
-void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns);
+void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
+                   bool is_wall);
 
 /* Has the collector make a pass. What the caller wrote before is visible to that pass. */
 void record_wake_collector(void);

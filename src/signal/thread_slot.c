@@ -40,9 +40,18 @@ static int64_t set_timer(const struct thread_slot *slot, int64_t period_ns, int6
   return before.it_value.tv_sec * second + before.it_value.tv_nsec;
 }
 
+void thread_slot_drop_perf(struct thread_slot *slot) {
+  const uintptr_t page = atomic_exchange_explicit(&slot->perf_page, 0, memory_order_seq_cst);
+  if (page != 0)
+    machine_syscall(SYS_munmap, (long)page, 1, 0, 0);
+  atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
+}
+
+/* Sequentially consistent with clocks_add_perf: one of the two sees the other. */
 void thread_slot_yield(struct thread_slot *slot) {
-  if (!atomic_exchange_explicit(&slot->yielded, true, memory_order_relaxed))
+  if (!atomic_exchange_explicit(&slot->yielded, true, memory_order_seq_cst))
     atomic_store_explicit(&slot->left_ns, set_timer(slot, 0, 0), memory_order_relaxed);
+  thread_slot_drop_perf(slot);
 }
 
 /* The time in between stays unsampled. */

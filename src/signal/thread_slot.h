@@ -6,16 +6,29 @@
 #ifndef CPUPROF_SIGNAL_THREAD_SLOT_H
 #define CPUPROF_SIGNAL_THREAD_SLOT_H
 
+#include "signal/label_block.h"
 #include "signal/walk.h"
 #include "signal/weight.h"
 
 enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13 };
 
+/* Between the wall clock and the handler. All relaxed: a race costs one sample its accuracy. */
+struct wall_mark {
+  _Atomic int64_t weight_ns; /* of the signal that is on its way; the handler takes it */
+  _Atomic bool is_running;
+  _Atomic uintptr_t sp, fp; /* where the last signal found the thread, */
+  _Atomic int64_t clock_ns; /* and its CPU time then */
+};
+
 struct thread_slot {
-  _Atomic int tid;         /* 0 while the slot is free */
-  _Atomic int timer;       /* the kernel's id plus one, or 0 */
-  _Atomic bool yielded;    /* its timer is stopped, because it really blocks SIGPROF */
-  _Atomic int64_t left_ns; /* of the period in which it yielded */
+  _Atomic int tid;             /* 0 while the slot is free */
+  _Atomic int timer;           /* the kernel's id plus one, or 0 */
+  _Atomic bool yielded;        /* its timer is stopped, because it really blocks SIGPROF */
+  _Atomic int64_t left_ns;     /* of the period in which it yielded */
+  _Atomic uintptr_t perf_page; /* the mapping that keeps its perf event alive, or 0 */
+  _Atomic bool wants_perf;
+  _Atomic(const struct label_block *) labels;
+  struct wall_mark wall;
   bool stack_examined;
   uint16_t index;
   struct stack_bounds stack;
@@ -36,7 +49,10 @@ struct thread_slot *thread_slot_find(int tid);
 
 void thread_slot_assign(struct thread_slot *slot, int tid);
 
-/* Stops the timer where it is, and lets it run on from there. Either may be repeated. */
+void thread_slot_drop_perf(struct thread_slot *slot);
+
+/* Drops perf, stops the timer where it is, and lets it run on from there. Either may be repeated.
+ */
 void thread_slot_yield(struct thread_slot *slot);
 void thread_slot_resume(struct thread_slot *slot);
 

@@ -7,11 +7,22 @@
 /* Time that ticks keep missing is better shown as unsampled than piled on one sample. */
 enum { MOST_EXTRA_ESTIMATES = 3 };
 
-int64_t weight_clock_of_ns(int tid) {
+/* User samples are cut only when kernel samples have not been enough to absorb the error. */
+enum { USER_SLACKS = 4 };
+
+static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
   struct timespec now = {0, 0};
-  if (machine_syscall(SYS_clock_gettime, cpu_clock_of(tid, CPU_CLOCK_EXACT), (long)&now, 0, 0) != 0)
+  if (machine_syscall(SYS_clock_gettime, cpu_clock_of(tid, kind), (long)&now, 0, 0) != 0)
     return -1;
   return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t weight_clock_of_ns(int tid) { return read_clock(tid, CPU_CLOCK_EXACT); }
+
+/* In this order, a tick between the two can only make it too low, which the next call mends. */
+int64_t weight_kernel_ticks_ns(int tid) {
+  const int64_t all_ns = read_clock(tid, CPU_CLOCK_TICKS);
+  return all_ns - read_clock(tid, CPU_CLOCK_USER_TICKS);
 }
 
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -31,6 +42,31 @@ int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t cloc
   else if (owed_ns < -slack_ns)
     weight_ns -= lesser(-owed_ns - slack_ns, estimate_ns);
   atomic_fetch_add_explicit(&account->charged_ns, weight_ns - pooled_ns, memory_order_relaxed);
+  return weight_ns;
+}
+
+int64_t weight_charge_user(struct account *account) {
+  const int64_t period_ns = atomic_load_explicit(&account->perf_period_ns, memory_order_relaxed);
+  const int64_t surplus_ns = atomic_load_explicit(&account->surplus_ns, memory_order_relaxed);
+  const int64_t cut_ns = lesser(surplus_ns, period_ns / 2);
+  atomic_store_explicit(&account->surplus_ns, surplus_ns - cut_ns, memory_order_relaxed);
+  atomic_fetch_add_explicit(&account->charged_ns, period_ns - cut_ns, memory_order_relaxed);
+  return period_ns - cut_ns;
+}
+
+int64_t weight_charge_kernel(struct account *account, int64_t clock_ns) {
+  const int64_t grown_ns =
+      weight_kernel_ticks_ns(0) - atomic_load_explicit(&account->kernel_ns, memory_order_relaxed);
+  int64_t weight_ns = 0;
+  if (grown_ns > 0) {
+    atomic_fetch_add_explicit(&account->kernel_ns, grown_ns, memory_order_relaxed);
+    weight_ns = weight_charge(account, grown_ns, clock_ns);
+  }
+  const int64_t surplus_ns =
+      atomic_load_explicit(&account->charged_ns, memory_order_relaxed) - clock_ns -
+      USER_SLACKS * atomic_load_explicit(&account->slack_ns, memory_order_relaxed);
+  atomic_store_explicit(&account->surplus_ns, surplus_ns > 0 ? surplus_ns : 0,
+                        memory_order_relaxed);
   return weight_ns;
 }
 

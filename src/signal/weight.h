@@ -6,7 +6,11 @@
  *
  * The estimate is held to the thread's exact clock: when the two differ by more than the timer's
  * own phase can explain, the sample takes up the excess. What a brief thread is left owing when it
- * ends goes into a pool, which the next threads with the same start routine draw on. */
+ * ends goes into a pool, which the next threads with the same start routine draw on.
+ *
+ * With a perf clock, its samples stand for user time, a period each. The timer then fires on every
+ * tick, and is a sample only if the thread's tick-counted kernel time has grown. That keeps short
+ * system calls from being charged to the code that follows them. */
 #ifndef CPUPROF_SIGNAL_WEIGHT_H
 #define CPUPROF_SIGNAL_WEIGHT_H
 
@@ -18,6 +22,9 @@ struct account {
   _Atomic int64_t period_ns;
   _Atomic int64_t slack_ns;   /* how far the estimate may stray */
   _Atomic int64_t charged_ns; /* the reading of the exact clock that samples account for */
+  _Atomic int64_t perf_period_ns;
+  _Atomic int64_t kernel_ns;  /* the tick-counted kernel time that has been sampled */
+  _Atomic int64_t surplus_ns; /* what perf has counted too much, as under a busy hypervisor */
   _Atomic int64_t *pool;      /* NULL for a thread whose start routine is not known */
 };
 
@@ -31,6 +38,7 @@ static inline int64_t weight_clock_ns(void) { return weight_clock_of_ns(0); }
 
 enum cpu_clock_kind {
   CPU_CLOCK_TICKS = 0, /* user and kernel time, counted a whole tick at a time */
+  CPU_CLOCK_USER_TICKS = 1,
   CPU_CLOCK_EXACT = 2,
 };
 
@@ -42,6 +50,13 @@ static inline int cpu_clock_of(int tid, enum cpu_clock_kind kind) {
 
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
 int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns);
+
+/* The same for a thread with a perf clock: at its signal, and at the timer's. */
+int64_t weight_charge_user(struct account *account);
+int64_t weight_charge_kernel(struct account *account, int64_t clock_ns);
+
+/* A thread's tick-counted time in the kernel. */
+int64_t weight_kernel_ticks_ns(int tid);
 
 /* The time up to `clock_ns` that no sample has accounted for, beyond the slack; else 0. */
 int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns);
