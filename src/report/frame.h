@@ -1,0 +1,24 @@
+/* What reports share in reading a profile: the name of a frame, and sums that cannot overflow. */
+#ifndef CPUPROF_REPORT_FRAME_H
+#define CPUPROF_REPORT_FRAME_H
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+/* Stands for an empty stack. */
+#define FRAME_UNKNOWN "[unknown]"
+
+/* The function of a location's line, or else "[module]", or else the address. `line` may be past
+ * the last. The name may be made in `text`, and is NULL when memory runs out. */
+const char *frame_name(const struct profile *profile, const struct location *location,
+                       uint32_t line, struct buffer *text);
+
+/* The path of the location's module, or "". */
+const char *frame_module(const struct profile *profile, const struct location *location);
+
+static inline void add_saturating(int64_t *sum, int64_t value) {
+  if (__builtin_add_overflow(*sum, value, sum))
+    *sum = value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+#endif
