@@ -174,6 +174,35 @@ size_t cpuprof_profile_stack_count(const cpuprof_profile *profile);
 int cpuprof_profile_stack(const cpuprof_profile *profile, size_t index,
                           const struct cpuprof_stack **out);
 
+/* One function, reached by one chain of calls. An inlined call has a node of its own. */
+struct cpuprof_node {
+  size_t id; /* counts from 1, the root's, with no gaps; higher than the parent's */
+  /* Never NULL. Where unlike frames merged, the file, module and position are those of one. */
+  const char *function, *file, *module;
+  uint32_t line, column;             /* where the function begins; 0 when unknown */
+  int64_t self_samples, self_weight; /* of the stacks that end here */
+  int64_t total_weight;              /* self_weight plus the children's totals */
+  const struct cpuprof_node *parent; /* NULL for the root */
+  size_t child_count;
+  const struct cpuprof_node *const *children; /* by falling total_weight */
+};
+
+enum cpuprof_tree_flags {
+  /* The root's children are the innermost functions, and a node's children are its callers. */
+  CPUPROF_TREE_INVERTED = 1,
+  /* A function has a node for each line where it was, running or calling, which `line` and `column`
+   * then give. Otherwise siblings of one name merge. */
+  CPUPROF_TREE_BY_LINE = 2
+};
+
+/* Points *root at the call tree, which is top-down with `flags` 0. The root is named `[root]` and
+ * stands for the whole profile: all threads and labels are merged.
+ *
+ * -EINVAL  an unknown flag
+ * -E2BIG   the tree would have over 33,554,432 nodes */
+int cpuprof_profile_tree(const cpuprof_profile *profile, unsigned flags,
+                         const struct cpuprof_node **root);
+
 #ifdef __cplusplus
 }
 #endif

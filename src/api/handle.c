@@ -9,18 +9,24 @@
 cpuprof_profile *handle_create(void) { return memory_alloc(sizeof(cpuprof_profile)); }
 
 /* Threads that race each build one, and the first to publish it (release, acquire) wins. */
-const void *handle_view(const cpuprof_profile *profile, enum handle_view view,
-                        void *(*build)(const struct profile *data)) {
+int handle_view(const cpuprof_profile *profile, enum handle_view view, view_builder *build,
+                const void **out) {
   _Atomic(void *) *slot = &((cpuprof_profile *)profile)->views[view];
   void *existing = atomic_load_explicit(slot, memory_order_acquire);
+  *out = existing;
   if (existing != NULL)
-    return existing;
-  void *built = build(profile->data);
-  if (built == NULL || atomic_compare_exchange_strong_explicit(
-                           slot, &existing, built, memory_order_acq_rel, memory_order_acquire))
-    return built;
-  memory_free(built);
-  return existing;
+    return 0;
+  struct call call;
+  call_begin(&call);
+  void *built = NULL;
+  const int result = build(profile->data, view, &built, &call.error);
+  if (result == 0 && !atomic_compare_exchange_strong_explicit(
+                         slot, &existing, built, memory_order_acq_rel, memory_order_acquire)) {
+    memory_free(built);
+    built = existing;
+  }
+  *out = built;
+  return call_end(&call, result);
 }
 
 EXPORT int cpuprof_profile_save(const cpuprof_profile *profile, const char *path) {

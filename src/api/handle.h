@@ -8,7 +8,13 @@
 
 #include <stdatomic.h>
 
-enum handle_view { VIEW_STACKS, VIEW_COUNT };
+enum handle_view {
+  VIEW_STACKS,
+  VIEW_INFO,
+  VIEW_FIRST_TREE, /* plus the tree's flags */
+  VIEW_LAST_TREE = VIEW_FIRST_TREE + (CPUPROF_TREE_INVERTED | CPUPROF_TREE_BY_LINE),
+  VIEW_COUNT
+};
 
 struct cpuprof_profile {
   struct profile *data;
@@ -18,8 +24,12 @@ struct cpuprof_profile {
 /* A handle with no data yet, so that a caller can fail before it has a profile to lose. */
 cpuprof_profile *handle_create(void);
 
-/* Returns the view, built on first use as one block from memory_alloc; NULL without memory. */
-const void *handle_view(const cpuprof_profile *profile, enum handle_view view,
-                        void *(*build)(const struct profile *data));
+/* Makes a view as one block from memory_alloc. */
+typedef int view_builder(const struct profile *data, enum handle_view view, void **out,
+                         struct error *error);
+
+/* Points *out at the view, which is built on first use. A failure is the thread's last error. */
+int handle_view(const cpuprof_profile *profile, enum handle_view view, view_builder *build,
+                const void **out);
 
 #endif
