@@ -11,6 +11,14 @@ bench_walk_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
 bench_walk_LDADD = libengine.la libcore.la
 bench_walk_SOURCES = bench/walk.c $(RACE_FILES)
 
+BENCHMARKS += bench/labels
+EXTRA_PROGRAMS += bench/labels
+CLEANFILES += bench/labels
+bench_labels_CFLAGS = $(BENCH_CFLAGS)
+bench_labels_LDFLAGS = -no-install
+bench_labels_LDADD = libcpuprof.la
+bench_labels_SOURCES = bench/labels.c $(RACE_FILES)
+
 BENCHMARKS += bench/memory
 EXTRA_PROGRAMS += bench/memory
 CLEANFILES += bench/memory
@@ -26,6 +34,9 @@ bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhe
 	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now -Wl,--wrap=checkpoints_pass -Wl,--wrap=names_give
 bench_checkpoint_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
 bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
+
+BENCHMARKS += bench/truth.sh
+EXTRA_DIST += bench/truth.sh
 
 .PHONY: bench
 bench: $(BENCHMARKS) | all bench/checkpoint_meter.la

@@ -18,7 +18,9 @@ include tests/unit/signal/local.mk
 include tests/unit/sampler/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
+include tests/api/local.mk
 include tests/faults/local.mk
+include tests/truth/local.mk
 include tests/checks/local.mk
 include tests/hosts/local.mk
 else
@@ -29,7 +31,7 @@ endif
 
 # What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
 # programs with flags of its own.
-SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/faults/%
+SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
 .PHONY: check-sanitized
 check-sanitized:
 	$(MAKE) check \

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# The environment selects wall time, in optimised code and in code that is not.
+# shellcheck source=tests/live/support/live.sh
+source "$SRCDIR/tests/live/support/live.sh"
+
+for level in 0 2; do
+  $CC -O$level -pthread -I"$SRCDIR/tests" -o "host$level" "$SRCDIR/tests/api/waiting_host.c"
+done
+
+# expect_wall HOST VARIABLE=VALUE: a busy machine stretches the run, so it gives the upper bounds.
+expect_wall() {
+  local start_us=${EPOCHREALTIME/./} most_ms
+  preloaded CPUPROFILE=out.folded "$2" "$SCRATCH/$1"
+  most_ms=$(((${EPOCHREALTIME/./} - start_us) / 1000 + 20))
+  expect_silence
+  expect_ms ';main;burn' out.folded 140 $((most_ms - 340))
+  expect_ms ';main;doze;' out.folded 300 $((most_ms - 140))
+  expect_ms ';wait_at_gate;' out.folded 480 "$most_ms"
+  (($(printed interruptions) <= 5)) || fail "an idle thread had $(cat stdout)"
+}
+
+the_clock_variable_selects_wall_time() { expect_wall host2 CPUPROFILE_CLOCK=wall; }
+the_realtime_variable_does_too() { expect_wall host2 CPUPROFILE_REALTIME=1; }
+unoptimised_code_is_left_alone_when_idle() { expect_wall host0 CPUPROFILE_CLOCK=wall; }
+
+without_them_no_wait_is_interrupted_or_counted() {
+  preloaded CPUPROFILE=out.folded "$SCRATCH/host2"
+  expect_match '^interruptions 0$' stdout
+  expect_ms 'doze|wait_at_gate' out.folded 0 20
+}
+
+the_file_names_its_sample_type() {
+  preloaded CPUPROFILE=out.prof CPUPROFILE_CLOCK=wall "$SCRATCH/host2"
+  require go
+  pprof -raw out.prof >raw
+  expect_match '^samples/count wall/nanoseconds' raw
+  expect_match 'state:\[waiting\]' raw
+  expect_match 'state:\[running\]' raw
+}
+
+run_tests the_clock_variable_selects_wall_time the_realtime_variable_does_too \
+  unoptimised_code_is_left_alone_when_idle without_them_no_wait_is_interrupted_or_counted \
+  the_file_names_its_sample_type
