@@ -47,6 +47,9 @@ static int use_api(const char *path) {
   if (result < 0)
     return 1;
   burn_while_failing(BURN_MS);
+  /* How many reads come before the save depends on where samples fell, so it has its own count. */
+  if (number_in("FAIL_SAVE") > 0 && cpuprof_stop_to_file("missing/file") == -ENOENT)
+    file_fault_at(number_in("FAIL_SAVE"));
   result = cpuprof_stop_to_file(path);
   if (result == -EIO && strstr(cpuprof_last_error(), path) != NULL && access(path, F_OK) != 0)
     result = cpuprof_stop_to_file(path);

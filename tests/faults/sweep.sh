@@ -53,6 +53,8 @@ expect_file_operations_failed() {
 
 a_failed_file_operation_in_the_api_gives_an_error_and_keeps_the_data() {
   sweep api out.prof FAIL_FILE
+  expect_match 'failed: pread' outcomes
+  sweep api out.prof FAIL_SAVE
   expect_file_operations_failed
 }
 
