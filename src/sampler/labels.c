@@ -89,13 +89,14 @@ void labels_after_fork(void) {
     link_first(self.labels);
 }
 
-static uint32_t find(const struct labels *labels, const char *key, size_t key_size) {
+static uint32_t find(const struct labels *labels, const char *key) {
   const struct label_text *text = label_block_text(&labels->block);
-  uint32_t index = 0;
-  while (index < text->count && (labels->places[index].key_size != key_size ||
-                                 memcmp(text->bytes + labels->places[index].start, key, key_size)))
-    index++;
-  return index;
+  for (uint32_t index = 0; index < text->count; index++) {
+    const char *known = text->bytes + labels->places[index].start;
+    if (known[0] == key[0] && strcmp(known, key) == 0)
+      return index;
+  }
+  return text->count;
 }
 
 const char *labels_get(const char *key) {
@@ -103,12 +104,12 @@ const char *labels_get(const char *key) {
   if (labels == NULL)
     return NULL;
   const struct label_text *text = label_block_text(&labels->block);
-  const uint32_t index = find(labels, key, strlen(key) + 1);
+  const uint32_t index = find(labels, key);
   const struct place *place = &labels->places[index];
   return index < text->count ? text->bytes + place->start + place->key_size : NULL;
 }
 
-/* Copies every label but one. The one that was set last is last, and is usually that one. */
+/* Copies every label but one. */
 static void copy_without(struct labels *labels, uint32_t index, const struct label_text *from,
                          struct label_text *to) {
   const struct place gone =
@@ -126,24 +127,56 @@ static void copy_without(struct labels *labels, uint32_t index, const struct lab
   }
 }
 
+/* Copies every label, one of them with a new value. False, with nothing done, if that is too long.
+ */
+static bool copy_changed(struct labels *labels, uint32_t index, const char *value,
+                         const struct label_text *from, struct label_text *to) {
+  struct place *place = &labels->places[index];
+  const size_t head = (size_t)place->start + place->key_size;
+  const size_t rest = (size_t)place->start + place->size;
+  const size_t value_size = strlen(value) + 1;
+  const size_t size = head + value_size + (from->size - rest);
+  if (size > LABELS_MAX_BYTES)
+    return false;
+  memcpy(to->bytes, from->bytes, head);
+  memcpy(to->bytes + head, value, value_size);
+  if (rest < from->size)
+    memcpy(to->bytes + head + value_size, from->bytes + rest, from->size - rest);
+  to->size = (uint32_t)size;
+  to->count = from->count;
+  place->size = (uint16_t)(place->key_size + value_size);
+  for (uint32_t i = index + 1; i < to->count; i++)
+    labels->places[i].start = (uint16_t)(labels->places[i].start + size - from->size);
+  return true;
+}
+
+static bool append(struct labels *labels, const char *key, const char *value,
+                   struct label_text *text) {
+  const size_t key_size = strlen(key) + 1;
+  const size_t size = key_size + strlen(value) + 1;
+  if (text->count == LABELS_MAX || size > LABELS_MAX_BYTES - text->size)
+    return false;
+  memcpy(text->bytes + text->size, key, key_size);
+  memcpy(text->bytes + text->size + key_size, value, size - key_size);
+  labels->places[text->count++] =
+      (struct place){(uint16_t)text->size, (uint16_t)key_size, (uint16_t)size};
+  text->size += (uint32_t)size;
+  return true;
+}
+
 int labels_set(const char *key, const char *value) {
   struct labels *labels = self.labels;
   if (UNLIKELY(labels == NULL) && (value == NULL || (labels = create()) == NULL))
     return value == NULL ? 0 : -ENOMEM;
-  const size_t key_size = strlen(key) + 1;
-  const size_t size = value != NULL ? key_size + strlen(value) + 1 : 0;
   const uint32_t next = atomic_load_explicit(&labels->block.current, memory_order_relaxed) ^ 1;
-  struct label_text *text = &labels->block.halves[next];
-  copy_without(labels, find(labels, key, key_size), label_block_text(&labels->block), text);
-
-  const bool fits = text->count < LABELS_MAX && size <= LABELS_MAX_BYTES - text->size;
-  if (value != NULL && fits) {
-    memcpy(text->bytes + text->size, key, key_size);
-    memcpy(text->bytes + text->size + key_size, value, size - key_size);
-    labels->places[text->count++] =
-        (struct place){(uint16_t)text->size, (uint16_t)key_size, (uint16_t)size};
-    text->size += (uint32_t)size;
+  const struct label_text *from = label_block_text(&labels->block);
+  struct label_text *to = &labels->block.halves[next];
+  const uint32_t index = find(labels, key);
+  bool fits = value != NULL && index < from->count && copy_changed(labels, index, value, from, to);
+  if (!fits) {
+    copy_without(labels, index, from, to);
+    fits = value == NULL || append(labels, key, value, to);
   }
   atomic_store_explicit(&labels->block.current, next, memory_order_release);
-  return value == NULL || fits ? 0 : -ENOSPC;
+  return fits ? 0 : -ENOSPC;
 }
