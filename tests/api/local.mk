@@ -6,9 +6,10 @@ check_PROGRAMS += $(API_TESTS)
 TESTS += $(API_TESTS) $(API_SHELL_TESTS)
 EXTRA_DIST += $(API_SHELL_TESTS) tests/api/labelling_host.c tests/api/waiting_host.c
 
+# A sanitized library needs a sanitized program, and CXXFLAGS may not say so.
 tests_api_cxx_test_SOURCES = tests/api/cxx_test.cc
 tests_api_cxx_test_CXXFLAGS = -std=c++11 -fno-exceptions -pthread -Wall -Wextra -I$(srcdir)/tests \
-	$(CMOCKA_CFLAGS)
+	$(CMOCKA_CFLAGS) $(filter -fsanitize%,$(CFLAGS))
 tests_api_cxx_test_LDFLAGS = -no-install
 tests_api_cxx_test_LDADD = libcpuprof.la $(CMOCKA_LIBS)
 
