@@ -1,5 +1,6 @@
 #include "sampler/attach.h"
 
+#include "base/hash.h"
 #include "sampler/clocks.h"
 #include "sampler/labels.h"
 #include "sampler/next.h"
@@ -20,7 +21,7 @@ static void on_thread_end(void *value) {
   }
   const uint64_t mask = signals_block_all();
   signal_stack_take_back(thread);
-  if (clocks_is_armed(thread))
+  if (clocks_is_armed(thread) && clocks_can_signal(thread))
     weight_settle(&thread->slot.account, weight_clock_ns());
   threads_lock();
   thread_release(thread);
@@ -96,7 +97,8 @@ __attribute__((noinline)) static void attach_started(struct thread *thread) {
   /* The thread pointer lies inside the stack's block, near its top, and the guard is below it. */
   if (stack->top > thread->stack_bytes)
     stack->floor = stack->top - thread->stack_bytes;
-  thread->slot.account.pool = clocks_pool_of((uintptr_t)thread->routine);
+  thread->slot.account.pool =
+      (uint8_t)(1 + hash_word((uintptr_t)thread->routine) % (WEIGHT_POOLS - 1));
   host_blocks_sigprof = thread->starts_blocking_sigprof;
   signal_stack_give(thread);
   threads_lock();
@@ -162,9 +164,11 @@ void attach_after_fork(void) {
   labels_after_fork();
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
-    if (thread == self.thread)
+    if (thread == self.thread) {
+      thread->examined_cpu_ns = 0; /* its clock starts again */
       thread_slot_assign(&thread->slot, machine_tid());
-    else if (thread->state != THREAD_FREE)
+    } else if (thread->state != THREAD_FREE) {
       thread_release(thread);
+    }
   }
 }

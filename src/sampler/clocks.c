@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-enum { POOLS = 256 };
-
 static struct {
   _Atomic int64_t period_ns; /* relaxed; changed under the lock */
   int64_t tick_ns;
@@ -17,7 +15,6 @@ static struct {
   size_t timers, most_timers;
   uint64_t failures;
   int last_error;
-  _Atomic int64_t pools[POOLS];
 } clocks;
 
 static int64_t current_period_ns(void) {
@@ -25,10 +22,6 @@ static int64_t current_period_ns(void) {
 }
 
 bool clocks_are_running(void) { return current_period_ns() != 0; }
-
-_Atomic int64_t *clocks_pool_of(uintptr_t routine) {
-  return &clocks.pools[hash_word(routine) % POOLS];
-}
 
 uint64_t clocks_failures(int *last_error) {
   *last_error = clocks.last_error;
@@ -106,6 +99,11 @@ bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns) {
     set_timer(thread, clocks.tick_ns);
   atomic_store_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
   atomic_store_explicit(&account->surplus_ns, 0, memory_order_relaxed);
+  /* Its first period is a whole one, so it is half a period behind on average. */
+  atomic_store_explicit(&account->arrears_ns,
+                        cpu_clock_read_ns(thread_tid(thread)) + period_ns / 2 -
+                            atomic_load_explicit(&account->charged_ns, memory_order_relaxed),
+                        memory_order_relaxed);
   atomic_store_explicit(&account->kernel_ns, weight_kernel_ticks_ns(thread_tid(thread)),
                         memory_order_relaxed);
   atomic_store_explicit(&thread->slot.perf_page, page, memory_order_seq_cst);
@@ -145,8 +143,6 @@ void clocks_set_period(int64_t period_ns) {
 }
 
 void clocks_forgive(void) {
-  for (size_t i = 0; i < POOLS; i++)
-    atomic_store_explicit(&clocks.pools[i], 0, memory_order_relaxed);
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
     if (clocks_is_armed(thread))

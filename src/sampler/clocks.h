@@ -41,9 +41,6 @@ void clocks_delete_timer(int timer);
 bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns);
 void clocks_suggest_perf(struct thread *thread, int64_t cpu_ns);
 
-/* The pool of the threads that start in this routine. */
-_Atomic int64_t *clocks_pool_of(uintptr_t routine);
-
 /* How many times a thread could not be given a timer, and the last errno value. */
 uint64_t clocks_failures(int *last_error);
 

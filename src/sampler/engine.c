@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sampler/actions.h"
+#include "sampler/arrears.h"
 #include "sampler/clocks.h"
 #include "sampler/cpu_clock.h"
 #include "sampler/discovery.h"
@@ -17,6 +18,9 @@
 
 /* While samples come in, waiting longer would only make more of them need a stack copy. */
 #define BUSY_SLEEP_NS (100 * NS_PER_MS)
+
+/* Less than this is left for the next brief threads to make up. */
+#define LARGE_ARREARS_NS (50 * NS_PER_MS)
 
 static struct {
   struct session *sessions;
@@ -46,6 +50,8 @@ static void deliver_from_ring(const struct taken_sample *sample) {
   deliver(sample);
   if (sample->is_wall)
     wall_note_sample(sample);
+  else
+    arrears_note_sample(sample);
 }
 
 /* A hint for dlclose, so relaxed. */
@@ -130,6 +136,7 @@ int engine_start_session(const struct session_options *options, struct session *
     return error_no_memory(error);
   if (engine.sessions == NULL)
     discovery_begin();
+  arrears_forget();
   threads_lock();
   clocks_prepare();
   clocks_forgive();
@@ -194,6 +201,7 @@ static int64_t pass(int64_t now_ns) {
     check_sigprof();
     sleep_ns = discovery_poll(now_ns);
     serve_perf();
+    arrears_settle(LARGE_ARREARS_NS, deliver);
     const int64_t round_ns = wall_pass(now_ns);
     sleep_ns = round_ns < sleep_ns ? round_ns : sleep_ns;
   }
@@ -219,6 +227,7 @@ static int64_t pass(int64_t now_ns) {
 static void before_call(void) {
   drain();
   wall_settle();
+  arrears_settle(0, deliver);
   if (engine.sessions != NULL)
     check_sigprof();
 }

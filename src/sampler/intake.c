@@ -47,6 +47,8 @@ static void use_slot(const struct ring_slot *slot, void *context) {
                                 .count = 1,
                                 .weight_ns = record->weight_ns,
                                 .thread_index = record->thread_index,
+                                .tid = record->tid,
+                                .pool = record->pool,
                                 .is_wall = record->kind != RECORD_CPU};
   if (record->result == WALK_DEFERRED) {
     sample.stack = intake_walk_copy(body);

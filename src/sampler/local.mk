@@ -1,5 +1,6 @@
 libengine_la_SOURCES += \
 	src/sampler/actions.c src/sampler/actions.h \
+	src/sampler/arrears.c src/sampler/arrears.h \
 	src/sampler/attach.c src/sampler/attach.h \
 	src/sampler/clocks.c src/sampler/clocks.h \
 	src/sampler/collector.c src/sampler/collector.h \
@@ -19,6 +20,7 @@ libengine_la_SOURCES += \
 	src/sampler/signal_stack.c src/sampler/signal_stack.h \
 	src/sampler/stack_table.c src/sampler/stack_table.h \
 	src/sampler/still_thread.c src/sampler/still_thread.h \
+	src/sampler/taken_sample.c src/sampler/taken_sample.h \
 	src/sampler/task_files.c src/sampler/task_files.h \
 	src/sampler/threads.c src/sampler/threads.h \
 	src/sampler/wall.c src/sampler/wall.h

@@ -3,8 +3,7 @@
 #define CPUPROF_SAMPLER_SESSION_H
 
 #include "base/error.h"
-#include "sampler/label_table.h"
-#include "sampler/stack_table.h"
+#include "sampler/taken_sample.h"
 
 enum { SESSION_DEFAULT_FREQ = 100, SESSION_MAX_FREQ = 4000, SESSION_REFUSED_FREQ = 1000001 };
 
@@ -16,15 +15,6 @@ struct session_options {
   bool merge_threads;
   enum session_clock clock;
   const char *title; /* or NULL; needed only until the session is created */
-};
-
-/* A sample on its way from the ring into the sessions. */
-struct taken_sample {
-  struct walked_stack stack;
-  struct sample_labels labels;
-  int64_t count, weight_ns;
-  size_t thread_index;
-  bool is_wall;
 };
 
 struct session {

@@ -96,7 +96,7 @@ struct thread *thread_acquire(enum thread_state state) {
   atomic_store_explicit(&thread->slot.wall.sp, 0, memory_order_relaxed);
   thread->slot.stack = (struct stack_bounds){0, 0, 0};
   thread->slot.stack_examined = false;
-  thread->slot.account.pool = NULL;
+  thread->slot.account.pool = 0;
   atomic_store_explicit(&thread->slot.yielded, false, memory_order_relaxed);
   /* Written only when it is set: the page may never have been touched. */
   if (thread->slot.walker.reusable != 0)

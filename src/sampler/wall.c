@@ -7,8 +7,6 @@
 #include "signal/handler.h"
 #include "signal/record.h"
 
-#include <string.h>
-
 /* Taking our signal and going back to its wait costs a thread less than this. */
 #define SIGNAL_COST_NS (150 * NS_PER_US)
 #define DELIVERY_INTERVAL_NS (200 * NS_PER_MS)
@@ -48,20 +46,12 @@ static void forget_last(struct watch *watch) {
 }
 
 static void remember(struct watch *watch, const struct taken_sample *sample) {
-  const size_t frames_size = sample->stack.depth * sizeof(uint64_t);
   forget_last(watch);
-  struct taken_sample *last =
-      memory_alloc(sizeof *last + frames_size + THREAD_NAME_SIZE + sample->labels.text_size);
-  if (last == NULL)
-    return;
-  char *name = (char *)(last + 1) + frames_size;
-  *last = (struct taken_sample){.stack = sample->stack, .is_wall = true};
-  last->stack.frames = memcpy(last + 1, sample->stack.frames, frames_size);
-  last->labels = (struct sample_labels){
-      strncpy(name, sample->labels.thread_name, THREAD_NAME_SIZE - 1), "waiting",
-      memcpy(name + THREAD_NAME_SIZE, sample->labels.text, sample->labels.text_size),
-      sample->labels.text_size};
-  watch->last = last;
+  watch->last = taken_sample_copy(sample);
+  if (watch->last != NULL) {
+    watch->last->count = watch->last->weight_ns = 0;
+    watch->last->labels.state = "waiting";
+  }
 }
 
 void wall_note_sample(const struct taken_sample *sample) {

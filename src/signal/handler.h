@@ -12,7 +12,7 @@ extern const char signal_sources[SOURCE_COUNT];
 enum { PERF_DESCRIPTOR = 0 };
 
 /* A thread has used this much CPU time before it is worth a perf clock. */
-#define PERF_WORTHY_NS 6000000
+#define PERF_WORTHY_NS 3000000
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context);
 

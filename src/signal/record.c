@@ -83,6 +83,8 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
   record->result = (uint8_t)result;
   record->kind = (uint8_t)(is_wall ? wall_kind(slot) : RECORD_CPU);
   record->thread_index = slot->index;
+  record->tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
+  record->pool = weight_pool(&slot->account);
   write_labels(record, labels);
 
   const bool filling = ring_publish(&recorder.ring, &room);

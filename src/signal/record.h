@@ -15,9 +15,10 @@ struct record {
   int64_t weight_ns;
   uintptr_t missing; /* the address at which a deferred walk stopped */
   char thread_name[THREAD_NAME_SIZE];
+  int tid;
   uint16_t depth, labels_size, thread_index;
   uint8_t result; /* enum walk_result */
-  uint8_t kind;
+  uint8_t kind, pool;
 };
 
 static inline size_t record_head_size(size_t labels_size) {

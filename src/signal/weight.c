@@ -5,7 +5,9 @@
 #include <time.h>
 
 /* Time that ticks keep missing is better shown as unsampled than piled on one sample. */
-enum { MOST_EXTRA_ESTIMATES = 3 };
+enum { MOST_EXTRA_ESTIMATES = 15 };
+
+_Atomic int64_t weight_pools[WEIGHT_POOLS];
 
 /* User samples are cut only when kernel samples have not been enough to absorb the error. */
 enum { USER_SLACKS = 4 };
@@ -28,9 +30,10 @@ int64_t weight_kernel_ticks_ns(int tid) {
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns) {
-  const int64_t pooled_ns = account->pool != NULL && clock_ns < WEIGHT_BRIEF_NS
-                                ? atomic_exchange_explicit(account->pool, 0, memory_order_relaxed)
-                                : 0;
+  const int64_t pooled_ns =
+      account->pool != 0 && clock_ns < WEIGHT_BRIEF_NS
+          ? atomic_exchange_explicit(&weight_pools[account->pool], 0, memory_order_relaxed)
+          : 0;
   const int64_t charged_ns =
       atomic_load_explicit(&account->charged_ns, memory_order_relaxed) - pooled_ns;
 
@@ -50,8 +53,13 @@ int64_t weight_charge_user(struct account *account) {
   const int64_t surplus_ns = atomic_load_explicit(&account->surplus_ns, memory_order_relaxed);
   const int64_t cut_ns = lesser(surplus_ns, period_ns / 2);
   atomic_store_explicit(&account->surplus_ns, surplus_ns - cut_ns, memory_order_relaxed);
-  atomic_fetch_add_explicit(&account->charged_ns, period_ns - cut_ns, memory_order_relaxed);
-  return period_ns - cut_ns;
+  const int64_t arrears_ns = atomic_load_explicit(&account->arrears_ns, memory_order_relaxed);
+  const int64_t paid_ns =
+      arrears_ns < -period_ns / 2 ? -period_ns / 2 : lesser(arrears_ns, 2 * period_ns);
+  atomic_store_explicit(&account->arrears_ns, arrears_ns - paid_ns, memory_order_relaxed);
+  const int64_t weight_ns = period_ns - cut_ns + paid_ns;
+  atomic_fetch_add_explicit(&account->charged_ns, weight_ns, memory_order_relaxed);
+  return weight_ns;
 }
 
 int64_t weight_charge_kernel(struct account *account, int64_t clock_ns) {
@@ -78,12 +86,14 @@ int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns) {
 }
 
 void weight_forgive(struct account *account, int64_t clock_ns) {
+  atomic_store_explicit(&account->arrears_ns, 0, memory_order_relaxed);
   atomic_fetch_add_explicit(&account->charged_ns, weight_overdue_ns(account, clock_ns),
                             memory_order_relaxed);
 }
 
 void weight_settle(struct account *account, int64_t clock_ns) {
   const int64_t charged_ns = atomic_load_explicit(&account->charged_ns, memory_order_relaxed);
-  if (account->pool != NULL && clock_ns < WEIGHT_BRIEF_NS)
-    atomic_fetch_add_explicit(account->pool, clock_ns - charged_ns, memory_order_relaxed);
+  if (account->pool != 0 && clock_ns < WEIGHT_BRIEF_NS)
+    atomic_fetch_add_explicit(&weight_pools[account->pool], clock_ns - charged_ns,
+                              memory_order_relaxed);
 }

@@ -25,8 +25,12 @@ struct account {
   _Atomic int64_t perf_period_ns;
   _Atomic int64_t kernel_ns;  /* the tick-counted kernel time that has been sampled */
   _Atomic int64_t surplus_ns; /* what perf has counted too much, as under a busy hypervisor */
-  _Atomic int64_t *pool;      /* NULL for a thread whose start routine is not known */
+  _Atomic int64_t arrears_ns; /* what was owed when the perf clock came */
+  uint8_t pool;               /* 0 for a thread whose start routine is not known */
 };
+
+enum { WEIGHT_POOLS = 256 };
+extern _Atomic int64_t weight_pools[WEIGHT_POOLS];
 
 /* A thread takes part in its pool until it has used this much CPU time. */
 #define WEIGHT_BRIEF_NS INT64_C(100000000)
@@ -46,6 +50,13 @@ enum cpu_clock_kind {
 static inline int cpu_clock_of(int tid, enum cpu_clock_kind kind) {
   enum { PER_THREAD = 4 };
   return (int)(~(unsigned)tid << 3 | PER_THREAD | kind);
+}
+
+/* The pool that the thread takes part in, or 0. */
+static inline uint8_t weight_pool(const struct account *account) {
+  return atomic_load_explicit(&account->charged_ns, memory_order_relaxed) < WEIGHT_BRIEF_NS
+             ? account->pool
+             : 0;
 }
 
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */

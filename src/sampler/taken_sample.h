@@ -1,0 +1,21 @@
+/* A sample on its way from the ring into the sessions. */
+#ifndef CPUPROF_SAMPLER_TAKEN_SAMPLE_H
+#define CPUPROF_SAMPLER_TAKEN_SAMPLE_H
+
+#include "sampler/label_table.h"
+#include "sampler/stack_table.h"
+
+struct taken_sample {
+  struct walked_stack stack;
+  struct sample_labels labels; /* with a thread's name, if only an empty one */
+  int64_t count, weight_ns;
+  size_t thread_index;
+  int tid;
+  uint8_t pool; /* of a thread that may yet prove brief, or 0 */
+  bool is_wall;
+};
+
+/* Returns a copy in one block from memory_alloc, or NULL. */
+struct taken_sample *taken_sample_copy(const struct taken_sample *sample);
+
+#endif

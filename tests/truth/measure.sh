@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# How wrong a profile of tests/truth/truth is: the time misplaced, lost or invented, in percent.
+
+readonly TRUTH=$BUILDDIR/tests/truth/truth
+
+# error_percent TRUE-SECONDS MEASURED-SECONDS: both files hold lines of "part seconds".
+error_percent() {
+  awk 'FILENAME == ARGV[1] { real[$1] = $2; total += $2; next } { seen[$1] += $2 }
+    END {
+      for (part in real) wrong += real[part] > seen[part] ? real[part] - seen[part] : seen[part] - real[part]
+      printf "%.1f\n", 100 * wrong / total
+    }' "$1" "$2"
+}
+
+# our_error SCENARIO SECONDS [VARIABLE=VALUE...]: at 1,000 Hz, in the current folder.
+our_error() {
+  timeout 120 env LD_PRELOAD="$BUILDDIR/.libs/libcpuprof.so" CPUPROFILE=truth.folded \
+    CPUPROFILE_FREQUENCY=1000 "${@:3}" "$TRUTH" "$1" "$2" >true.txt || return
+  awk 'match($0, /part_[a-d]/) { print substr($0, RSTART, RLENGTH), $NF / 1e9 }' truth.folded >seen.txt
+  error_percent true.txt seen.txt
+}
+
+# exceeds FIGURE LIMIT
+exceeds() { awk -v figure="$1" -v limit="$2" 'BEGIN { exit !(figure > limit) }'; }
