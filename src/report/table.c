@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "report/frame.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,35 +17,6 @@ struct tally {
   uint32_t unknown_row;
   struct buffer text;
 };
-
-static void add_saturating(int64_t *sum, int64_t value) {
-  if (__builtin_add_overflow(*sum, value, sum))
-    *sum = value < 0 ? INT64_MIN : INT64_MAX;
-}
-
-/* The name of a location's line, perhaps made in `text`. NULL when memory runs out. */
-static const char *frame_name(const struct profile *profile, const struct location *location,
-                              uint32_t line, struct buffer *text) {
-  if (line < location->line_count) {
-    const uint32_t index = profile->lines.items[location->first_line + line].function;
-    const struct function *function = &profile->functions.items[index];
-    const string_id name = function->name != 0 ? function->name : function->system_name;
-    if (name != 0)
-      return profile_string(profile, name);
-  }
-  const string_id path =
-      location->mapping == PROFILE_NO_MAPPING ? 0 : profile->mappings.items[location->mapping].path;
-  const char *module = basename(profile_string(profile, path));
-  if (module[0] == '[')
-    return module;
-  text->size = 0;
-  if (path != 0)
-    buffer_printf(text, "[%s]", module);
-  else
-    buffer_printf(text, "0x%" PRIx64, location->address);
-  buffer_putc(text, '\0');
-  return text->failed ? NULL : (const char *)text->data;
-}
 
 static bool name_locations(const struct profile *profile, struct table *table,
                            struct tally *tally) {
