@@ -35,6 +35,9 @@ bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhe
 bench_checkpoint_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
 bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
 
+BENCHMARKS += $(srcdir)/bench/symbols.sh
+EXTRA_DIST += bench/symbols.sh
+
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 

@@ -35,9 +35,21 @@ nodejs           nodejs              command -v node
 rustc            rust                rustc --version
 redis-server     redis               command -v redis-server
 redis-tools      redis               command -v redis-benchmark
+llvm             llvm                command -v llvm-symbolizer && command -v llvm-dwp
+lld              lld                 command -v ld.lld
+dwz              dwz                 command -v dwz
+xz-utils         xz                  command -v xz
+time             time                test -x /usr/bin/time
+libc6-dbg        glibc-debuginfo     has_libc_debug_file
 '
 
 has_header() { echo "#include <$1>" | gcc -E -; }
+
+has_libc_debug_file() {
+  local id
+  id=$(readelf -n "$(gcc -print-file-name=libc.so.6)" | awk '/Build ID/ { print $3 }')
+  test -e "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+}
 
 has_clang_sanitizers() {
   compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.tsan*"
