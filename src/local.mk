@@ -1,6 +1,6 @@
 # libengine samples the running process, and exports nothing.
 noinst_LTLIBRARIES += libengine.la
-libengine_la_SOURCES = src/base/private_file.c src/base/private_file.h src/base/sanitizer.h
+libengine_la_SOURCES =
 libengine_la_LIBADD = libsignal.la
 
 include src/signal/local.mk
@@ -20,5 +20,5 @@ lib_LTLIBRARIES += libcpuprof.la
 libcpuprof_la_SOURCES =
 libcpuprof_la_LIBADD = libsurface.la libengine.la libcore.la
 libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/api/cpuprof.map \
-	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,nodelete -Wl,-z,now
+	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now
 EXTRA_libcpuprof_la_DEPENDENCIES = src/api/cpuprof.map

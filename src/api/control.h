@@ -11,7 +11,7 @@ struct titled_session {
   struct session *session;
 };
 
-/* Each part has its own lock, so that writing a file delays no titled profile. */
+/* Each part has its own lock, so that neither delays the other. */
 extern struct control {
   struct {
     struct lock lock;

@@ -7,7 +7,7 @@
 struct request {
   const struct session_options *options;
   struct session *session;
-  struct profile **out;
+  struct recording_draft *out;
   struct error *error;
   int result;
 };
@@ -50,12 +50,18 @@ int recording_copy(struct session *session, struct profile **out, struct error *
 
 static void snapshot(void *argument) {
   struct request *request = argument;
-  request->result = recording_copy(request->session, request->out, request->error);
+  request->result = recording_copy(request->session, &request->out->profile, request->error);
+  if (request->result == 0)
+    request->out->job = names_plan_lines(request->out->profile);
 }
 
-int recording_snapshot(struct session *session, struct profile **out, struct error *error) {
+int recording_snapshot(struct session *session, struct recording_draft *out, struct error *error) {
   struct request request = {.session = session, .out = out, .error = error};
   collector_call(snapshot, &request);
+  if (request.result == 0 && out->job != NULL && sampler_hold(NULL) < 0) {
+    lines_job_free(out->job);
+    out->job = NULL;
+  }
   return request.result;
 }
 
@@ -69,10 +75,19 @@ static void stop(void *argument) {
   }
 }
 
-int recording_stop(struct session *session, struct profile **out, struct error *error) {
+int recording_stop(struct session *session, struct recording_draft *out, struct error *error) {
   struct request request = {.session = session, .out = out, .error = error};
   collector_call(stop, &request);
-  if (request.result == 0)
+  if (request.result == 0 && (out == NULL || out->job == NULL))
     sampler_release();
   return request.result;
+}
+
+struct profile *recording_finish(const struct recording_draft *draft) {
+  if (draft->job != NULL) {
+    names_add_lines(draft->job, draft->profile);
+    lines_job_free(draft->job);
+    sampler_release();
+  }
+  return draft->profile;
 }

@@ -8,14 +8,25 @@
 int recording_start(const struct session_options *options, struct session **out,
                     struct error *error);
 
-/* Gives the caller a complete, named copy of the profile so far. The session runs on. */
-int recording_snapshot(struct session *session, struct profile **out, struct error *error);
+/* A complete, named profile that may still lack its lines. While it has a job it holds the sampler,
+ * whose collector keeps the modules' files open. Zero is empty. */
+struct recording_draft {
+  struct profile *profile;
+  struct lines_job *job;
+};
+
+/* Gives the caller a copy of the profile so far. The session runs on. */
+int recording_snapshot(struct session *session, struct recording_draft *out, struct error *error);
 
 /* Ends the session, releases the sampler and gives the caller the profile; a NULL `out` discards
  * it. After a failure the session runs on, so nothing is lost. */
-int recording_stop(struct session *session, struct profile **out, struct error *error);
+int recording_stop(struct session *session, struct recording_draft *out, struct error *error);
 
-/* recording_snapshot for code that already runs on the collector. */
+/* Must follow either of those. It may take seconds, so hold no lock. The caller owns the result,
+ * which is NULL for an empty draft. */
+struct profile *recording_finish(const struct recording_draft *draft);
+
+/* A complete, named copy without lines, for code that already runs on the collector. */
 int recording_copy(struct session *session, struct profile **out, struct error *error);
 
 #endif

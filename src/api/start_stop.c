@@ -30,32 +30,49 @@ EXPORT int cpuprof_start(int freq, int merge_threads) {
   return call_end(&call, start(&options, &call.error));
 }
 
-/* Leaves the profile in `unsaved`, unless it is to be discarded. */
-static int stop_sampling(bool keep, struct error *error) {
-  if (control.untitled.running == NULL)
-    return control.untitled.unsaved != NULL
-               ? 0
-               : error_set(error, ESRCH, "profiling is not started: call cpuprof_start first");
-  const int result =
-      recording_stop(control.untitled.running, keep ? &control.untitled.unsaved : NULL, error);
+/* Takes the running profile, or else the unsaved one. A NULL `out` discards it. */
+static int stop_sampling(struct profile **out, struct error *error) {
+  control_lock(&control.untitled.lock);
+  struct recording_draft draft = {.profile = control.untitled.unsaved};
+  control.untitled.unsaved = NULL;
+  int result = 0;
+  if (control.untitled.running != NULL)
+    result = recording_stop(control.untitled.running, out != NULL ? &draft : NULL, error);
+  else if (draft.profile == NULL)
+    result = error_set(error, ESRCH, "profiling is not started: call cpuprof_start first");
   if (result == 0)
     control.untitled.running = NULL;
+  lock_release(&control.untitled.lock);
+  if (out != NULL)
+    *out = recording_finish(&draft);
+  else
+    profile_free(draft.profile);
   return result;
+}
+
+/* A start in the meantime discards it, as one that came later would. */
+static void keep_unsaved(struct profile *profile) {
+  control_lock(&control.untitled.lock);
+  if (control.untitled.running == NULL && control.untitled.unsaved == NULL)
+    control.untitled.unsaved = profile;
+  else
+    profile_free(profile);
+  lock_release(&control.untitled.lock);
 }
 
 EXPORT int cpuprof_stop_to_file(const char *path) {
   struct call call;
   call_begin(&call);
-  control_lock(&control.untitled.lock);
-  int result = stop_sampling(true, &call.error);
+  struct profile *profile = NULL;
+  int result = stop_sampling(&profile, &call.error);
+  if (result < 0)
+    return call_end(&call, result);
+  result = path != NULL ? output_save(profile, path, &call.error)
+                        : error_set(&call.error, EINVAL, "the path is NULL");
   if (result == 0)
-    result = path != NULL ? output_save(control.untitled.unsaved, path, &call.error)
-                          : error_set(&call.error, EINVAL, "the path is NULL");
-  if (result == 0) {
-    profile_free(control.untitled.unsaved);
-    control.untitled.unsaved = NULL;
-  }
-  lock_release(&control.untitled.lock);
+    profile_free(profile);
+  else
+    keep_unsaved(profile);
   return call_end(&call, result);
 }
 
@@ -65,17 +82,11 @@ EXPORT int cpuprof_stop(cpuprof_profile **out) {
   cpuprof_profile *handle = out != NULL ? handle_create() : NULL;
   if (out != NULL && handle == NULL)
     return call_end(&call, error_no_memory(&call.error));
-  control_lock(&control.untitled.lock);
-  const int result = stop_sampling(out != NULL, &call.error);
-  if (result == 0 && handle != NULL) {
-    handle->data = control.untitled.unsaved;
+  const int result = stop_sampling(handle != NULL ? &handle->data : NULL, &call.error);
+  if (result == 0 && handle != NULL)
     *out = handle;
-  } else {
+  else
     cpuprof_profile_free(handle);
-    profile_free(control.untitled.unsaved);
-  }
-  control.untitled.unsaved = NULL;
-  lock_release(&control.untitled.lock);
   return call_end(&call, result);
 }
 
@@ -97,7 +108,9 @@ EXPORT int cpuprof_profile_for(unsigned ms, int freq, int merge_threads, cpuprof
                               : error_no_memory(&call.error);
   if (result == 0) {
     sleep_through_signals(ms);
-    result = recording_stop(session, &handle->data, &call.error);
+    struct recording_draft draft = {0};
+    result = recording_stop(session, &draft, &call.error);
+    handle->data = recording_finish(&draft);
     if (result < 0)
       recording_stop(session, NULL, NULL);
   }

@@ -88,7 +88,8 @@ EXPORT int cpuprof_session_start(const char *title, const struct cpuprof_options
   return call_end(&call, start(title != NULL ? title : "", options, &call.error));
 }
 
-static int take_locked(const char *title, bool stop, struct profile **out, struct error *error) {
+static int take_locked(const char *title, bool stop, struct recording_draft *out,
+                       struct error *error) {
   const bool means_last = title == NULL || title[0] == '\0';
   if (means_last && control.titled.count == 0)
     return error_set(error, ESRCH,
@@ -113,13 +114,16 @@ static int take(const char *title, bool stop, cpuprof_profile **out) {
   cpuprof_profile *handle = out != NULL ? handle_create() : NULL;
   if (out != NULL && handle == NULL)
     return call_end(&call, error_no_memory(&call.error));
+  struct recording_draft draft = {0};
   control_lock(&control.titled.lock);
-  const int result = take_locked(title, stop, handle != NULL ? &handle->data : NULL, &call.error);
+  const int result = take_locked(title, stop, handle != NULL ? &draft : NULL, &call.error);
   lock_release(&control.titled.lock);
-  if (result == 0 && out != NULL)
+  if (result == 0 && out != NULL) {
+    handle->data = recording_finish(&draft);
     *out = handle;
-  else
+  } else {
     cpuprof_profile_free(handle);
+  }
   return call_end(&call, result);
 }
 

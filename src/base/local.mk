@@ -15,4 +15,7 @@ libcore_la_SOURCES += \
 	src/base/lock.c \
 	src/base/lock.h \
 	src/base/memory.c \
-	src/base/memory.h
+	src/base/memory.h \
+	src/base/private_file.c \
+	src/base/private_file.h \
+	src/base/sanitizer.h

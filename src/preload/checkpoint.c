@@ -91,6 +91,39 @@ int checkpoints_write_whole(struct checkpoints *checkpoints, struct error *error
   return save(checkpoints, true, error);
 }
 
+static int write_with_lines(struct checkpoints *checkpoints, const struct lines_job *job,
+                            struct error *error) {
+  struct profile *profile = NULL;
+  struct buffer bytes = {0};
+  int result = recording_copy(checkpoints->session, &profile, error);
+  if (result == 0) {
+    names_add_lines(job, profile);
+    result = output_encode(profile, checkpoints->format, &bytes, error);
+  }
+  if (result == 0)
+    result = destination_write(checkpoints->destination, &bytes, error);
+  buffer_free(&bytes);
+  profile_free(profile);
+  return result;
+}
+
+int checkpoints_write_with_lines(struct checkpoints *checkpoints, struct error *error) {
+  struct session *session = checkpoints->session;
+  bool is_stream = false;
+  int result = destination_open(checkpoints->destination, &is_stream, error);
+  if (result == 0)
+    result = is_stream ? names_give(session->profile, &session->named_locations, error)
+                       : checkpoints_write_whole(checkpoints, error);
+  if (result < 0)
+    return result;
+  struct lines_job *job = names_plan_lines(session->profile);
+  if (job == NULL)
+    return is_stream ? checkpoints_write_whole(checkpoints, error) : 0;
+  result = write_with_lines(checkpoints, job, error);
+  lines_job_free(job);
+  return is_stream ? result : 0; /* a file still has what was written first */
+}
+
 /* A failure is not reported: the next checkpoint tries again, and so does the last write. */
 int64_t checkpoints_pass(struct checkpoints *checkpoints, int64_t now_ns) {
   if (checkpoints->clean_at_ns == 0)

@@ -85,8 +85,10 @@ static void save(bool is_final) {
   if (session == NULL)
     return;
   const bool has_file = cpu.destination.is_first || cpu.destination.name[0] != '\0';
+  const bool wants_lines = is_final && !lifetime_is_dying();
   if ((checkpoints_are_behind(&cpu.checkpoints) || (is_final && has_file)) &&
-      checkpoints_write_whole(&cpu.checkpoints, &error) < 0)
+      (wants_lines ? checkpoints_write_with_lines(&cpu.checkpoints, &error)
+                   : checkpoints_write_whole(&cpu.checkpoints, &error)) < 0)
     warn_once(&error);
   if (is_final) {
     engine_stop_session(session);

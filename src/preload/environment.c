@@ -55,18 +55,18 @@ int64_t environment_number(const char *name, int64_t least, int64_t most, int64_
   return fallback;
 }
 
-bool environment_flag(const char *name) {
+bool environment_flag(const char *name, bool fallback) {
   static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
   const char *text = environment_text(name);
   if (text == NULL)
-    return false;
+    return fallback;
   for (size_t i = 0; i < COUNT_OF(words); i++)
     if (strcasecmp(text, words[i]) == 0)
       return i % 2 == 1;
   struct error error;
   error_set(&error, EINVAL, "%s=%.100s is neither 0 nor 1; it is ignored", name, text);
   warn_user(&error);
-  return false;
+  return fallback;
 }
 
 enum session_clock environment_clock(void) {
@@ -90,5 +90,5 @@ enum session_clock environment_clock(void) {
 struct session_options environment_session_options(void) {
   return (struct session_options){
       .freq = (int)environment_number("CPUPROFILE_FREQUENCY", 0, SESSION_REFUSED_FREQ - 1, 0),
-      .merge_threads = environment_flag("CPUPROFILE_MERGE_THREADS")};
+      .merge_threads = environment_flag("CPUPROFILE_MERGE_THREADS", false)};
 }

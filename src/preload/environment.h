@@ -8,7 +8,7 @@
 const char *environment_text(const char *name);
 
 int64_t environment_number(const char *name, int64_t least, int64_t most, int64_t fallback);
-bool environment_flag(const char *name);
+bool environment_flag(const char *name, bool fallback);
 
 /* Reads CPUPROFILE_CLOCK and CPUPROFILE_REALTIME. */
 enum session_clock environment_clock(void);

@@ -1,5 +1,6 @@
 #include "preload/lifetime.h"
 
+#include "api/names.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/lock.h"
@@ -15,7 +16,10 @@
 #include <unistd.h>
 
 /* The collector needs nothing from the host, so only a stalled disk should take this long. */
-#define SAVE_TIMEOUT_NS (10 * NS_PER_S)
+#define SAVE_TIMEOUT_NS (12 * NS_PER_S)
+
+_Static_assert(2 * NS_PER_S * NAMES_LINES_LIMIT_S < SAVE_TIMEOUT_NS,
+               "the last save may have to wait for that of a switch, and both add lines");
 
 static const struct lifetime_task *const all_tasks[] = {&cpu_file_task};
 
@@ -75,11 +79,12 @@ static void before_death(void) {
   save_from_host(true);
 }
 
+bool lifetime_is_dying(void) { return atomic_load_explicit(&is_dying, memory_order_relaxed) != 0; }
+
 /* Without us the process would be dead already, so another thread must not give it a new status. */
 static void wait_if_dying(void) {
   const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + SAVE_TIMEOUT_NS + NS_PER_S;
-  while (atomic_load_explicit(&is_dying, memory_order_relaxed) != 0 &&
-         clock_read_ns(CLOCK_MONOTONIC) < until_ns)
+  while (lifetime_is_dying() && clock_read_ns(CLOCK_MONOTONIC) < until_ns)
     futex_wait(&is_dying, 1, NS_PER_S);
 }
 
@@ -171,6 +176,8 @@ __attribute__((constructor)) static void on_load(void) {
   size_t count = 0;
   sampler_init();
   session_set_default_clock(environment_clock());
+  names_configure(environment_flag("CPUPROFILE_DWARF", true),
+                  environment_text("CPUPROFILE_DEBUG_DIRS"));
   for (size_t i = 0; i < COUNT_OF(all_tasks); i++)
     if (all_tasks[i]->configure())
       tasks[count++] = all_tasks[i];

@@ -25,4 +25,7 @@ void lifetime_end(void);
 void lifetime_pause(void);
 void lifetime_resume(void);
 
+/* A signal is ending the process. Its other threads run on until the save is done, so be brief. */
+bool lifetime_is_dying(void);
+
 #endif

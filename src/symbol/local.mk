@@ -1,5 +1,20 @@
 libcore_la_SOURCES += \
 	src/symbol/binary.c \
 	src/symbol/binary.h \
+	src/symbol/code_file.c \
+	src/symbol/code_file.h \
+	src/symbol/demangle.c \
+	src/symbol/demangle.h \
+	src/symbol/perf_map.c \
+	src/symbol/perf_map.h \
+	src/symbol/text_scan.c \
+	src/symbol/text_scan.h \
 	src/symbol/symbolizer.c \
 	src/symbol/symbolizer.h
+libcore_la_SOURCES += \
+	src/symbol/child.c \
+	src/symbol/child.h \
+	src/symbol/lines.c \
+	src/symbol/lines.h \
+	src/symbol/lines_answer.c \
+	src/symbol/lines_answer.h

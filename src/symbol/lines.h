@@ -1,0 +1,38 @@
+/* Adds files, lines and inlined calls to a profile whose locations have their ELF names.
+ *
+ * DWARF is read by the private program cpuprof-dwarf, once for each module that has any, so damage
+ * in it cannot harm this process. Whatever fails leaves a location as it was. */
+#ifndef CPUPROF_SYMBOL_LINES_H
+#define CPUPROF_SYMBOL_LINES_H
+
+#include "symbol/symbolizer.h"
+
+#define LINES_PROGRAM "cpuprof-dwarf"
+
+/* The strings must outlast every job. All but the first may be NULL. */
+struct lines_options {
+  const char *program;       /* the path of LINES_PROGRAM */
+  const char *debug_folders; /* colon-separated */
+  const char *library_path;  /* its LD_LIBRARY_PATH, the only variable that is passed on */
+  int limit_s;               /* for all modules together */
+};
+
+/* Lists the modules that have DWARF, and their addresses. Sets *out to NULL if there are none.
+ * Returns 0 or -ENOMEM. The job needs nothing more of the symbolizer but its held descriptors. */
+struct lines_job;
+int lines_job_create(struct symbolizer *symbolizer, const struct profile *profile,
+                     struct lines_job **out);
+void lines_job_free(struct lines_job *job);
+
+/* On any thread, for that profile or a copy of it. Goes on after a failure, and returns the first:
+ * -ENOMEM, or one of child_run. */
+int lines_job_run(const struct lines_job *job, const struct lines_options *options,
+                  struct profile *profile);
+
+/* Gives a profile from elsewhere all the names and lines that the files here can supply. The lists
+ * are as in symbolizer_options. A module that is not found is no failure. It calls the loader and
+ * reads the environment. */
+int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries,
+                    struct error *error);
+
+#endif
