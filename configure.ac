@@ -22,8 +22,13 @@ PKG_PROG_PKG_CONFIG
 CPUPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev], [libunwind-devel])
 CPUPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 CPUPROF_REQUIRE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+CPUPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
+CPUPROF_PREFER_ARCHIVE([LZMA], [lzma], [lzma_stream_decoder])
+CPUPROF_REQUIRE_LIBDWARF
 CPUPROF_PREFER_ARCHIVE([ZLIB], [z], [deflate])
 CPUPROF_PREFER_ARCHIVE([ZSTD], [zstd], [ZSTD_compress])
+AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-l:libiberty.a])],
+  [AC_MSG_ERROR([libiberty is missing: install libiberty-dev (Debian, Ubuntu) or binutils-devel (Fedora)])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

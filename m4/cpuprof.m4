@@ -16,3 +16,23 @@ AC_DEFUN([CPUPROF_PREFER_ARCHIVE],
    AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],
      [AC_MSG_RESULT([yes]); $1_LIBS=$cpuprof_archive], [AC_MSG_RESULT([no])])
    LIBS=$cpuprof_libs LDFLAGS=$cpuprof_ldflags CFLAGS=$cpuprof_cflags])
+
+# CPUPROF_REQUIRE_LIBDWARF
+# Finds libdwarf 2.x through pkg-config, or 20210528, which has no .pc file. The source tells them
+# apart by their headers.
+AC_DEFUN([CPUPROF_REQUIRE_LIBDWARF],
+  [PKG_CHECK_MODULES([DWARF], [libdwarf], [], [DWARF_LIBS=-ldwarf])
+   AC_MSG_CHECKING([whether libdwarf can be linked])
+   cpuprof_libs=$LIBS cpuprof_cppflags=$CPPFLAGS
+   LIBS="$DWARF_LIBS $LIBS" CPPFLAGS="$DWARF_CFLAGS $CPPFLAGS"
+   AC_LINK_IFELSE([AC_LANG_PROGRAM([[
+#if __has_include(<libdwarf.h>)
+#include <libdwarf.h>
+#else
+#include <libdwarf/libdwarf.h>
+#endif
+]], [[dwarf_dealloc_attribute(0); return dwarf_set_de_alloc_flag(0);]])],
+     [AC_MSG_RESULT([yes])],
+     [AC_MSG_RESULT([no])
+      AC_MSG_ERROR([libdwarf is missing: install libdwarf-dev (Debian, Ubuntu) or libdwarf-devel (Fedora)])])
+   LIBS=$cpuprof_libs CPPFLAGS=$cpuprof_cppflags])

@@ -13,8 +13,11 @@ automake         automake            command -v automake
 libtool          libtool             command -v libtoolize
 pkg-config       pkgconf-pkg-config  command -v pkg-config
 libunwind-dev    libunwind-devel     pkg-config --exists libunwind-generic
+libdwarf-dev     libdwarf-devel      pkg-config --exists libdwarf || has_header libdwarf/libdwarf.h
 zlib1g-dev       zlib-devel          pkg-config --exists zlib
 libzstd-dev      libzstd-devel       pkg-config --exists libzstd
+liblzma-dev      xz-devel            pkg-config --exists liblzma
+libiberty-dev    binutils-devel      has_header libiberty/demangle.h || has_header demangle.h
 '
 
 readonly PACKAGES_CHECK='

@@ -1,0 +1,162 @@
+#include "symbol/dwarf/scopes.h"
+
+#include "symbol/dwarf/ranges.h"
+
+enum { REFERENCES_MAX = 16 }; /* followed for one name; damage can make a loop of them */
+
+struct walk {
+  scope_list *scopes;
+  struct catalog *catalog;
+  const struct unit *unit;
+  struct queries queries;
+  size_t homeless; /* queries that are in no function yet */
+  bool nests;      /* functions may be defined inside functions and types */
+};
+
+/* An entry, in a unit of a catalog. */
+struct place {
+  struct catalog *catalog;
+  const struct unit *unit;
+  Dwarf_Off offset; /* within the unit */
+};
+
+static bool place_follow(struct place *place, struct attribute reference) {
+  place->offset = reference.value;
+  switch (reference.form) {
+  case DW_FORM_GNU_ref_alt:
+  case DW_FORM_ref_sup4:
+  case DW_FORM_ref_sup8:
+    place->catalog = place->catalog->shared;
+    break;
+  case DW_FORM_ref_addr:
+    if (place->unit->skeleton)
+      return false;
+    break;
+  default:
+    return true;
+  }
+  place->unit = place->catalog ? catalog_find(place->catalog, reference.value) : NULL;
+  if (place->unit)
+    place->offset -= place->unit->header.start;
+  return place->unit;
+}
+
+/* A definition leaves to its abstract origin, and that to its declaration, what they share. */
+static void scope_describe(struct scope *scope, struct place place) {
+  const char *linkage_name = NULL;
+  for (int i = 0; i < REFERENCES_MAX; i++) {
+    Dwarf_Die die;
+    if (dwarf_offdie_b(place.unit->library.debug, place.offset, true, &die, NULL) != DW_DLV_OK)
+      break;
+    if (!linkage_name)
+      linkage_name = die_string(place.unit, die, DW_AT_linkage_name);
+    if (!linkage_name)
+      linkage_name = die_string(place.unit, die, DW_AT_MIPS_linkage_name);
+    if (!linkage_name && !scope->name)
+      scope->name = die_string(place.unit, die, DW_AT_name);
+    if (!scope->start_line)
+      scope->start_line = die_number(die, DW_AT_decl_line);
+    struct attribute reference;
+    bool more = !(linkage_name && scope->start_line) &&
+                (die_attribute(die, DW_AT_abstract_origin, &reference) ||
+                 die_attribute(die, DW_AT_specification, &reference));
+    dwarf_dealloc_die(die);
+    if (!more || !place_follow(&place, reference))
+      break;
+  }
+  if (linkage_name)
+    scope->name = linkage_name;
+}
+
+struct claim {
+  struct queries queries;
+  size_t from, to, count;
+};
+
+static void range_claim(void *context, uint64_t start, uint64_t end) {
+  struct claim *claim = context;
+  struct queries covered = queries_within(claim->queries, start, end);
+  for (size_t i = 0; i < covered.count; i++) {
+    if (covered.items[i].scope == claim->from) {
+      covered.items[i].scope = claim->to;
+      claim->count++;
+    }
+  }
+}
+
+/* Moves the caller's queries that `die` covers to a new scope. Returns that, or 0 if none moved. */
+static size_t scope_enter(struct walk *walk, Dwarf_Die die, size_t caller) {
+  struct place place = {walk->catalog, walk->unit, 0};
+  if (!ARRAY_RESERVE(walk->scopes, 1) || dwarf_dieoffset(die, &place.offset, NULL) != DW_DLV_OK)
+    return 0;
+  struct claim claim = {walk->queries, caller, walk->scopes->count + 1, 0};
+  ranges_of_die(walk->unit, die, range_claim, &claim);
+  if (!claim.count)
+    return 0;
+  struct scope *scope = &walk->scopes->items[walk->scopes->count++];
+  *scope = (struct scope){.caller = caller};
+  scope_describe(scope, place);
+  if (caller)
+    scope->call =
+        (struct position){die_number(die, DW_AT_call_file), die_number(die, DW_AT_call_line),
+                          die_number(die, DW_AT_call_column)};
+  else
+    walk->homeless -= claim.count;
+  return claim.to;
+}
+
+/* Whether the children of `die` matter. Sets *scope to the one that they lie in. */
+static bool die_visit(struct walk *walk, Dwarf_Die die, size_t *scope) {
+  Dwarf_Half tag;
+  if (dwarf_tag(die, &tag, NULL) != DW_DLV_OK)
+    return false;
+  switch (tag) {
+  case DW_TAG_subprogram:
+    *scope = scope_enter(walk, die, 0);
+    return *scope || walk->nests;
+  case DW_TAG_inlined_subroutine:
+    *scope = *scope ? scope_enter(walk, die, *scope) : 0;
+    return *scope;
+  case DW_TAG_lexical_block:
+  case DW_TAG_try_block:
+  case DW_TAG_catch_block:
+  case DW_TAG_namespace:
+  case DW_TAG_module:
+  case DW_TAG_class_type:
+  case DW_TAG_structure_type:
+  case DW_TAG_union_type:
+  case DW_TAG_enumeration_type:
+    return true;
+  default:
+    return false;
+  }
+}
+
+static void children_walk(struct walk *walk, Dwarf_Die parent, size_t scope, int depth) {
+  Dwarf_Die die;
+  if (depth > SCOPES_DEPTH_MAX || dwarf_child(parent, &die, NULL) != DW_DLV_OK)
+    return;
+  for (bool more = true; more;) {
+    size_t inner = scope;
+    if (die_visit(walk, die, &inner))
+      children_walk(walk, die, inner, depth + 1);
+    Dwarf_Die next = NULL;
+    more = (scope || walk->homeless) &&
+           dwarf_siblingof_b(walk->unit->library.debug, die, true, &next, NULL) == DW_DLV_OK;
+    dwarf_dealloc_die(die);
+    die = next;
+  }
+}
+
+void scopes_find(scope_list *scopes, struct catalog *catalog, const struct unit *unit,
+                 struct queries queries) {
+  /* rustc calls itself clang too. */
+  const char *producer = die_string(unit, unit->root, DW_AT_producer);
+  struct walk walk = {.scopes = scopes,
+                      .catalog = catalog,
+                      .unit = unit,
+                      .queries = queries,
+                      .homeless = queries.count,
+                      .nests = !producer || !strstr(producer, "clang")};
+  children_walk(&walk, unit->root, 0, 0);
+}
