@@ -84,8 +84,7 @@ dwarf_can_be_switched_off() {
 }
 
 the_host_sees_no_child() {
-  gcc -O2 -g -pthread -I"$SRCDIR/include" "$HERE/watchful_host.c" "$HERE/nest_work.c" "$LIBRARY" \
-    -Wl,-rpath,"${LIBRARY%/*}" -o host
+  build_with_api host "$HERE/watchful_host.c" "$HERE/nest_work.c"
   timeout 120 ./host out.prof || fail "the host noticed"
   read_frames out.prof
   expect_frames "$(head -n 5 <<<"$LINES_OF_NEST")"

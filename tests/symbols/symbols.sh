@@ -16,6 +16,11 @@ build_impostor() {
     "$HERE/nest_main.c" "$HERE/nest_work.c" -o impostor
 }
 
+# build_with_api PROGRAM SOURCE...
+build_with_api() {
+  gcc -O2 -g -pthread -I"$SRCDIR/include" "${@:2}" "$LIBRARY" -Wl,-rpath,"${LIBRARY%/*}" -o "$1"
+}
+
 # separate DEBUG-FILE: moves the symbols and debug information of ./nest there.
 separate() {
   mkdir -p "$(dirname "$1")"
