@@ -55,25 +55,53 @@ static int sections_load(struct elf_image *image, const struct elf_source *sourc
   return status == -ENOMEM ? status : 0;
 }
 
-/* Looks in segments, not sections, so as to find the same id as a reader of the loaded module. */
-static int build_id_load(struct elf_image *image, const struct elf_source *source) {
-  for (size_t i = 0; i < image->segment_count && image->build_id[0] == '\0'; i++) {
-    const Elf64_Phdr *segment = &image->segments[i];
-    if (segment->p_type != PT_NOTE)
-      continue;
-    const size_t size = MIN(segment->p_filesz, (size_t)ELF_NOTES_MAX_BYTES);
-    void *notes = NULL;
-    const int status = block_read(source, segment->p_offset, size, &notes);
-    if (status == -ENOMEM)
-      return status;
-    if (status < 0)
-      continue;
-    size_t offset = 0;
-    const size_t length = build_id_find(notes, size, segment->p_align, &offset);
-    build_id_to_hex((const uint8_t *)notes + offset, length, image->build_id);
-    memory_free(notes);
-  }
+/* Fails only when memory runs out. */
+static int section_names_load(struct elf_image *image, const struct elf_source *source,
+                              const Elf64_Ehdr *header) {
+  if (image->section_count == 0)
+    return 0;
+  const size_t index =
+      header->e_shstrndx == SHN_XINDEX ? image->sections[0].sh_link : header->e_shstrndx;
+  if (index >= image->section_count)
+    return 0;
+  const Elf64_Shdr *table = &image->sections[index];
+  const size_t size = MIN(table->sh_size, (size_t)ELF_SECTION_NAMES_MAX_BYTES);
+  void *block = NULL;
+  const int status = block_read(source, table->sh_offset, size, &block);
+  image->section_names = block;
+  image->section_names_size = status == 0 ? size : 0;
+  return status == -ENOMEM ? status : 0;
+}
+
+/* Fails only when memory runs out. */
+static int notes_search(struct elf_image *image, const struct elf_source *source, uint64_t start,
+                        uint64_t size, uint64_t alignment) {
+  size = MIN(size, (uint64_t)ELF_NOTES_MAX_BYTES);
+  void *notes = NULL;
+  const int status = block_read(source, start, size, &notes);
+  if (status < 0)
+    return status == -ENOMEM ? status : 0;
+  size_t offset = 0;
+  const size_t length = build_id_find(notes, size, alignment, &offset);
+  build_id_to_hex((const uint8_t *)notes + offset, length, image->build_id);
+  memory_free(notes);
   return 0;
+}
+
+/* Segments come first, so as to find the same id as a reader of the loaded module. A debug file may
+ * have none, or those of the file that it was cut from. */
+static int build_id_load(struct elf_image *image, const struct elf_source *source) {
+  int status = 0;
+  for (size_t i = 0; i < image->segment_count && status == 0 && image->build_id[0] == '\0'; i++) {
+    const Elf64_Phdr *segment = &image->segments[i];
+    if (segment->p_type == PT_NOTE)
+      status = notes_search(image, source, segment->p_offset, segment->p_filesz, segment->p_align);
+  }
+  const Elf64_Shdr *note = elf_image_section_named(image, ".note.gnu.build-id");
+  if (status == 0 && image->build_id[0] == '\0' && note != NULL &&
+      (image->segment_count == 0 || (note->sh_flags & SHF_ALLOC)))
+    status = notes_search(image, source, note->sh_offset, note->sh_size, note->sh_addralign);
+  return status;
 }
 
 int elf_image_load(struct elf_image *image, const struct elf_source *source) {
@@ -83,9 +111,12 @@ int elf_image_load(struct elf_image *image, const struct elf_source *source) {
       memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
       header.e_ident[EI_DATA] != ELFDATA2LSB)
     return -ENOEXEC;
+  image->machine = header.e_machine;
   int status = segments_load(image, source, &header);
   if (status == 0)
     status = sections_load(image, source, &header);
+  if (status == 0)
+    status = section_names_load(image, source, &header);
   if (status == 0)
     status = build_id_load(image, source);
   if (status < 0)
@@ -96,6 +127,7 @@ int elf_image_load(struct elf_image *image, const struct elf_source *source) {
 void elf_image_free(struct elf_image *image) {
   memory_free(image->segments);
   memory_free(image->sections);
+  memory_free(image->section_names);
   *image = (struct elf_image){0};
 }
 
@@ -112,6 +144,28 @@ bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t 
       break;
   }
   return found;
+}
+
+bool elf_image_offset(const struct elf_image *image, uint64_t address, uint64_t *offset) {
+  for (size_t i = 0; i < image->segment_count; i++) {
+    const Elf64_Phdr *segment = &image->segments[i];
+    if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz) {
+      *offset = segment->p_offset + (address - segment->p_vaddr);
+      return true;
+    }
+  }
+  return false;
+}
+
+const Elf64_Shdr *elf_image_section_named(const struct elf_image *image, const char *name) {
+  const size_t size = strlen(name) + 1;
+  for (size_t i = 0; i < image->section_count; i++) {
+    const Elf64_Shdr *section = &image->sections[i];
+    if (section->sh_type != SHT_NOBITS && section->sh_name + size <= image->section_names_size &&
+        memcmp(image->section_names + section->sh_name, name, size) == 0)
+      return section;
+  }
+  return NULL;
 }
 
 const Elf64_Shdr *elf_image_section_of_type(const struct elf_image *image, uint32_t type) {

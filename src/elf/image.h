@@ -16,6 +16,7 @@ enum {
   ELF_SECTIONS_MAX = 1 << 18,
   ELF_NOTES_MAX_BYTES = 1 << 16, /* searched in each segment */
   ELF_STRING_MAX_BYTES = 1 << 16,
+  ELF_SECTION_NAMES_MAX_BYTES = 1 << 20,
 };
 
 /* Zero is empty. */
@@ -23,6 +24,9 @@ struct elf_image {
   Elf64_Phdr *segments;
   Elf64_Shdr *sections;
   size_t segment_count, section_count;
+  char *section_names;
+  size_t section_names_size;
+  uint16_t machine;
   char build_id[2 * BUILD_ID_MAX + 1]; /* lower-case hex; empty if there is none */
 };
 
@@ -33,6 +37,12 @@ void elf_image_free(struct elf_image *image);
 
 /* The link-time address of the byte at a file offset. False if no segment loads that byte. */
 bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address);
+
+/* The file offset of the byte at a link-time address. False if the file does not hold that byte. */
+bool elf_image_offset(const struct elf_image *image, uint64_t address, uint64_t *offset);
+
+/* The first section with this name that has content in the file, or NULL. */
+const Elf64_Shdr *elf_image_section_named(const struct elf_image *image, const char *name);
 
 /* The first section of a type, or NULL. */
 const Elf64_Shdr *elf_image_section_of_type(const struct elf_image *image, uint32_t type);

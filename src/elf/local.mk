@@ -1,8 +1,16 @@
 libcore_la_SOURCES += \
 	src/elf/build_id.c \
 	src/elf/build_id.h \
+	src/elf/debug_file.c \
+	src/elf/debug_file.h \
+	src/elf/function_bounds.c \
+	src/elf/function_bounds.h \
 	src/elf/image.c \
 	src/elf/image.h \
+	src/elf/mini_debug.c \
+	src/elf/mini_debug.h \
+	src/elf/plt.c \
+	src/elf/plt.h \
 	src/elf/source.c \
 	src/elf/source.h \
 	src/elf/symbols.c \

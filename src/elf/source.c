@@ -2,9 +2,25 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+
+bool elf_source_open(struct elf_source *source, const char *path, int flags, struct stat *status) {
+  /* Merely opening a device or a FIFO has effects. The flags cover one swapped in after stat. */
+  if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+    return false;
+  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags);
+  if (fd < 0)
+    return false;
+  if (fstat(fd, status) != 0 || !S_ISREG(status->st_mode)) {
+    close(fd);
+    return false;
+  }
+  *source = elf_source_of_file(fd, (uint64_t)status->st_size);
+  return true;
+}
 
 struct elf_source elf_source_of_vdso(void) {
   const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 /* Owns neither the descriptor nor the bytes. */
 struct elf_source {
@@ -20,6 +21,9 @@ static inline struct elf_source elf_source_of_file(int fd, uint64_t size) {
 static inline struct elf_source elf_source_of_memory(const void *bytes, size_t size) {
   return (struct elf_source){.bytes = bytes, .fd = -1, .size = size};
 }
+
+/* Opens `path` if it is a regular file, with `flags` added. The caller closes source->fd. */
+bool elf_source_open(struct elf_source *source, const char *path, int flags, struct stat *status);
 
 /* This process's vDSO; empty if it has none. */
 struct elf_source elf_source_of_vdso(void);

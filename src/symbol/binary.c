@@ -2,10 +2,14 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "symbol/text_scan.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +40,35 @@ static bool path_is_own_program(const char *path) {
   return same;
 }
 
+/* A line of the maps is: range, permissions, offset, device, inode, path. */
+static int maps_line_has_inode(const char *line, uint64_t offset, void *inode) {
+  (void)offset;
+  for (int field = 0; field < 4 && line != NULL; field++)
+    line = strchr(line + (field != 0), ' ');
+  return line != NULL && strtoull(line, NULL, 10) == *(const uint64_t *)inode;
+}
+
+/* Devices are not compared: on btrfs and overlayfs, the maps give another one than stat does. */
+static bool inode_is_mapped(uint64_t inode) {
+  const int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return false;
+  uint64_t offset = 0;
+  const int found = text_scan(fd, &offset, UINT64_MAX, maps_line_has_inode, &inode);
+  close(fd);
+  return found > 0;
+}
+
+/* Of the file that stands for a module without a build id now; zero if there is none. */
+static struct file_stamp binary_current_stamp(const struct binary *binary) {
+  const bool is_program = binary->own_process && path_is_own_program(binary->path);
+  struct stat status;
+  if (stat(is_program ? OWN_PROGRAM : binary->path, &status) != 0 ||
+      (binary->own_process && !is_program && !inode_is_mapped(status.st_ino)))
+    return (struct file_stamp){0};
+  return stamp_of(&status);
+}
+
 struct binary *binary_create(const char *path, const char *build_id, bool own_process) {
   const size_t path_size = strlen(path) + 1;
   const size_t id_size = strlen(build_id) + 1;
@@ -48,11 +81,8 @@ struct binary *binary_create(const char *path, const char *build_id, bool own_pr
   binary->own_process = own_process;
   binary->held_fd = -1;
   binary->source = elf_source_of_file(-1, 0);
-
-  struct stat status;
-  if (build_id[0] == '\0' &&
-      stat(own_process && path_is_own_program(path) ? OWN_PROGRAM : path, &status) == 0)
-    binary->stamp = stamp_of(&status);
+  if (build_id[0] == '\0')
+    binary->stamp = binary_current_stamp(binary);
   return binary;
 }
 
@@ -61,6 +91,16 @@ static void binary_unload(struct binary *binary) {
   elf_symbols_free(&binary->symbols);
   binary->has_image = false;
   binary->has_symbols = false;
+}
+
+void binary_note_load(struct binary *binary) {
+  if (binary->build_id[0] != '\0' || binary->stamp.inode == 0)
+    return;
+  const struct file_stamp now = binary_current_stamp(binary);
+  if (now.inode != 0 && memcmp(&now, &binary->stamp, sizeof now) != 0) {
+    binary->stamp = (struct file_stamp){0};
+    binary_unload(binary);
+  }
 }
 
 void binary_free(struct binary *binary) {
@@ -107,16 +147,13 @@ static int binary_try_descriptor(struct binary *binary, int fd) {
 }
 
 static int binary_try_path(struct binary *binary, const char *path) {
-  /* Merely opening a device or a FIFO has effects. The flags cover one swapped in after stat. */
   struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+  struct elf_source source;
+  if (!elf_source_open(&source, path, 0, &status))
     return -ENOENT;
-  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (fd < 0)
-    return -ENOENT;
-  const int result = binary_try_descriptor(binary, fd);
+  const int result = binary_try_descriptor(binary, source.fd);
   if (result < 0)
-    close(fd);
+    close(source.fd);
   return result;
 }
 
@@ -132,7 +169,7 @@ static int binary_try_vdso(struct binary *binary) {
 }
 
 int binary_open(struct binary *binary) {
-  if (strcmp(binary->path, VDSO_PATH) == 0)
+  if (binary_is_vdso(binary))
     return binary_try_vdso(binary);
   int status = binary->held_fd >= 0 ? binary_try_descriptor(binary, binary->held_fd) : -ENOENT;
   if (status == -ENOENT)
@@ -154,6 +191,32 @@ void binary_hold(struct binary *binary) {
   binary->held_fd = binary->source.fd;
   binary_close(binary);
 }
+
+static bool binary_lies_at(const struct binary *binary, const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && status.st_dev == binary->stamp.device &&
+         status.st_ino == binary->stamp.inode;
+}
+
+bool binary_path_for_child(const struct binary *binary, struct buffer *path) {
+  char thread[NAME_MAX] = "";
+  /* A child may look into our part of /proc only while we are dumpable. */
+  const bool has_proc =
+      prctl(PR_GET_DUMPABLE) == 1 && readlink("/proc/thread-self", thread, sizeof thread - 1) > 0;
+  path->size = 0;
+  if (has_proc && binary->held_fd >= 0 && binary->source.fd == binary->held_fd)
+    buffer_printf(path, "/proc/%s/fd/%d", thread, binary->held_fd);
+  else if (has_proc && binary->own_process && binary_lies_at(binary, OWN_PROGRAM))
+    buffer_printf(path, "/proc/%s/exe", thread);
+  else if (binary_lies_at(binary, binary->path))
+    buffer_puts(path, binary->path);
+  else
+    return false;
+  buffer_putc(path, '\0');
+  return true;
+}
+
+bool binary_is_vdso(const struct binary *binary) { return strcmp(binary->path, VDSO_PATH) == 0; }
 
 int binary_symbol(struct binary *binary, uint64_t address, const char **name) {
   if (!binary->has_symbols) {

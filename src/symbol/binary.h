@@ -21,9 +21,13 @@ struct binary {
 };
 
 /* Copies the strings. A module without a build id is from now on tied to the file that is at `path`
- * at this moment. NULL when memory runs out. */
+ * at this moment; in our own process, only if that file is mapped. NULL when memory runs out. */
 struct binary *binary_create(const char *path, const char *build_id, bool own_process);
 void binary_free(struct binary *binary);
+
+/* Tells of another load from the same path. If that is another file, and no build id tells the two
+ * apart, neither gets names from now on. */
+void binary_note_load(struct binary *binary);
 
 /* Sets `source` and `image`. Returns 0, -ENOMEM, or -ENOENT if the right file is out of reach; an
  * image that was read earlier then remains. */
@@ -32,6 +36,12 @@ void binary_close(struct binary *binary);
 
 /* Keeps the file open until binary_free, if it can be found. */
 void binary_hold(struct binary *binary);
+
+/* Replaces the content of `path` with a terminated one by which a child process can read an open
+ * binary. False if there is none. */
+bool binary_path_for_child(const struct binary *binary, struct buffer *path);
+
+bool binary_is_vdso(const struct binary *binary);
 
 /* As elf_symbols_name, for an open binary. The first call builds the index. */
 int binary_symbol(struct binary *binary, uint64_t address, const char **name);

@@ -1,7 +1,10 @@
 #include "symbol/symbolizer.h"
 
+#include "base/arena.h"
 #include "base/memory.h"
-#include "symbol/binary.h"
+#include "symbol/code_file.h"
+#include "symbol/demangle.h"
+#include "symbol/perf_map.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,10 +18,13 @@ static const char UNKNOWN_NAME[] = "[unknown]";
 
 struct symbolizer {
   struct symbolizer_options options;
-  ARRAY(struct binary *) binaries;
+  struct arena strings; /* of the options */
+  ARRAY(struct code_file *) files;
   struct hash_index by_name;
   size_t held_count, held_max;
-  struct buffer text; /* the name being made for an address without a symbol */
+  struct perf_map perf_map;
+  struct buffer text; /* the name being made */
+  struct buffer dwarf_path;
 };
 
 /* A location that waits for its name. */
@@ -26,11 +32,23 @@ struct request {
   uint32_t mapping, location;
 };
 
+static bool option_keep(struct symbolizer *symbolizer, const char **text) {
+  if (*text == NULL)
+    return true;
+  *text = arena_copy_text(&symbolizer->strings, *text, strlen(*text));
+  return *text != NULL;
+}
+
 struct symbolizer *symbolizer_create(const struct symbolizer_options *options) {
   struct symbolizer *symbolizer = memory_alloc(sizeof *symbolizer);
   if (symbolizer == NULL)
     return NULL;
   symbolizer->options = *options;
+  if (!option_keep(symbolizer, &symbolizer->options.debug_folders) ||
+      !option_keep(symbolizer, &symbolizer->options.binaries)) {
+    symbolizer_free(symbolizer);
+    return NULL;
+  }
   struct rlimit limit;
   if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
     symbolizer->held_max = MIN(limit.rlim_cur / HELD_SHARE_OF_LIMIT, (rlim_t)HELD_MAX);
@@ -40,48 +58,87 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options) {
 void symbolizer_free(struct symbolizer *symbolizer) {
   if (symbolizer == NULL)
     return;
-  for (size_t i = 0; i < symbolizer->binaries.count; i++)
-    binary_free(symbolizer->binaries.items[i]);
-  memory_free((void *)symbolizer->binaries.items);
+  for (size_t i = 0; i < symbolizer->files.count; i++)
+    code_file_free(symbolizer->files.items[i]);
+  memory_free((void *)symbolizer->files.items);
   hash_index_free(&symbolizer->by_name);
+  perf_map_free(&symbolizer->perf_map);
   buffer_free(&symbolizer->text);
+  buffer_free(&symbolizer->dwarf_path);
+  arena_free(&symbolizer->strings);
   memory_free(symbolizer);
 }
 
-/* Finds a binary or adds it. NULL when memory runs out. */
-static struct binary *binary_intern(struct symbolizer *symbolizer, const char *path,
-                                    const char *build_id) {
+/* Finds a file or adds it. NULL when memory runs out. */
+static struct code_file *file_intern(struct symbolizer *symbolizer, const char *path,
+                                     const char *build_id) {
   const uint64_t hash = hash_bytes(path, strlen(path), hash_bytes(build_id, strlen(build_id), 0));
   for (uint32_t probe = 0, item; hash_index_next(&symbolizer->by_name, hash, &probe, &item);) {
-    struct binary *known = symbolizer->binaries.items[item];
-    if (strcmp(known->path, path) == 0 && strcmp(known->build_id, build_id) == 0)
+    struct code_file *known = symbolizer->files.items[item];
+    if (strcmp(known->path, path) == 0 && strcmp(known->binary->build_id, build_id) == 0)
       return known;
   }
-  struct binary *binary = binary_create(path, build_id, symbolizer->options.own_process);
-  if (binary == NULL)
+  struct code_file *file = code_file_create(path, build_id, &symbolizer->options);
+  if (file == NULL)
     return NULL;
-  if (!ARRAY_RESERVE(&symbolizer->binaries, 1) ||
-      !hash_index_add(&symbolizer->by_name, hash, (uint32_t)symbolizer->binaries.count)) {
-    binary_free(binary);
+  if (!ARRAY_RESERVE(&symbolizer->files, 1) ||
+      !hash_index_add(&symbolizer->by_name, hash, (uint32_t)symbolizer->files.count)) {
+    code_file_free(file);
     return NULL;
   }
-  symbolizer->binaries.items[symbolizer->binaries.count++] = binary;
-  return binary;
+  symbolizer->files.items[symbolizer->files.count++] = file;
+  return file;
+}
+
+static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
+                                         const struct profile *profile, uint32_t index) {
+  const struct mapping *mapping = &profile->mappings.items[index];
+  return file_intern(symbolizer, profile_string(profile, mapping->path),
+                     profile_string(profile, mapping->build_id));
 }
 
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id) {
-  struct binary *binary = binary_intern(symbolizer, path, build_id);
-  if (binary == NULL || binary->held_fd >= 0 || symbolizer->held_count >= symbolizer->held_max)
+  const size_t known_count = symbolizer->files.count;
+  const struct code_file *file = file_intern(symbolizer, path, build_id);
+  if (file == NULL)
     return;
-  binary_hold(binary);
-  if (binary->held_fd >= 0)
+  if (symbolizer->files.count == known_count)
+    binary_note_load(file->binary);
+  if (file->binary->held_fd >= 0 || symbolizer->held_count >= symbolizer->held_max)
+    return;
+  binary_hold(file->binary);
+  if (file->binary->held_fd >= 0)
     symbolizer->held_count++;
 }
 
 void symbolizer_forget_descriptors(struct symbolizer *symbolizer) {
-  for (size_t i = 0; i < symbolizer->binaries.count; i++)
-    symbolizer->binaries.items[i]->held_fd = -1;
+  for (size_t i = 0; i < symbolizer->files.count; i++)
+    symbolizer->files.items[i]->binary->held_fd = -1;
   symbolizer->held_count = 0;
+}
+
+bool symbolizer_is_placeholder(const char *name) {
+  const char *plus = strrchr(name, '+');
+  if (plus == NULL)
+    return strcmp(name, UNKNOWN_NAME) == 0;
+  const size_t digits = strncmp(plus, "+0x", 3) == 0 ? strspn(plus + 3, "0123456789abcdef") : 0;
+  return digits != 0 && plus[3 + digits] == '\0';
+}
+
+static bool location_has_placeholder(const struct profile *profile,
+                                     const struct location *location) {
+  if (location->line_count != 1 || location->address == 0)
+    return false;
+  const uint32_t function = profile->lines.items[location->first_line].function;
+  return symbolizer_is_placeholder(
+      profile_string(profile, profile->functions.items[function].name));
+}
+
+/* `function` is an index, or the failure to make one. */
+static int location_set_function(struct profile *profile, uint32_t location, int function) {
+  if (function < 0)
+    return function;
+  return profile_set_lines(profile, location, &(struct line){.function = (uint32_t)function}, 1);
 }
 
 static int location_set_name(struct profile *profile, uint32_t location, const char *name) {
@@ -89,18 +146,14 @@ static int location_set_name(struct profile *profile, uint32_t location, const c
   if (text < 0)
     return text;
   const struct function function = {.name = (string_id)text, .system_name = (string_id)text};
-  const int index = profile_add_function(profile, &function);
-  if (index < 0)
-    return index;
-  return profile_set_lines(profile, location, &(struct line){.function = (uint32_t)index}, 1);
+  return location_set_function(profile, location, profile_add_function(profile, &function));
 }
 
 static int location_set_offset(struct symbolizer *symbolizer, struct profile *profile,
                                uint32_t location, const char *path, uint64_t address) {
-  const char *slash = strrchr(path, '/');
   struct buffer *text = &symbolizer->text;
   text->size = 0;
-  buffer_printf(text, "%s+0x%" PRIx64, slash != NULL ? slash + 1 : path, address);
+  buffer_printf(text, "%s+0x%" PRIx64, basename(path), address);
   buffer_putc(text, '\0');
   if (text->failed) {
     buffer_free(text);
@@ -110,36 +163,37 @@ static int location_set_offset(struct symbolizer *symbolizer, struct profile *pr
 }
 
 static int location_name(struct symbolizer *symbolizer, struct profile *profile, uint32_t index,
-                         struct binary *binary, bool is_open) {
+                         struct code_file *file) {
   const struct location *location = &profile->locations.items[index];
   const struct mapping *mapping = &profile->mappings.items[location->mapping];
+  const bool is_new = location->line_count == 0;
   if (location->address < mapping->start || location->address >= mapping->limit)
-    return location_set_name(profile, index, UNKNOWN_NAME);
+    return is_new ? location_set_name(profile, index, UNKNOWN_NAME) : 0;
 
   /* Without the file's headers, the offset in the file has to stand for the address. */
   uint64_t address = location->address - mapping->start + mapping->file_offset;
-  if (elf_image_address(&binary->image, address, &address) && is_open) {
+  if (code_file_link_address(file, mapping, location->address, &address)) {
     const char *name = NULL;
-    const int status = binary_symbol(binary, address, &name);
+    const int status = code_file_name(file, address, &name);
+    if (status == 0)
+      return location_set_function(profile, index, demangle_add_function(profile, name, NULL, 0));
     if (status != -ENOENT)
-      return status < 0 ? status : location_set_name(profile, index, name);
+      return status;
+    address = code_file_function_start(file, address);
   }
-  return location_set_offset(symbolizer, profile, index, binary->path, address);
+  return is_new ? location_set_offset(symbolizer, profile, index, file->path, address) : 0;
 }
 
 /* Names locations that share a mapping, so that its file is opened once. */
 static int requests_serve(struct symbolizer *symbolizer, struct profile *profile,
                           const struct request *requests, size_t count) {
-  const struct mapping *mapping = &profile->mappings.items[requests->mapping];
-  struct binary *binary = binary_intern(symbolizer, profile_string(profile, mapping->path),
-                                        profile_string(profile, mapping->build_id));
-  const int opened = binary != NULL ? binary_open(binary) : -ENOMEM;
-  if (opened == -ENOMEM)
-    return opened;
-  int status = 0;
+  struct code_file *file = file_of_mapping(symbolizer, profile, requests->mapping);
+  if (file == NULL)
+    return -ENOMEM;
+  int status = code_file_open(file);
   for (size_t i = 0; i < count && status == 0; i++)
-    status = location_name(symbolizer, profile, requests[i].location, binary, opened == 0);
-  binary_close(binary);
+    status = location_name(symbolizer, profile, requests[i].location, file);
+  code_file_close(file);
   return status;
 }
 
@@ -164,26 +218,87 @@ static int requests_serve_all(struct symbolizer *symbolizer, struct profile *pro
   return status;
 }
 
-int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
-                    struct error *error) {
+static int modules_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
+                        bool afresh) {
   ARRAY(struct request) requests = {0};
   int status = 0;
   for (size_t i = first; i < profile->locations.count && status == 0; i++) {
     const struct location *location = &profile->locations.items[i];
-    if (location->line_count != 0)
+    const bool is_new = location->line_count == 0;
+    if (!is_new && !(afresh && location_has_placeholder(profile, location)))
       continue;
     if (location->mapping == PROFILE_NO_MAPPING ||
         profile->mappings.items[location->mapping].path == 0)
-      status = location_set_name(profile, (uint32_t)i, UNKNOWN_NAME);
+      status = is_new ? location_set_name(profile, (uint32_t)i, UNKNOWN_NAME) : 0;
     else if (!ARRAY_PUSH(&requests, (struct request){location->mapping, (uint32_t)i}))
       status = -ENOMEM;
   }
   if (status == 0 && requests.count != 0)
     status = requests_serve_all(symbolizer, profile, requests.items, requests.count);
   memory_free(requests.items);
-  if (status < 0)
-    return error_no_memory(error);
-  for (size_t i = 0; i < profile->mappings.count; i++)
+  for (size_t i = 0; i < profile->mappings.count && status == 0; i++)
     profile->mappings.items[i].has_functions = true;
-  return 0;
+  return status;
+}
+
+/* Looks at old locations too: a runtime may write its map late, as Java does at exit. */
+static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile) {
+  struct perf_map *map = &symbolizer->perf_map;
+  int status = perf_map_open(map);
+  if (status < 0)
+    return status == -ENOENT ? 0 : status;
+  ARRAY(struct perf_query) queries = {0};
+  for (size_t i = 0; i < profile->locations.count && status == 0; i++) {
+    const struct location *location = &profile->locations.items[i];
+    if (location_has_placeholder(profile, location) &&
+        !ARRAY_PUSH(&queries,
+                    (struct perf_query){.address = location->address, .tag = (uint32_t)i}))
+      status = -ENOMEM;
+  }
+  perf_map_find(map, queries.items, queries.count);
+  for (size_t i = 0; i < queries.count && status == 0; i++) {
+    const char *name = perf_map_name(map, &queries.items[i]);
+    if (name != NULL)
+      status = location_set_name(profile, queries.items[i].tag, name);
+  }
+  memory_free(queries.items);
+  perf_map_close(map);
+  return status;
+}
+
+int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
+                    struct error *error) {
+  int status = modules_name(symbolizer, profile, first, false);
+  if (status == 0 && symbolizer->options.own_process)
+    status = jit_code_name(symbolizer, profile);
+  return status < 0 ? error_no_memory(error) : 0;
+}
+
+int symbolizer_rename(struct symbolizer *symbolizer, struct profile *profile, struct error *error) {
+  return modules_name(symbolizer, profile, 0, true) < 0 ? error_no_memory(error) : 0;
+}
+
+int symbolizer_dwarf_path(struct symbolizer *symbolizer, const struct profile *profile,
+                          uint32_t mapping, const char **path) {
+  if (mapping == PROFILE_NO_MAPPING || profile->mappings.items[mapping].path == 0)
+    return -ENOENT;
+  struct code_file *file = file_of_mapping(symbolizer, profile, mapping);
+  if (file == NULL)
+    return -ENOMEM;
+  int status = code_file_open(file);
+  if (status == 0)
+    status = code_file_dwarf_path(file, &symbolizer->dwarf_path);
+  code_file_close(file);
+  *path = (const char *)symbolizer->dwarf_path.data;
+  return status;
+}
+
+bool symbolizer_link_address(struct symbolizer *symbolizer, const struct profile *profile,
+                             uint32_t location, uint64_t *address) {
+  const struct location *place = &profile->locations.items[location];
+  if (place->mapping == PROFILE_NO_MAPPING)
+    return false;
+  const struct code_file *file = file_of_mapping(symbolizer, profile, place->mapping);
+  return file != NULL && code_file_link_address(file, &profile->mappings.items[place->mapping],
+                                                place->address, address);
 }

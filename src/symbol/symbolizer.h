@@ -12,9 +12,13 @@
 struct symbolizer;
 
 struct symbolizer_options {
-  /* The profile is of this very process, so /proc may supply a program whose file is gone, and
-   * the vDSO is read from memory. */
+  /* The profile is of this very process, so /proc may supply a program whose file is gone, the
+   * vDSO is read from memory, and JIT code is named from the perf map. */
   bool own_process;
+  /* Colon-separated lists, or NULL; both are copied. */
+  const char *debug_folders; /* searched for debug files before /usr/lib/debug */
+  const char *binaries;      /* files that stand in for the module with the same build id, or for
+                                one that has none and the same file name */
 };
 
 /* NULL when memory runs out. */
@@ -32,9 +36,28 @@ void symbolizer_forget_descriptors(struct symbolizer *symbolizer);
 
 /* Gives a line to each location from index `first` on that has an address and no lines, and sets
  * has_functions on the mappings. A file whose build id differs is never used. An address that no
- * symbol covers is named after its module and its address there, as in `libfoo.so+0x1a2b0`, or
- * `[unknown]` outside any module. Fails only when memory runs out. */
+ * symbol covers gets a placeholder: its module and the start of its function there (failing that,
+ * its own address), as in `libfoo.so+0x1a2b0`, or `[unknown]` outside any module. Placeholders,
+ * even before `first`, are looked up in the perf map at each call. Fails only when memory runs
+ * out. */
 int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
                     struct error *error);
+
+/* For a profile from elsewhere: as symbolizer_name from 0, but also names afresh each location that
+ * has only a placeholder, if its module is found here. */
+int symbolizer_rename(struct symbolizer *symbolizer, struct profile *profile, struct error *error);
+
+bool symbolizer_is_placeholder(const char *name);
+
+/* Sets *path to the file that holds a mapping's .debug_info: the module or its debug file. A held
+ * descriptor is given as /proc/PID/task/TID/fd/N of the calling thread. *path lasts until the next
+ * call of this function. Returns 0, -ENOENT or -ENOMEM. */
+int symbolizer_dwarf_path(struct symbolizer *symbolizer, const struct profile *profile,
+                          uint32_t mapping, const char **path);
+
+/* A location's link-time address, once symbolizer_dwarf_path has succeeded for its mapping. False
+ * if it has none. */
+bool symbolizer_link_address(struct symbolizer *symbolizer, const struct profile *profile,
+                             uint32_t location, uint64_t *address);
 
 #endif

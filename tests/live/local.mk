@@ -11,7 +11,7 @@ tests_live_libsupport_la_CFLAGS = $(TEST_CFLAGS)
 LIVE_TESTS = tests/live/errors_test tests/live/formats_test tests/live/stacks_test \
 	tests/live/threads_test tests/live/weights_test tests/live/fork_test tests/live/scale_test
 LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh \
-	tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh
+	tests/live/node.sh tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh
 check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host tests/live/scripted_host
 check_LTLIBRARIES += tests/live/plugin_narrow.la tests/live/plugin_wide.la
 TESTS += $(LIVE_TESTS) $(LIVE_SHELL_TESTS)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -48,6 +49,13 @@ static struct place subject_build(const char *flags, const char *build_id) {
   place.address = strtoull(rest, &rest, 16);
   snprintf(place.build_id, sizeof place.build_id, "%s", build_id);
   return place;
+}
+
+/* Maps the program's file for good, as the loader would a library's. */
+static void subject_map(void) {
+  const int fd = open(PROGRAM, O_RDONLY | O_CLOEXEC);
+  assert_ptr_not_equal(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0), MAP_FAILED);
+  close(fd);
 }
 
 static int place_fill(struct dl_phdr_info *module, size_t size, void *context) {
@@ -127,11 +135,14 @@ static void programs_linked_by_lld_are_named(void **state) {
   assert_string_equal(name_of(&place), "original");
 }
 
-static void stripped_code_is_named_by_its_address(void **state) {
+static void stripped_code_is_named_by_its_function_start(void **state) {
   (void)state;
   const struct place place = subject_build("-no-pie -rdynamic -s " WITH_ID, ID);
   char expected[64];
-  snprintf(expected, sizeof expected, "subject+0x%lx", place.address);
+  snprintf(expected, sizeof expected, "subject+0x%lx", place.address - 4);
+  assert_string_equal(name_of(&place), expected);
+  /* Clears e_shoff, which leaves no sections. */
+  run("dd if=/dev/zero of=" PROGRAM " bs=8 seek=5 count=1 conv=notrunc status=none");
   assert_string_equal(name_of(&place), expected);
 }
 
@@ -148,6 +159,7 @@ static void a_replaced_file_is_used_only_with_the_same_build_id(void **state) {
 static void a_replaced_file_without_build_id_gives_no_name(void **state) {
   (void)state;
   const struct place place = subject_build(NO_ID, "");
+  subject_map();
   assert_string_equal(name_of(&place), "original");
   subject_build("-DSUBJECT=impostor " NO_ID, "");
   assert_unnamed(&place);
@@ -156,6 +168,7 @@ static void a_replaced_file_without_build_id_gives_no_name(void **state) {
 static void a_held_file_keeps_its_names_until_forgotten(void **state) {
   (void)state;
   const struct place place = subject_build(NO_ID, "");
+  subject_map();
   const int held = descriptor_next();
   symbolizer_hold(symbolizer, PROGRAM, "");
   assert_int_equal(fcntl(held, F_GETFD), FD_CLOEXEC);
@@ -216,6 +229,159 @@ static void only_new_unnamed_locations_are_named(void **state) {
   profile_free(profile);
 }
 
+static void symbolizer_renew(struct symbolizer_options options) {
+  symbolizer_free(symbolizer);
+  symbolizer = symbolizer_create(&options);
+}
+
+static void a_file_replaced_before_it_is_seen_gives_no_name(void **state) {
+  (void)state;
+  const struct place place = subject_build(NO_ID, "");
+  subject_map();
+  subject_build("-DSUBJECT=impostor " NO_ID, "");
+  assert_unnamed(&place);
+}
+
+static void two_files_loaded_from_one_path_do_not_share_names(void **state) {
+  (void)state;
+  subject_build(NO_ID, "");
+  subject_map();
+  symbolizer_hold(symbolizer, PROGRAM, "");
+  const struct place place = subject_build("-DSUBJECT=impostor " NO_ID, "");
+  subject_map();
+  symbolizer_hold(symbolizer, PROGRAM, "");
+  assert_unnamed(&place);
+}
+
+#define SPLIT_TO(path) "objcopy --only-keep-debug subject " path " && strip subject"
+#define BY_ID "debug/.build-id/01/23456789abcdef.debug"
+
+static void a_debug_file_is_found_by_build_id_even_without_the_program(void **state) {
+  (void)state;
+  const struct symbolizer_options options = {.debug_folders = "missing::debug"};
+  const struct place place = subject_build(WITH_ID, ID);
+  run("mkdir -p debug/.build-id/01 && " SPLIT_TO(BY_ID));
+  symbolizer_renew(options);
+  assert_string_equal(name_of(&place), "original");
+  run("rm subject");
+  symbolizer_renew(options);
+  assert_string_equal(name_of(&place), "original");
+  subject_build("-DSUBJECT=impostor -Wl,--build-id=0xfedcba9876543210", "");
+  run(SPLIT_TO(BY_ID));
+  subject_build("-s " WITH_ID, ID);
+  symbolizer_renew(options);
+  assert_unnamed(&place);
+  run("rm -r debug");
+}
+
+static void a_linked_debug_file_needs_its_crc(void **state) {
+  (void)state;
+  const struct place place = subject_build(NO_ID, "");
+  run(SPLIT_TO("names") " && objcopy --add-gnu-debuglink=names subject");
+  symbolizer_renew((struct symbolizer_options){0});
+  assert_string_equal(name_of(&place), "original");
+  run("echo >>names");
+  symbolizer_renew((struct symbolizer_options){0});
+  assert_unnamed(&place);
+  run("rm names");
+}
+
+static void mini_debug_info_names_stripped_code(void **state) {
+  (void)state;
+  if (system("command -v xz >/dev/null") != 0)
+    skip();
+  const struct place place = subject_build(WITH_ID, ID);
+  run(SPLIT_TO("mini") " && xz mini && objcopy --add-section .gnu_debugdata=mini.xz subject");
+  run("rm mini.xz");
+  assert_string_equal(name_of(&place), "original");
+}
+
+static void a_given_binary_replaces_placeholders(void **state) {
+  (void)state;
+  const struct place place = subject_build(WITH_ID, ID);
+  run("strip -o stripped subject");
+  struct profile *profile = profile_create();
+  const struct mapping mapping = {.start = place.start,
+                                  .limit = place.limit,
+                                  .file_offset = place.file_offset,
+                                  .path = profile_add_string(profile, "stripped"),
+                                  .build_id = profile_add_string(profile, ID)};
+  profile_add_location(profile, profile_add_mapping(profile, &mapping), place.address, NULL, 0);
+  assert_int_equal(symbolizer_name(symbolizer, profile, 0, NULL), 0);
+  assert_true(symbolizer_is_placeholder(location_name(profile, 0)));
+  symbolizer_renew((struct symbolizer_options){.binaries = "/bin/sh:" PROGRAM});
+  assert_int_equal(symbolizer_rename(symbolizer, profile, NULL), 0);
+  assert_string_equal(location_name(profile, 0), "original");
+  profile_free(profile);
+  run("rm stripped");
+}
+
+/* Every byte of the 16 that objdump calls fopen@plt. */
+static void assert_plt_is_named(const char *compiler, const char *objdump) {
+  char text[512];
+  snprintf(text, sizeof text,
+           "%s -s " WITH_ID " \"$SRCDIR/tests/unit/symbol/subject.c\" -o new && mv new subject && "
+           "%s -dF subject | sed -n 's/^[0-9a-f]* <fopen@plt> (File Offset: \\(.*\\)):/\\1/p'",
+           compiler, objdump);
+  FILE *output = popen(text, "r");
+  assert_non_null(fgets(text, sizeof text, output));
+  assert_int_equal(pclose(output), 0);
+  const uint64_t offset = strtoull(text, NULL, 16);
+  symbolizer_renew((struct symbolizer_options){0});
+  for (uint64_t i = 0; i < 16; i++)
+    assert_string_equal(name_of(&(struct place){0, 1 << 20, 0, offset + i, PROGRAM, ID}),
+                        "fopen@plt");
+}
+
+static void plt_entries_are_named_in_each_layout(void **state) {
+  (void)state;
+  assert_plt_is_named("${CC:-cc}", "objdump");
+#ifdef __x86_64__
+  assert_plt_is_named("${CC:-cc} -fcf-protection -Wl,-z,ibtplt", "objdump");
+#endif
+  if (system("command -v ld.lld >/dev/null") == 0)
+    assert_plt_is_named("${CC:-cc} -fuse-ld=lld", "objdump");
+  if (system("command -v aarch64-linux-gnu-gcc >/dev/null") == 0)
+    assert_plt_is_named("aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump");
+}
+
+static void assert_jit_name(struct profile *profile, const char *command, const char *expected) {
+  char text[256];
+  snprintf(text, sizeof text, "map=/tmp/perf-%d.map; %s", getpid(), command);
+  run(text);
+  assert_int_equal(symbolizer_name(symbolizer, profile, 0, NULL), 0);
+  assert_string_equal(location_name(profile, profile->locations.count - 1), expected);
+}
+
+static void jit_code_is_named_as_the_perf_map_grows(void **state) {
+  (void)state;
+  struct profile *profile = profile_create();
+  profile_add_location(profile, PROFILE_NO_MAPPING, 0x1010, NULL, 0);
+  assert_jit_name(profile, "rm -f $map", "[unknown]");
+  assert_jit_name(profile, "printf '1000 10 short\\njunk\\n1000 20 ha' >$map", "[unknown]");
+  assert_jit_name(profile, "printf 'lf a line\\n' >>$map", "half a line");
+  profile_add_location(profile, PROFILE_NO_MAPPING, 0x1011, NULL, 0);
+  assert_jit_name(profile, "printf '%070000d\\n0x800 0x900 last\\n9 1 low\\n' 0 >>$map", "last");
+  profile_add_location(profile, PROFILE_NO_MAPPING, 0x1012, NULL, 0);
+  assert_jit_name(profile, "echo 1012 1 anew >$map", "anew");
+  assert_jit_name(profile, "rm $map", "anew");
+  profile_free(profile);
+}
+
+static void a_perf_map_that_may_not_be_ours_is_ignored(void **state) {
+  (void)state;
+  struct profile *profile = profile_create();
+  profile_add_location(profile, PROFILE_NO_MAPPING, 0x1010, NULL, 0);
+  assert_jit_name(profile, "rm -f $map; mkfifo $map", "[unknown]");
+  assert_jit_name(profile, "echo 1000 20 code >map; ln -sf $PWD/map $map", "[unknown]");
+  assert_jit_name(profile, "mv map $map; touch -d yesterday $map", "[unknown]");
+  if (geteuid() == 0)
+    assert_jit_name(profile, "touch $map; chown 12345 $map", "[unknown]");
+  assert_jit_name(profile, "touch $map; chown $(id -u) $map", "code");
+  assert_jit_name(profile, "rm $map", "code");
+  profile_free(profile);
+}
+
 static int first_free_descriptor;
 
 static int test_begin(void **state) {
@@ -239,7 +405,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(programs_are_named_with_and_without_pie),
       TEST(programs_linked_by_lld_are_named),
-      TEST(stripped_code_is_named_by_its_address),
+      TEST(stripped_code_is_named_by_its_function_start),
       TEST(a_replaced_file_is_used_only_with_the_same_build_id),
       TEST(a_replaced_file_without_build_id_gives_no_name),
       TEST(a_held_file_keeps_its_names_until_forgotten),
@@ -248,6 +414,15 @@ int main(void) {
       TEST(own_program_is_named_when_its_file_is_gone),
       TEST(libc_and_the_vdso_have_their_known_names),
       TEST(only_new_unnamed_locations_are_named),
+      TEST(a_file_replaced_before_it_is_seen_gives_no_name),
+      TEST(two_files_loaded_from_one_path_do_not_share_names),
+      TEST(a_debug_file_is_found_by_build_id_even_without_the_program),
+      TEST(a_linked_debug_file_needs_its_crc),
+      TEST(mini_debug_info_names_stripped_code),
+      TEST(a_given_binary_replaces_placeholders),
+      TEST(plt_entries_are_named_in_each_layout),
+      TEST(jit_code_is_named_as_the_perf_map_grows),
+      TEST(a_perf_map_that_may_not_be_ours_is_ignored),
   };
   if (mkdtemp(folder) == NULL || chdir(folder) != 0)
     return 1;

@@ -1,0 +1,66 @@
+/* Reads any bytes as an ELF file, and asks for names all over it.
+ *
+ * Sources: src/base/array.c src/base/buffer.c src/base/memory.c src/base/lock.c
+ * Sources: src/elf/build_id.c src/elf/debug_file.c src/elf/function_bounds.c src/elf/image.c
+ * Sources: src/elf/mini_debug.c src/elf/plt.c src/elf/source.c src/elf/symbols.c */
+#include "elf/debug_file.h"
+#include "elf/function_bounds.h"
+#include "elf/mini_debug.h"
+#include "elf/plt.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SECTIONS_PROBED = 40 };
+
+struct subject {
+  struct elf_source source;
+  struct elf_image image;
+  struct elf_symbols symbols;
+  struct mini_debug mini;
+  struct buffer text;
+};
+
+static void require(bool condition) {
+  if (!condition)
+    abort();
+}
+
+static void address_probe(struct subject *subject, uint64_t address) {
+  const char *name = NULL;
+  if (elf_symbols_name(&subject->symbols, &subject->source, address, &name) == 0)
+    require(strlen(name) != 0);
+  if (mini_debug_name(&subject->mini, address, &name) == 0)
+    require(strlen(name) != 0);
+  struct function_bounds bounds;
+  if (function_bounds_find(&subject->image, &subject->source, address, &bounds))
+    require(bounds.start <= address);
+  uint64_t resolver = 0;
+  if (plt_target(&subject->image, &subject->source, address, &subject->text, &resolver) == 0)
+    require(resolver != 0 || strlen((const char *)subject->text.data) == subject->text.size);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  struct subject subject = {.source = elf_source_of_memory(data, size)};
+  const struct elf_image *image = &subject.image;
+  if (elf_image_load(&subject.image, &subject.source) < 0)
+    return 0;
+  require(elf_symbols_load(&subject.symbols, image, &subject.source) == 0);
+  require(mini_debug_load(&subject.mini, image, &subject.source) == 0);
+  for (size_t i = 0; i < image->section_count && i < SECTIONS_PROBED; i++) {
+    address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size / 2);
+    address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size - 1);
+  }
+  uint64_t address = 0;
+  if (elf_image_address(image, size / 3, &address))
+    address_probe(&subject, address);
+  const int fd = debug_file_open_for(image, &subject.source, "subject", NULL, &subject.text);
+  if (fd >= 0)
+    close(fd);
+  buffer_free(&subject.text);
+  mini_debug_free(&subject.mini);
+  elf_symbols_free(&subject.symbols);
+  elf_image_free(&subject.image);
+  return 0;
+}
