@@ -1,5 +1,7 @@
 #include "symbol/dwarf/line_table.h"
 
+#include <stdlib.h>
+
 static Dwarf_Line_Context context_read(const struct unit *unit) {
   Dwarf_Unsigned version;
   Dwarf_Small table_count;
@@ -50,7 +52,7 @@ static void rows_apply(Dwarf_Line_Context context, const struct unit *unit,
  * cut off after its true header, for the files. `bytes` is the table, and is left as it was. */
 static Dwarf_Line_Context context_read_in_two(const struct unit *unit, struct bytes bytes,
                                               struct queries queries) {
-  enum { PARAMETER_BYTES = 5, HEADER_MAX_BYTES = 24 + PARAMETER_BYTES + UINT8_MAX + 2 };
+  enum { PARAMETER_BYTES = 5, TERMINATOR_BYTES = 3 };
   struct cursor cursor = cursor_at(bytes, 0);
   unsigned offset_size;
   cursor_extent(&cursor, &offset_size);
@@ -60,26 +62,32 @@ static Dwarf_Line_Context context_read_in_two(const struct unit *unit, struct by
   uint64_t parameters_at = cursor.offset;
   cursor.offset += PARAMETER_BYTES;
   uint64_t kept = PARAMETER_BYTES + cursor_number(&cursor, 1); /* with the opcodes' lengths */
-  if (cursor.failed || header_length < kept || header_length > bytes.size - parameters_at)
+  if (cursor.failed || header_length < kept + 2 || header_length > bytes.size - parameters_at)
     return NULL;
 
-  uint8_t saved[HEADER_MAX_BYTES];
-  memcpy(saved, bytes.data, parameters_at + kept);
+  uint64_t program_at = parameters_at + header_length;
+  uint8_t *saved = malloc(program_at);
+  if (!saved)
+    return NULL;
+  memcpy(saved, bytes.data, program_at);
   uint64_t longer = header_length + 2;
   bytes.data[version_at] = 4;
   memcpy(bytes.data + version_at + 2, &longer, offset_size);
   memcpy(bytes.data + parameters_at - 2, saved + parameters_at, kept);
-  memset(bytes.data + parameters_at - 2 + kept, 0, 2);
+  /* It takes the program to begin where the lists end, so one folder's name fills the gap. */
+  memset(bytes.data + parameters_at - 2 + kept, '.', longer - kept);
+  memset(bytes.data + program_at - TERMINATOR_BYTES, 0, TERMINATOR_BYTES);
   Dwarf_Line_Context context = context_read(unit);
   rows_apply(context, unit, queries);
   if (context)
     dwarf_srclines_dealloc_b(context);
-  memcpy(bytes.data, saved, parameters_at + kept);
+  memcpy(bytes.data, saved, program_at);
 
-  uint64_t shorter = parameters_at + header_length - version_at;
+  uint64_t shorter = program_at - version_at;
   memcpy(bytes.data + version_at - offset_size, &shorter, offset_size);
   context = context_read(unit);
   memcpy(bytes.data, saved, version_at);
+  free(saved);
   return context;
 }
 
