@@ -147,6 +147,13 @@ int cpuprof_profile_info(const cpuprof_profile *profile, const struct cpuprof_in
  * Fails with the system's error, such as -ENOENT, -EACCES or -ENOSPC. */
 int cpuprof_profile_save(const cpuprof_profile *profile, const char *path);
 
+/* Reads a pprof file: gzip, zstd or bare, whatever its name. The caller owns *out.
+ *
+ * -EBADMSG it is damaged, or of another format
+ * -EFBIG   it is over 512 MB, or unpacks to that
+ * and the system's errors, such as -ENOENT */
+int cpuprof_profile_load(const char *path, cpuprof_profile **out);
+
 /* Frees the profile and everything obtained from it. NULL is allowed. */
 void cpuprof_profile_free(cpuprof_profile *profile);
 
@@ -202,6 +209,28 @@ enum cpuprof_tree_flags {
  * -E2BIG   the tree would have over 33,554,432 nodes */
 int cpuprof_profile_tree(const cpuprof_profile *profile, unsigned flags,
                          const struct cpuprof_node **root);
+
+/* ---- Symbols ---- */
+
+/* Writes what the profile knows of an address in one of its stacks: `function at file:line`, or as
+ * much of that as is known. Inlined code has a line of text for each call, innermost first, and the
+ * last has no newline. If `needed` is not NULL, it gets the whole text's size with its terminator.
+ *
+ * -ENOENT  the address is not in the profile, or is 0
+ * -ERANGE  `size` is too small; unless it is 0, `text` has the beginning and a terminator */
+int cpuprof_profile_symbol(const cpuprof_profile *profile, uint64_t address, char *text,
+                           size_t size, size_t *needed);
+
+/* Makes a copy with the names, lines and inlined calls that this machine's files can add, as for a
+ * profile taken where binaries are stripped. The caller owns *out. `debug_dirs` is NULL, or a
+ * colon-separated list of folders to search before CPUPROFILE_DEBUG_DIRS and the usual places. A
+ * module that is not found stays as it was. The thread's signals are blocked while DWARF is read.
+ *
+ * -ELIBACC   the private program that reads DWARF is missing
+ * -EPERM     it may not run: a seccomp filter was added since load, or a pid namespace unshared
+ * -ETIMEDOUT it took more than two minutes */
+int cpuprof_profile_symbolize(const cpuprof_profile *profile, const char *debug_dirs,
+                              cpuprof_profile **out);
 
 #ifdef __cplusplus
 }

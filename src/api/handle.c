@@ -3,6 +3,7 @@
 #include "api/call.h"
 #include "api/output.h"
 #include "base/memory.h"
+#include "format/load.h"
 
 #include <errno.h>
 
@@ -26,6 +27,21 @@ int handle_view(const cpuprof_profile *profile, enum handle_view view, view_buil
     built = existing;
   }
   *out = built;
+  return call_end(&call, result);
+}
+
+EXPORT int cpuprof_profile_load(const char *path, cpuprof_profile **out) {
+  if (path == NULL || out == NULL)
+    return call_refuse(EINVAL, "cpuprof_profile_load needs a path and `out`, not NULL");
+  struct call call;
+  call_begin(&call);
+  cpuprof_profile *handle = handle_create();
+  const int result =
+      handle != NULL ? load_file(path, &handle->data, &call.error) : error_no_memory(&call.error);
+  if (result == 0)
+    *out = handle;
+  else
+    cpuprof_profile_free(handle);
   return call_end(&call, result);
 }
 

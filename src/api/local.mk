@@ -11,6 +11,7 @@ libsurface_la_SOURCES += \
 	src/api/recording.c src/api/recording.h \
 	src/api/stacks.c \
 	src/api/start_stop.c \
+	src/api/symbols.c \
 	src/api/titled.c
 pkginclude_HEADERS = include/cpuprof/cpuprof.hpp
 EXTRA_DIST += src/api/cpuprof.map
