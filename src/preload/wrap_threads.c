@@ -1,4 +1,5 @@
-/* Wraps pthread_create, so that a thread is sampled from its first instruction, and dlclose. */
+/* Wraps the making of threads, so that a thread is sampled from its first instruction, and dlclose.
+ */
 #include "api/export.h"
 #include "base/clock.h"
 #include "sampler/attach.h"
@@ -9,6 +10,8 @@
 #include "sampler/self.h"
 #include "signal/code_map.h"
 
+#include <errno.h>
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument) {
@@ -17,6 +20,18 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
   else if (sampler_is_held_here())
     return attach_new_thread(handle, attributes, routine, argument);
   return NEXT(pthread_create)(handle, attributes, routine, argument);
+}
+
+/* glibc makes these threads as it does any other, and keeps their result in the same word. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
+  if (!sampler_is_held_here())
+    return NEXT(thrd_create)(handle, routine, argument);
+  const int error =
+      attach_new_thread(handle, NULL, (void *(*)(void *))(uintptr_t)routine, argument);
+  if (error == 0)
+    return thrd_success;
+  return error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
 static void do_nothing(void *argument) { (void)argument; }

@@ -13,7 +13,7 @@ enum { SCAN_PATIENCE = 200, REVIEW_PATIENCE = 2000 };
 
 #define ALERT_POLL_NS (10 * NS_PER_MS)
 #define UNWRAPPED_POLL_NS (40 * NS_PER_MS)
-#define CALM_POLL_NS (200 * NS_PER_MS)
+#define CALM_POLL_NS (100 * NS_PER_MS)
 #define ALERT_FOR_NS NS_PER_S
 #define SUSPECT_NS (50 * NS_PER_MS)
 
@@ -22,6 +22,8 @@ static _Atomic bool wrappers_work; /* relaxed: a hint */
 static struct {
   int64_t next_scan_ns, next_review_ns, alert_until_ns;
   int64_t reviewed_cpu_ns;
+  bool has_doubts; /* a thread blocked SIGPROF when it was found, as each does while it starts */
+  int64_t complete_at_ns; /* when the table last had every thread */
 } discovery;
 
 void discovery_note_wrappers_work(void) {
@@ -35,6 +37,7 @@ bool discovery_wrappers_work(void) {
 struct scan {
   bool is_first;
   size_t found;
+  bool has_doubts;
 };
 
 static bool is_known(int tid) {
@@ -60,9 +63,13 @@ static void enter_if_new(int tid, void *context) {
     thread->examined_cpu_ns = cpu_ns;
     atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
     thread_slot_assign(&thread->slot, tid);
-    /* A thread that began a moment ago makes up for that moment in its first samples. */
-    clocks_arm(thread, scan->is_first || cpu_ns > CALM_POLL_NS ? cpu_ns : 0);
+    /* A new thread makes up for its time so far in its first samples. One with more time than has
+     * passed is not new: it has detached itself, and is ending. */
+    const bool is_new =
+        !scan->is_first && cpu_ns <= clock_read_ns(CLOCK_MONOTONIC) - discovery.complete_at_ns;
+    clocks_arm(thread, is_new ? 0 : cpu_ns);
     scan->found++;
+    scan->has_doubts |= refuses;
   }
   threads_unlock();
 }
@@ -104,8 +111,8 @@ static void review_thread(struct thread *thread) {
   if (thread->refuses_sigprof)
     clocks_disarm(thread);
   else
-    clocks_arm(thread,
-               cpu_ns - thread->examined_cpu_ns < CALM_POLL_NS ? thread->examined_cpu_ns : cpu_ns);
+    clocks_arm(thread, cpu_ns - thread->examined_cpu_ns < 2 * CALM_POLL_NS ? thread->examined_cpu_ns
+                                                                           : cpu_ns);
   /* A thread that only runs between ticks never gets to ask. */
   if (cpu_ns - thread->examined_cpu_ns > NS_PER_MS)
     clocks_suggest_perf(thread, cpu_ns);
@@ -123,25 +130,32 @@ static void review_threads(bool only_found) {
 }
 
 static bool counts_differ(void) {
+  const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
   const int tasks = tasks_count();
   threads_lock();
   const size_t known = threads_size() - threads_in_state(THREAD_FREE);
   threads_unlock();
-  return tasks >= 0 && (size_t)(tasks - own_threads_count()) != known;
+  const bool differ = tasks >= 0 && (size_t)(tasks - own_threads_count()) != known;
+  /* One that had ended unseen may have hidden a new one from the count for a poll or two. */
+  if (!differ)
+    discovery.complete_at_ns = now_ns - 2 * CALM_POLL_NS;
+  return differ;
 }
 
 static void look(int64_t now_ns, bool only_found) {
-  struct scan scan = {false, 0};
+  struct scan scan = {.is_first = false};
   review_threads(only_found);
   if (counts_differ())
     tasks_visit(enter_if_new, &scan);
   if (scan.found > 0)
     discovery.alert_until_ns = now_ns + ALERT_FOR_NS;
+  discovery.has_doubts = scan.has_doubts;
 }
 
 void discovery_begin(void) {
-  struct scan scan = {true, 0};
+  struct scan scan = {.is_first = true};
   discovery.next_scan_ns = discovery.next_review_ns = 0;
+  discovery.complete_at_ns = clock_read_ns(CLOCK_MONOTONIC);
   discovery.alert_until_ns =
       discovery_wrappers_work() ? 0 : clock_read_ns(CLOCK_MONOTONIC) + ALERT_FOR_NS;
   review_threads(false);
@@ -166,7 +180,7 @@ int64_t discovery_poll(int64_t now_ns) {
       look(now_ns, false);
     discovery.next_review_ns =
         now_ns + REVIEW_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-  } else if (now_ns >= discovery.next_scan_ns && counts_differ()) {
+  } else if (now_ns >= discovery.next_scan_ns && (counts_differ() || discovery.has_doubts)) {
     look(now_ns, true);
     discovery.next_scan_ns =
         now_ns + SCAN_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);

@@ -1,5 +1,5 @@
 /* Finds the threads that did not attach themselves: older ones, those of a host that opened us with
- * dlopen, and those made by clone or thrd_create. Only the collector calls it. */
+ * dlopen, and those made by a raw clone. Only the collector calls it. */
 #ifndef CPUPROF_SAMPLER_DISCOVERY_H
 #define CPUPROF_SAMPLER_DISCOVERY_H
 

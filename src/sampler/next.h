@@ -8,11 +8,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <threads.h>
 #include <unistd.h>
 
 // clang-format off
 #define NEXT_FUNCTIONS(X)                                                                          \
-  X(pthread_create) X(dlclose) X(sigset) X(syscall)                                                \
+  X(pthread_create) X(thrd_create) X(dlclose) X(sigset) X(syscall)                                                \
   X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)         \
   X(_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(execveat)                                   \
   X(unshare) X(setns) X(setuid) X(setgid) X(seteuid) X(setegid) X(setreuid) X(setregid)            \
