@@ -27,7 +27,7 @@ static inline struct bytes bytes_slice(struct bytes bytes, uint64_t offset, uint
 
 /* NULL unless a terminated string begins at `offset`. */
 static inline const char *bytes_string(struct bytes bytes, uint64_t offset) {
-  if (offset >= bytes.size || !memchr(bytes.data + offset, 0, bytes.size - offset))
+  if (!bytes.data || offset >= bytes.size || !memchr(bytes.data + offset, 0, bytes.size - offset))
     return NULL;
   return (const char *)bytes.data + offset;
 }

@@ -23,6 +23,16 @@ static void row_apply(Dwarf_Line row, struct queries covered) {
   }
 }
 
+/* Both versions of libdwarf also call a row an end if it begins an epilogue. */
+static bool row_ends_sequence(Dwarf_Line row) {
+  Dwarf_Bool end, prologue_end, epilogue_begin;
+  Dwarf_Unsigned isa, discriminator;
+  return dwarf_lineendsequence(row, &end, NULL) == DW_DLV_OK && end &&
+         dwarf_prologue_end_etc(row, &prologue_end, &epilogue_begin, &isa, &discriminator, NULL) ==
+             DW_DLV_OK &&
+         !epilogue_begin;
+}
+
 static void rows_apply(Dwarf_Line_Context context, const struct unit *unit,
                        struct queries queries) {
   Dwarf_Line *rows;
@@ -30,8 +40,7 @@ static void rows_apply(Dwarf_Line_Context context, const struct unit *unit,
   if (!context || dwarf_srclines_from_linecontext(context, &rows, &count, NULL) != DW_DLV_OK)
     return;
   Dwarf_Addr previous = 0;
-  Dwarf_Bool ended = true;
-  bool live = false;
+  bool ended = true, live = false;
   for (Dwarf_Signed i = 0; i < count; i++) {
     Dwarf_Addr address;
     if (dwarf_lineaddr(rows[i], &address, NULL) != DW_DLV_OK)
@@ -40,8 +49,7 @@ static void rows_apply(Dwarf_Line_Context context, const struct unit *unit,
       live = object_has_code_at(unit->object, address);
     else if (live && previous < address)
       row_apply(rows[i - 1], queries_within(queries, previous, address));
-    if (dwarf_lineendsequence(rows[i], &ended, NULL) != DW_DLV_OK)
-      return;
+    ended = row_ends_sequence(rows[i]);
     previous = address;
   }
 }
@@ -120,10 +128,8 @@ void line_table_free(struct line_table *table) {
 static const char *folder_name(const struct line_table *table, Dwarf_Unsigned folder) {
   if (!folder && !table->from_zero)
     return NULL;
-  /* The old libdwarf counts from 1 in every version. */
-  Dwarf_Unsigned index = folder + (LIBRARY_IS_OLD && table->from_zero);
   const char *name;
-  int result = dwarf_srclines_include_dir_data(table->context, (Dwarf_Signed)index, &name, NULL);
+  int result = dwarf_srclines_include_dir_data(table->context, (Dwarf_Signed)folder, &name, NULL);
   return result == DW_DLV_OK ? name : NULL;
 }
 
