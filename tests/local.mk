@@ -34,7 +34,7 @@ endif
 # What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
 # programs with flags of its own.
 SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
-.PHONY: check-sanitized
+.PHONY: check-sanitized fuzz clean-fuzz
 check-sanitized:
 	$(MAKE) check \
 		TESTS='$(filter-out %/ring_races.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \

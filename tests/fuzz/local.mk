@@ -3,7 +3,6 @@ TESTS += tests/fuzz/briefly.sh
 EXTRA_DIST += tests/fuzz
 
 FUZZ_SECONDS = 60
-.PHONY: fuzz clean-fuzz
 fuzz:
 	FUZZ_DIR='$(abs_builddir)/fuzz' $(srcdir)/scripts/fuzz $(FUZZ_TARGET) $(FUZZ_SECONDS)
 
