@@ -13,7 +13,7 @@ enum {
 
 /* Replaces the content of `shown` with a terminated name that has no parameter list, return type,
  * Rust hash or clone suffix such as `.isra.0`. What cannot be demangled only loses the suffix.
- * Calls no malloc, but a deeply nested name can take some 400 KiB of stack. Returns 0 or -ENOMEM.
+ * Calls no malloc, but a deeply nested name can take some 450 KiB of stack. Returns 0 or -ENOMEM.
  */
 int demangle_name(const char *raw, struct buffer *shown);
 
