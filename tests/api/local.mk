@@ -1,10 +1,11 @@
 API_FILES = tests/api/support.c tests/api/support.h
 API_TESTS = tests/api/cxx_test tests/api/labels_test tests/api/titled_test tests/api/tree_test \
 	tests/api/wall_test
-API_SHELL_TESTS = tests/api/labels.sh tests/api/wall.sh
+API_SHELL_TESTS = tests/api/labels.sh tests/api/symbols.sh tests/api/wall.sh
 check_PROGRAMS += $(API_TESTS)
 TESTS += $(API_TESTS) $(API_SHELL_TESTS)
-EXTRA_DIST += $(API_SHELL_TESTS) tests/api/labelling_host.c tests/api/waiting_host.c
+EXTRA_DIST += $(API_SHELL_TESTS) tests/api/labelling_host.c tests/api/symbols_host.c \
+	tests/api/waiting_host.c
 
 # A sanitized library needs a sanitized program, and CXXFLAGS may not say so.
 tests_api_cxx_test_SOURCES = tests/api/cxx_test.cc

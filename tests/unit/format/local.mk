@@ -22,3 +22,13 @@ tests_unit_format_write_example_CFLAGS = $(TEST_CFLAGS)
 tests_unit_format_write_example_LDADD = $(UNIT_LIBS)
 TESTS += tests/unit/format/pprof_reads.sh
 EXTRA_DIST += tests/unit/format/pprof_reads.sh
+
+check_PROGRAMS += tests/unit/format/load_test
+TESTS += tests/unit/format/load_test
+tests_unit_format_load_test_SOURCES = tests/unit/format/load_test.c \
+	$(EXAMPLE_FILES) $(ALLOCATION_FILES)
+tests_unit_format_load_test_LDFLAGS = $(ALLOCATION_WRAP)
+tests_unit_format_load_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_format_load_test_LDADD = $(UNIT_LIBS)
+EXTRA_DIST += tests/fixtures/cpu.prof tests/fixtures/cpu.zst tests/fixtures/journal.prof \
+	tests/fixtures/wall.prof
