@@ -1,14 +1,18 @@
 """Chooses addresses in a file, and compares what is said of them with llvm-symbolizer.
 
-  addresses.py choose DEBUG_FILE             prints the addresses
-  addresses.py compare DEBUG_FILE ANSWERS    judges cpuprof-dwarf's answers for them
+  addresses.py choose DEBUG_FILE BINARY PROFILE    prints them, and writes a profile without names
+  addresses.py compare DEBUG_FILE PROFILE          judges that profile once it has been named
 """
 import collections
+import gzip
 import json
 import os
 import random
+import re
 import subprocess
 import sys
+
+from wire import decode, encode, scalar
 
 ADDRESS_COUNT = 2000
 LEAST_PERCENT = 99.5
@@ -33,45 +37,75 @@ def choose(path):
     return random.Random(os.environ.get("TEST_SEED", "")).sample(code, ADDRESS_COUNT)
 
 
+def write_profile(path, binary, addresses):
+    """Has one sample at each address, with the binary loaded where it was linked."""
+    headers = output_of("readelf", "-lnW", binary)
+    code = re.search(r"LOAD +(\S+) (\S+) \S+ (\S+) \S+ R E", headers)
+    offset, start, size = (int(number, 16) for number in code.groups())
+    strings = "", "samples", "count", os.path.realpath(binary), re.search(r"Build ID: (\w+)", headers)[1]
+    fields = [(6, text.encode()) for text in strings]
+    fields.append((1, encode((1, 1), (2, 2))))
+    fields.append((3, encode((1, 1), (2, start), (3, start + size), (4, offset), (5, 3), (6, 4))))
+    for location, address in enumerate(addresses, 1):
+        fields.append((4, encode((1, location), (2, 1), (3, address))))
+        fields.append((2, encode((1, location), (2, 1))))
+    with open(path, "wb") as file:
+        file.write(encode(*fields))
+
+
 def frame(name, file, line):
-    return name, os.path.normpath(file) if file else "", int(line)
+    return name, os.path.normpath(file) if file else "", line
+
+
+def peer_frame(entry, objects):
+    """Undoes two habits of the peer. For code without DWARF, it gives the name of the object file
+    as the source. And it repeats a relative build folder, as in ./malloc/./malloc/malloc.c."""
+    if entry["Line"] == 0 and entry["FileName"] in objects:
+        return frame(entry["FunctionName"], "", 0)
+    file = re.sub(r"^(\./.+/)\1", r"\1", entry["FileName"])
+    return frame(entry["FunctionName"], file, entry["Line"])
 
 
 def peer_chains(path, addresses):
+    objects = set(re.findall(r" a (.+)", output_of("nm", "--debug-syms", path)))
     command = "llvm-symbolizer", "--output-style=JSON", "--no-demangle", f"--obj={path}"
     for row in output_of(*command, text="".join(f"{a:#x}\n" for a in addresses)).splitlines():
-        yield [frame(f["FunctionName"], f["FileName"], f["Line"]) for f in json.loads(row)["Symbol"]]
+        yield [peer_frame(entry, objects) for entry in json.loads(row)["Symbol"]]
 
 
 def our_chains(path):
-    chains = {}
-    with open(path, encoding="utf-8") as rows:
-        for row in rows:
-            address, count = row.split()
-            chain = [frame(*next(rows).split("\t")[:3]) for _ in range(int(count))]
-            chains[int(address, 16)] = chain
-    return chains
+    with gzip.open(path) as file:
+        profile = decode(file.read())
+    strings = [text.decode() for text in profile[6]]
+    places = {
+        scalar(function, 1): (strings[scalar(function, 3)], strings[scalar(function, 4)])
+        for function in map(decode, profile[5])
+    }
+    return {
+        scalar(location, 3): [
+            frame(*places[scalar(line, 1)], scalar(line, 2)) for line in map(decode, location[4])
+        ]
+        for location in map(decode, profile[4])
+    }
 
 
 def agree(ours, theirs, starts):
-    """The peer names the outermost function by a symbol: an alias, or a piece such as f.cold."""
-    if not ours:
-        return len(theirs) == 1 and theirs[0][2] == 0
+    """The outermost function may go by an alias."""
     if ours[:-1] != theirs[:-1] or ours[-1][1:] != theirs[-1][1:]:
         return False
     name, symbol = ours[-1][0], theirs[-1][0].split("@")[0]
-    return any(name == other or starts[name] & starts[other] for other in (symbol, symbol.split(".")[0]))
+    return name == symbol or bool(starts[name] & starts[symbol])
 
 
-def compare(path, answers):
+def compare(path, profile):
     starts = collections.defaultdict(set)
     for name, start, _ in functions(path):
         starts[name].add(start)
-    addresses, ours = choose(path), our_chains(answers)
+    addresses, ours = choose(path), our_chains(profile)
     theirs = dict(zip(addresses, peer_chains(path, addresses)))
-    wrong = [a for a in addresses if not agree(ours.get(a), theirs[a], starts)]
+    wrong = [a for a in addresses if not agree(ours[a], theirs[a], starts)]
     for address in wrong[:10]:
-        print(f"{address:#x}\n  ours   {ours.get(address)}\n  theirs {theirs[address]}")
+        print(f"{address:#x}\n  ours   {ours[address]}\n  theirs {theirs[address]}")
     percent = 100 - 100 * len(wrong) / len(addresses)
     inlined = sum(len(chain) > 1 for chain in theirs.values())
     print(f"{percent:.2f}% of {len(addresses)} addresses agree; {inlined} are in inlined calls")
@@ -79,6 +113,8 @@ def compare(path, answers):
 
 
 if sys.argv[1] == "choose":
-    print("\n".join(f"{address:#x}" for address in choose(sys.argv[2])))
+    chosen = choose(sys.argv[2])
+    write_profile(sys.argv[4], sys.argv[3], chosen)
+    print("\n".join(f"{address:#x}" for address in chosen))
 else:
     sys.exit(not compare(*sys.argv[2:]))

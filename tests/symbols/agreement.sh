@@ -5,8 +5,8 @@ source "$SRCDIR/tests/symbols/subjects.sh"
 
 agrees() {
   prepare "$1"
-  timeout 120 "$READER" debug binary <addresses >answers
-  /usr/bin/python3 "$HERE/addresses.py" compare debug answers || fail "too few agree"
+  timeout 120 "$SYMBOLIZE" bare.prof named.prof >/dev/null
+  /usr/bin/python3 -B "$HERE/addresses.py" compare debug named.prof || fail "too few agree"
 }
 
 libc_agrees() { agrees libc; }

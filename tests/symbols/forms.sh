@@ -108,7 +108,7 @@ rust() {
   profile ./nest
   expect_match '^nest::spin .*/nest.rs:[1-9][0-9]* called$' frames
   expect_match 'nest::middle .*\(_(ZN|R).*4nest6middle' raw
-  sed -i '1,/^nest::spin /d' frames
+  sed -i '0,/^nest::spin /d' frames
   expect_frames "$(
     marked nest::inner inlined
     marked nest::middle inlined

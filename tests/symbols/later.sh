@@ -7,7 +7,7 @@ build_with_api symbolize "$HERE/symbolize.c"
 
 # symbolize IN OUT [DEBUG-FOLDERS]
 symbolize() {
-  timeout 120 "$SCRATCH/symbolize" "$@"
+  timeout 120 "$SCRATCH/symbolize" "$@" >/dev/null
   read_frames "$2"
 }
 

@@ -5,4 +5,5 @@ TESTS += $(SYMBOLS_TESTS)
 EXTRA_DIST += $(SYMBOLS_TESTS) tests/symbols/addresses.py tests/symbols/damage.py \
 	tests/symbols/frames.awk tests/symbols/nest.h tests/symbols/nest.rs tests/symbols/nest_main.c \
 	tests/symbols/nest_work.c tests/symbols/subjects.sh tests/symbols/symbols.sh \
-	tests/symbols/symbolize.c tests/symbols/templates.cc tests/symbols/watchful_host.c
+	tests/symbols/symbolize.c tests/symbols/templates.cc tests/symbols/watchful_host.c \
+	tests/symbols/wire.py

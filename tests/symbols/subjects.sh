@@ -4,9 +4,11 @@
 source "$SRCDIR/tests/symbols/symbols.sh"
 require g++ rustc llvm-symbolizer nm /usr/bin/python3
 
-export READER=$BUILDDIR/.libs/cpuprof-dwarf
+build_with_api symbolize "$HERE/symbolize.c"
+export SYMBOLIZE=$SCRATCH/symbolize
 
-# prepare libc|cxx|rust: makes ./binary, ./debug (which holds its DWARF) and ./addresses.
+# prepare libc|cxx|rust: makes ./binary, ./debug (which holds its DWARF), ./addresses, and
+# ./bare.prof, a profile of those addresses.
 prepare() {
   case $1 in
   libc) ln -s "$(realpath "$(gcc -print-file-name=libc.so.6)")" binary ;;
@@ -19,5 +21,5 @@ prepare() {
   else
     ln -s binary debug
   fi
-  /usr/bin/python3 "$HERE/addresses.py" choose debug >addresses
+  /usr/bin/python3 -B "$HERE/addresses.py" choose debug binary bare.prof >addresses
 }

@@ -1,6 +1,14 @@
-/* symbolize IN OUT [DEBUG_DIRS]: adds what this machine knows to a saved profile. */
+/* symbolize IN OUT [DEBUG_DIRS]: adds what this machine knows to a saved profile. It prints
+ * the sum of its own peak memory and that of the reader of DWARF, in KiB. */
 #include <cpuprof.h>
 #include <stdio.h>
+#include <sys/resource.h>
+
+static long peak_kib(int who) {
+  struct rusage usage = {0};
+  getrusage(who, &usage);
+  return usage.ru_maxrss;
+}
 
 int main(int argc, char **argv) {
   cpuprof_profile *bare = NULL;
@@ -16,5 +24,6 @@ int main(int argc, char **argv) {
   }
   cpuprof_profile_free(bare);
   cpuprof_profile_free(named);
+  printf("%ld\n", peak_kib(RUSAGE_SELF) + peak_kib(RUSAGE_CHILDREN));
   return failed;
 }
