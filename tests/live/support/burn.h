@@ -28,18 +28,20 @@ static inline int64_t cpu_clock_ns(clockid_t clock) {
     int64_t spent_ns = 0;                                                                          \
     while (spent_ns < ms * NS_PER_MS) {                                                            \
       for (int i = 0; i < 50000; i++)                                                              \
-        (step)();                                                                                  \
+        step();                                                                                    \
       spent_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;                                 \
     }                                                                                              \
     return spent_ns;                                                                               \
   }                                                                                                \
   _Static_assert(1, "a semicolon follows")
 
-__attribute__((always_inline)) static inline void burn_step(void) {
-  volatile unsigned value = 1;
-  for (int i = 0; i < 8; i++)
-    value = value * 3 + 1;
-}
+/* A macro, because an inlined function would be a frame of its own in a build with -g. */
+#define burn_step()                                                                                \
+  do {                                                                                             \
+    volatile unsigned value = 1;                                                                   \
+    for (int round = 0; round < 8; round++)                                                        \
+      value = value * 3 + 1;                                                                       \
+  } while (0)
 
 /* The same for plain arithmetic, so that nearly all of the time is the function's own. */
 #define BURNER(name) BURNER_OF(name, burn_step)
