@@ -7,11 +7,12 @@ require /usr/bin/time
 
 readonly ROUNDS=9
 
-# seconds COMMAND...: prints the time that it took, and leaves its peak memory in the file peak.
+# seconds COMMAND...: prints its CPU time with its children's. Its peak memory goes to ./peak.
 seconds() {
-  local TIMEFORMAT=%3R
-  { time /usr/bin/time -f %M -o peak "$@" <addresses >answers 2>errors; } 2>&1 ||
+  local TIMEFORMAT='%3U %3S'
+  { time /usr/bin/time -f %M -o peak "$@" <addresses >answers 2>errors; } 2>spent ||
     fail "$1: $(cat errors)"
+  awk '{ print $1 + $2 }' spent
 }
 
 # verdict WHAT COLUMN SCALE UNIT TARGET: judges the median of the rounds' ratios.
@@ -42,7 +43,7 @@ for subject in libc cxx rust; do
   done >rounds
   /usr/bin/python3 -B "$HERE/addresses.py" compare debug named.prof >agreement ||
     fail "the answers are wrong: $(cat agreement)"
-  verdict "$subject time" 1 1000 ms 1 || status=1
+  verdict "$subject CPU" 1 1000 ms 1 || status=1
   verdict "$subject memory" 2 0.0009766 MiB 0.5 || status=1
 done
 exit $status
