@@ -104,8 +104,9 @@ EXPORT int cpuprof_profile_for(unsigned ms, int freq, int merge_threads, cpuprof
   const struct session_options options = {.freq = freq, .merge_threads = merge_threads != 0};
   struct session *session = NULL;
   cpuprof_profile *handle = handle_create();
-  int result = handle != NULL ? recording_start(&options, &session, &call.error)
-                              : error_no_memory(&call.error);
+  if (handle == NULL)
+    return call_end(&call, error_no_memory(&call.error));
+  int result = recording_start(&options, &session, &call.error);
   if (result == 0) {
     sleep_through_signals(ms);
     struct recording_draft draft = {0};
