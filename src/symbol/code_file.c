@@ -20,6 +20,7 @@ static int stand_in_try(struct code_file *file, const char *candidate, const cha
     return -ENOMEM;
   const int status = binary_open(binary);
   binary_close(binary);
+  file->has_stand_in = status == 0;
   if (status == 0)
     file->binary = binary;
   else
@@ -56,6 +57,12 @@ struct code_file *code_file_create(const char *path, const char *build_id,
     return file;
   code_file_free(file);
   return NULL;
+}
+
+void code_file_refuse_newer(struct code_file *file, uint64_t time_ns) {
+  struct binary *binary = file->binary;
+  if (!file->has_stand_in && binary->build_id[0] == '\0' && binary->stamp.modified_ns > time_ns)
+    binary->stamp = (struct file_stamp){0};
 }
 
 void code_file_free(struct code_file *file) {

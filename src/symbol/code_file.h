@@ -12,7 +12,7 @@ struct code_file {
   struct binary *binary; /* at `path`, unless the user gave another file */
   struct binary *debug;  /* or NULL */
   struct mini_debug mini;
-  bool debug_searched, mini_loaded;
+  bool has_stand_in, debug_searched, mini_loaded;
   bool is_open, debug_is_open;
   struct buffer text;
   char path[]; /* as the profile has it */
@@ -22,6 +22,10 @@ struct code_file {
 struct code_file *code_file_create(const char *path, const char *build_id,
                                    const struct symbolizer_options *options);
 void code_file_free(struct code_file *file);
+
+/* Refuses from now on a file without a build id that was written after `time_ns` (since the Unix
+ * epoch), unless the user named it: nothing shows that it is the one that ran. */
+void code_file_refuse_newer(struct code_file *file, uint64_t time_ns);
 
 /* Opens what is within reach. Returns 0 or -ENOMEM; close it either way. */
 int code_file_open(struct code_file *file);

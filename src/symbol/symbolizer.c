@@ -93,8 +93,11 @@ static struct code_file *file_intern(struct symbolizer *symbolizer, const char *
 static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
                                          const struct profile *profile, uint32_t index) {
   const struct mapping *mapping = &profile->mappings.items[index];
-  return file_intern(symbolizer, profile_string(profile, mapping->path),
-                     profile_string(profile, mapping->build_id));
+  struct code_file *file = file_intern(symbolizer, profile_string(profile, mapping->path),
+                                       profile_string(profile, mapping->build_id));
+  if (file != NULL && !symbolizer->options.own_process && profile->time_ns > 0)
+    code_file_refuse_newer(file, (uint64_t)profile->time_ns);
+  return file;
 }
 
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id) {
