@@ -23,6 +23,8 @@ cpuprof_dwarf_SOURCES = \
 	src/symbol/dwarf/ranges.h \
 	src/symbol/dwarf/scopes.c \
 	src/symbol/dwarf/scopes.h \
+	src/symbol/dwarf/sibling.c \
+	src/symbol/dwarf/sibling.h \
 	src/symbol/dwarf/unit.c \
 	src/symbol/dwarf/unit.h
 

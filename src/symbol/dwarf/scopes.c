@@ -1,6 +1,7 @@
 #include "symbol/dwarf/scopes.h"
 
 #include "symbol/dwarf/ranges.h"
+#include "symbol/dwarf/sibling.h"
 
 enum { REFERENCES_MAX = 16 }; /* followed for one name; damage can make a loop of them */
 
@@ -132,20 +133,28 @@ static bool die_visit(struct walk *walk, Dwarf_Die die, size_t *scope) {
   }
 }
 
-static void children_walk(struct walk *walk, Dwarf_Die parent, size_t scope, int depth) {
+/* Returns the offset just past the children if that is wanted and known, and otherwise 0. */
+static Dwarf_Off children_walk(struct walk *walk, Dwarf_Die parent, size_t scope, int depth) {
   Dwarf_Die die;
+  Dwarf_Half tag = 0;
+  Dwarf_Off end = 0;
   if (depth > SCOPES_DEPTH_MAX || dwarf_child(parent, &die, NULL) != DW_DLV_OK)
-    return;
+    return 0;
+  const bool wants_end = dwarf_tag(parent, &tag, NULL) == DW_DLV_OK && tag == DW_TAG_namespace;
   for (bool more = true; more;) {
     size_t inner = scope;
-    if (die_visit(walk, die, &inner))
-      children_walk(walk, die, inner, depth + 1);
+    end = die_visit(walk, die, &inner) ? children_walk(walk, die, inner, depth + 1) : 0;
     Dwarf_Die next = NULL;
-    more = (scope || walk->homeless) &&
-           dwarf_siblingof_b(walk->unit->library.debug, die, true, &next, NULL) == DW_DLV_OK;
+    const bool is_done = !scope && !walk->homeless;
+    more = !is_done && sibling_next(walk->unit, die, end, &next);
+    if (is_done || !wants_end)
+      end = 0;
+    else if (!more && end == 0)
+      end = sibling_end_of(walk->unit, die);
     dwarf_dealloc_die(die);
     die = next;
   }
+  return end != 0 ? end + 1 : 0;
 }
 
 void scopes_find(scope_list *scopes, struct catalog *catalog, const struct unit *unit,
