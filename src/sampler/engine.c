@@ -16,9 +16,6 @@
 
 #include <errno.h>
 
-/* While samples come in, waiting longer would only make more of them need a stack copy. */
-#define BUSY_SLEEP_NS (100 * NS_PER_MS)
-
 /* Less than this is left for the next brief threads to make up. */
 #define LARGE_ARREARS_NS (50 * NS_PER_MS)
 
@@ -26,7 +23,7 @@ static struct {
   struct session *sessions;
   struct engine_observer *observers;
   int64_t period_ns, wall_period_ns;
-  int64_t next_leader_check_ns;
+  int64_t next_poll_ns, next_leader_check_ns;
   bool has_lost_sigprof;
   _Atomic uint32_t urgent_done;
 } engine;
@@ -60,9 +57,9 @@ bool engine_has_urgent_samples(void) {
          atomic_load_explicit(&engine.urgent_done, memory_order_relaxed);
 }
 
-static size_t drain(void) {
+static void drain(void) {
   const uint32_t urgent = atomic_load_explicit(&recorder.urgent, memory_order_acquire);
-  const size_t count = intake_drain(deliver_from_ring);
+  intake_drain(deliver_from_ring);
   atomic_store_explicit(&engine.urgent_done, urgent, memory_order_relaxed);
 
   const struct lost_samples lost = intake_take_lost();
@@ -73,7 +70,6 @@ static size_t drain(void) {
     else
       session_add_lost(session, lost.count, lost.cpu_ns);
   }
-  return count;
 }
 
 static bool wants_perf(const struct session *session) {
@@ -136,6 +132,7 @@ int engine_start_session(const struct session_options *options, struct session *
     return error_no_memory(error);
   if (engine.sessions == NULL)
     discovery_begin();
+  engine.next_poll_ns = 0;
   arrears_forget();
   threads_lock();
   clocks_prepare();
@@ -195,18 +192,20 @@ static bool is_alone(int64_t now_ns, int *status) {
 }
 
 static int64_t pass(int64_t now_ns) {
-  const size_t count = drain();
+  drain();
   int64_t sleep_ns = NS_PER_S / 2;
   if (engine.sessions != NULL) {
-    check_sigprof();
-    sleep_ns = discovery_poll(now_ns);
+    /* A full ring or the wall clock wakes us much more often than these need. */
+    if (now_ns >= engine.next_poll_ns) {
+      check_sigprof();
+      engine.next_poll_ns = now_ns + discovery_poll(now_ns);
+    }
+    sleep_ns = engine.next_poll_ns - now_ns;
     serve_perf();
     arrears_settle(LARGE_ARREARS_NS, deliver);
     const int64_t round_ns = wall_pass(now_ns);
     sleep_ns = round_ns < sleep_ns ? round_ns : sleep_ns;
   }
-  if (count > 0 && sleep_ns > BUSY_SLEEP_NS)
-    sleep_ns = BUSY_SLEEP_NS;
   for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next) {
     const int64_t wanted_ns = at->pass != NULL ? at->pass(now_ns) : sleep_ns;
     sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;

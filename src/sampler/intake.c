@@ -6,8 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* A slot that is larger than this gives its pages back, unless it is the first of its size. */
-enum { RESIDENT_SLOT_BYTES = 16 << 10 };
+/* Of each size, slots past this much give their pages back after use. Those before it are enough
+ * until the collector is woken, and faulting them in again would cost the handler dearly. */
+enum { RESIDENT_BYTES = 1536 << 10, SMALL_SLOT_BYTES = 16 << 10 };
 
 bool intake_prepare(void) {
   if (recorder.ring.memory != NULL)
@@ -56,12 +57,12 @@ static void use_slot(const struct ring_slot *slot, void *context) {
       unwinder_compile(record->missing);
   }
   delivery->deliver(&sample);
-  if (slot->capacity > RESIDENT_SLOT_BYTES && slot->index > 0)
+  if (slot->capacity > SMALL_SLOT_BYTES && slot->index * slot->capacity >= RESIDENT_BYTES)
     madvise(slot->data, slot->capacity, MADV_DONTNEED);
 }
 
-size_t intake_drain(void (*deliver)(const struct taken_sample *sample)) {
-  return ring_drain(&recorder.ring, use_slot, &(struct delivery){deliver});
+void intake_drain(void (*deliver)(const struct taken_sample *sample)) {
+  ring_drain(&recorder.ring, use_slot, &(struct delivery){deliver});
 }
 
 /* A writer adds to both in turn, so a count may come one call after its weight. */

@@ -8,8 +8,8 @@
 /* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
 bool intake_prepare(void);
 
-/* Returns how many samples there were. Each is valid during its call only. */
-size_t intake_drain(void (*deliver)(const struct taken_sample *sample));
+/* Each sample is valid during its call only. */
+void intake_drain(void (*deliver)(const struct taken_sample *sample));
 
 /* Walks a copy of a stack. The frames last until the next walk. */
 struct walked_stack intake_walk_copy(const struct stack_copy *copy);

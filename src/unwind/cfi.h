@@ -20,6 +20,7 @@ struct cfi_entry {
 struct cfi_target {
   bool (*find_table)(uintptr_t address, struct cfi_table *table);
   bool (*read_code)(uintptr_t address, uintptr_t *word); /* aligned words of modules */
+  uintptr_t stable_low, stable_size; /* memory that may be read in place instead */
 };
 
 typedef void cfi_row_callback(void *context, uintptr_t start, uintptr_t end, struct rule rule);

@@ -95,8 +95,8 @@ static bool watch_read(uintptr_t address, uintptr_t *word) {
   return watched_target->read_code(address, word);
 }
 
-/* A few dozen rows without expressions make up nearly all code. */
-enum { SEEN_ROWS = 128, SEEN_ROW_BYTES = MACHINE_HAS_LR ? 1024 : 256 };
+/* A few hundred rows without expressions make up nearly all code. */
+enum { SEEN_ROWS = 512, SEEN_ROW_BYTES = MACHINE_HAS_LR ? 1024 : 256 };
 
 static struct seen_row {
   size_t size;
@@ -120,7 +120,7 @@ struct rule cfi_probe_rule(const struct cfi_target *target, void *row, size_t ro
   if (seen->size == row_size && memcmp(seen->bytes, row, row_size) == 0)
     return seen->rule;
 
-  const struct cfi_target watching = {target->find_table, watch_read};
+  const struct cfi_target watching = {target->find_table, watch_read, 0, 0};
   watched_target = target;
   read_an_expression = false;
   const struct rule rule = probe(&watching, row, start, 0);

@@ -1,5 +1,6 @@
 #include "unwind/cfi_space.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* Exported by every libunwind from 1.1 on, but declared in no header. */
@@ -38,12 +39,19 @@ static bool read_range(const struct stack_range *range, uintptr_t address, unw_w
   return true;
 }
 
-static int access_mem(unw_addr_space_t addresses, unw_word_t address, unw_word_t *word, int write,
-                      void *argument) {
+__attribute__((no_sanitize("address"))) static int access_mem(unw_addr_space_t addresses,
+                                                              unw_word_t address, unw_word_t *word,
+                                                              int write, void *argument) {
   const struct cfi_space *space = argument;
   (void)addresses;
   if (write)
     return -UNW_EINVAL;
+  /* libunwind comes here for every byte of CFI. */
+  if (LIKELY(address - space->target->stable_low < space->target->stable_size &&
+             address % 8 == 0)) {
+    *word = *(const unw_word_t *)address;
+    return 0;
+  }
   if (space->view == NULL && address >= PROBE_REGISTER(0) / 2) {
     *word = address ^ PROBE_LOADED;
     return 0;
@@ -69,6 +77,16 @@ static int access_fpreg(unw_addr_space_t addresses, unw_regnum_t number, unw_fpr
                         int write, void *argument) {
   (void)addresses, (void)number, (void)value, (void)write, (void)argument;
   return -UNW_EBADREG;
+}
+
+/* libunwind blocks signals around each of its allocations. Only the
+ * collector calls it, with all of them blocked. This takes effect only in a namespace of our own.
+ */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+__attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *set,
+                                                       sigset_t *before) {
+  (void)how, (void)set, (void)before;
+  return 0;
 }
 
 static unw_addr_space_t address_space;

@@ -8,7 +8,7 @@
 
 /* The chunk being compiled. Rules are appended in order, up to `done`. */
 static struct draft {
-  const struct module *module;
+  struct cfi_table entry; /* of the function being read, which spares libunwind a search */
   uintptr_t start, end, done;
   uint32_t count;
   struct rule rules[RULE_CHUNK_SIZE];
@@ -67,7 +67,7 @@ static void on_row(void *context, uintptr_t start, uintptr_t end, struct rule ru
 
 static bool find_table(uintptr_t address, struct cfi_table *table) {
   (void)address;
-  *table = draft.module->table;
+  *table = draft.entry;
   return true;
 }
 
@@ -89,21 +89,22 @@ static size_t first_function(const struct cfi_table *table, uintptr_t address) {
 
 bool compiler_compile(const struct cfi_module *cfi, const struct module *module,
                       uintptr_t address) {
-  static const struct cfi_target target = {find_table, code_reader_word};
+  const uintptr_t stable_size = module->code.permanent ? module->table_high - module->table_low : 0;
+  const struct cfi_target target = {find_table, code_reader_word, module->table_low, stable_size};
   const size_t index = (address - module->code.text_start) >> RULE_CHUNK_SHIFT;
   if (atomic_load_explicit(&module->code.chunks[index], memory_order_relaxed) != NULL)
     return true;
 
-  draft.module = module;
   draft.start = draft.done = module->code.text_start + (index << RULE_CHUNK_SHIFT);
   draft.end = draft.start + RULE_CHUNK_SIZE;
   draft.count = 0;
-  code_reader_reset(module->table_low,
-                    module->code.permanent ? module->table_high : module->table_low);
+  code_reader_reset(module->table_low, module->table_low + stable_size);
   for (size_t i = first_function(&module->table, draft.start); i < module->table.count; i++) {
     const uintptr_t function = function_at(&module->table, i);
     if (function >= draft.end)
       break;
+    draft.entry = (struct cfi_table){module->table.header,
+                                     module->table.entries + i * sizeof(struct cfi_entry), 1};
     cfi->rows(&target, function, draft.start, draft.end, on_row, NULL);
   }
   append_gap(draft.end);

@@ -67,7 +67,7 @@ static bool find_table(uintptr_t address, struct cfi_table *table) {
  * again, as it tracks every register. */
 static enum step_result step_complex(void *context, uint32_t index, bool interrupted,
                                      struct registers *registers) {
-  static const struct cfi_target target = {find_table, code_reader_word};
+  static const struct cfi_target target = {find_table, code_reader_word, 0, 0};
   const struct cfi_module *module = atomic_load_explicit(&cfi, memory_order_acquire);
   const struct stack_copy *copy = context;
   struct stack_view view = stack_view_of_copy(copy);
