@@ -19,10 +19,9 @@ extern __thread struct self self __attribute__((tls_model("initial-exec")));
 /* A lock that the collector needs is held only with signals blocked: a handler that ends the
  * process waits for the collector. These bypass every wrapper, ours too. */
 static inline uint64_t signals_block_all(void) {
-  const uint64_t all_but_glibcs = ~(UINT64_C(3) << 31);
+  const uint64_t all = MACHINE_ALL_SIGNALS;
   uint64_t before = 0;
-  machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all_but_glibcs, (long)&before,
-                  sizeof before);
+  machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&before, sizeof before);
   return before;
 }
 

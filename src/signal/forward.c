@@ -11,8 +11,7 @@ static void set_mask(uint64_t mask) {
 
 static void die_of(int signal) {
   static const uint64_t default_action[4] = {0};
-  /* glibc's own two stay open, or another thread's setuid would wait for us. */
-  const uint64_t all = ~(signal_bit(32) | signal_bit(33));
+  const uint64_t all = MACHINE_ALL_SIGNALS;
   set_mask(all);
   void (*before_death)(void) = atomic_load_explicit(&forwarding.before_death, memory_order_relaxed);
   if (before_death != NULL)

@@ -12,6 +12,10 @@
 /* The smallest page of either processor, and so the unit in which memory is probed. */
 #define MACHINE_PAGE ((uintptr_t)4096)
 
+/* glibc's signal 32 is among them, as an asynchronous cancellation would leave a lock held. Its
+ * signal 33 is not, or another thread's setuid would wait for us. */
+#define MACHINE_ALL_SIGNALS (~(UINT64_C(1) << 32))
+
 /* What a walk needs. `lr` is 0 except in an interrupted frame on aarch64. */
 struct registers {
   uintptr_t pc, sp, fp, lr;
