@@ -9,3 +9,29 @@ libcore_la_SOURCES += \
 	src/report/text.h \
 	src/report/tree.c \
 	src/report/tree.h
+
+libcore_la_SOURCES += \
+	src/report/flame.h \
+	src/report/flame_html.c \
+	src/report/flame_page.h \
+	src/report/flame_stacks.c \
+	src/report/flame_stacks.h \
+	src/report/flame_svg.c \
+	src/report/flame_text.c \
+	src/report/flame_text.h
+
+# In the order of embed.sh's command line. The scripts run in this order too.
+FLAME_PAGE_FILES = \
+	src/report/flame_page/embed.sh \
+	src/report/flame_page/page.html \
+	src/report/flame_page/page.css \
+	src/report/flame_page/model.js \
+	src/report/flame_page/words.js \
+	src/report/flame_page/paint.js \
+	src/report/flame_page/page.js
+EXTRA_DIST += $(FLAME_PAGE_FILES)
+nodist_libcore_la_SOURCES = flame_page.c
+CLEANFILES += flame_page.c
+
+flame_page.c: $(FLAME_PAGE_FILES)
+	$(AM_V_GEN)bash $^ >$@.new && mv $@.new $@

@@ -1,0 +1,231 @@
+#include "report/flame_stacks.h"
+
+#include "base/memory.h"
+#include "profile/quality.h"
+#include "report/frame.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* The functions of each location of one profile, innermost first. */
+struct naming {
+  ARRAY(uint32_t) functions;
+  size_t *first; /* by location, and one more for the end */
+  struct buffer text;
+};
+
+static int find_type(const struct profile *profile, const char *name, const char *unit) {
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    if (strcmp(profile_string(profile, profile->types[i].type), name) == 0 &&
+        strcmp(profile_string(profile, profile->types[i].unit), unit) == 0)
+      return (int)i;
+  return -ENOENT;
+}
+
+static double mean_per_sample(const struct profile *profile, uint32_t type) {
+  const int counts = find_type(profile, "samples", "count");
+  double sum = 0;
+  double count = 0;
+  for (size_t i = 0; counts >= 0 && i < profile->samples.count; i++) {
+    sum += (double)profile_values(profile, i)[type];
+    count += (double)profile_values(profile, i)[counts];
+  }
+  return sum > 0 && count > 0 ? sum / count : 0;
+}
+
+static int pair_types(struct flame_stacks *stacks, struct error *error) {
+  const struct profile *profile = stacks->profiles[FLAME_NEW];
+  const struct profile *old = stacks->profiles[FLAME_OLD];
+  if (profile->type_count == 0)
+    return error_set(error, EINVAL, "the profile has no sample type to draw");
+  for (uint32_t i = 0; i < profile->type_count; i++) {
+    struct flame_type type = {.name = profile_string(profile, profile->types[i].type),
+                              .unit = profile_string(profile, profile->types[i].unit),
+                              .index = {i}};
+    if (old != NULL) {
+      const int index = find_type(old, type.name, type.unit);
+      if (index < 0 && i == profile->default_type)
+        return error_set(error, EINVAL, "the old profile has no sample type %s/%s to compare with",
+                         type.name, type.unit);
+      if (index < 0)
+        continue;
+      type.index[FLAME_OLD] = (uint32_t)index;
+      type.per_sample[FLAME_NEW] = mean_per_sample(profile, i);
+      type.per_sample[FLAME_OLD] = mean_per_sample(old, (uint32_t)index);
+    }
+    if (i == profile->default_type)
+      stacks->default_type = stacks->type_count;
+    stacks->types[stacks->type_count++] = type;
+  }
+  return 0;
+}
+
+static const char *choose_title(const struct profile *profile, const char *given) {
+  const char *title = given != NULL ? given : quality_read_title(profile);
+  if (title[0] == '\0' && profile->mappings.count > 0)
+    title = basename(profile_string(profile, profile->mappings.items[0].path));
+  return title[0] != '\0' ? title : "Flame graph";
+}
+
+static int add_function(struct flame_stacks *stacks, const char *name,
+                        const struct flame_function *place) {
+  const int index = name != NULL ? profile_add_string(stacks->names, name) : -ENOMEM;
+  if (index < 0)
+    return index;
+  while (stacks->functions.count <= (size_t)index)
+    if (!ARRAY_PUSH(&stacks->functions, (struct flame_function){0}))
+      return -ENOMEM;
+  struct flame_function *known = &stacks->functions.items[index];
+  if (known->file == NULL || (known->file[0] == '\0' && known->side == place->side))
+    *known = *place;
+  else if (known->side != place->side || place->file[0] == '\0')
+    return index;
+  else if (strcmp(known->file, place->file) != 0)
+    known->in_other_files = true;
+  else if (place->line != 0 && (known->line == 0 || place->line < known->line))
+    known->line = place->line;
+  return index;
+}
+
+static bool name_location(struct flame_stacks *stacks, enum flame_side side,
+                          const struct location *location, struct naming *naming) {
+  const struct profile *profile = stacks->profiles[side];
+  for (uint32_t i = 0; i == 0 || i < location->line_count; i++) {
+    struct flame_function place = {
+        .file = "", .module = basename(frame_module(profile, location)), .side = side};
+    if (i < location->line_count) {
+      const struct line *line = &profile->lines.items[location->first_line + i];
+      const struct function *function = &profile->functions.items[line->function];
+      place.file = profile_string(profile, function->file);
+      place.line = function->start_line != 0 ? function->start_line : line->line;
+    }
+    const int index = add_function(stacks, frame_name(profile, location, i, &naming->text), &place);
+    if (index < 0 || !ARRAY_PUSH(&naming->functions, (uint32_t)index))
+      return false;
+  }
+  return true;
+}
+
+static int add_frames(struct flame_stacks *stacks, const uint32_t *functions, size_t count) {
+  if (stacks->frames.count + count > FLAME_MAX_FRAMES)
+    return -E2BIG;
+  if (!ARRAY_RESERVE(&stacks->frames, count))
+    return -ENOMEM;
+  memcpy(stacks->frames.items + stacks->frames.count, functions, count * sizeof *functions);
+  stacks->frames.count += count;
+  return 0;
+}
+
+static int add_unknown_frame(struct flame_stacks *stacks, enum flame_side side) {
+  const struct flame_function nowhere = {.file = "", .module = "", .side = side};
+  const int index = add_function(stacks, FRAME_UNKNOWN, &nowhere);
+  return index < 0 ? index : add_frames(stacks, &(uint32_t){(uint32_t)index}, 1);
+}
+
+static int add_stack(struct flame_stacks *stacks, enum flame_side side, uint32_t sample,
+                     const struct naming *naming) {
+  const struct profile *profile = stacks->profiles[side];
+  bool has_width = false;
+  for (uint32_t i = 0; i < stacks->type_count; i++) {
+    const int64_t value = profile_values(profile, sample)[stacks->types[i].index[side]];
+    has_width |= value > 0;
+    stacks->has_negatives |= value < 0;
+  }
+  if (!has_width)
+    return 0;
+  struct flame_stack stack = {
+      .first_frame = (uint32_t)stacks->frames.count, .sample = sample, .side = side};
+  const uint32_t depth = profile->samples.items[sample].depth;
+  int result = depth == 0 ? add_unknown_frame(stacks, side) : 0;
+  for (uint32_t i = 0; result == 0 && i < depth; i++) {
+    const size_t *first = &naming->first[profile_frames(profile, sample)[i]];
+    result = add_frames(stacks, naming->functions.items + first[0], first[1] - first[0]);
+  }
+  stack.depth = (uint32_t)stacks->frames.count - stack.first_frame;
+  return result != 0 || ARRAY_PUSH(&stacks->stacks, stack) ? result : -ENOMEM;
+}
+
+static int add_side(struct flame_stacks *stacks, enum flame_side side) {
+  const struct profile *profile = stacks->profiles[side];
+  struct naming naming = {.first = memory_alloc((profile->locations.count + 1) * sizeof(size_t))};
+  int result = naming.first != NULL ? 0 : -ENOMEM;
+  for (size_t i = 0; result == 0 && i < profile->locations.count; i++) {
+    result = name_location(stacks, side, &profile->locations.items[i], &naming) ? 0 : -ENOMEM;
+    naming.first[i + 1] = naming.functions.count;
+  }
+  for (uint32_t i = 0; result == 0 && i < profile->samples.count; i++)
+    result = add_stack(stacks, side, i, &naming);
+  memory_free(naming.first);
+  memory_free(naming.functions.items);
+  buffer_free(&naming.text);
+  return result;
+}
+
+static void reverse(uint32_t *frames, uint32_t depth) {
+  for (uint32_t i = 0; i < depth / 2; i++) {
+    const uint32_t frame = frames[i];
+    frames[i] = frames[depth - 1 - i];
+    frames[depth - 1 - i] = frame;
+  }
+}
+
+uint32_t flame_stacks_shared(const struct flame_stacks *stacks, const struct flame_stack *a,
+                             const struct flame_stack *b) {
+  const uint32_t *frames = stacks->frames.items;
+  uint32_t shared = 0;
+  while (shared < a->depth && shared < b->depth &&
+         frames[a->first_frame + shared] == frames[b->first_frame + shared])
+    shared++;
+  return shared;
+}
+
+static int compare_stacks(const void *left, const void *right, void *context) {
+  const struct flame_stacks *stacks = context;
+  const struct flame_stack *a = left;
+  const struct flame_stack *b = right;
+  const uint32_t shared = flame_stacks_shared(stacks, a, b);
+  if (shared == a->depth || shared == b->depth)
+    return (a->depth > b->depth) - (a->depth < b->depth);
+  const uint32_t *frames = stacks->frames.items + shared;
+  return frames[a->first_frame] < frames[b->first_frame] ? -1 : 1;
+}
+
+int flame_stacks_build(const struct profile *profile, const struct flame_options *options,
+                       bool leaf_first, struct flame_stacks *stacks, struct error *error) {
+  *stacks = (struct flame_stacks){
+      .profiles = {profile, options != NULL ? options->old : NULL},
+      .title = choose_title(profile, options != NULL ? options->title : NULL)};
+  int result = pair_types(stacks, error);
+  if (result != 0)
+    return result;
+  stacks->names = profile_create();
+  result = stacks->names != NULL ? add_side(stacks, FLAME_NEW) : -ENOMEM;
+  if (result == 0 && stacks->profiles[FLAME_OLD] != NULL)
+    result = add_side(stacks, FLAME_OLD);
+  if (result != 0) {
+    flame_stacks_free(stacks);
+    return result == -E2BIG ? error_set(error, E2BIG, "the flame graph would have over %d frames",
+                                        FLAME_MAX_FRAMES)
+                            : error_no_memory(error);
+  }
+  struct flame_stack *items = stacks->stacks.items;
+  for (size_t i = 0; !leaf_first && i < stacks->stacks.count; i++)
+    reverse(stacks->frames.items + items[i].first_frame, items[i].depth);
+  array_sort(items, stacks->stacks.count, sizeof *items, compare_stacks, stacks);
+  return 0;
+}
+
+void flame_stacks_free(struct flame_stacks *stacks) {
+  profile_free(stacks->names);
+  memory_free(stacks->functions.items);
+  memory_free(stacks->frames.items);
+  memory_free(stacks->stacks.items);
+  *stacks = (struct flame_stacks){0};
+}
+
+int64_t flame_stacks_value(const struct flame_stacks *stacks, const struct flame_stack *stack,
+                           uint32_t type) {
+  const int64_t *values = profile_values(stacks->profiles[stack->side], stack->sample);
+  const int64_t value = values[stacks->types[type].index[stack->side]];
+  return value > 0 ? value : 0;
+}

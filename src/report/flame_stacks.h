@@ -1,0 +1,60 @@
+/* What both kinds of flame graph draw: the stacks of one or two profiles, as function names. */
+#ifndef CPUPROF_REPORT_FLAME_STACKS_H
+#define CPUPROF_REPORT_FLAME_STACKS_H
+
+#include "report/flame.h"
+
+enum { FLAME_MAX_FRAMES = 1 << 27 }; /* in all stacks together, with inlined calls */
+
+enum flame_side { FLAME_NEW, FLAME_OLD, FLAME_SIDES };
+
+/* Functions of one name are one, as in the other reports. The strings are the profiles'. */
+struct flame_function {
+  const char *file, *module; /* NULL for a name that no location has */
+  uint32_t line;             /* its first, or else the lowest that was sampled */
+  bool in_other_files;
+  enum flame_side side; /* that gave the place */
+};
+
+struct flame_stack {
+  uint32_t first_frame, depth; /* from the graph's root outwards */
+  uint32_t sample;
+  enum flame_side side;
+};
+
+/* A sample type that every side has. */
+struct flame_type {
+  const char *name, *unit;
+  uint32_t index[FLAME_SIDES];
+  double per_sample[FLAME_SIDES]; /* the mean worth of one sample, or 0 if that is unknown */
+};
+
+struct flame_stacks {
+  const struct profile *profiles[FLAME_SIDES]; /* the old may be NULL */
+  const char *title;
+  struct flame_type types[PROFILE_MAX_TYPES];
+  uint32_t type_count, default_type;
+  bool has_negatives;
+
+  struct profile *names; /* a function's index is that of its name among these strings */
+  ARRAY(struct flame_function) functions;
+  ARRAY(uint32_t) frames;           /* functions */
+  ARRAY(struct flame_stack) stacks; /* sorted, so that those with a common start are adjacent */
+};
+
+/* `stacks` refers to the profiles and the title, and is empty after a failure. */
+int flame_stacks_build(const struct profile *profile, const struct flame_options *options,
+                       bool leaf_first, struct flame_stacks *stacks, struct error *error);
+void flame_stacks_free(struct flame_stacks *stacks);
+
+/* The number of frames with which both begin. */
+uint32_t flame_stacks_shared(const struct flame_stacks *stacks, const struct flame_stack *a,
+                             const struct flame_stack *b);
+
+/* Never negative. */
+int64_t flame_stacks_value(const struct flame_stacks *stacks, const struct flame_stack *stack,
+                           uint32_t type);
+
+#define FLAME_NEGATIVES_REMARK "Negative values are left out."
+
+#endif

@@ -1,0 +1,69 @@
+#include "report/flame_text.h"
+
+#include <string.h>
+
+enum { FIRST_WIDE = 0x1100, REPLACEMENT = 0xfffd };
+
+struct character {
+  const char *bytes; /* what stands for it in the output */
+  size_t size;
+  uint32_t code;
+};
+
+static bool is_control(uint32_t code) {
+  return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+/* Takes the next character of a text that is not empty. */
+static struct character take(const char **text) {
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  const char *start = (*text)++;
+  const uint8_t *bytes = (const uint8_t *)start;
+  const size_t size = bytes[0] < 0x80 ? 1 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+  uint32_t code = size == 1 ? bytes[0] : bytes[0] & (0x7fU >> size);
+  bool valid = size == 1 || (bytes[0] >= 0xc0 && bytes[0] < 0xf8);
+  for (size_t i = 1; valid && i < size; i++) {
+    valid = (bytes[i] & 0xc0) == 0x80;
+    code = code << 6 | (bytes[i] & 0x3fU);
+  }
+  if (!valid || code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+    return (struct character){"\xef\xbf\xbd", 3, REPLACEMENT};
+  *text = start + size;
+  return is_control(code) ? (struct character){"?", 1, '?'} : (struct character){start, size, code};
+}
+
+static bool is_one_of(struct character character, const char *set) {
+  return character.size == 1 && strchr(set, (int)character.code) != NULL;
+}
+
+void flame_text_json(struct buffer *out, const char *text) {
+  buffer_putc(out, '"');
+  while (*text != '\0') {
+    const struct character character = take(&text);
+    if (is_one_of(character, "\"\\<"))
+      buffer_printf(out, "\\u%04x", character.code);
+    else
+      buffer_append(out, character.bytes, character.size);
+  }
+  buffer_putc(out, '"');
+}
+
+/* Too many is harmless, so all that may be wide count as wide. */
+static size_t columns_of(struct character character) { return character.code < FIRST_WIDE ? 1 : 2; }
+
+void flame_text_xml(struct buffer *out, const char *text, size_t columns) {
+  while (*text != '\0') {
+    const struct character character = take(&text);
+    const size_t ellipsis = *text != '\0';
+    if (columns_of(character) + ellipsis > columns) {
+      buffer_puts(out, "&#8230;");
+      return;
+    }
+    columns -= columns_of(character);
+    if (is_one_of(character, "<>&"))
+      buffer_printf(out, "&#%u;", character.code);
+    else
+      buffer_append(out, character.bytes, character.size);
+  }
+}
