@@ -29,9 +29,11 @@ include src/base/local.mk
 include src/profile/local.mk
 include src/format/local.mk
 include src/report/local.mk
+include src/output/local.mk
 include src/elf/local.mk
 include src/symbol/local.mk
 include src/symbol/dwarf/local.mk
 include src/local.mk
+include src/cli/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -1,9 +1,9 @@
 #include "api/handle.h"
 
 #include "api/call.h"
-#include "api/output.h"
 #include "base/memory.h"
 #include "format/load.h"
+#include "output/output.h"
 
 #include <errno.h>
 

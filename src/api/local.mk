@@ -7,7 +7,6 @@ libsurface_la_SOURCES += \
 	src/api/labels.c \
 	src/api/names.c src/api/names.h \
 	src/api/nodes.c \
-	src/api/output.c src/api/output.h \
 	src/api/recording.c src/api/recording.h \
 	src/api/stacks.c \
 	src/api/start_stop.c \

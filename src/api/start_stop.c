@@ -2,9 +2,9 @@
 #include "api/call.h"
 #include "api/control.h"
 #include "api/handle.h"
-#include "api/output.h"
 #include "api/recording.h"
 #include "base/clock.h"
+#include "output/output.h"
 
 #include <errno.h>
 

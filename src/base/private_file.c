@@ -26,6 +26,11 @@ void private_file_locate(void) {
   pthread_once(&once, locate_once);
 }
 
+void private_file_set_folder(const char *folder) {
+  private_file_locate();
+  (void)snprintf(library_folder, sizeof library_folder, "%s", folder);
+}
+
 static int exists(char path[PATH_MAX], const char *folder, const char *between, const char *name) {
   return folder != NULL && snprintf(path, PATH_MAX, "%s%s%s", folder, between, name) < PATH_MAX &&
          access(path, F_OK) == 0;

@@ -10,6 +10,10 @@
  * below call it too. It takes the loader's lock. */
 void private_file_locate(void);
 
+/* For the command, which is not the library: says where that is. Call it before any thread starts.
+ */
+void private_file_set_folder(const char *folder);
+
 /* Looks in $CPUPROFILE_MODULE_DIR, then in cpuprof/ beside the library, then beside it as in a
  * build tree. Returns 0 or -ELIBACC. */
 int private_file_find(const char *name, char path[PATH_MAX], struct error *error);

@@ -1,10 +1,10 @@
 #include "preload/checkpoint.h"
 
 #include "api/names.h"
-#include "api/output.h"
 #include "api/recording.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "output/output.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
 	src/profile/location.c \
+	src/profile/merge.c src/profile/merge.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/quality.c src/profile/quality.h \
 	src/profile/sample.c \

@@ -65,6 +65,11 @@ struct quality quality_read(const struct profile *profile) {
   return quality;
 }
 
+bool quality_is_comment(const char *comment) {
+  return after(comment, "clock: ") != NULL || after(comment, "samples: ") != NULL ||
+         after(comment, "time: ") != NULL;
+}
+
 const char *quality_read_title(const struct profile *profile) {
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *title = after(profile_string(profile, profile->comments.items[i]), TITLE);

@@ -19,6 +19,9 @@ int quality_write_title(struct profile *profile, const char *title);
 /* Zero where the profile says nothing. The counts of merged profiles are summed. */
 struct quality quality_read(const struct profile *profile);
 
+/* Whether quality_read takes anything from this comment. */
+bool quality_is_comment(const char *comment);
+
 /* The first title, which belongs to the profile, or "". */
 const char *quality_read_title(const struct profile *profile);
 

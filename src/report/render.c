@@ -1,42 +1,96 @@
 #include "report/render.h"
 
-#include "report/table.h"
+#include "report/frame.h"
 #include "report/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-enum { VALUE_WIDTH = 11, PERCENT_WIDTH = 7 };
+enum { VALUE_WIDTH = 11, PERCENT_WIDTH = 7, HOT_ONE_IN = 5, WARM_ONE_IN = 20 };
 
-static void write_heading(const struct profile *profile, const struct table *table,
-                          struct buffer *out) {
-  const struct value_type type = profile->types[profile->default_type];
-  const char *unit = profile_string(profile, type.unit);
+struct render_style render_style_of(const struct profile *profile, bool colour) {
+  struct render_style style = {
+      .unit = profile_string(profile, profile->types[profile->default_type].unit),
+      .colour = colour};
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const int64_t value = profile_values(profile, i)[profile->default_type];
+    add_saturating(&style.total, value == INT64_MIN ? INT64_MAX : imaxabs(value));
+  }
+  return style;
+}
+
+void render_heading(const struct profile *profile, const struct render_style *style,
+                    struct buffer *out) {
+  text_style(out, style->colour, TEXT_BOLD);
   buffer_puts(out, "Total ");
-  text_harmless(out, profile_string(profile, type.type));
+  text_harmless(out, profile_string(profile, profile->types[profile->default_type].type));
   buffer_puts(out, ": ");
-  text_quantity(out, table->total, unit, 0);
-  if (type.unit != 0 && !text_shows_unit(unit) && strcmp(unit, "count") != 0) {
+  text_quantity(out, style->total, style->unit, 0);
+  if (style->unit[0] != '\0' && !text_shows_unit(style->unit) &&
+      strcmp(style->unit, "count") != 0) {
     buffer_putc(out, ' ');
-    text_harmless(out, unit);
+    text_harmless(out, style->unit);
   }
   if (profile->duration_ns > 0) {
     buffer_puts(out, " in ");
     text_quantity(out, profile->duration_ns, "nanoseconds", 0);
   }
+  text_style(out, style->colour, TEXT_PLAIN);
   buffer_putc(out, '\n');
+  text_style(out, style->colour, TEXT_DIM);
   for (size_t i = 0; i < profile->comments.count; i++) {
     text_harmless(out, profile_string(profile, profile->comments.items[i]));
     buffer_putc(out, '\n');
   }
-  buffer_printf(out, "\n%*s %*s  %*s %*s  function\n", VALUE_WIDTH, "self", PERCENT_WIDTH, "self%",
-                VALUE_WIDTH, "total", PERCENT_WIDTH, "total%");
+  text_style(out, style->colour, TEXT_PLAIN);
+  buffer_putc(out, '\n');
 }
 
-static void write_cell(int64_t value, int64_t total, const char *unit, struct buffer *out) {
-  text_quantity(out, value, unit, VALUE_WIDTH);
+void render_titles(const struct render_style *style, const char *last, struct buffer *out) {
+  text_style(out, style->colour, TEXT_BOLD);
+  buffer_printf(out, "%*s %*s  %*s %*s  %s", VALUE_WIDTH, "self", PERCENT_WIDTH, "self%",
+                VALUE_WIDTH, "total", PERCENT_WIDTH, "total%", last);
+  text_style(out, style->colour, TEXT_PLAIN);
+  buffer_putc(out, '\n');
+}
+
+static enum text_style heat(int64_t value, int64_t total) {
+  if (value == 0)
+    return TEXT_DIM;
+  if (value > total / HOT_ONE_IN)
+    return TEXT_RED;
+  return value > total / WARM_ONE_IN ? TEXT_YELLOW : TEXT_PLAIN;
+}
+
+static void write_cell(const struct render_style *style, int64_t value, bool sparse,
+                       struct buffer *out) {
+  if (sparse && value == 0) {
+    buffer_printf(out, "%*s %*s  ", VALUE_WIDTH, "", PERCENT_WIDTH, "");
+    return;
+  }
+  text_style(out, style->colour, heat(value, style->total));
+  text_quantity(out, value, style->unit, VALUE_WIDTH);
   buffer_putc(out, ' ');
-  text_percent(out, value, total, PERCENT_WIDTH);
+  text_percent(out, value, style->total, PERCENT_WIDTH);
+  text_style(out, style->colour, TEXT_PLAIN);
   buffer_puts(out, "  ");
+}
+
+void render_values(const struct render_style *style, int64_t self, int64_t total, bool sparse,
+                   struct buffer *out) {
+  write_cell(style, self, sparse, out);
+  write_cell(style, total, sparse, out);
+}
+
+void render_rows(const struct table *table, size_t limit, const struct render_style *style,
+                 struct buffer *out) {
+  render_titles(style, "function", out);
+  for (size_t i = 0; i < table->rows.count && i < limit; i++) {
+    const struct table_row *row = &table->rows.items[i];
+    render_values(style, row->self, row->cumulative, false, out);
+    text_harmless(out, row->name);
+    buffer_putc(out, '\n');
+  }
 }
 
 int render_table(const struct profile *profile, struct buffer *out, struct error *error) {
@@ -44,15 +98,9 @@ int render_table(const struct profile *profile, struct buffer *out, struct error
   const int result = table_build(profile, profile->default_type, &table, error);
   if (result < 0)
     return result;
-  const char *unit = profile_string(profile, profile->types[profile->default_type].unit);
-  write_heading(profile, &table, out);
-  for (size_t i = 0; i < table.rows.count; i++) {
-    const struct table_row *row = &table.rows.items[i];
-    write_cell(row->self, table.total, unit, out);
-    write_cell(row->cumulative, table.total, unit, out);
-    text_harmless(out, row->name);
-    buffer_putc(out, '\n');
-  }
+  const struct render_style style = render_style_of(profile, false);
+  render_heading(profile, &style, out);
+  render_rows(&table, SIZE_MAX, &style, out);
   table_free(&table);
   return out->failed ? error_no_memory(error) : 0;
 }

@@ -79,3 +79,11 @@ void text_harmless(struct buffer *out, const char *text) {
     at += encoded;
   }
 }
+
+void text_style(struct buffer *out, bool colour, enum text_style style) {
+  static const char *const codes[] = {
+      [TEXT_PLAIN] = "0", [TEXT_BOLD] = "1",   [TEXT_DIM] = "2",
+      [TEXT_RED] = "31",  [TEXT_GREEN] = "32", [TEXT_YELLOW] = "33"};
+  if (colour)
+    buffer_printf(out, "\033[%sm", codes[style]);
+}

@@ -4,7 +4,7 @@
 source "$SRCDIR/tests/checks/common.sh"
 
 readonly ENGINE='base signal elf profile unwind sampler'
-readonly ALL="$ENGINE symbol format report probe service"
+readonly ALL="$ENGINE symbol format report output probe service"
 declare -rA MAY_INCLUDE=(
   [base]=''
   [signal]=''
@@ -15,12 +15,13 @@ declare -rA MAY_INCLUDE=(
   [symbol]='elf profile base'
   [format]='profile base'
   [report]='profile base'
+  [output]='format report profile base'
   [probe]=$ENGINE
   [service]=$ALL
   [api]=$ALL
   [preload]="$ALL api"
   [compat]="$ALL api"
-  [cli]='profile symbol format report elf base'
+  [cli]='profile symbol format report output elf base'
 )
 
 # may_include FOLDER HEADER, where HEADER keeps its opening quote or bracket.

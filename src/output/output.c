@@ -1,4 +1,4 @@
-#include "api/output.h"
+#include "output/output.h"
 
 #include "base/file.h"
 #include "report/render.h"
@@ -9,11 +9,16 @@ int output_encode(const struct profile *profile, enum format format, struct buff
                                 : format_encode(profile, format, out, error);
 }
 
-int output_save(const struct profile *profile, const char *path, struct error *error) {
+int output_save_as(const struct profile *profile, enum format format, const char *path,
+                   struct error *error) {
   struct buffer bytes = {0};
-  int result = output_encode(profile, format_of_path(path), &bytes, error);
+  int result = output_encode(profile, format, &bytes, error);
   if (result == 0)
     result = file_write(path, bytes.data, bytes.size, error);
   buffer_free(&bytes);
   return result;
+}
+
+int output_save(const struct profile *profile, const char *path, struct error *error) {
+  return output_save_as(profile, format_of_path(path), path, error);
 }

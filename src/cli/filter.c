@@ -1,0 +1,170 @@
+#include "cli/filter.h"
+
+#include "base/memory.h"
+#include "profile/merge.h"
+#include "report/frame.h"
+#include "report/render.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+void pattern_compile(struct pattern *pattern, const char *text) {
+  const size_t length = strlen(text);
+  const bool is_bracketed = text[0] == '[' && strcspn(text, "]") == length - 1;
+  pattern->text = text;
+  pattern->is_expression = strpbrk(text, "^$.[|(*+?{\\") != NULL && !is_bracketed &&
+                           strstr(text, "()") == NULL && strstr(text, "++") == NULL &&
+                           regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *name) {
+  return strstr(name, pattern->text) != NULL ||
+         (pattern->is_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0);
+}
+
+void pattern_free(struct pattern *pattern) {
+  if (pattern->is_expression)
+    regfree(&pattern->expression);
+}
+
+static bool mark_locations(const struct profile *profile, const struct pattern *pattern,
+                           bool *marks) {
+  struct buffer text = {0};
+  for (size_t i = 0; i < profile->locations.count; i++) {
+    const struct location *location = &profile->locations.items[i];
+    for (uint32_t line = 0; !marks[i] && (line == 0 || line < location->line_count); line++) {
+      const char *name = frame_name(profile, location, line, &text);
+      marks[i] = name != NULL && pattern_matches(pattern, name);
+    }
+  }
+  const bool ok = !text.failed;
+  buffer_free(&text);
+  return ok;
+}
+
+/* A stack passes if whether any of the option's patterns is in it equals `keeps_matches`. */
+static bool filter_stacks(const struct arguments *arguments, const char *option, bool keeps_matches,
+                          const struct profile *profile, bool *wanted) {
+  if (option_value(arguments, option) == NULL)
+    return true;
+  bool *marks = memory_alloc(profile->locations.count + 1);
+  bool ok = marks != NULL;
+  size_t cursor = 0;
+  for (const char *text; ok && (text = option_next(arguments, option, &cursor)) != NULL;) {
+    struct pattern pattern;
+    pattern_compile(&pattern, text);
+    ok = mark_locations(profile, &pattern, marks);
+    pattern_free(&pattern);
+  }
+  for (size_t i = 0; ok && i < profile->samples.count; i++) {
+    bool matches = false;
+    for (uint32_t frame = 0; !matches && frame < profile->samples.items[i].depth; frame++)
+      matches = marks[profile_frames(profile, i)[frame]];
+    wanted[i] &= matches == keeps_matches;
+  }
+  memory_free(marks);
+  return ok;
+}
+
+static bool filter_threads(const struct arguments *arguments, const struct profile *profile,
+                           bool *wanted) {
+  if (option_value(arguments, "thread") == NULL)
+    return true;
+  bool *marks = memory_alloc(profile->label_sets.count);
+  if (marks == NULL)
+    return false;
+  size_t cursor = 0;
+  for (const char *text; (text = option_next(arguments, "thread", &cursor)) != NULL;) {
+    struct pattern pattern;
+    pattern_compile(&pattern, text);
+    for (uint32_t i = 0; i < profile->label_sets.count; i++) {
+      const char *name = profile_label_text(profile, i, PROFILE_LABEL_THREAD);
+      marks[i] |= name != NULL && pattern_matches(&pattern, name);
+    }
+    pattern_free(&pattern);
+  }
+  for (size_t i = 0; i < profile->samples.count; i++)
+    wanted[i] &= marks[profile->samples.items[i].label_set];
+  memory_free(marks);
+  return true;
+}
+
+/* `demand` is KEY=VALUE, or KEY for any value. */
+static bool label_meets(const struct profile *profile, const struct label *label,
+                        const char *demand) {
+  const char *key = profile_string(profile, label->key);
+  const size_t length = strlen(key);
+  if (strncmp(demand, key, length) != 0 || demand[length] != '=')
+    return strcmp(demand, key) == 0;
+  if (label->text != 0)
+    return strcmp(demand + length + 1, profile_string(profile, label->text)) == 0;
+  char number[24];
+  (void)snprintf(number, sizeof number, "%" PRId64, label->number);
+  return strcmp(demand + length + 1, number) == 0;
+}
+
+/* Demands on one key are alternatives. */
+static bool set_meets_key(const struct arguments *arguments, const struct profile *profile,
+                          struct label_set set, const char *demand) {
+  const size_t length = strcspn(demand, "=");
+  size_t cursor = 0;
+  for (const char *other; (other = option_next(arguments, "label", &cursor)) != NULL;) {
+    if (strcspn(other, "=") != length || strncmp(other, demand, length) != 0)
+      continue;
+    for (uint32_t i = 0; i < set.count; i++)
+      if (label_meets(profile, &profile->labels.items[set.first + i], other))
+        return true;
+  }
+  return false;
+}
+
+static void filter_labels(const struct arguments *arguments, const struct profile *profile,
+                          bool *wanted) {
+  size_t cursor = 0;
+  for (const char *demand; (demand = option_next(arguments, "label", &cursor)) != NULL;)
+    for (size_t i = 0; i < profile->samples.count; i++)
+      wanted[i] &=
+          set_meets_key(arguments, profile,
+                        profile->label_sets.items[profile->samples.items[i].label_set], demand);
+}
+
+static bool note_share(const struct profile *whole, struct profile *kept) {
+  const struct render_style before = render_style_of(whole, false);
+  struct buffer text = {0};
+  text_percent(&text, render_style_of(kept, false).total, before.total, 0);
+  buffer_puts(&text, " of ");
+  text_quantity(&text, before.total, before.unit, 0);
+  buffer_putc(&text, '\0');
+  const bool ok =
+      !text.failed && profile_add_comment(kept, "filters: kept %s", (const char *)text.data) >= 0;
+  buffer_free(&text);
+  return ok;
+}
+
+int filter_apply(const struct arguments *arguments, struct profile **profile) {
+  if (option_value(arguments, "focus") == NULL && option_value(arguments, "ignore") == NULL &&
+      option_value(arguments, "thread") == NULL && option_value(arguments, "label") == NULL)
+    return STATUS_OK;
+  progress_show("Filtering");
+  struct profile *whole = *profile;
+  struct profile *kept = profile_create();
+  bool *wanted = memory_alloc(whole->samples.count + 1);
+  bool ok = kept != NULL && wanted != NULL;
+  if (ok) {
+    memset(wanted, true, whole->samples.count);
+    filter_labels(arguments, whole, wanted);
+    ok = filter_threads(arguments, whole, wanted) &&
+         filter_stacks(arguments, "focus", true, whole, wanted) &&
+         filter_stacks(arguments, "ignore", false, whole, wanted) &&
+         profile_merge(kept, whole, &(struct merge_options){.wanted = wanted}, NULL) == 0 &&
+         note_share(whole, kept);
+  }
+  if (ok && kept->samples.count == 0 && whole->samples.count > 0)
+    command_warn("no sample passes the filters");
+  *profile = ok ? kept : whole;
+  profile_free(ok ? whole : kept);
+  memory_free(wanted);
+  return ok ? STATUS_OK : command_no_memory();
+}

@@ -1,0 +1,123 @@
+#include "cli/input.h"
+
+#include "cli/filter.h"
+#include "cli/naming.h"
+#include "format/load.h"
+#include "profile/merge.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const struct command_option input_options[] = {
+    {"type", 0, "NAME", "the sample type, such as cpu, samples or alloc_space"},
+    {"focus", 0, "PATTERN", "keep the stacks with a function that matches"},
+    {"ignore", 0, "PATTERN", "drop the stacks with a function that matches"},
+    {"thread", 0, "PATTERN", "keep the threads whose names match"},
+    {"label", 0, "KEY[=VALUE]", "keep the samples with this label"},
+    {"binary", 0, "FILE", "take names and lines from this program or library"},
+    {"debug-dir", 0, "FOLDER", "look for debug files here too"},
+    {"symbols", 0, "FILE", "take names from 'address name' lines, or nm's output"},
+    {0},
+};
+
+static int load_one(const char *path, struct profile **out) {
+  struct error error;
+  if (load_file(strcmp(path, "-") == 0 ? "/dev/stdin" : path, out, &error) < 0)
+    return command_fail("%s", error.text);
+  return STATUS_OK;
+}
+
+static int merge_one(struct profile *sum, const char *path, bool *lost_types) {
+  struct profile *profile = NULL;
+  int status = load_one(path, &profile);
+  if (status != STATUS_OK)
+    return status;
+  const uint32_t type_count = sum->type_count;
+  struct error error;
+  if (profile_merge(sum, profile, NULL, &error) < 0)
+    status = command_fail("cannot merge %s with the files before it: %s", path, error.text);
+  *lost_types |= sum->type_count < type_count || sum->type_count < profile->type_count;
+  profile_free(profile);
+  return status;
+}
+
+static void warn_of_lost_types(const struct profile *sum) {
+  struct buffer types = {0};
+  profile_list_types(sum, &types);
+  command_warn("the files have different sample types; using those they share: %s",
+               types.failed ? "" : (const char *)types.data);
+  buffer_free(&types);
+}
+
+/* The first profile becomes the sum, so that a single one is never copied. */
+static int load_all(char *const *paths, size_t count, struct profile **sum) {
+  bool lost_types = false;
+  int status = STATUS_OK;
+  for (size_t i = 0; i < count && status == STATUS_OK; i++) {
+    if (count > 1)
+      progress_show("Reading %zu of %zu: %s", i + 1, count, basename(paths[i]));
+    else
+      progress_show("Reading %s", basename(paths[i]));
+    status = i == 0 ? load_one(paths[i], sum) : merge_one(*sum, paths[i], &lost_types);
+  }
+  if (status == STATUS_OK && lost_types)
+    warn_of_lost_types(*sum);
+  return status;
+}
+
+/* `name` may end in "/unit", as the types are listed. */
+static int type_choose(struct profile *profile, const char *name) {
+  if (profile->type_count == 0)
+    return command_fail("the profile has no sample types");
+  if (name == NULL)
+    return STATUS_OK;
+  for (uint32_t i = 0; i < profile->type_count; i++) {
+    const char *type = profile_string(profile, profile->types[i].type);
+    const size_t length = strlen(type);
+    if (strcmp(name, type) == 0 ||
+        (strncmp(name, type, length) == 0 && name[length] == '/' &&
+         strcmp(name + length + 1, profile_string(profile, profile->types[i].unit)) == 0)) {
+      profile->default_type = i;
+      return STATUS_OK;
+    }
+  }
+  struct buffer types = {0};
+  profile_list_types(profile, &types);
+  const int status = command_fail("the profile has no sample type '%s'; it has %s", name,
+                                  types.failed ? "others" : (const char *)types.data);
+  buffer_free(&types);
+  return status;
+}
+
+static int paths_check(const struct arguments *arguments, char *const *paths, size_t count) {
+  size_t from_stdin = 0;
+  for (size_t i = 0; i < count; i++)
+    from_stdin += strcmp(paths[i], "-") == 0;
+  if (count == 0)
+    return command_usage_error(arguments, "name a profile, or '-' for standard input");
+  if (from_stdin > 1)
+    return command_usage_error(arguments, "standard input can be read only once");
+  if (from_stdin > 0 && isatty(STDIN_FILENO))
+    return command_usage_error(arguments, "standard input is a terminal: pipe a profile into it");
+  return STATUS_OK;
+}
+
+int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
+               enum input_detail detail, struct profile **out) {
+  struct profile *profile = NULL;
+  int status = paths_check(arguments, paths, path_count);
+  if (status == STATUS_OK)
+    status = load_all(paths, path_count, &profile);
+  if (status == STATUS_OK)
+    status = type_choose(profile, option_value(arguments, "type"));
+  if (status == STATUS_OK)
+    status = naming_apply(arguments, detail, profile);
+  if (status == STATUS_OK)
+    status = filter_apply(arguments, &profile);
+  if (status != STATUS_OK) {
+    profile_free(profile);
+    profile = NULL;
+  }
+  *out = profile;
+  return status;
+}

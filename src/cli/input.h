@@ -1,0 +1,22 @@
+/* Turns FILE... into one profile: loads, names, merges and filters, as the shared options ask. */
+#ifndef CPUPROF_CLI_INPUT_H
+#define CPUPROF_CLI_INPUT_H
+
+#include "cli/command.h"
+#include "profile/profile.h"
+
+/* --type, the filters, and where names come from. */
+extern const struct command_option input_options[];
+
+enum input_detail {
+  INPUT_NAMES, /* look at binaries only if some address has no name */
+  INPUT_LINES  /* also if some address has a name but no line */
+};
+
+/* A path of "-" is stdin. The default type of *out, which the caller owns, is the one that --type
+ * chose. Returns an exit status, and has said why if it is not STATUS_OK; no path is a usage error.
+ */
+int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
+               enum input_detail detail, struct profile **out);
+
+#endif

@@ -1,0 +1,16 @@
+# It links no shared library of ours, so libtool leaves the real program in the build tree.
+bin_PROGRAMS = cpuprof
+cpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_LIBDIR='"$(libdir)"'
+cpuprof_LDADD = libcore.la
+cpuprof_SOURCES = \
+	src/cli/command.h \
+	src/cli/convert.c \
+	src/cli/filter.c src/cli/filter.h \
+	src/cli/input.c src/cli/input.h \
+	src/cli/installation.c \
+	src/cli/main.c \
+	src/cli/naming.c src/cli/naming.h \
+	src/cli/options.c \
+	src/cli/progress.c \
+	src/cli/terminal.c \
+	src/cli/top.c

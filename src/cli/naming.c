@@ -1,0 +1,137 @@
+#include "cli/naming.h"
+
+#include "base/memory.h"
+#include "report/frame.h"
+#include "symbol/lines.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Counts of the locations that lie in a file. */
+struct census {
+  size_t nameless, with_line;
+  size_t in_program, in_program_named, in_program_with_line;
+};
+
+static struct census census_take(const struct profile *profile) {
+  struct census census = {0};
+  for (size_t i = 0; i < profile->locations.count; i++) {
+    const struct location *location = &profile->locations.items[i];
+    if (location->address == 0 || frame_module(profile, location)[0] == '\0')
+      continue;
+    const bool in_program =
+        profile->mappings.items[location->mapping].path == profile->mappings.items[0].path;
+    census.in_program += in_program;
+    if (location->line_count == 0) {
+      census.nameless++;
+      continue;
+    }
+    const struct line *line = &profile->lines.items[location->first_line];
+    census.with_line += line->line != 0;
+    census.in_program_with_line += in_program && line->line != 0;
+    if (in_program && census.in_program_named == 0)
+      census.in_program_named = !symbolizer_is_placeholder(
+          profile_string(profile, profile->functions.items[line->function].name));
+  }
+  return census;
+}
+
+static bool program_lacks_names(const struct census *census) {
+  return census->in_program > 0 && census->in_program_named == 0;
+}
+
+static bool lacks_detail(const struct profile *profile, enum input_detail detail) {
+  const struct census census = census_take(profile);
+  if (census.nameless > 0 || program_lacks_names(&census))
+    return true;
+  return detail == INPUT_LINES &&
+         (census.in_program > 0 ? census.in_program_with_line : census.with_line) == 0;
+}
+
+/* Joins an option's values with colons. */
+static int paths_join(const struct arguments *arguments, const char *option, struct buffer *list) {
+  size_t cursor = 0;
+  for (const char *path; (path = option_next(arguments, option, &cursor)) != NULL;) {
+    if (access(path, R_OK) != 0)
+      return command_fail("cannot read --%s %s: %s", option, path, strerror(errno));
+    if (strchr(path, ':') != NULL)
+      return command_fail("--%s %s: the path may not have a colon", option, path);
+    buffer_printf(list, "%s%s", list->size > 0 ? ":" : "", path);
+  }
+  return STATUS_OK;
+}
+
+/* Without a build id only the file name can tie a binary to a module. One that is named like none
+ * of them is taken for the main program. */
+static bool program_adopt(struct profile *profile, const char *binary) {
+  if (binary == NULL || profile->mappings.count == 0 || profile->mappings.items[0].build_id != 0)
+    return true;
+  for (size_t i = 0; i < profile->mappings.count; i++)
+    if (strcmp(basename(profile_string(profile, profile->mappings.items[i].path)),
+               basename(binary)) == 0)
+      return true;
+  const int path = profile_add_string(profile, binary);
+  const string_id old_path = profile->mappings.items[0].path;
+  for (size_t i = 0; path >= 0 && i < profile->mappings.count; i++)
+    if (i == 0 || (old_path != 0 && profile->mappings.items[i].path == old_path))
+      profile->mappings.items[i].path = (string_id)path;
+  return path >= 0;
+}
+
+/* An address outside every file stays an address, which says more than "[unknown]". */
+static int symbolize(struct profile *profile, const char *debug_folders, const char *binaries) {
+  const size_t count = profile->locations.count;
+  bool *is_stray = memory_alloc(count + 1);
+  if (is_stray == NULL)
+    return command_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    const struct location *location = &profile->locations.items[i];
+    is_stray[i] = location->line_count == 0 && frame_module(profile, location)[0] == '\0';
+  }
+  progress_show("Reading symbols");
+  struct error error;
+  const int result = lines_symbolize(profile, debug_folders, binaries, &error);
+  for (size_t i = 0; i < count; i++)
+    if (is_stray[i])
+      profile_set_lines(profile, (uint32_t)i, NULL, 0);
+  memory_free(is_stray);
+  if (result == -ENOMEM)
+    return command_no_memory();
+  if (result < 0)
+    command_warn("some lines are missing: %s", error.text);
+  const struct census census = census_take(profile);
+  if (program_lacks_names(&census))
+    command_warn("found no names for %s: give the same build, unstripped, with --binary, or use "
+                 "--debug-dir or --symbols",
+                 profile_string(profile, profile->mappings.items[0].path));
+  return STATUS_OK;
+}
+
+int naming_apply(const struct arguments *arguments, enum input_detail detail,
+                 struct profile *profile) {
+  struct buffer binaries = {0}, folders = {0};
+  int status = STATUS_OK;
+  if (status == STATUS_OK)
+    status = paths_join(arguments, "binary", &binaries);
+  if (status == STATUS_OK)
+    status = paths_join(arguments, "debug-dir", &folders);
+  if (status == STATUS_OK && (binaries.size + folders.size > 0 || lacks_detail(profile, detail))) {
+    const char *usual = getenv("CPUPROFILE_DEBUG_DIRS");
+    if (usual != NULL)
+      buffer_printf(&folders, "%s%s", folders.size > 0 ? ":" : "", usual);
+    buffer_putc(&binaries, '\0');
+    buffer_putc(&folders, '\0');
+    size_t first = 0;
+    if (binaries.failed || folders.failed ||
+        !program_adopt(profile, option_next(arguments, "binary", &first)))
+      status = command_no_memory();
+    else
+      status = symbolize(profile, folders.size > 1 ? (const char *)folders.data : NULL,
+                         binaries.size > 1 ? (const char *)binaries.data : NULL);
+  }
+  buffer_free(&binaries);
+  buffer_free(&folders);
+  return status;
+}

@@ -1,0 +1,97 @@
+/* cpuprof top: the table by function. */
+#include "cli/input.h"
+#include "format/utf8.h"
+#include "report/render.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { TOP_DEFAULT_ROWS = 20 };
+
+static void json_string(struct buffer *out, const char *text) {
+  struct buffer valid = {0};
+  utf8_append(&valid, text);
+  buffer_putc(out, '"');
+  for (size_t i = 0; i < valid.size; i++) {
+    const uint8_t c = valid.data[i];
+    if (c < ' ' || c == '"' || c == '\\' || c == 0x7f)
+      buffer_printf(out, "\\u%04x", c);
+    else
+      buffer_putc(out, (char)c);
+  }
+  buffer_putc(out, '"');
+  out->failed |= valid.failed;
+  buffer_free(&valid);
+}
+
+static void write_json(const struct profile *profile, const struct table *table, size_t limit,
+                       struct buffer *out) {
+  const struct value_type type = profile->types[profile->default_type];
+  buffer_puts(out, "{\"type\": ");
+  json_string(out, profile_string(profile, type.type));
+  buffer_puts(out, ", \"unit\": ");
+  json_string(out, profile_string(profile, type.unit));
+  buffer_printf(out, ", \"total\": %" PRId64 ", \"functions\": [", table->total);
+  for (size_t i = 0; i < table->rows.count && i < limit; i++) {
+    const struct table_row *row = &table->rows.items[i];
+    buffer_puts(out, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
+    json_string(out, row->name);
+    buffer_printf(out, ", \"self\": %" PRId64 ", \"total\": %" PRId64 "}", row->self,
+                  row->cumulative);
+  }
+  buffer_puts(out, "\n]}\n");
+}
+
+static void write_text(const struct profile *profile, const struct table *table, size_t limit,
+                       struct buffer *out) {
+  const struct render_style style = render_style_of(profile, terminal_has_colour(STDOUT_FILENO));
+  render_heading(profile, &style, out);
+  render_rows(table, limit, &style, out);
+  if (table->rows.count > limit)
+    buffer_printf(out, "\nShowing %zu of %zu functions; -n 0 shows all.\n", limit,
+                  table->rows.count);
+}
+
+static int top_run(const struct arguments *arguments) {
+  const bool as_json = option_value(arguments, "json") != NULL;
+  long rows = as_json ? 0 : TOP_DEFAULT_ROWS;
+  struct profile *profile = NULL;
+  int status = option_integer(arguments, "rows", 0, INT_MAX, &rows);
+  if (status == STATUS_OK)
+    status =
+        input_load(arguments, arguments->operands, arguments->operand_count, INPUT_NAMES, &profile);
+  if (status != STATUS_OK)
+    return status;
+  progress_show("Adding up");
+  struct table table;
+  struct error error;
+  if (table_build(profile, profile->default_type, &table, &error) < 0) {
+    status = command_fail("%s", error.text);
+  } else {
+    if (option_value(arguments, "cum") != NULL)
+      table_sort(&table, TABLE_BY_CUMULATIVE);
+    struct buffer text = {0};
+    (as_json ? write_json : write_text)(profile, &table, rows > 0 ? (size_t)rows : SIZE_MAX, &text);
+    status = command_print(&text);
+  }
+  table_free(&table);
+  profile_free(profile);
+  return status;
+}
+
+const struct command top_command = {
+    .name = "top",
+    .synopsis = "[OPTION...] FILE...",
+    .summary = "Show the functions that cost most",
+    .details = "'self' is what a function spent itself, and 'total' includes what it called.\n"
+               "Recursion counts once. Several files are merged.\n",
+    .options =
+        (const struct command_option[]){
+            {"rows", 'n', "N", "show N functions, or all with 0 (default: 20)"},
+            {"cum", 0, NULL, "sort by total rather than by self"},
+            {"json", 0, NULL, "print JSON, with every function unless -n is given"},
+            {0},
+        },
+    .reads_profiles = true,
+    .run = top_run,
+};

@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/output/output.c src/output/output.h

@@ -1,0 +1,363 @@
+#include "profile/merge.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "profile/quality.h"
+#include "profile/table.h"
+
+/* Items are carried over when a sample first needs them. Each map is indexed as in `from`, and
+ * holds the index in `into` plus one. */
+struct merge {
+  struct profile *into;
+  const struct profile *from;
+  struct merge_options options;
+  uint32_t source_type[PROFILE_MAX_TYPES]; /* by type of `into` */
+  uint32_t *strings, *mappings, *functions, *locations, *label_sets;
+  ARRAY(struct line) lines;
+  ARRAY(struct label) labels;
+  ARRAY(uint32_t) frames;
+  int failure; /* the first one sticks; item 0 stands in meanwhile */
+};
+
+static uint32_t checked(struct merge *merge, int result) {
+  if (result < 0 && merge->failure == 0)
+    merge->failure = result;
+  return result < 0 ? 0 : (uint32_t)result;
+}
+
+static string_id carry_string(struct merge *merge, string_id id) {
+  if (merge->strings[id] == 0)
+    merge->strings[id] =
+        1 + checked(merge, profile_add_string(merge->into, profile_string(merge->from, id)));
+  return merge->strings[id] - 1;
+}
+
+void profile_list_types(const struct profile *profile, struct buffer *out) {
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    buffer_printf(out, "%s%s/%s", i > 0 ? ", " : "",
+                  profile_string(profile, profile->types[i].type),
+                  profile_string(profile, profile->types[i].unit));
+  buffer_putc(out, '\0');
+}
+
+static bool type_equal(const struct profile *a, struct value_type of_a, const struct profile *b,
+                       struct value_type of_b) {
+  return strcmp(profile_string(a, of_a.type), profile_string(b, of_b.type)) == 0 &&
+         strcmp(profile_string(a, of_a.unit), profile_string(b, of_b.unit)) == 0;
+}
+
+static void types_adopt(struct merge *merge) {
+  const struct profile *from = merge->from;
+  struct profile *into = merge->into;
+  for (uint32_t i = 0; i < from->type_count; i++) {
+    checked(merge, profile_add_type(into, profile_string(from, from->types[i].type),
+                                    profile_string(from, from->types[i].unit)));
+    merge->source_type[i] = i;
+  }
+  into->default_type = merge->failure == 0 ? from->default_type : 0;
+  into->period_type.type = carry_string(merge, from->period_type.type);
+  into->period_type.unit = carry_string(merge, from->period_type.unit);
+  into->period = from->period;
+}
+
+/* `kept` rises, so the values can move down in place. */
+static void types_keep(struct profile *profile, const uint32_t *kept, uint32_t count) {
+  if (count == profile->type_count)
+    return;
+  for (size_t sample = 0; sample < profile->samples.count; sample++)
+    for (uint32_t i = 0; i < count; i++)
+      profile->values.items[sample * count + i] = profile_values(profile, sample)[kept[i]];
+  uint32_t default_type = count - 1;
+  for (uint32_t i = 0; i < count; i++) {
+    profile->types[i] = profile->types[kept[i]];
+    if (kept[i] == profile->default_type)
+      default_type = i;
+  }
+  profile->default_type = default_type;
+  profile->type_count = count;
+  profile->values.count = profile->samples.count * count;
+}
+
+/* False if there is none in common. */
+static bool types_share(struct merge *merge) {
+  struct profile *into = merge->into;
+  const struct profile *from = merge->from;
+  uint32_t kept[PROFILE_MAX_TYPES];
+  bool taken[PROFILE_MAX_TYPES] = {false};
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < into->type_count; i++) {
+    for (uint32_t j = 0; j < from->type_count; j++) {
+      if (taken[j] || !type_equal(into, into->types[i], from, from->types[j]))
+        continue;
+      taken[j] = true;
+      kept[count] = i;
+      merge->source_type[count++] = j;
+      break;
+    }
+  }
+  if (count > 0)
+    types_keep(into, kept, count);
+  return count > 0;
+}
+
+static int types_refuse(const struct merge *merge, struct error *error) {
+  struct buffer ours = {0}, theirs = {0};
+  profile_list_types(merge->into, &ours);
+  profile_list_types(merge->from, &theirs);
+  const int result = ours.failed || theirs.failed
+                         ? error_no_memory(error)
+                         : error_set(error, EINVAL, "no sample type in common: %s against %s",
+                                     (const char *)theirs.data, (const char *)ours.data);
+  buffer_free(&ours);
+  buffer_free(&theirs);
+  return result;
+}
+
+static uint64_t module_hash(const struct mapping *mapping) {
+  const uint64_t key[] = {mapping->limit - mapping->start, mapping->file_offset, mapping->path,
+                          mapping->build_id};
+  return hash_bytes(key, sizeof key, 0);
+}
+
+static int module_find(const struct profile *profile, const struct hash_index *modules,
+                       const struct mapping *wanted) {
+  for (uint32_t probe = 0, item; hash_index_next(modules, module_hash(wanted), &probe, &item);) {
+    const struct mapping *known = &profile->mappings.items[item];
+    if (known->build_id == wanted->build_id && known->path == wanted->path &&
+        known->file_offset == wanted->file_offset &&
+        known->limit - known->start == wanted->limit - wanted->start)
+      return (int)item;
+  }
+  return -ENOENT;
+}
+
+/* All of them, so that the main program stays first. */
+static void carry_mappings(struct merge *merge) {
+  struct profile *into = merge->into;
+  struct hash_index modules = {0};
+  for (uint32_t i = 0; i < into->mappings.count; i++) {
+    const struct mapping *known = &into->mappings.items[i];
+    if (known->build_id != 0 && module_find(into, &modules, known) < 0 &&
+        !hash_index_add(&modules, module_hash(known), i))
+      checked(merge, -ENOMEM);
+  }
+  for (size_t i = 0; i < merge->from->mappings.count && merge->failure == 0; i++) {
+    struct mapping mapping = merge->from->mappings.items[i];
+    mapping.path = carry_string(merge, mapping.path);
+    mapping.build_id = carry_string(merge, mapping.build_id);
+    const int found = module_find(into, &modules, &mapping);
+    const uint32_t index = checked(merge, found >= 0 ? found : profile_add_mapping(into, &mapping));
+    if (merge->failure != 0)
+      break;
+    struct mapping *joined = &into->mappings.items[index];
+    joined->has_functions &= mapping.has_functions;
+    joined->has_filenames &= mapping.has_filenames;
+    joined->has_line_numbers &= mapping.has_line_numbers;
+    joined->has_inline_frames &= mapping.has_inline_frames;
+    merge->mappings[i] = index + 1;
+  }
+  hash_index_free(&modules);
+}
+
+static uint32_t carry_function(struct merge *merge, uint32_t index) {
+  if (merge->functions[index] == 0) {
+    struct function function = merge->from->functions.items[index];
+    function.name = carry_string(merge, function.name);
+    function.system_name = carry_string(merge, function.system_name);
+    function.file = carry_string(merge, function.file);
+    merge->functions[index] = 1 + checked(merge, profile_add_function(merge->into, &function));
+  }
+  return merge->functions[index] - 1;
+}
+
+/* Two processes can have unlike code at one address. The second is then known by its lines alone.
+ */
+static int location_join(struct profile *into, uint32_t mapping, uint64_t address,
+                         const struct line *lines, size_t count) {
+  const int index = profile_add_location(into, mapping, address, lines, count);
+  if (index < 0 || count == 0)
+    return index;
+  const struct location *known = &into->locations.items[index];
+  if (known->line_count == 0) {
+    const int result = profile_set_lines(into, (uint32_t)index, lines, count);
+    return result < 0 ? result : index;
+  }
+  if (known->line_count == count &&
+      memcmp(into->lines.items + known->first_line, lines, count * sizeof *lines) == 0)
+    return index;
+  return profile_add_location(into, PROFILE_NO_MAPPING, 0, lines, count);
+}
+
+static int carry_location(struct merge *merge, uint32_t index) {
+  const struct profile *from = merge->from;
+  struct location location = from->locations.items[index];
+  if (!ARRAY_RESERVE(&merge->lines, location.line_count))
+    return -ENOMEM;
+  for (uint32_t i = 0; i < location.line_count; i++) {
+    merge->lines.items[i] = from->lines.items[location.first_line + i];
+    merge->lines.items[i].function = carry_function(merge, merge->lines.items[i].function);
+  }
+  if (merge->failure != 0)
+    return merge->failure;
+  if (location.mapping != PROFILE_NO_MAPPING) {
+    const uint64_t old_start = from->mappings.items[location.mapping].start;
+    location.mapping = merge->mappings[location.mapping] - 1;
+    if (location.address != 0)
+      location.address += merge->into->mappings.items[location.mapping].start - old_start;
+  }
+  return location_join(merge->into, location.mapping, location.address, merge->lines.items,
+                       location.line_count);
+}
+
+static bool label_is_replaced(const struct merge *merge, string_id key) {
+  for (size_t i = 0; i < merge->options.label_count; i++)
+    if (strcmp(merge->options.labels[i].key, profile_string(merge->from, key)) == 0)
+      return true;
+  return false;
+}
+
+static int carry_label_set(struct merge *merge, uint32_t index) {
+  const struct label_set set = merge->from->label_sets.items[index];
+  if (!ARRAY_RESERVE(&merge->labels, set.count + merge->options.label_count))
+    return -ENOMEM;
+  size_t count = 0;
+  for (uint32_t i = 0; i < set.count; i++) {
+    struct label label = merge->from->labels.items[set.first + i];
+    if (label_is_replaced(merge, label.key))
+      continue;
+    label.key = carry_string(merge, label.key);
+    label.text = carry_string(merge, label.text);
+    label.unit = carry_string(merge, label.unit);
+    merge->labels.items[count++] = label;
+  }
+  for (size_t i = 0; i < merge->options.label_count; i++) {
+    const struct merge_label *added = &merge->options.labels[i];
+    struct label label = {.key = checked(merge, profile_add_string(merge->into, added->key))};
+    if (added->text != NULL)
+      label.text = checked(merge, profile_add_string(merge->into, added->text));
+    else
+      label.number = added->number;
+    merge->labels.items[count++] = label;
+  }
+  return profile_add_label_set(merge->into, merge->labels.items, count);
+}
+
+static int carry_sample(struct merge *merge, size_t index) {
+  const struct sample sample = merge->from->samples.items[index];
+  if (!ARRAY_RESERVE(&merge->frames, sample.depth))
+    return -ENOMEM;
+  for (uint32_t i = 0; i < sample.depth; i++) {
+    const uint32_t location = profile_frames(merge->from, index)[i];
+    if (merge->locations[location] == 0)
+      merge->locations[location] = 1 + checked(merge, carry_location(merge, location));
+    merge->frames.items[i] = merge->locations[location] - 1;
+  }
+  uint32_t *label_set = &merge->label_sets[sample.label_set];
+  if (*label_set == 0)
+    *label_set = 1 + checked(merge, carry_label_set(merge, sample.label_set));
+  int64_t values[PROFILE_MAX_TYPES];
+  for (uint32_t i = 0; i < merge->into->type_count; i++) {
+    values[i] = profile_values(merge->from, index)[merge->source_type[i]];
+    if (merge->options.subtract)
+      values[i] = values[i] == INT64_MIN ? INT64_MAX : -values[i];
+  }
+  if (merge->failure != 0)
+    return merge->failure;
+  return profile_add_sample(merge->into, merge->frames.items, sample.depth, *label_set - 1, values);
+}
+
+static int64_t sum_of(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+static struct quality quality_sum(struct quality sum, const struct quality *other) {
+  sum.samples = sum_of(sum.samples, other->samples);
+  sum.lost = sum_of(sum.lost, other->lost);
+  sum.truncated = sum_of(sum.truncated, other->truncated);
+  sum.covered_ns = sum_of(sum.covered_ns, other->covered_ns);
+  sum.counted_ns = sum_of(sum.counted_ns, other->counted_ns);
+  sum.profiler_ns = sum_of(sum.profiler_ns, other->profiler_ns);
+  if (sum.counted_ns > 0)
+    sum.achieved_hz = (int64_t)((__int128_t)sum.samples * NS_PER_S / sum.counted_ns);
+  return sum;
+}
+
+/* Two accounts of quality become one, so that a thousand profiles do not give a thousand. */
+static void carry_comments(struct merge *merge) {
+  struct profile *into = merge->into;
+  const struct quality ours = quality_read(into);
+  const struct quality theirs = quality_read(merge->from);
+  const bool joins = ours.clock[0] != '\0' && theirs.clock[0] != '\0';
+  if (joins) {
+    const size_t count = into->comments.count;
+    into->comments.count = 0;
+    hash_index_free(&into->indexes->of[TABLE_COMMENTS]);
+    for (size_t i = 0; i < count; i++) {
+      const char *comment = profile_string(into, into->comments.items[i]);
+      if (!quality_is_comment(comment))
+        checked(merge, profile_add_comment(into, "%s", comment));
+    }
+    const struct quality sum = quality_sum(ours, &theirs);
+    checked(merge, quality_write(into, &sum));
+  }
+  for (size_t i = 0; i < merge->from->comments.count; i++) {
+    const char *comment = profile_string(merge->from, merge->from->comments.items[i]);
+    if (!joins || !quality_is_comment(comment))
+      checked(merge, profile_add_comment(into, "%s", comment));
+  }
+}
+
+static void carry_all(struct merge *merge) {
+  struct profile *into = merge->into;
+  const struct profile *from = merge->from;
+  carry_mappings(merge);
+  for (size_t i = 0; i < from->samples.count && merge->failure == 0; i++)
+    if (merge->options.wanted == NULL || merge->options.wanted[i])
+      checked(merge, carry_sample(merge, i));
+  if (merge->options.subtract)
+    return;
+  carry_comments(merge);
+  if (from->time_ns != 0 && (into->time_ns == 0 || from->time_ns < into->time_ns))
+    into->time_ns = from->time_ns;
+  into->duration_ns = sum_of(into->duration_ns, from->duration_ns);
+}
+
+/* One block, which begins at merge->strings. */
+static bool maps_create(struct merge *merge) {
+  const struct profile *from = merge->from;
+  const size_t count = from->strings.count + from->mappings.count + from->functions.count +
+                       from->locations.count + from->label_sets.count;
+  merge->strings = memory_alloc(count * sizeof(uint32_t));
+  if (merge->strings == NULL)
+    return false;
+  merge->mappings = merge->strings + from->strings.count;
+  merge->functions = merge->mappings + from->mappings.count;
+  merge->locations = merge->functions + from->functions.count;
+  merge->label_sets = merge->locations + from->locations.count;
+  return true;
+}
+
+int profile_merge(struct profile *into, const struct profile *from,
+                  const struct merge_options *options, struct error *error) {
+  struct merge merge = {.into = into, .from = from};
+  if (options != NULL)
+    merge.options = *options;
+  if (!maps_create(&merge))
+    return error_no_memory(error);
+  int result = 0;
+  if (into->type_count == 0)
+    types_adopt(&merge);
+  else if (!types_share(&merge))
+    result = types_refuse(&merge, error);
+  if (result == 0 && merge.failure == 0)
+    carry_all(&merge);
+  if (merge.failure != 0)
+    result = merge.failure == -ENOMEM ? error_no_memory(error)
+                                      : error_set(error, E2BIG, "the merged profile is too large");
+  memory_free(merge.strings);
+  memory_free(merge.lines.items);
+  memory_free(merge.labels.items);
+  memory_free(merge.frames.items);
+  return result;
+}

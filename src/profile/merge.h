@@ -1,0 +1,34 @@
+/* Adds one profile to another. */
+#ifndef CPUPROF_PROFILE_MERGE_H
+#define CPUPROF_PROFILE_MERGE_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* It has a text, or else (with NULL there) a number. */
+struct merge_label {
+  const char *key, *text;
+  int64_t number;
+};
+
+struct merge_options {
+  const struct merge_label
+      *labels; /* for each sample merged in; they replace those of their keys */
+  size_t label_count;
+  bool subtract;      /* scale by -1, for a delta. Durations and comments are then left alone */
+  const bool *wanted; /* by sample of `from`: whether to take it. NULL takes all */
+};
+
+/* An `into` fresh from profile_create takes the types of `from`. Any other keeps only the types
+ * that both have, by name and unit; with none it is left unchanged, and the result is -EINVAL.
+ * A module with the same build id, path and extent is one mapping, wherever it was loaded, and the
+ * addresses move with it. The start is the earlier one, and durations add up. `options` may be
+ * NULL. After -ENOMEM or -E2BIG, `into` holds a part of `from`. */
+int profile_merge(struct profile *into, const struct profile *from,
+                  const struct merge_options *options, struct error *error);
+
+/* Appends "samples/count, cpu/nanoseconds" or the like, and a terminator. */
+void profile_list_types(const struct profile *profile, struct buffer *out);
+
+#endif
