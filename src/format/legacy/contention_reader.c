@@ -1,0 +1,126 @@
+/* Contention text of C++, Go and Java; and Java's heap text, which has the same grammar:
+ * a heading, "key = value" lines, and records "AMOUNT COUNT @ 0x...". */
+#include "format/legacy/readers.h"
+#include "format/legacy/records.h"
+#include "format/legacy/unsample.h"
+
+enum { JAVA_HEAP_RATE_BYTES = 512 << 10, UNIT_MAX_BYTES = 32 };
+
+struct settings {
+  bool is_heap, is_java;
+  int64_t cycles_per_second, period, duration_ms;
+  char unit[UNIT_MAX_BYTES];
+};
+
+static bool line_is_header(struct text line) {
+  return text_starts_with(line, "--- contentionz ") || text_starts_with(line, "--- contention:") ||
+         text_starts_with(line, "--- mutex:") || text_starts_with(line, "--- heapz ");
+}
+
+static bool contention_recognize(struct reader *reader) {
+  struct text header;
+  return record_find_header(reader, line_is_header, &header);
+}
+
+static int setting_read(struct reader *reader, struct settings *settings, struct text key,
+                        struct text value) {
+  int64_t *number = NULL;
+  if (text_equals(key, "cycles/second"))
+    number = &settings->cycles_per_second;
+  else if (text_equals(key, "sampling period"))
+    number = &settings->period;
+  else if (text_equals(key, "ms since reset"))
+    number = &settings->duration_ms;
+  else if (text_equals(key, "format"))
+    settings->is_java = text_equals(value, "java");
+  else if (text_equals(key, "resolution") && text_length(value) < UNIT_MAX_BYTES)
+    *(char *)mempcpy(settings->unit, value.at, text_length(value)) = '\0';
+  else if (!text_equals(key, "discarded samples"))
+    reader_skip_line(reader);
+  if (number != NULL && !(record_take_number(&value, number) && text_is_empty(value)))
+    return reader_fail(reader, "\"%.*s\" is not a whole number", (int)text_length(key), key.at);
+  return 0;
+}
+
+/* Stops before the first record. */
+static int settings_read(struct reader *reader, struct settings *settings) {
+  struct text line;
+  if (!record_find_header(reader, line_is_header, &line))
+    return reader_fail(reader, "the header is missing");
+  *settings = (struct settings){.is_heap = text_starts_with(line, "--- heapz "), .period = 1};
+  int result = 0;
+  for (struct reader ahead = *reader;
+       result >= 0 && reader_next_content(&ahead, &line) && !text_is_digit(*line.at);) {
+    const char *equals = record_find(line, "=");
+    if (equals == NULL)
+      result = record_reject(&ahead, line, "AMOUNT COUNT @ ADDRESSES");
+    else
+      result = setting_read(&ahead, settings, text_trim((struct text){line.at, equals}),
+                            text_trim((struct text){equals + 1, line.end}));
+    *reader = ahead;
+  }
+  return result;
+}
+
+static int types_add(struct reader *reader, const struct settings *settings) {
+  struct profile *profile = reader->profile;
+  const char *unit = settings->is_heap ? "bytes" : "nanoseconds";
+  if (settings->unit[0] != '\0')
+    unit = settings->unit;
+  const char *const heap[] = {"inuse_objects", "count", "inuse_space", unit, NULL};
+  const char *const contention[] = {"contentions", "count", "delay", unit, NULL};
+  const int result = record_add_types(reader, settings->is_heap ? heap : contention);
+  if (result < 0)
+    return result;
+  profile->duration_ns = record_truncate((double)settings->duration_ms * 1e6);
+  return reader_check(reader,
+                      settings->is_heap
+                          ? profile_set_period(profile, "space", "bytes", JAVA_HEAP_RATE_BYTES)
+                          : profile_set_period(profile, "contentions", "count", settings->period));
+}
+
+/* `values` is the count, then the amount. False if they do not fit. */
+static bool values_scale(const struct settings *settings, int64_t values[2]) {
+  if (settings->is_heap) {
+    unsample_pair(values, JAVA_HEAP_RATE_BYTES);
+    return true;
+  }
+  const int64_t period = settings->period > 0 ? settings->period : 1;
+  if (settings->cycles_per_second > 0)
+    values[1] = record_truncate((double)values[1] * (double)period /
+                                ((double)settings->cycles_per_second / 1e9));
+  else if (settings->is_java && __builtin_mul_overflow(values[1], period, &values[1]))
+    return false;
+  return !__builtin_mul_overflow(values[0], period, &values[0]);
+}
+
+static int record_read(struct addresses *addresses, const struct settings *settings,
+                       struct text line) {
+  struct reader *reader = addresses->reader;
+  struct text rest = line;
+  int64_t values[2];
+  if (addresses->is_java && text_starts_with(line, "0x"))
+    return 0;
+  if (!record_take_number(&rest, &values[1]) || !record_take_number(&rest, &values[0]) ||
+      !record_take_mark(&rest, '@'))
+    return record_reject(reader, line, "AMOUNT COUNT @ ADDRESSES");
+  if (!values_scale(settings, values))
+    return reader_fail(reader, "a value is too large for the sampling period");
+  const int result = record_push_stack(addresses, rest);
+  return result < 0 ? result : reader_add_sample(reader, 0, values);
+}
+
+static int contention_read(struct addresses *addresses) {
+  struct reader *reader = addresses->reader;
+  struct settings settings = {0};
+  int result = settings_read(reader, &settings);
+  if (result >= 0 && (settings.is_java || settings.is_heap))
+    result = addresses_read_java_names(addresses, reader->position);
+  if (result >= 0)
+    result = types_add(reader, &settings);
+  for (struct text line; result >= 0 && reader_next_content(reader, &line);)
+    result = record_read(addresses, &settings, line);
+  return result;
+}
+
+const struct legacy_format legacy_contention = {contention_recognize, contention_read};

@@ -1,0 +1,84 @@
+/* Chooses among the formats, after the list of names that `pprof --raw` and jeprof put first. */
+#include "format/legacy/readers.h"
+
+#include "format/legacy/records.h"
+
+static const struct legacy_format *const TEXT_FORMATS[] = {
+    &legacy_heap, &legacy_jemalloc, &legacy_contention, &legacy_counts, &legacy_threads};
+
+static bool format_comes_next(const struct legacy_format *format, const struct reader *reader) {
+  struct reader trial = *reader;
+  return format->recognize(&trial);
+}
+
+static const struct legacy_format *text_format_choose(const struct reader *reader) {
+  for (size_t i = 0; i < COUNT_OF(TEXT_FORMATS); i++)
+    if (format_comes_next(TEXT_FORMATS[i], reader))
+      return TEXT_FORMATS[i];
+  return NULL;
+}
+
+static bool line_opens_names(struct text line) { return text_equals(line, "--- symbol"); }
+
+static bool names_come_next(const struct reader *reader) {
+  struct reader trial = *reader;
+  struct text line;
+  return record_find_header(&trial, line_opens_names, &line);
+}
+
+/* Passes the section of names and the line, such as "--- heap", that announces the profile. The
+ * names are kept if `addresses` is not NULL. */
+static int names_read(struct reader *reader, struct addresses *addresses) {
+  struct text line;
+  (void)record_find_header(reader, line_opens_names, &line);
+  while (reader_next_content(reader, &line) && !text_starts_with(line, "---")) {
+    const int result = addresses != NULL ? addresses_add_name(addresses, line) : 1;
+    if (result < 0)
+      return result;
+    if (result == 0 && record_find(line, "=") == NULL)
+      reader_skip_line(reader);
+  }
+  struct reader ahead = *reader;
+  if (reader_next_content(&ahead, &line) && text_take(&line, "--- ") &&
+      record_find(line, " ") == NULL && record_find(line, ":") == NULL)
+    *reader = ahead;
+  return 0;
+}
+
+static bool binary_recognize(struct reader *reader) {
+  if (reader->size > 0 && reader->bytes[0] == '-' && names_come_next(reader))
+    (void)names_read(reader, NULL);
+  return legacy_cpu.recognize(reader);
+}
+
+static int binary_read_addresses(struct addresses *addresses) {
+  struct reader *reader = addresses->reader;
+  const int result = reader->bytes[0] == '-' ? names_read(reader, addresses) : 0;
+  return result < 0 ? result : legacy_cpu.read(addresses);
+}
+
+static int binary_read(struct reader *reader) {
+  return addresses_run(reader, binary_read_addresses);
+}
+
+static bool text_recognize(struct reader *reader) {
+  return text_format_choose(reader) != NULL || names_come_next(reader);
+}
+
+static int text_read_addresses(struct addresses *addresses) {
+  struct reader *reader = addresses->reader;
+  int result = names_come_next(reader) ? names_read(reader, addresses) : 0;
+  if (result >= 0)
+    result = addresses_read_map(addresses);
+  if (result < 0)
+    return result;
+  const struct legacy_format *format = text_format_choose(reader);
+  if (format == NULL)
+    return reader_fail(reader, "no profile comes between the names, if any, and the memory map");
+  return format->read(addresses);
+}
+
+static int text_read(struct reader *reader) { return addresses_run(reader, text_read_addresses); }
+
+const struct reader_format legacy_binary_reader = {false, binary_recognize, binary_read};
+const struct reader_format legacy_text_reader = {true, text_recognize, text_read};

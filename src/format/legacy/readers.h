@@ -1,0 +1,22 @@
+/* Readers of the formats that came before pprof's protobuf, whose stacks are lists of addresses. */
+#ifndef CPUPROF_FORMAT_LEGACY_READERS_H
+#define CPUPROF_FORMAT_LEGACY_READERS_H
+
+#include "format/legacy/addresses.h"
+
+struct legacy_format {
+  bool (*recognize)(struct reader *reader);
+  int (*read)(struct addresses *addresses); /* from the reader's position on */
+};
+
+extern const struct legacy_format legacy_cpu;        /* gperftools' binary format, and Java's */
+extern const struct legacy_format legacy_heap;       /* "heap profile: ..." */
+extern const struct legacy_format legacy_jemalloc;   /* "heap_v2/RATE" */
+extern const struct legacy_format legacy_contention; /* "--- mutex:" and the like; Java's heapz */
+extern const struct legacy_format legacy_counts;     /* "goroutine profile: total N" */
+extern const struct legacy_format legacy_threads;    /* "--- threadz 1 ---" */
+
+/* For the table in load.c. Each also takes its formats after a "--- symbol" section. */
+extern const struct reader_format legacy_binary_reader, legacy_text_reader;
+
+#endif
