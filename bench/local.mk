@@ -38,6 +38,13 @@ bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
 BENCHMARKS += $(srcdir)/bench/symbols.sh
 EXTRA_DIST += bench/symbols.sh
 
+BENCHMARKS += $(srcdir)/bench/heap_text.sh
+EXTRA_DIST += bench/heap_text.sh
+
+BENCHMARKS += $(srcdir)/bench/flame.sh
+EXTRA_DIST += bench/flame.sh bench/flame.js
+bench: | tests/flame/pages
+
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 

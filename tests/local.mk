@@ -11,6 +11,7 @@ if HAVE_CMOCKA
 include tests/unit/base/local.mk
 include tests/unit/profile/local.mk
 include tests/unit/format/local.mk
+include tests/unit/format/legacy/local.mk
 include tests/unit/report/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
@@ -22,6 +23,8 @@ include tests/api/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk
 include tests/symbols/local.mk
+include tests/public/local.mk
+include tests/flame/local.mk
 include tests/truth/local.mk
 include tests/checks/local.mk
 include tests/hosts/local.mk

@@ -29,12 +29,16 @@ clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
 libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
+libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
+google-perftools pprof               command -v google-pprof || command -v pprof
 golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
 sqlite3          sqlite              command -v sqlite3
 zstd             zstd                command -v zstd
 default-jdk-headless java-latest-openjdk-devel command -v javac
 nodejs           nodejs              command -v node
+node-typescript  typescript          command -v tsc
+chromium         chromium            command -v chromium || command -v chromium-browser
 rustc            rust                rustc --version
 redis-server     redis               command -v redis-server
 redis-tools      redis               command -v redis-benchmark

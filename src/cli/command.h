@@ -42,9 +42,13 @@ struct command {
   int (*run)(const struct arguments *arguments); /* returns the exit status */
 };
 
+extern const struct command record_command;
+extern const struct command diff_command;
+extern const struct command doctor_command;
 extern const struct command top_command;
 extern const struct command tree_command;
 extern const struct command list_command;
+extern const struct command flame_command;
 extern const struct command convert_command;
 
 /* Parses argv, whose first word is the command's name, and runs the command. */

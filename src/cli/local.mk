@@ -6,6 +6,7 @@ cpuprof_SOURCES = \
 	src/cli/command.h \
 	src/cli/convert.c \
 	src/cli/filter.c src/cli/filter.h \
+	src/cli/flame.c \
 	src/cli/input.c src/cli/input.h \
 	src/cli/installation.c \
 	src/cli/main.c \
@@ -14,3 +15,14 @@ cpuprof_SOURCES = \
 	src/cli/progress.c \
 	src/cli/terminal.c \
 	src/cli/top.c
+
+cpuprof_LDADD += -lm
+cpuprof_SOURCES += \
+	src/cli/diff.c src/report/diff.c src/report/diff.h \
+	src/cli/doctor.c \
+	src/cli/record.c \
+	src/cli/record_child.c src/cli/record_child.h \
+	src/cli/record_folder.c src/cli/record_folder.h \
+	src/cli/record_merge.c src/cli/record_merge.h \
+	src/cli/record_program.c src/cli/record_program.h \
+	src/cli/record_summary.c src/cli/record_summary.h

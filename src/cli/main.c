@@ -6,8 +6,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &top_command,
-    &convert_command,
+    &record_command, &top_command, &flame_command, &diff_command, &convert_command, &doctor_command,
 };
 
 static int print_overview(void) {

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Each feature of the flame graphs works in a real browser.
+# shellcheck source=tests/flame/common.sh
+source "$SRCDIR/tests/flame/common.sh"
+
+"$BUILDDIR/tests/flame/pages"
+timeout 240 node "$SRCDIR/tests/flame/page_test.js"
