@@ -1,0 +1,124 @@
+/* cpuprof diff: what changed between two profiles, and whether that should fail a build. */
+#include "report/diff.h"
+
+#include "base/file.h"
+#include "cli/input.h"
+#include "output/output.h"
+#include "profile/merge.h"
+#include "report/flame.h"
+
+#include <unistd.h>
+
+enum { DEFAULT_ROWS = 30 };
+
+static int encode(const struct profile *old, const struct profile *new, const struct diff *diff,
+                  enum format format, struct buffer *out, struct error *error) {
+  if (format == FORMAT_HTML || format == FORMAT_SVG)
+    return (format == FORMAT_HTML ? flame_write_html : flame_write_svg)(
+        new, &(struct flame_options){.old = old}, out, error);
+  if (format == FORMAT_TABLE) {
+    diff_render(diff, 0, false, out);
+    return out->failed ? error_no_memory(error) : 0;
+  }
+  struct profile *delta = profile_copy(new);
+  int result = delta != NULL
+                   ? profile_merge(delta, old, &(struct merge_options){.subtract = true}, error)
+                   : error_no_memory(error);
+  if (result >= 0)
+    result = output_encode(delta, format, out, error);
+  profile_free(delta);
+  return result;
+}
+
+static int save(const struct profile *old, const struct profile *new, const struct diff *diff,
+                const char *path) {
+  struct buffer bytes = {0};
+  struct error error;
+  int result = encode(old, new, diff, format_of_path(path), &bytes, &error);
+  if (result >= 0)
+    result = file_write(path, bytes.data, bytes.size, &error);
+  buffer_free(&bytes);
+  return result < 0 ? command_fail("%s", error.text) : STATUS_OK;
+}
+
+static int judge(const struct diff *diff, double percent) {
+  /* A recording that went wrong must not pass for an improvement. */
+  if (diff->total.old == 0 || diff->total.new == 0)
+    return command_fail("the %s profile is empty, so --fail-above has nothing to judge",
+                        diff->total.old == 0 ? "old" : "new");
+  int status = STATUS_OK;
+  for (size_t i = 0; i <= diff->rows.count; i++) {
+    const struct diff_row *row = i == 0 ? &diff->total : &diff->rows.items[i - 1];
+    if (!diff_is_regression(diff, row, percent))
+      continue;
+    const char *name = i == 0 ? "the total" : row->name;
+    status = row->old == 0
+                 ? command_fail("regression: %.200s grew from nothing", name)
+                 : command_fail("regression: %.200s grew by %.1f%%, which is above %g%%", name,
+                                100 * ((double)row->new / (double)row->old - 1), percent);
+  }
+  return status;
+}
+
+static int compare(const struct arguments *arguments, const struct profile *old,
+                   const struct profile *new, size_t limit, double percent) {
+  const char *output = option_value(arguments, "output");
+  const enum table_order measure =
+      option_value(arguments, "cum") != NULL ? TABLE_BY_CUMULATIVE : TABLE_BY_SELF;
+  struct diff diff;
+  struct error error;
+  if (diff_build(old, new, measure, &diff, &error) < 0) {
+    diff_free(&diff);
+    return command_fail("%s", error.text);
+  }
+  struct buffer text = {0};
+  diff_render(&diff, limit, terminal_has_colour(STDOUT_FILENO), &text);
+  int status = command_print(&text);
+  if (output != NULL && save(old, new, &diff, output) != STATUS_OK)
+    status = STATUS_FAILURE;
+  if (percent >= 0 && judge(&diff, percent) != STATUS_OK)
+    status = STATUS_FAILURE;
+  buffer_free(&text);
+  diff_free(&diff);
+  return status;
+}
+
+static int diff_run(const struct arguments *arguments) {
+  long limit = DEFAULT_ROWS;
+  double percent = -1;
+  if (arguments->operand_count != 2)
+    return command_usage_error(arguments, "name two profiles: the old one, then the new one");
+  if (option_integer(arguments, "rows", 0, INT_MAX, &limit) != STATUS_OK ||
+      option_percent(arguments, "fail-above", &percent) != STATUS_OK)
+    return STATUS_USAGE;
+  struct profile *old = NULL;
+  struct profile *new = NULL;
+  int status = input_load(arguments, arguments->operands, 1, INPUT_NAMES, &old);
+  if (status == STATUS_OK)
+    status = input_load(arguments, arguments->operands + 1, 1, INPUT_NAMES, &new);
+  if (status == STATUS_OK)
+    status = compare(arguments, old, new, (size_t)limit, percent);
+  profile_free(old);
+  profile_free(new);
+  return status;
+}
+
+static const struct command_option options[] = {
+    {"output", 'o', "OUT", "also write a flame graph (.html, .svg), the table (.txt) or NEW - OLD"},
+    {"fail-above", 0, "PERCENT", "exit with 1 if the total or a function grew by more than this"},
+    {"cum", 0, NULL, "compare functions together with their callees"},
+    {"rows", 'n', "N", "show N functions, or all for 0 (30)"},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "diff",
+    .synopsis = "OLD NEW [-o OUT] [--fail-above PERCENT]",
+    .summary = "Compare two profiles of the same work",
+    .details =
+        "--fail-above ignores changes within sampling noise. A function counts only if it is\n"
+        "in OLD, and grew by at least 1% of OLD's total.\n",
+    .options = options,
+    .reads_profiles = true,
+    .run = diff_run,
+};

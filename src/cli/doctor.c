@@ -1,0 +1,153 @@
+/* cpuprof doctor: what this machine allows, and what that means for a profile. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/private_file.h"
+#include "cli/command.h"
+#include "report/text.h"
+#include "symbol/lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { AMPLE_LIMIT = 1024 };
+
+__attribute__((format(printf, 4, 5))) static void
+put_finding(struct buffer *out, const char *topic, const char *meaning, const char *format, ...) {
+  struct buffer fact = {0};
+  va_list values;
+  va_start(values, format);
+  buffer_vprintf(&fact, format, values);
+  va_end(values);
+  buffer_putc(&fact, '\0');
+  buffer_printf(out, "%-13s", topic);
+  text_harmless(out, fact.failed ? "" : (const char *)fact.data);
+  buffer_printf(out, "\n%13s%s\n", "", meaning);
+  buffer_free(&fact);
+}
+
+static void check_tick(struct buffer *out) {
+  struct timespec step = {0, 0}; /* the coarse clock moves once a tick */
+  const char *meaning = "CPU timers sample no faster than this. Higher rates need the perf clock.";
+  if (clock_getres(CLOCK_MONOTONIC_COARSE, &step) == 0 && step.tv_nsec >= NS_PER_MS / 2)
+    put_finding(out, "tick rate", meaning, "%ld Hz", (NS_PER_S + step.tv_nsec / 2) / step.tv_nsec);
+  else
+    put_finding(out, "tick rate", meaning, "unknown; 100 Hz is assumed");
+}
+
+/* Opens and maps the event that the sampler uses. Returns 0 or an errno value. */
+static int open_perf(void) {
+  struct perf_event_attr attributes = {.size = sizeof attributes,
+                                       .type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_TASK_CLOCK,
+                                       .sample_period = NS_PER_MS,
+                                       .disabled = 1,
+                                       .exclude_kernel = 1,
+                                       .exclude_hv = 1};
+  const int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  return fd >= 0 && mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) != MAP_FAILED ? 0 : errno;
+}
+
+/* In a child, as a seccomp filter may kill whoever asks. Returns why it failed, or NULL. */
+static const char *try_perf(void) {
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  const pid_t child = fork();
+  if (child == 0) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    _exit(open_perf());
+  }
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    return "no process could be started to try it";
+  if (WIFSIGNALED(status))
+    return "asking for it kills the process";
+  return WEXITSTATUS(status) != 0 ? strerror(WEXITSTATUS(status)) : NULL;
+}
+
+static void check_perf(struct buffer *out) {
+  char level[16] = "unknown";
+  file_read_small(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", level, sizeof level);
+  level[strcspn(level, "\n")] = '\0';
+  const char *refusal = try_perf();
+  const bool has_filter = prctl(PR_GET_SECCOMP) != 0;
+  if (refusal != NULL)
+    put_finding(
+        out, "perf clock",
+        "Totals stay true, but rates stop at the tick. It needs a level of 2 or less, and a "
+        "container that allows perf_event_open.",
+        "refused: %s (kernel.perf_event_paranoid is %s)", refusal, level);
+  else
+    put_finding(out, "perf clock",
+                has_filter ? "Set CPUPROFILE_CLOCK=perf for rates above the tick, up to 4000 Hz."
+                           : "Rates above the tick are delivered, up to 4000 Hz.",
+                "allowed (kernel.perf_event_paranoid is %s)", level);
+  put_finding(out, "seccomp",
+              has_filter ? "The perf clock is tried only with CPUPROFILE_CLOCK=perf, as a filter "
+                           "may kill a program for asking."
+                         : "No system call of the profiler is filtered.",
+              has_filter ? "a filter is in force" : "no filter");
+}
+
+static void check_limit(struct buffer *out, const char *topic, int resource, const char *if_ample,
+                        const char *if_low) {
+  struct rlimit limit;
+  if (getrlimit((__rlimit_resource_t)resource, &limit) != 0)
+    return;
+  if (limit.rlim_cur == RLIM_INFINITY)
+    put_finding(out, topic, if_ample, "unlimited");
+  else
+    put_finding(out, topic, limit.rlim_cur >= AMPLE_LIMIT ? if_ample : if_low, "at most %llu",
+                (unsigned long long)limit.rlim_cur);
+}
+
+/* Returns whether it was found. */
+static bool check_file(struct buffer *out, const char *topic, const char *name,
+                       int (*find)(const char *, char *, struct error *), const char *if_found,
+                       const char *if_missing) {
+  char path[PATH_MAX];
+  struct error error;
+  const bool is_found = find(name, path, &error) == 0;
+  put_finding(out, topic, is_found ? if_found : if_missing, "%s", is_found ? path : error.text);
+  return is_found;
+}
+
+static int doctor_run(const struct arguments *arguments) {
+  if (arguments->operand_count != 0)
+    return command_usage_error(arguments, "doctor takes no arguments");
+  struct buffer text = {0};
+  check_tick(&text);
+  check_perf(&text);
+  check_limit(&text, "timers", RLIMIT_SIGPENDING,
+              "Each sampled thread takes one, out of a limit for all of this user's processes.",
+              "Low: threads beyond it show as [unsampled]. Raise it with ulimit -i.");
+  check_limit(&text, "open files", RLIMIT_NOFILE,
+              "Libraries are held open, so they keep their names if replaced during a run.",
+              "Low: a library replaced during a run may lose its names. Raise it with ulimit -n.");
+  bool is_whole = check_file(&text, "library", "libcpuprof.so", installation_find_library,
+                             "cpuprof record preloads this.",
+                             "Nothing can be recorded. Install cpuprof again.");
+  is_whole &= check_file(&text, "unwinder", "cpuprof-unwind.so", private_file_find,
+                         "Stacks are whole without frame pointers.",
+                         "Stacks cannot be unwound. Install cpuprof again.");
+  is_whole &= check_file(&text, "DWARF reader", LINES_PROGRAM, private_file_find,
+                         "Code built with -g gets files, lines and inlined calls.",
+                         "Profiles have function names only. Install cpuprof again.");
+  const int status = command_print(&text);
+  buffer_free(&text);
+  return is_whole ? status : command_fail("the installation is incomplete");
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .synopsis = "",
+    .summary = "Show what this machine allows, and what that means for a profile",
+    .run = doctor_run,
+};

@@ -1,0 +1,31 @@
+/* Makes one profile of the files that the recorded processes left. */
+#ifndef CPUPROF_CLI_RECORD_MERGE_H
+#define CPUPROF_CLI_RECORD_MERGE_H
+
+#include "base/error.h"
+#include "profile/quality.h"
+
+/* One program in one process: an exec begins another. */
+struct process {
+  char file[64], name[64];
+  long pid;
+  int64_t weight;
+};
+
+/* Zero is empty. */
+struct harvest {
+  struct profile *profile;         /* NULL if no process left a file */
+  ARRAY(struct process) processes; /* by falling weight */
+  struct quality quality;          /* summed */
+};
+
+/* Merges the files named KIND-PID... in `folder`, with the labels "process" and "pid". The busiest
+ * process gives the main program. A file that cannot be read is left out with a warning. */
+int harvest_gather(struct harvest *harvest, const char *folder, const char *kind,
+                   struct error *error);
+void harvest_free(struct harvest *harvest);
+
+/* Whether a comment is one of those that quality_write makes. */
+bool harvest_is_quality(const char *comment);
+
+#endif

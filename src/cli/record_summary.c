@@ -1,0 +1,150 @@
+#include "cli/record_summary.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "format/format.h"
+#include "report/table.h"
+#include "report/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
+
+/* A gap is worth a word when it is both this long and a fifth of the whole. */
+#define NOTABLE_GAP_NS (50 * NS_PER_MS)
+
+static void print(struct buffer *text) {
+  progress_end();
+  file_write_all(STDERR_FILENO, text->data, text->size);
+  buffer_free(text);
+}
+
+static void put_share(struct buffer *text, int64_t value, int64_t total, const char *unit) {
+  text_quantity(text, value, unit, 11);
+  text_percent(text, value, total, 7);
+}
+
+static void put_processes(struct buffer *text, const struct harvest *harvest, int64_t total,
+                          const char *unit) {
+  buffer_printf(text, "\n%18s  process\n", "total");
+  for (size_t i = 0; i < harvest->processes.count && i < PROCESSES_SHOWN; i++) {
+    const struct process *process = &harvest->processes.items[i];
+    put_share(text, process->weight, total, unit);
+    buffer_puts(text, "  ");
+    text_harmless(text, process->name);
+    buffer_printf(text, " (%ld)\n", process->pid);
+  }
+  if (harvest->processes.count > PROCESSES_SHOWN)
+    buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
+}
+
+static void put_functions(struct buffer *text, const struct table *table, const char *unit) {
+  buffer_printf(text, "\n%18s%18s  function\n", "self", "total");
+  for (size_t i = 0; i < table->rows.count && i < FUNCTIONS_SHOWN; i++) {
+    const struct table_row *row = &table->rows.items[i];
+    if (row->self == 0)
+      break;
+    put_share(text, row->self, table->total, unit);
+    put_share(text, row->cumulative, table->total, unit);
+    buffer_puts(text, "  ");
+    size_t end = text->size + NAME_BYTES_SHOWN;
+    text_harmless(text, row->name);
+    if (text->size > end) {
+      while ((text->data[end] & 0xc0) == 0x80)
+        end--;
+      text->size = end;
+      buffer_puts(text, "...");
+    }
+    buffer_putc(text, '\n');
+  }
+  buffer_putc(text, '\n');
+}
+
+void summary_print_hottest(const struct harvest *harvest) {
+  const struct profile *profile = harvest->profile;
+  const struct value_type type = profile->types[profile->default_type];
+  const char *unit = profile_string(profile, type.unit);
+  struct table table;
+  if (harvest->quality.samples == 0 ||
+      table_build(profile, profile->default_type, &table, NULL) < 0)
+    return;
+  struct buffer text = {0};
+  buffer_putc(&text, '\n');
+  text_harmless(&text, profile_string(profile, type.type));
+  buffer_puts(&text, ": ");
+  text_quantity(&text, table.total, unit, 0);
+  buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
+  if (harvest->processes.count > 1)
+    put_processes(&text, harvest, table.total, unit);
+  put_functions(&text, &table, unit);
+  table_free(&table);
+  print(&text);
+}
+
+static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
+  return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
+}
+
+void summary_print_gaps(const struct harvest *harvest, const struct run *run) {
+  const struct quality *quality = &harvest->quality;
+  const struct profile *profile = harvest->profile;
+  const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
+  const int64_t unseen_ns = run->cpu_ns - quality->counted_ns - quality->profiler_ns;
+  const bool is_wall = strcmp(quality->clock, "wall") == 0;
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!harvest_is_quality(comment))
+      command_warn("%s", comment);
+  }
+  if (is_notable(unsampled_ns, quality->counted_ns))
+    command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
+                 unsampled_ns / NS_PER_MS, quality->counted_ns / NS_PER_MS);
+  if (!is_wall && is_notable(unseen_ns, run->cpu_ns))
+    command_warn("%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to "
+                 "processes that were very brief, killed, static or set-uid, or lost LD_PRELOAD",
+                 unseen_ns / NS_PER_MS, run->cpu_ns / NS_PER_MS);
+  else if (quality->samples < FEW_SAMPLES && !is_notable(unsampled_ns, quality->counted_ns))
+    command_warn("the run was too brief to sample%s (%" PRId64 " samples in %" PRId64
+                 " ms of CPU time): give it more work%s",
+                 quality->samples > 0 ? " well" : "", quality->samples, run->cpu_ns / NS_PER_MS,
+                 is_wall ? "" : ", or use --wall to see where it waits");
+}
+
+/* As one word for a shell, which no command takes for an option. */
+static void put_path(struct buffer *text, const char *path) {
+  bool is_plain = true;
+  for (const char *at = path; *at != '\0'; at++)
+    is_plain &= isalnum((unsigned char)*at) || strchr("+,-./:=@_", *at) != NULL;
+  struct buffer word = {0};
+  buffer_printf(&word, "%s%s", is_plain ? "" : "'", path[0] == '-' ? "./" : "");
+  for (const char *at = path; *at != '\0'; at++)
+    *at == '\'' ? buffer_puts(&word, "'\\''") : buffer_putc(&word, *at);
+  buffer_puts(&word, is_plain ? "" : "'");
+  buffer_putc(&word, '\0');
+  if (!word.failed)
+    text_harmless(text, (const char *)word.data);
+  buffer_free(&word);
+}
+
+void summary_print_written(const char *path, bool advises) {
+  const enum format format = format_of_path(path);
+  struct buffer text = {0};
+  buffer_puts(&text, "Wrote ");
+  text_harmless(&text, path);
+  if (!advises) {
+    buffer_putc(&text, '.');
+  } else if (format == FORMAT_HTML || format == FORMAT_SVG || format == FORMAT_TABLE) {
+    buffer_puts(&text, format == FORMAT_TABLE ? ". Next: less " : ". Next: xdg-open ");
+    put_path(&text, path);
+  } else {
+    buffer_puts(&text, ". Next: cpuprof flame ");
+    put_path(&text, path);
+    buffer_puts(&text, " -o flame.html");
+  }
+  buffer_putc(&text, '\n');
+  print(&text);
+}

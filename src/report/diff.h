@@ -1,0 +1,37 @@
+/* Compares two profiles by function, and tells change from sampling noise. It needs libm, so only
+ * the command links it. */
+#ifndef CPUPROF_REPORT_DIFF_H
+#define CPUPROF_REPORT_DIFF_H
+
+#include "base/buffer.h"
+#include "report/table.h"
+
+struct diff_row {
+  const char *name; /* the diff's, with the profile's bytes: not yet safe to show */
+  int64_t old, new;
+  bool is_noise;
+  bool is_new; /* in no stack of the old profile */
+};
+
+struct diff {
+  ARRAY(struct diff_row) rows; /* real changes first, then by the falling size of the change */
+  struct diff_row total;
+  const char *type, *unit; /* the new profile's strings */
+  bool knows_noise;        /* false if either profile has no sample counts */
+  struct profile *names;   /* private */
+};
+
+/* Compares the new profile's default sample type, by self or by cumulative value. Fails with
+ * -ENOMEM, or -EINVAL if the old one lacks that type. Free `diff` either way. */
+int diff_build(const struct profile *old, const struct profile *new, enum table_order measure,
+               struct diff *diff, struct error *error);
+void diff_free(struct diff *diff);
+
+/* Whether the total or one of the rows grew by more than `percent` of its old value, beyond noise.
+ * A function must also be in the old profile, and have grown by a hundredth of the old total. */
+bool diff_is_regression(const struct diff *diff, const struct diff_row *row, double percent);
+
+/* Appends the table, with at most `limit` functions unless that is 0. */
+void diff_render(const struct diff *diff, size_t limit, bool has_colour, struct buffer *out);
+
+#endif
