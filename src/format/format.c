@@ -26,6 +26,10 @@ static const struct extension extensions[] = {
     {".prof", FORMAT_PPROF_GZIP},
     {".pprof", FORMAT_PPROF_GZIP},
     {".folded", FORMAT_FOLDED},
+    {".svg", FORMAT_SVG},
+    {".html", FORMAT_HTML},
+    {".cpuprofile", FORMAT_CPUPROFILE},
+    {".speedscope.json", FORMAT_SPEEDSCOPE},
     {".txt", FORMAT_TABLE},
     {"", FORMAT_PPROF_GZIP},
 };

@@ -6,7 +6,16 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-enum format { FORMAT_PPROF_GZIP, FORMAT_PPROF_ZSTD, FORMAT_FOLDED, FORMAT_TABLE };
+enum format {
+  FORMAT_PPROF_GZIP,
+  FORMAT_PPROF_ZSTD,
+  FORMAT_FOLDED,
+  FORMAT_TABLE,
+  FORMAT_SVG,
+  FORMAT_HTML,
+  FORMAT_CPUPROFILE,
+  FORMAT_SPEEDSCOPE,
+};
 
 /* By extension; a name without a known one is gzip pprof. */
 enum format format_of_path(const char *path);
@@ -15,7 +24,7 @@ enum format format_of_path(const char *path);
  * terminator if it has none. */
 const char *format_extension(const char *path);
 
-/* Appends the profile to `out`. FORMAT_TABLE is a report: see report/render.h. */
+/* Appends the profile to `out`. The table, SVG and HTML are reports, which this refuses. */
 int format_encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error);
 

@@ -1,6 +1,11 @@
 #include "format/load.h"
 
+#include "base/memory.h"
 #include "format/decompress.h"
+#include "format/encoding.h"
+#include "format/folded_reader.h"
+#include "format/legacy/readers.h"
+#include "format/perf_reader.h"
 #include "format/pprof_reader.h"
 
 #include <errno.h>
@@ -8,53 +13,147 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_BYTES = LOAD_MAX_MB << 20, READ_STEP = 256 << 10 };
+enum { READ_STEP = 256 << 10 };
 
-/* The first that recognizes the content reads it. pprof has no signature, so it stays last. */
-static const struct {
-  bool (*recognize)(const uint8_t *bytes, size_t size);
-  int (*read)(const uint8_t *bytes, size_t size, struct profile *profile, struct error *error);
-} readers[] = {{pprof_recognize, pprof_read}};
+/* The first that recognizes the content reads it. Those with no signature stay last. */
+static const struct reader_format formats[] = {
+    {false, legacy_binary_recognize, legacy_binary_read},
+    {true, legacy_text_recognize, legacy_text_read},
+    {true, perf_recognize, perf_read},
+    {true, folded_recognize, folded_read},
+    {false, pprof_recognize, pprof_read},
+};
 
-static int read_plain(const uint8_t *bytes, size_t size, struct profile *profile,
-                      struct error *error) {
-  if (size == 0)
-    return error_set(error, EBADMSG, "it is empty");
-  for (size_t i = 0; i < COUNT_OF(readers); i++)
-    if (readers[i].recognize(bytes, size))
-      return readers[i].read(bytes, size, profile, error);
-  return error_set(error, EBADMSG, "it is not in a format that can be read: give a pprof file");
+struct loading {
+  const char *name;
+  struct load_options options;
+  struct reader reader;
+  struct buffer owned; /* the reader's bytes, unless they are the caller's */
+};
+
+static struct loading loading_begin(const char *name, const struct load_options *options) {
+  struct loading loading = {.name = name};
+  if (options != NULL)
+    loading.options = *options;
+  loading.options.max_mb = loading.options.max_mb ?: LOAD_MAX_MB;
+  if (loading.options.warning != NULL)
+    loading.options.warning->text[0] = '\0';
+  return loading;
 }
 
-int load_bytes(const char *name, const uint8_t *bytes, size_t size, struct profile **out,
-               struct error *error) {
+/* Frees the earlier form of the bytes, so that no more than two are ever held. */
+static void loading_adopt(struct loading *loading, struct buffer bytes) {
+  buffer_free(&loading->owned);
+  loading->owned = bytes;
+  loading->reader.bytes = bytes.data;
+  loading->reader.size = bytes.size;
+}
+
+static const struct reader_format *format_find(const struct reader *reader, bool is_text) {
+  for (size_t i = 0; i < COUNT_OF(formats); i++) {
+    struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+    if (formats[i].is_text == is_text && formats[i].recognize(&probe))
+      return &formats[i];
+  }
+  return NULL;
+}
+
+static int fail_unknown(struct reader *reader) {
+  return reader_fail(reader, "it is not in a format that can be read: give pprof, gperftools, "
+                             "jemalloc, folded stacks, perf script, .cpuprofile or speedscope");
+}
+
+static int read_text(struct loading *loading) {
+  struct reader *reader = &loading->reader;
+  const struct reader_format *format = loading->options.json;
+  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+  struct text first;
+  if (format == NULL || !format->recognize(&probe))
+    format = format_find(reader, true);
+  probe = (struct reader){.bytes = reader->bytes, .size = reader->size};
+  if (format == NULL && !reader_next_content(&probe, &first))
+    return reader_fail(reader, "it is empty but for blank lines and comments");
+  if (format == NULL && loading->options.json == NULL && *first.at == '{')
+    return reader_fail(reader, "only the command reads JSON: use cpuprof convert");
+  if (format == NULL)
+    return fail_unknown(reader);
+  const uint8_t *zero = memchr(reader->bytes, 0, reader->size);
+  if (zero != NULL)
+    return reader_fail_at(reader, (size_t)(zero - reader->bytes), "the text holds a zero byte");
+  return format->read(reader);
+}
+
+static int read_unpacked(struct loading *loading) {
+  struct reader *reader = &loading->reader;
+  if (reader->size == 0)
+    return reader_fail(reader, "it is empty");
+  const enum encoding encoding = encoding_detect(reader->bytes, reader->size);
+  /* A binary CPU profile may follow any amount of text that names its addresses. */
+  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+  if (encoding == ENCODING_BINARY || legacy_binary_recognize(&probe)) {
+    const struct reader_format *format = format_find(reader, false);
+    if (format != NULL)
+      return format->read(reader);
+    if (reader->size >= 8 && memcmp(reader->bytes, "PERFILE2", 8) == 0)
+      return reader_fail(reader, "it is perf's own data: give the output of perf script");
+  } else if (encoding != ENCODING_BYTES) {
+    struct buffer text = {0};
+    const int result = encoding_convert_utf16(encoding, reader->bytes, reader->size,
+                                              loading->options.max_mb, &text, reader->error);
+    loading_adopt(loading, text);
+    if (result < 0)
+      return result;
+  }
+  if (reader->size >= 3 && memcmp(reader->bytes, "\xef\xbb\xbf", 3) == 0) {
+    reader->bytes += 3;
+    reader->size -= 3;
+  }
+  return read_text(loading);
+}
+
+static int loading_finish(struct loading *loading, struct profile **out, struct error *error) {
   struct error cause;
-  struct buffer plain = {0};
-  struct profile *profile = profile_create();
+  struct reader *reader = &loading->reader;
+  reader->error = &cause;
+  reader->profile = profile_create();
   const char *stage = "";
-  int result = profile != NULL ? 0 : error_no_memory(&cause);
-  if (result == 0 && decompress_recognize(bytes, size)) {
-    result = decompress(bytes, size, LOAD_MAX_MB, &plain, &cause);
-    bytes = plain.data;
-    size = plain.size;
+  int result = reader->profile != NULL ? 0 : error_no_memory(&cause);
+  if (result == 0 && decompress_recognize(reader->bytes, reader->size)) {
+    struct buffer plain = {0};
+    result = decompress(reader->bytes, reader->size, loading->options.max_mb, &plain, &cause);
+    loading_adopt(loading, plain);
     stage = result == 0 ? " (unpacked)" : "";
   }
   if (result == 0)
-    result = read_plain(bytes, size, profile, &cause);
-  buffer_free(&plain);
+    result = read_unpacked(loading);
+  buffer_free(&loading->owned);
+  memory_free(reader->stack.items);
+  reader->error = NULL;
   if (result < 0) {
-    profile_free(profile);
-    return error_set(error, -result, "cannot read %.400s%s: %s", name, stage, cause.text);
+    profile_free(reader->profile);
+    return error_set(error, -result, "cannot read %.400s%s: %s", loading->name, stage, cause.text);
   }
-  *out = profile;
+  if (reader->skipped_count > 0)
+    error_set(loading->options.warning, 0, "%.400s: skipped %zu %s not understood (%sline %zu)",
+              loading->name, reader->skipped_count,
+              reader->skipped_count == 1 ? "line that was" : "lines that were",
+              reader->skipped_count == 1 ? "" : "the first is ", reader->first_skipped_line);
+  *out = reader->profile;
   return 0;
 }
 
-static int read_all(int fd, struct buffer *bytes) {
+int load_memory(const char *name, const uint8_t *bytes, size_t size,
+                const struct load_options *options, struct profile **out, struct error *error) {
+  struct loading loading = loading_begin(name, options);
+  loading.reader = (struct reader){.bytes = bytes, .size = size};
+  return loading_finish(&loading, out, error);
+}
+
+static int read_all(int fd, size_t limit, struct buffer *bytes) {
   struct stat status;
-  if (fstat(fd, &status) == 0 && status.st_size > MAX_BYTES)
+  if (fstat(fd, &status) == 0 && status.st_size > (off_t)limit)
     return -EFBIG;
-  while (bytes->size <= MAX_BYTES) {
+  while (bytes->size <= limit) {
     uint8_t *room = buffer_reserve(bytes, READ_STEP);
     if (room == NULL)
       return -ENOMEM;
@@ -69,19 +168,37 @@ static int read_all(int fd, struct buffer *bytes) {
   return -EFBIG;
 }
 
-int load_file(const char *path, struct profile **out, struct error *error) {
+int load_descriptor(const char *name, int fd, const struct load_options *options,
+                    struct profile **out, struct error *error) {
+  struct loading loading = loading_begin(name, options);
+  const unsigned max_mb = loading.options.max_mb;
+  struct buffer bytes = {0};
+  const int result = read_all(fd, (size_t)max_mb << 20, &bytes);
+  loading_adopt(&loading, bytes);
+  if (result == 0)
+    return loading_finish(&loading, out, error);
+  buffer_free(&loading.owned);
+  if (result == -EFBIG)
+    return error_set(error, EFBIG, "cannot read %.400s: it is over the limit of %u MB", name,
+                     max_mb);
+  return error_system(error, -result, "cannot read %.400s", name);
+}
+
+int load_path(const char *path, const struct load_options *options, struct profile **out,
+              struct error *error) {
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   if (fd < 0)
     return error_system(error, errno, "cannot read %.400s", path);
-  struct buffer bytes = {0};
-  int result = read_all(fd, &bytes);
+  const int result = load_descriptor(path, fd, options, out, error);
   close(fd);
-  if (result == 0)
-    result = load_bytes(path, bytes.data, bytes.size, out, error);
-  else if (result == -EFBIG)
-    error_set(error, EFBIG, "cannot read %.400s: it is over the limit of %d MB", path, LOAD_MAX_MB);
-  else
-    error_system(error, -result, "cannot read %.400s", path);
-  buffer_free(&bytes);
   return result;
+}
+
+int load_file(const char *path, struct profile **out, struct error *error) {
+  return load_path(path, NULL, out, error);
+}
+
+int load_bytes(const char *name, const uint8_t *bytes, size_t size, struct profile **out,
+               struct error *error) {
+  return load_memory(name, bytes, size, NULL, out, error);
 }

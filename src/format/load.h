@@ -7,11 +7,28 @@
 
 enum { LOAD_MAX_MB = 512 }; /* of a file, and of what it unpacks to */
 
+struct reader_format;
+
+/* NULL and zero fields mean defaults. */
+struct load_options {
+  const struct reader_format *json; /* &json_reader of format/json/reader.h, in the command */
+  struct error *warning;            /* receives a line about what was skipped, or an empty text */
+  unsigned max_mb;                  /* in place of LOAD_MAX_MB */
+};
+
 /* The caller owns *out. The path may be a pipe. Fails with the system's error, -EBADMSG or -EFBIG,
  * and a message that names the file, the place and the cause. */
-int load_file(const char *path, struct profile **out, struct error *error);
+int load_path(const char *path, const struct load_options *options, struct profile **out,
+              struct error *error);
 
-/* The same from memory. `name` is for the messages. */
+/* The same from a descriptor, which stays open, or from memory. `name` is for the messages. */
+int load_descriptor(const char *name, int fd, const struct load_options *options,
+                    struct profile **out, struct error *error);
+int load_memory(const char *name, const uint8_t *bytes, size_t size,
+                const struct load_options *options, struct profile **out, struct error *error);
+
+/* load_path and load_memory with the default options. */
+int load_file(const char *path, struct profile **out, struct error *error);
 int load_bytes(const char *name, const uint8_t *bytes, size_t size, struct profile **out,
                struct error *error);
 

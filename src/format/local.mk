@@ -3,6 +3,10 @@ libcore_la_SOURCES += \
 	src/format/compress.h \
 	src/format/decompress.c \
 	src/format/decompress.h \
+	src/format/encoding.c \
+	src/format/encoding.h \
+	src/format/folded_reader.c \
+	src/format/folded_reader.h \
 	src/format/folded_writer.c \
 	src/format/folded_writer.h \
 	src/format/format.c \
@@ -11,6 +15,10 @@ libcore_la_SOURCES += \
 	src/format/journal.h \
 	src/format/load.c \
 	src/format/load.h \
+	src/format/perf_line.c \
+	src/format/perf_line.h \
+	src/format/perf_reader.c \
+	src/format/perf_reader.h \
 	src/format/pprof_fields.h \
 	src/format/pprof_reader.c \
 	src/format/pprof_reader.h \
@@ -19,5 +27,9 @@ libcore_la_SOURCES += \
 	src/format/protobuf.c \
 	src/format/protobuf.h \
 	src/format/protobuf_reader.h \
+	src/format/reader.c \
+	src/format/reader.h \
+	src/format/text.c \
+	src/format/text.h \
 	src/format/utf8.c \
 	src/format/utf8.h
