@@ -23,6 +23,7 @@ CPUPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev], [libunwind-devel
 CPUPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 CPUPROF_REQUIRE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 CPUPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
+CPUPROF_REQUIRE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 CPUPROF_PREFER_ARCHIVE([LZMA], [lzma], [lzma_stream_decoder])
 CPUPROF_REQUIRE_LIBDWARF
 CPUPROF_PREFER_ARCHIVE([ZLIB], [z], [deflate])

@@ -17,6 +17,7 @@ libdwarf-dev     libdwarf-devel      pkg-config --exists libdwarf || has_header 
 zlib1g-dev       zlib-devel          pkg-config --exists zlib
 libzstd-dev      libzstd-devel       pkg-config --exists libzstd
 liblzma-dev      xz-devel            pkg-config --exists liblzma
+libjansson-dev   jansson-devel       pkg-config --exists jansson
 libiberty-dev    binutils-devel      has_header libiberty/demangle.h || has_header demangle.h
 '
 

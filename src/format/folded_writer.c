@@ -1,6 +1,7 @@
 #include "format/folded_writer.h"
 
 #include "base/memory.h"
+#include "format/flatten.h"
 #include "format/utf8.h"
 
 #include <inttypes.h>
@@ -18,9 +19,8 @@ struct folding {
   ARRAY(struct stack) stacks;
 };
 
-static void append_name(struct buffer *out, const char *name) {
-  const size_t start = out->size;
-  utf8_append(out, name);
+/* Replaces what the format cannot hold in the name that begins at `start`. */
+static void clean_name(struct buffer *out, size_t start) {
   if (out->failed)
     return;
   size_t end = start;
@@ -37,21 +37,6 @@ static void append_name(struct buffer *out, const char *name) {
   out->size = end;
 }
 
-static void append_unnamed(const struct profile *profile, const struct location *location,
-                           struct buffer *out) {
-  if (location->mapping == PROFILE_NO_MAPPING ||
-      profile->mappings.items[location->mapping].path == 0) {
-    buffer_printf(out, "0x%" PRIx64, location->address);
-    return;
-  }
-  const char *module =
-      basename(profile_string(profile, profile->mappings.items[location->mapping].path));
-  const bool bracketed = module[0] == '[';
-  buffer_puts(out, bracketed ? "" : "[");
-  append_name(out, module);
-  buffer_puts(out, bracketed ? "" : "]");
-}
-
 static void append_location(const struct profile *profile, const struct location *location,
                             struct buffer *out) {
   for (uint32_t i = location->line_count > 0 ? location->line_count : 1; i-- > 0;) {
@@ -61,10 +46,12 @@ static void append_location(const struct profile *profile, const struct location
       const struct function *function = &profile->functions.items[line->function];
       name = function->name != 0 ? function->name : function->system_name;
     }
+    const size_t start = out->size;
     if (name != 0)
-      append_name(out, profile_string(profile, name));
+      utf8_append(out, profile_string(profile, name));
     else
-      append_unnamed(profile, location, out);
+      flatten_append_unnamed(profile, location, out);
+    clean_name(out, start);
     buffer_putc(out, ';');
   }
 }

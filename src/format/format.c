@@ -1,8 +1,10 @@
 #include "format/format.h"
 
 #include "format/compress.h"
+#include "format/cpuprofile_writer.h"
 #include "format/folded_writer.h"
 #include "format/pprof_writer.h"
+#include "format/speedscope_writer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -53,6 +55,10 @@ int format_encode(const struct profile *profile, enum format format, struct buff
                   struct error *error) {
   if (format == FORMAT_FOLDED)
     return folded_write(profile, out, error);
+  if (format == FORMAT_CPUPROFILE)
+    return cpuprofile_write(profile, out, error);
+  if (format == FORMAT_SPEEDSCOPE)
+    return speedscope_write(profile, out, error);
   if (format != FORMAT_PPROF_GZIP && format != FORMAT_PPROF_ZSTD)
     return error_set(error, EINVAL, "a report is not a data format: render it instead");
   struct buffer plain = {0};

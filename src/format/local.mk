@@ -1,10 +1,14 @@
 libcore_la_SOURCES += \
 	src/format/compress.c \
 	src/format/compress.h \
+	src/format/cpuprofile_writer.c \
+	src/format/cpuprofile_writer.h \
 	src/format/decompress.c \
 	src/format/decompress.h \
 	src/format/encoding.c \
 	src/format/encoding.h \
+	src/format/flatten.c \
+	src/format/flatten.h \
 	src/format/folded_reader.c \
 	src/format/folded_reader.h \
 	src/format/folded_writer.c \
@@ -13,6 +17,8 @@ libcore_la_SOURCES += \
 	src/format/format.h \
 	src/format/journal.c \
 	src/format/journal.h \
+	src/format/json_string.c \
+	src/format/json_string.h \
 	src/format/load.c \
 	src/format/load.h \
 	src/format/perf_line.c \
@@ -29,7 +35,21 @@ libcore_la_SOURCES += \
 	src/format/protobuf_reader.h \
 	src/format/reader.c \
 	src/format/reader.h \
+	src/format/speedscope_writer.c \
+	src/format/speedscope_writer.h \
 	src/format/text.c \
 	src/format/text.h \
+	src/format/time_unit.h \
 	src/format/utf8.c \
 	src/format/utf8.h
+
+# The JSON readers need jansson, which stays out of the library.
+noinst_LTLIBRARIES += libjson.la
+libjson_la_SOURCES = \
+	src/format/json/cpuprofile.c \
+	src/format/json/formats.h \
+	src/format/json/reader.c \
+	src/format/json/reader.h \
+	src/format/json/speedscope.c
+libjson_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+libjson_la_LIBADD = $(JANSSON_LIBS)

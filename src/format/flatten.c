@@ -1,0 +1,120 @@
+#include "format/flatten.h"
+
+#include "base/memory.h"
+#include "format/reader.h"
+#include "format/utf8.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+struct flattening {
+  const struct profile *source;
+  struct reader builder;
+  ARRAY(uint32_t) frames; /* of each location of the source, innermost first */
+  size_t *first_frames;   /* by location, and one more for the end */
+  struct buffer name;
+};
+
+void flatten_append_unnamed(const struct profile *profile, const struct location *location,
+                            struct buffer *out) {
+  if (location->mapping == PROFILE_NO_MAPPING ||
+      profile->mappings.items[location->mapping].path == 0) {
+    buffer_printf(out, "0x%" PRIx64, location->address);
+    return;
+  }
+  const char *module =
+      basename(profile_string(profile, profile->mappings.items[location->mapping].path));
+  const bool bracketed = module[0] == '[';
+  buffer_puts(out, bracketed ? "" : "[");
+  utf8_append(out, module);
+  buffer_puts(out, bracketed ? "" : "]");
+}
+
+static int add_frame(struct flattening *flattening, const struct location *location, size_t line) {
+  const struct profile *source = flattening->source;
+  struct profile *flat = flattening->builder.profile;
+  struct function function = {0};
+  if (line < location->line_count)
+    function = source->functions.items[source->lines.items[location->first_line + line].function];
+  flattening->name.size = 0;
+  buffer_puts(&flattening->name, profile_string(source, function.name ?: function.system_name));
+  if (flattening->name.size == 0)
+    flatten_append_unnamed(source, location, &flattening->name);
+  if (flattening->name.failed)
+    return -ENOMEM;
+  const int name =
+      profile_add_text(flat, (const char *)flattening->name.data, flattening->name.size);
+  const int file =
+      name < 0 ? name : profile_add_string(flat, profile_string(source, function.file));
+  if (file < 0)
+    return file;
+  function = (struct function){(string_id)name, 0, (string_id)file, function.start_line};
+  int result = profile_add_function(flat, &function);
+  if (result >= 0)
+    result = profile_add_location(flat, PROFILE_NO_MAPPING, 0,
+                                  &(struct line){.function = (uint32_t)result}, 1);
+  return result < 0 || ARRAY_PUSH(&flattening->frames, (uint32_t)result) ? result : -ENOMEM;
+}
+
+static int add_tables(struct flattening *flattening) {
+  const struct profile *source = flattening->source;
+  int result = 0;
+  for (uint32_t i = 0; result >= 0 && i < source->type_count; i++)
+    result =
+        profile_add_type(flattening->builder.profile, profile_string(source, source->types[i].type),
+                         profile_string(source, source->types[i].unit));
+  flattening->builder.profile->default_type = source->default_type;
+  for (size_t i = 0; result >= 0 && i < source->locations.count; i++) {
+    const struct location *location = &source->locations.items[i];
+    for (size_t line = 0; result >= 0 && line < (location->line_count ?: 1); line++)
+      result = add_frame(flattening, location, line);
+    flattening->first_frames[i + 1] = flattening->frames.count;
+  }
+  return result;
+}
+
+static int add_sample(struct flattening *flattening, size_t index) {
+  const struct profile *source = flattening->source;
+  struct reader *builder = &flattening->builder;
+  const struct sample *sample = &source->samples.items[index];
+  int result = 0;
+  for (size_t i = 0; i < sample->depth; i++) {
+    const size_t *first = &flattening->first_frames[profile_frames(source, index)[i]];
+    for (size_t frame = first[0]; result == 0 && frame < first[1]; frame++)
+      result = reader_push(builder, (int)flattening->frames.items[frame]);
+  }
+  if (sample->depth == 0)
+    result = reader_push(builder, profile_add_named_location(builder->profile, "[unknown]"));
+  const char *thread = profile_label_text(source, sample->label_set, PROFILE_LABEL_THREAD);
+  if (result == 0)
+    result = reader_add_thread(builder, text_of(thread ?: ""));
+  return result < 0 ? result
+                    : reader_add_sample(builder, (uint32_t)result, profile_values(source, index));
+}
+
+int flatten(const struct profile *profile, struct profile **out, struct error *error) {
+  if (profile->type_count == 0)
+    return error_set(error, EINVAL, "the profile has no sample type");
+  struct profile *flat = profile_create();
+  struct flattening flattening = {.source = profile, .builder = {.profile = flat, .error = error}};
+  flattening.first_frames = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
+  const bool allocated = flat != NULL && flattening.first_frames != NULL;
+  int result = allocated ? add_tables(&flattening) : -ENOMEM;
+  reader_check(&flattening.builder, result);
+  for (size_t i = 0; result >= 0 && i < profile->samples.count; i++)
+    result = add_sample(&flattening, i);
+  for (size_t i = 0; result >= 0 && i < flat->samples.count; i++)
+    if (profile_values(flat, i)[flat->default_type] < 0)
+      result = error_set(error, EINVAL,
+                         "the format cannot hold negative values: write pprof or .folded");
+  memory_free(flattening.builder.stack.items);
+  memory_free(flattening.frames.items);
+  memory_free(flattening.first_frames);
+  buffer_free(&flattening.name);
+  if (result < 0) {
+    profile_free(flat);
+    return result;
+  }
+  *out = flat;
+  return 0;
+}

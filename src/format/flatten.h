@@ -1,0 +1,23 @@
+/* Reduces a profile to what the formats that know only names can hold. */
+#ifndef CPUPROF_FORMAT_FLATTEN_H
+#define CPUPROF_FORMAT_FLATTEN_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* Appends what stands for the name of a location that has none: "[module]", or else its address. */
+void flatten_append_unnamed(const struct profile *profile, const struct location *location,
+                            struct buffer *out);
+
+/* In *out, which the caller owns, each location is one named function, with a file and a start
+ * line. Inlined calls are frames, no stack is empty, and the only label is the thread. Fails with
+ * -EINVAL if the profile has no type, or a negative value of its default type. */
+int flatten(const struct profile *profile, struct profile **out, struct error *error);
+
+static inline const struct function *flatten_function(const struct profile *flat, size_t location) {
+  return &flat->functions
+              .items[flat->lines.items[flat->locations.items[location].first_line].function];
+}
+
+#endif

@@ -1,0 +1,184 @@
+/* Reads a .cpuprofile: first the tree, then each node's samples and time, and last the stacks. */
+#include "format/json/formats.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+enum { NO_NODE = INT32_MAX, NS_PER_US = 1000, US_PER_SECOND = 1000000 };
+
+struct node {
+  const json_t *json;
+  int64_t id, count;
+  double time_us;
+  uint32_t parent;
+  int location; /* negative for "(root)", which is no frame */
+};
+
+struct tree {
+  struct reader *reader;
+  ARRAY(struct node) nodes;
+  struct hash_index ids;
+};
+
+static uint32_t node_find(const struct tree *tree, const json_t *id) {
+  const int64_t number = json_integer_value(id);
+  for (uint32_t probe = 0, item;
+       json_is_integer(id) &&
+       hash_index_next(&tree->ids, hash_word((uint64_t)number), &probe, &item);)
+    if (tree->nodes.items[item].id == number)
+      return item;
+  return NO_NODE;
+}
+
+static int node_add(struct tree *tree, const json_t *json, uint32_t parent) {
+  const uint32_t index = (uint32_t)tree->nodes.count;
+  const json_t *id = json_object_get(json, "id");
+  const json_t *frame = json_object_get(json, "callFrame") ?: json;
+  const json_t *name = json_object_get(frame, "functionName");
+  const json_t *line = json_object_get(frame, "lineNumber");
+  struct node node = {.json = json, .id = json_integer_value(id), .parent = parent, .location = -1};
+  if (!json_is_string(name))
+    return reader_fail(tree->reader, "nodes[%" PRIu32 "] has no functionName", index);
+  if (node_find(tree, id) != NO_NODE)
+    return reader_fail(tree->reader, "nodes[%" PRIu32 "] repeats the id %" PRId64, index, node.id);
+  if (strcmp(json_string_value(name), "(root)") != 0) {
+    /* Only the layout with callFrame counts lines from 0. */
+    node.location = document_add_frame(tree->reader, name, json_object_get(frame, "url"),
+                                       json_number_value(line) + (line != NULL && frame != json));
+    if (node.location < 0)
+      return node.location;
+  }
+  if (!ARRAY_PUSH(&tree->nodes, node) ||
+      (json_is_integer(id) && !hash_index_add(&tree->ids, hash_word((uint64_t)node.id), index)))
+    return error_no_memory(tree->reader->error);
+  return 0;
+}
+
+static int read_nested(struct tree *tree, const json_t *head) {
+  int result = node_add(tree, head, NO_NODE);
+  for (uint32_t parent = 0; result == 0 && parent < tree->nodes.count; parent++) {
+    const json_t *children = json_object_get(tree->nodes.items[parent].json, "children");
+    for (size_t i = 0; result == 0 && i < json_array_size(children); i++)
+      result = node_add(tree, json_array_get(children, i), parent);
+  }
+  return result;
+}
+
+static int link_nodes(struct tree *tree, uint32_t parent, uint32_t child, uint32_t place) {
+  if (parent == NO_NODE || child == NO_NODE)
+    return reader_fail(tree->reader, "nodes[%" PRIu32 "] refers to an id that no node has", place);
+  uint32_t *known = &tree->nodes.items[child].parent;
+  if (*known != NO_NODE && *known != parent)
+    return reader_fail(tree->reader, "nodes[%" PRIu32 "] has two parents", child);
+  *known = parent;
+  return 0;
+}
+
+static int read_listed(struct tree *tree, const json_t *nodes) {
+  int result = json_is_array(nodes) ? 0 : reader_fail(tree->reader, "nodes is not an array");
+  for (size_t i = 0; result == 0 && i < json_array_size(nodes); i++)
+    result = node_add(tree, json_array_get(nodes, i), NO_NODE);
+  for (uint32_t node = 0; result == 0 && node < tree->nodes.count; node++) {
+    const json_t *children = json_object_get(tree->nodes.items[node].json, "children");
+    const json_t *parent = json_object_get(tree->nodes.items[node].json, "parent");
+    /* Some writers give the root a parent of 0 or -1. */
+    if (json_integer_value(parent) > 0 || node_find(tree, parent) != NO_NODE)
+      result = link_nodes(tree, node_find(tree, parent), node, node);
+    for (size_t i = 0; result == 0 && i < json_array_size(children); i++)
+      result = link_nodes(tree, node, node_find(tree, json_array_get(children, i)), node);
+  }
+  return result;
+}
+
+/* A sample lasts until the next. Times may step back, and then the clock waits for them. */
+static int count_samples(struct tree *tree, const json_t *document, double start_us,
+                         double end_us) {
+  const json_t *samples = json_object_get(document, "samples");
+  const json_t *deltas = json_object_get(document, "timeDeltas");
+  const json_t *times = deltas ?: json_object_get(document, "timestamps");
+  if (times != NULL && json_array_size(times) < json_array_size(samples))
+    return reader_fail(tree->reader, "there are %zu samples but %zu times",
+                       json_array_size(samples), json_array_size(times));
+  struct node *previous = NULL;
+  double time_us = start_us, latest_us = start_us;
+  for (size_t i = 0; i < json_array_size(samples); i++) {
+    const uint32_t node = node_find(tree, json_array_get(samples, i));
+    const json_t *time = json_array_get(times, i);
+    if (node == NO_NODE)
+      return reader_fail(tree->reader, "samples[%zu] is not the id of a node", i);
+    if (times != NULL && !json_is_number(time))
+      return reader_fail(tree->reader, "the time of samples[%zu] is not a number", i);
+    time_us = json_number_value(time) + (deltas != NULL ? time_us : 0);
+    if (previous != NULL && time_us > latest_us)
+      previous->time_us += time_us - latest_us;
+    if (previous == NULL || time_us > latest_us)
+      latest_us = time_us;
+    previous = &tree->nodes.items[node];
+    previous->count++;
+  }
+  if (previous != NULL && end_us > latest_us)
+    previous->time_us += end_us - latest_us;
+  return times != NULL;
+}
+
+static int add_stack(struct tree *tree, uint32_t leaf) {
+  struct reader *reader = tree->reader;
+  const struct node *nodes = tree->nodes.items;
+  int64_t values[] = {nodes[leaf].count, 0};
+  if (values[0] < 0 || !document_round((long double)nodes[leaf].time_us * NS_PER_US, &values[1]))
+    return reader_fail(reader, "the count or time of nodes[%" PRIu32 "] is out of range", leaf);
+  int result = 0;
+  size_t steps = 0;
+  for (uint32_t node = leaf; result == 0 && node != NO_NODE; node = nodes[node].parent) {
+    if (++steps > tree->nodes.count)
+      return reader_fail(reader, "the callers of nodes[%" PRIu32 "] form a cycle", leaf);
+    if (nodes[node].location >= 0)
+      result = reader_push(reader, nodes[node].location);
+    else if (nodes[node].parent != NO_NODE || node == leaf)
+      result = reader_push(reader, profile_add_named_location(reader->profile, "(root)"));
+  }
+  return result < 0 ? result : reader_add_sample(reader, 0, values);
+}
+
+/* Returns whether the samples have times, or a negative errno value. */
+static int read_values(struct tree *tree, const json_t *document, double us_per_unit) {
+  const double start_us = json_number_value(json_object_get(document, "startTime")) * us_per_unit;
+  const double end_us = json_number_value(json_object_get(document, "endTime")) * us_per_unit;
+  if (end_us > start_us)
+    document_round((long double)(end_us - start_us) * NS_PER_US,
+                   &tree->reader->profile->duration_ns);
+  const json_t *samples = json_object_get(document, "samples");
+  if (samples != NULL && !json_is_array(samples))
+    return reader_fail(tree->reader, "samples is not an array");
+  if (json_array_size(samples) > 0)
+    return count_samples(tree, document, start_us, end_us);
+  for (size_t i = 0; i < tree->nodes.count; i++) {
+    struct node *node = &tree->nodes.items[i];
+    if (json_object_get(node->json, "selfSize") != NULL)
+      return reader_fail(tree->reader, "it is a .heapprofile, which cannot be read");
+    node->count = json_integer_value(json_object_get(node->json, "hitCount"));
+  }
+  return 0;
+}
+
+int cpuprofile_read(struct reader *reader, const json_t *document) {
+  struct tree tree = {.reader = reader};
+  const json_t *nodes = json_object_get(document, "nodes");
+  int result = nodes != NULL ? read_listed(&tree, nodes)
+                             : read_nested(&tree, json_object_get(document, "head"));
+  if (result == 0)
+    result = read_values(&tree, document, nodes != NULL ? 1 : US_PER_SECOND);
+  const bool has_times = result > 0;
+  if (result >= 0)
+    result = reader_check(reader, profile_add_type(reader->profile, "samples", "count"));
+  if (result >= 0 && has_times)
+    result = reader_check(reader, profile_add_type(reader->profile, "wall", "nanoseconds"));
+  reader->profile->default_type = 0;
+  for (uint32_t i = 0; result >= 0 && i < tree.nodes.count; i++)
+    if (tree.nodes.items[i].count != 0)
+      result = add_stack(&tree, i);
+  memory_free(tree.nodes.items);
+  hash_index_free(&tree.ids);
+  return result < 0 ? result : 0;
+}

@@ -1,0 +1,18 @@
+/* The readers of parsed JSON documents. Their errors give the place as a path in the document. */
+#ifndef CPUPROF_FORMAT_JSON_FORMATS_H
+#define CPUPROF_FORMAT_JSON_FORMATS_H
+
+#include "format/reader.h"
+
+#include <jansson.h>
+
+int cpuprofile_read(struct reader *reader, const json_t *document);
+int speedscope_read(struct reader *reader, const json_t *document);
+
+/* The location of a frame. Either string may be missing, and a line out of range is unknown. */
+int document_add_frame(struct reader *reader, const json_t *name, const json_t *file, double line);
+
+/* Rounds to the nearest. False if the result does not fit. */
+bool document_round(long double number, int64_t *out);
+
+#endif
