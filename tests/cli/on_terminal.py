@@ -1,0 +1,26 @@
+"""Runs a command on a new terminal, and types Ctrl-C once it has printed "ready".
+
+Prints what the terminal showed, and exits with the command's status.
+"""
+import os
+import pty
+import signal
+import sys
+
+child, terminal = pty.fork()
+if child == 0:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execvp(sys.argv[1], sys.argv[1:])
+
+shown = b""
+has_typed = False
+try:
+    while chunk := os.read(terminal, 4096):
+        shown += chunk
+        if b"ready" in shown and not has_typed:
+            os.write(terminal, b"\x03")
+            has_typed = True
+except OSError:  # how a terminal says that its last user has gone
+    pass
+sys.stdout.buffer.write(shown)
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
