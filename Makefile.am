@@ -28,6 +28,7 @@ libcore_la_LIBADD = $(ZLIB_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(IBERTY_LIBS)
 include src/base/local.mk
 include src/profile/local.mk
 include src/format/local.mk
+include src/format/legacy/local.mk
 include src/report/local.mk
 include src/output/local.mk
 include src/elf/local.mk

@@ -40,6 +40,11 @@ EXTRA_DIST += bench/symbols.sh
 
 BENCHMARKS += $(srcdir)/bench/heap_text.sh
 EXTRA_DIST += bench/heap_text.sh
+EXTRA_PROGRAMS += bench/load
+CLEANFILES += bench/load
+bench_load_CFLAGS = $(BENCH_CFLAGS)
+bench_load_LDADD = libcore.la
+bench_load_SOURCES = bench/load.c
 
 BENCHMARKS += $(srcdir)/bench/flame.sh
 EXTRA_DIST += bench/flame.sh bench/flame.js
@@ -49,7 +54,7 @@ BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 
 .PHONY: bench
-bench: $(BENCHMARKS) | all bench/checkpoint_meter.la
+bench: $(BENCHMARKS) | all bench/load bench/checkpoint_meter.la
 	@export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 		CPUPROFILE_MODULE_DIR='$(abs_builddir)/.libs'; \
 	status=0; for benchmark in $^; do $$benchmark || status=1; done; exit $$status

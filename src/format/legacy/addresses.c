@@ -132,12 +132,23 @@ static struct text name_take_innermost(struct text *names) {
   return whole;
 }
 
+/* gperftools' pprof ends each name with "<ADDRESS>", in 8 or 16 digits. */
+static struct text name_without_address(struct text name) {
+  const char *open = memrchr(name.at, '<', text_length(name));
+  if (open == NULL || open == name.at || (name.end - open != 10 && name.end - open != 18))
+    return name;
+  struct text rest = {open + 1, name.end};
+  uint64_t address;
+  return text_take_hex(&rest, &address) && text_equals(rest, ">") ? (struct text){name.at, open}
+                                                                  : name;
+}
+
 /* "caller--inlined--innermost" */
 static int inlined_names_add(struct reader *reader, struct text names) {
   struct line lines[INLINED_MAX];
   size_t count = 0;
   while (!text_is_empty(names)) {
-    const struct text name = name_take_innermost(&names);
+    const struct text name = name_without_address(name_take_innermost(&names));
     const int id = profile_add_text(reader->profile, name.at, text_length(name));
     const struct function function = {.name = (string_id)id, .system_name = (string_id)id};
     const int index = id < 0 ? id : profile_add_function(reader->profile, &function);
@@ -166,8 +177,10 @@ int addresses_push_uncached(struct addresses *addresses, uint64_t address) {
   } else {
     result = reader_push(reader, inlined_names_add(reader, *name));
   }
-  if (result >= 0)
-    *addresses_recent(addresses, address) =
-        (struct recent_address){address, reader->stack.items[reader->stack.count - 1] + 1};
+  if (result >= 0) {
+    struct recent_address *pair = addresses_recent(addresses, address);
+    pair[1] = pair[0];
+    pair[0] = (struct recent_address){address, reader->stack.items[reader->stack.count - 1] + 1};
+  }
   return result;
 }

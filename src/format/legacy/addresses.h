@@ -8,7 +8,7 @@
 
 #include "format/legacy/memory_map.h"
 
-enum { ADDRESSES_RECENT_COUNT = 1 << 16 };
+enum { ADDRESSES_RECENT_BITS = 17, ADDRESSES_RECENT_COUNT = 1 << ADDRESSES_RECENT_BITS };
 
 struct listed_name {
   uint64_t address;
@@ -27,7 +27,7 @@ struct addresses {
   bool is_java; /* the addresses are only keys to names of the form "method (file:line)" */
   ARRAY(struct listed_name) names;
   struct hash_index names_by_address;
-  struct recent_address *recent; /* a cache, indexed by hash */
+  struct recent_address *recent; /* a cache, indexed by hash, in pairs with the newer first */
 };
 
 /* Calls `read` with a fresh `struct addresses`. */
@@ -52,12 +52,14 @@ int addresses_push_uncached(struct addresses *addresses, uint64_t address);
 
 static inline struct recent_address *addresses_recent(const struct addresses *addresses,
                                                       uint64_t address) {
-  return &addresses->recent[hash_word(address) % ADDRESSES_RECENT_COUNT];
+  const uint64_t hash = address * UINT64_C(0x9e3779b97f4a7c15);
+  return &addresses->recent[2 * (hash >> (65 - ADDRESSES_RECENT_BITS))];
 }
 
 /* Appends the location of an address, already adjusted, to the reader's stack. */
 static inline int addresses_push(struct addresses *addresses, uint64_t address) {
   const struct recent_address *recent = addresses_recent(addresses, address);
+  recent += recent->address != address;
   struct reader *reader = addresses->reader;
   if (recent->address != address || recent->location_plus_one == 0 ||
       reader->stack.count >= reader->stack.capacity || reader->stack.count >= READER_MAX_DEPTH)

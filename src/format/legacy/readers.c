@@ -45,7 +45,7 @@ static int names_read(struct reader *reader, struct addresses *addresses) {
   return 0;
 }
 
-static bool binary_recognize(struct reader *reader) {
+bool legacy_binary_recognize(struct reader *reader) {
   if (reader->size > 0 && reader->bytes[0] == '-' && names_come_next(reader))
     (void)names_read(reader, NULL);
   return legacy_cpu.recognize(reader);
@@ -57,11 +57,11 @@ static int binary_read_addresses(struct addresses *addresses) {
   return result < 0 ? result : legacy_cpu.read(addresses);
 }
 
-static int binary_read(struct reader *reader) {
+int legacy_binary_read(struct reader *reader) {
   return addresses_run(reader, binary_read_addresses);
 }
 
-static bool text_recognize(struct reader *reader) {
+bool legacy_text_recognize(struct reader *reader) {
   return text_format_choose(reader) != NULL || names_come_next(reader);
 }
 
@@ -78,7 +78,4 @@ static int text_read_addresses(struct addresses *addresses) {
   return format->read(addresses);
 }
 
-static int text_read(struct reader *reader) { return addresses_run(reader, text_read_addresses); }
-
-const struct reader_format legacy_binary_reader = {false, binary_recognize, binary_read};
-const struct reader_format legacy_text_reader = {true, text_recognize, text_read};
+int legacy_text_read(struct reader *reader) { return addresses_run(reader, text_read_addresses); }

@@ -17,6 +17,9 @@ extern const struct legacy_format legacy_counts;     /* "goroutine profile: tota
 extern const struct legacy_format legacy_threads;    /* "--- threadz 1 ---" */
 
 /* For the table in load.c. Each also takes its formats after a "--- symbol" section. */
-extern const struct reader_format legacy_binary_reader, legacy_text_reader;
+bool legacy_binary_recognize(struct reader *reader);
+int legacy_binary_read(struct reader *reader);
+bool legacy_text_recognize(struct reader *reader);
+int legacy_text_read(struct reader *reader);
 
 #endif

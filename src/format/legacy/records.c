@@ -1,12 +1,10 @@
 #include "format/legacy/records.h"
 
-enum { HEX_DIGITS_MAX = 16 };
+#include <endian.h>
 
-/* A digit's value plus one. */
-static const uint8_t HEX_VALUES[256] = {
-    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+enum { ADDRESS_MAX_BYTES = 18, BATCH_COUNT = 32 };
 
 bool record_find_header(struct reader *reader, bool (*is_header)(struct text line),
                         struct text *header) {
@@ -62,35 +60,73 @@ int record_reject(struct reader *reader, struct text line, const char *form) {
   return 0;
 }
 
-/* Most of a file's bytes pass through here. Returns the end of the address, or NULL. */
-static inline const char *address_parse(const char *at, const char *end, uint64_t *out) {
-  if (end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x')
-    at += 2;
-  const char *first = at;
-  uint64_t address = 0;
-  for (unsigned digit; at < end && (digit = HEX_VALUES[(uint8_t)*at]) != 0; at++)
-    address = address << 4 | (digit - 1);
-  *out = address;
-  return at > first && at - first <= HEX_DIGITS_MAX && (at == end || text_is_blank(*at)) ? at
-                                                                                         : NULL;
+/* Appends to *value the hexadecimal digits that begin eight bytes, all at once, and counts them. */
+static inline unsigned digits_append(const char *at, uint64_t *value) {
+  uint64_t word;
+  memcpy(&word, at, sizeof(word));
+  word = le64toh(word);
+  /* Adding 0x80 - c sets the top bit of each byte that is at least c. */
+  const uint64_t lower = word | EACH_BYTE(0x20);
+  const uint64_t digits = (word + EACH_BYTE(0x80 - '0')) & ~(word + EACH_BYTE(0x80 - '9' - 1));
+  const uint64_t letters = (lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x80 - 'g'));
+  const uint64_t others = (~(digits | letters) | word) & EACH_BYTE(0x80);
+  const unsigned count = others != 0 ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+  uint64_t packed = (word & EACH_BYTE(0x0f)) + 9 * (letters >> 7 & EACH_BYTE(1));
+  packed = __builtin_bswap64(packed & EACH_BYTE(0x0f));
+  packed = (packed | packed >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+  packed = (packed | packed >> 8) & UINT64_C(0x0000ffff0000ffff);
+  packed = (packed | packed >> 16) & UINT32_MAX;
+  *value = *value << 4 * count | packed >> 4 * (8 - count);
+  return count;
 }
 
-static int list_push(struct addresses *addresses, struct text list) {
-  for (text_skip_blanks(&list); !text_is_empty(list) && *list.at != '#'; text_skip_blanks(&list)) {
-    uint64_t address = 0;
-    const char *next = address_parse(list.at, list.end, &address);
-    if (next == NULL && !text_take(&list, "(nil)")) {
-      const struct text word = text_take_word(&list);
-      return reader_fail(addresses->reader, "\"%.*s\" is not an address",
-                         text_length(word) < 40 ? (int)text_length(word) : 40, word.at);
+/* Most of a file's bytes pass through here, so the usual form takes a short way. */
+static inline bool address_take(struct text *list, uint64_t *address) {
+  *address = 0;
+  if (text_length(*list) > ADDRESS_MAX_BYTES && text_starts_with(*list, "0x")) {
+    unsigned count = digits_append(list->at + 2, address);
+    if (count == 8)
+      count += digits_append(list->at + 10, address);
+    if (count > 0 && list->at[2 + count] == ' ') {
+      list->at += 2 + count + 1;
+      return true;
     }
-    if (next != NULL)
-      list.at = next;
-    const int result =
-        addresses_push(addresses, addresses->is_java ? address : address_of_call(address));
-    if (result < 0)
-      return result;
   }
+  struct text rest = *list;
+  if (!(text_take_hex(&rest, address) || text_take(&rest, "(nil)")) ||
+      !(text_is_empty(rest) || text_is_blank(*rest.at)))
+    return false;
+  *list = rest;
+  return true;
+}
+
+static int address_reject(struct reader *reader, struct text list) {
+  const struct text word = text_take_word(&list);
+  return reader_fail(reader, "\"%.*s\" is not an address",
+                     text_length(word) < 40 ? (int)text_length(word) : 40, word.at);
+}
+
+/* Works in batches, so that the cache's entries are fetched while parsing goes on. */
+static int list_push(struct addresses *addresses, struct text list) {
+  uint64_t batch[BATCH_COUNT];
+  size_t count;
+  do {
+    for (count = 0; count < BATCH_COUNT; count++) {
+      text_skip_blanks(&list);
+      if (text_is_empty(list) || *list.at == '#')
+        break;
+      uint64_t address;
+      if (!address_take(&list, &address))
+        return address_reject(addresses->reader, list);
+      batch[count] = addresses->is_java ? address : address_of_call(address);
+      __builtin_prefetch(addresses_recent(addresses, batch[count]));
+    }
+    for (size_t i = 0; i < count; i++) {
+      const int result = addresses_push(addresses, batch[i]);
+      if (result < 0)
+        return result;
+    }
+  } while (count == BATCH_COUNT);
   return 0;
 }
 

@@ -71,6 +71,9 @@ static bool threads_recognize(struct reader *reader) {
 
 static int block_close(struct reader *reader, struct thread_block *block) {
   const int64_t one = 1;
+  const int result = reader_check_depth(reader, reader->stack.count);
+  if (result < 0)
+    return result;
   int sample = block->previous_sample;
   if (block->is_open && block->repeats_previous && sample >= 0)
     ++*profile_values(reader->profile, (size_t)sample);

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Other people's profiles give the totals and the hottest functions that their EXPECTED.tsv lists.
+# They are not part of the project: the test looks for them beside it.
+readonly PROFILES=$SRCDIR/../shared/profiles
+[[ -e $PROFILES/EXPECTED.tsv && -n $(command -v python3) ]] || exit 77
+# shellcheck source=tests/public/top.sh
+source "$SRCDIR/tests/public/top.sh"
+
+# The table's names are mangled as in the files, and its Rust names have no hashes once demangled.
+self_of() {
+  python3 -c '
+import json, re, sys
+plain = lambda name: re.sub(r"\[[0-9a-f]+\]", "", name)
+names = [plain(name) for name in sys.argv[1:]]
+print(sum(f["self"] for f in json.load(open("top.json"))["functions"] if plain(f["name"]) in names))
+' "$1" "$(c++filt "$1")"
+}
+
+count=0
+while IFS=$'\t' read -r file _ _ expected_total expected_unit expected_hottest _; do
+  top "$PROFILES/$file"
+  expect "the total of $file" "$total $unit" "$expected_total $expected_unit"
+  # By value, since several functions may tie for first place.
+  [[ $expected_hottest == - || $total == unread ]] ||
+    expect "in $file, led by $hottest, $expected_hottest" "$(self_of "$expected_hottest")" \
+      "$hottest_self"
+  count=$((count + 1))
+done < <(tail -n +2 "$PROFILES/EXPECTED.tsv")
+echo "$count files"
+((count > 0)) && exit $status
