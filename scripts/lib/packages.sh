@@ -38,6 +38,7 @@ sqlite3          sqlite              command -v sqlite3
 zstd             zstd                command -v zstd
 default-jdk-headless java-latest-openjdk-devel command -v javac
 nodejs           nodejs              command -v node
+npm              npm                 command -v npm
 node-typescript  typescript          command -v tsc
 chromium         chromium            command -v chromium || command -v chromium-browser
 rustc            rust                rustc --version

@@ -32,3 +32,11 @@ tests_unit_format_load_test_CFLAGS = $(TEST_CFLAGS)
 tests_unit_format_load_test_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += tests/fixtures/cpu.prof tests/fixtures/cpu.zst tests/fixtures/journal.prof \
 	tests/fixtures/wall.prof
+
+check_PROGRAMS += tests/unit/format/named_test
+TESTS += tests/unit/format/named_test tests/unit/format/named_files.sh
+tests_unit_format_named_test_SOURCES = tests/unit/format/named_test.c $(EXAMPLE_FILES)
+tests_unit_format_named_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_format_named_test_LDADD = libjson.la $(UNIT_LIBS)
+EXTRA_DIST += tests/unit/format/named_files.sh tests/fixtures/cpu.cpuprofile \
+	tests/fixtures/cpu.folded tests/fixtures/cpu.speedscope.json

@@ -1,0 +1,12 @@
+/* Reads any bytes as the output of perf script.
+ *
+ * Sources: src/base/arena.c src/base/array.c src/base/buffer.c src/base/error.c src/base/hash.c
+ * Sources: src/base/lock.c src/base/memory.c src/profile/location.c src/profile/profile.c
+ * Sources: src/profile/sample.c src/profile/table.c src/format/reader.c src/format/text.c
+ * Sources: src/format/perf_line.c src/format/perf_reader.c */
+#include "format/perf_reader.h"
+#include "reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+  return fuzz_reader((struct reader_format){true, perf_recognize, perf_read}, bytes, size);
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Files that an earlier version wrote still read, and ours fit the schema in speedscope's package.
+set -euo pipefail
+
+total() { "$BUILDDIR/cpuprof" top --json "$@" | grep -oE '"total": *[0-9]+' | sed -n '1s/.*[ :]//p'; }
+
+fixtures=$SRCDIR/tests/fixtures
+for name in cpu.folded cpu.speedscope.json; do
+  [[ $(total "$fixtures/$name") == "$(total "$fixtures/cpu.prof")" ]]
+done
+[[ $(total "$fixtures/cpu.cpuprofile") == "$(total --type samples "$fixtures/cpu.prof")" ]]
+
+export NODE_PATH=$SRCDIR/build/node/node_modules:${NODE_PATH:-}
+node -e 'require.resolve("ajv"); require.resolve("speedscope/package.json")' || exit 77
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+for name in cpu.prof wall.prof cpu.cpuprofile; do
+  "$BUILDDIR/cpuprof" convert "$fixtures/$name" -o "$folder/out.speedscope.json"
+  node - "$folder/out.speedscope.json" <<'SCRIPT'
+const assert = require("assert");
+const Ajv = require("ajv");
+const fits = new Ajv({strict: false}).compile(require("speedscope/dist/release/file-format-schema.json"));
+const file = require(process.argv[2]);
+assert(fits(file), JSON.stringify(fits.errors));
+file.profiles[0].unit = "furlongs";
+assert(!fits(file), "the schema accepts anything");
+SCRIPT
+done
