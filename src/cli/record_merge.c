@@ -93,17 +93,9 @@ static void add_quality(struct quality *sum, const struct profile *profile) {
 static void drop_quality(struct profile *profile) {
   size_t kept = 0;
   for (size_t i = 0; i < profile->comments.count; i++)
-    if (!harvest_is_quality(profile_string(profile, profile->comments.items[i])))
+    if (!quality_is_comment(profile_string(profile, profile->comments.items[i])))
       profile->comments.items[kept++] = profile->comments.items[i];
   profile->comments.count = kept;
-}
-
-bool harvest_is_quality(const char *comment) {
-  static const char *const starts[] = {"clock: ", "samples: ", "time: "};
-  for (size_t i = 0; i < COUNT_OF(starts); i++)
-    if (strncmp(comment, starts[i], strlen(starts[i])) == 0)
-      return true;
-  return false;
 }
 
 static int merge_process(struct harvest *harvest, DIR *folder, const struct process *process,

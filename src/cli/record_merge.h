@@ -25,7 +25,4 @@ int harvest_gather(struct harvest *harvest, const char *folder, const char *kind
                    struct error *error);
 void harvest_free(struct harvest *harvest);
 
-/* Whether a comment is one of those that quality_write makes. */
-bool harvest_is_quality(const char *comment);
-
 #endif

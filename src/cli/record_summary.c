@@ -97,7 +97,7 @@ void summary_print_gaps(const struct harvest *harvest, const struct run *run) {
   const bool is_wall = strcmp(quality->clock, "wall") == 0;
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (!harvest_is_quality(comment))
+    if (!quality_is_comment(comment))
       command_warn("%s", comment);
   }
   if (is_notable(unsampled_ns, quality->counted_ns))

@@ -25,8 +25,8 @@ gates_real_runs() {
   expect_match '<svg' d.svg
   expect_match '<script' d.html
   expect_match '\+[0-9.]+%   burn_second$' d.txt
-  "$BUILDDIR/cpuprof" top -n 1 d.prof >top
-  expect_match ' [67][0-9][0-9]\.[0-9]+ ms.*burn_second' top
+  "$BUILDDIR/cpuprof" top -n 1 d.prof >table
+  expect_match ' [67][0-9][0-9]\.[0-9]+ ms.*burn_second' table
 }
 
 allows_for_many_rows() {

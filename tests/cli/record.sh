@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # cpuprof record, on real programs.
+# shellcheck disable=SC2016 # the inner shells expand these
 # shellcheck source=tests/live/support/live.sh
 source "$SRCDIR/tests/live/support/live.sh"
 require python3
@@ -13,10 +14,11 @@ record() { timeout 120 "$CPUPROF" record "$@" >stdout 2>stderr; }
 expect_no_litter() { [[ -z $(ls -A "$TMPDIR") ]] || fail "left behind: $(ls -AR "$TMPDIR")"; }
 
 merges_a_tree_and_names_its_busiest_program() {
-  record -o cpu.prof -o cpu.folded -o cpu.txt -- \
+  record -o cpu.prof -o cpu.folded -o cpu.html -o cpu.txt -- \
     sh -c '"$0" first 200 child cd / second 100 end; echo done' "$SCRIPTED_HOST"
   [[ $(cat stdout) == "done" ]] || fail "stdout has: $(cat stdout)"
-  expect_files cpu.prof cpu.folded cpu.txt
+  expect_files cpu.prof cpu.folded cpu.html cpu.txt
+  expect_match burn_first cpu.html
   expect_ms burn_first cpu.folded 170 230
   expect_ms burn_second cpu.folded 75 125
   expect_match '% +burn_first$' stderr
@@ -26,9 +28,9 @@ merges_a_tree_and_names_its_busiest_program() {
   expect_match 'time: 0\.(2[6-9]|3)[0-9]* s covered' cpu.txt
   expect_no_litter
   command -v go >/dev/null || return 0
-  pprof -top -tagfocus=process=scripted_host -lines cpu.prof >top
-  expect_match '^File: scripted_host' top
-  expect_match 'burn_first' top
+  pprof -top -tagfocus=process=scripted_host -lines cpu.prof >table
+  expect_match '^File: scripted_host' table
+  expect_match 'burn_first' table
 }
 
 passes_on_stdin_and_the_status() {
@@ -55,8 +57,8 @@ keeps_the_samples_when_the_output_goes_bad() {
   mkdir gone
   expect_status 1 record -o gone/cpu.prof sh -c '"$0" first 50; rmdir gone' "$SCRIPTED_HOST"
   mv "$(sed -n 's/.*the profile is in \(.*\) instead/\1/p' stderr)" spare
-  "$CPUPROF" top spare >top
-  expect_match burn_first top
+  "$CPUPROF" top spare >table
+  expect_match burn_first table
 }
 
 passes_on_a_signal() {
