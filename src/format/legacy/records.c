@@ -167,9 +167,12 @@ static int symbol_line_push(struct addresses *addresses, struct text line) {
 int record_push_stack(struct addresses *addresses, struct text list) {
   struct reader *reader = addresses->reader;
   int result = 0;
-  for (struct text line;
-       result >= 0 && symbol_line_follows(reader) && reader_next_line(reader, &line);)
+  while (result >= 0 && symbol_line_follows(reader)) {
+    struct text line = text_of("");
+    while (text_is_empty(line) && reader_next_line(reader, &line)) {
+    }
     result = symbol_line_push(addresses, line);
+  }
   return result < 0 || reader->stack.count > 0 ? result : list_push(addresses, list);
 }
 
