@@ -22,10 +22,10 @@ struct tree {
 };
 
 static uint32_t node_find(const struct tree *tree, const json_t *id) {
-  const int64_t number = json_integer_value(id);
+  int64_t number;
+  const bool is_id = document_integer(id, &number);
   for (uint32_t probe = 0, item;
-       json_is_integer(id) &&
-       hash_index_next(&tree->ids, hash_word((uint64_t)number), &probe, &item);)
+       is_id && hash_index_next(&tree->ids, hash_word((uint64_t)number), &probe, &item);)
     if (tree->nodes.items[item].id == number)
       return item;
   return NO_NODE;
@@ -37,7 +37,8 @@ static int node_add(struct tree *tree, const json_t *json, uint32_t parent) {
   const json_t *frame = json_object_get(json, "callFrame") ?: json;
   const json_t *name = json_object_get(frame, "functionName");
   const json_t *line = json_object_get(frame, "lineNumber");
-  struct node node = {.json = json, .id = json_integer_value(id), .parent = parent, .location = -1};
+  struct node node = {.json = json, .parent = parent, .location = -1};
+  const bool has_id = document_integer(id, &node.id);
   if (!json_is_string(name))
     return reader_fail(tree->reader, "nodes[%" PRIu32 "] has no functionName", index);
   if (node_find(tree, id) != NO_NODE)
@@ -50,7 +51,7 @@ static int node_add(struct tree *tree, const json_t *json, uint32_t parent) {
       return node.location;
   }
   if (!ARRAY_PUSH(&tree->nodes, node) ||
-      (json_is_integer(id) && !hash_index_add(&tree->ids, hash_word((uint64_t)node.id), index)))
+      (has_id && !hash_index_add(&tree->ids, hash_word((uint64_t)node.id), index)))
     return error_no_memory(tree->reader->error);
   return 0;
 }
@@ -83,7 +84,7 @@ static int read_listed(struct tree *tree, const json_t *nodes) {
     const json_t *children = json_object_get(tree->nodes.items[node].json, "children");
     const json_t *parent = json_object_get(tree->nodes.items[node].json, "parent");
     /* Some writers give the root a parent of 0 or -1. */
-    if (json_integer_value(parent) > 0 || node_find(tree, parent) != NO_NODE)
+    if (json_number_value(parent) > 0 || node_find(tree, parent) != NO_NODE)
       result = link_nodes(tree, node_find(tree, parent), node, node);
     for (size_t i = 0; result == 0 && i < json_array_size(children); i++)
       result = link_nodes(tree, node, node_find(tree, json_array_get(children, i)), node);
@@ -105,7 +106,7 @@ static int count_samples(struct tree *tree, const json_t *document, double start
   for (size_t i = 0; i < json_array_size(samples); i++) {
     const uint32_t node = node_find(tree, json_array_get(samples, i));
     const json_t *time = json_array_get(times, i);
-    if (node == NO_NODE)
+    if (node >= tree->nodes.count)
       return reader_fail(tree->reader, "samples[%zu] is not the id of a node", i);
     if (times != NULL && !json_is_number(time))
       return reader_fail(tree->reader, "the time of samples[%zu] is not a number", i);
@@ -157,7 +158,7 @@ static int read_values(struct tree *tree, const json_t *document, double us_per_
     struct node *node = &tree->nodes.items[i];
     if (json_object_get(node->json, "selfSize") != NULL)
       return reader_fail(tree->reader, "it is a .heapprofile, which cannot be read");
-    node->count = json_integer_value(json_object_get(node->json, "hitCount"));
+    document_integer(json_object_get(node->json, "hitCount"), &node->count);
   }
   return 0;
 }

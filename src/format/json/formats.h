@@ -12,6 +12,9 @@ int speedscope_read(struct reader *reader, const json_t *document);
 /* The location of a frame. Either string may be missing, and a line out of range is unknown. */
 int document_add_frame(struct reader *reader, const json_t *name, const json_t *file, double line);
 
+/* False unless it is a whole number, which may be written as 3.0. */
+bool document_integer(const json_t *number, int64_t *out);
+
 /* Rounds to the nearest. False if the result does not fit. */
 bool document_round(long double number, int64_t *out);
 

@@ -46,7 +46,8 @@ static bool feed_next_line(struct feed *feed) {
     return false;
   const struct text content = text_trim(*line);
   feed->has_begun |= begins_document(content);
-  const bool is_comment = text_starts_with(content, "#") || text_starts_with(content, "//");
+  const bool is_comment = text_starts_with(content, "#") || text_starts_with(content, "//") ||
+                          text_starts_with(content, "```");
   if (!feed->has_begun && !is_comment && !text_is_empty(*line))
     reader_skip_line(feed->reader);
   if (!feed->has_begun || is_comment)
@@ -135,6 +136,13 @@ int document_add_frame(struct reader *reader, const json_t *name, const json_t *
                     : reader_add_frame(reader, text_of(*text != '\0' ? text : "(anonymous)"),
                                        text_of(json_string_value(file) ?: ""),
                                        line >= 1 && line <= UINT32_MAX ? (uint32_t)line : 0);
+}
+
+bool document_integer(const json_t *number, int64_t *out) {
+  *out = json_integer_value(number);
+  if (!json_is_real(number))
+    return json_is_integer(number);
+  return document_round(json_real_value(number), out) && (double)*out == json_real_value(number);
 }
 
 bool document_round(long double number, int64_t *out) {

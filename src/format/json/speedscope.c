@@ -83,7 +83,8 @@ static int fail_in(struct speedscope *file, const char *list, size_t item, const
 }
 
 static bool is_frame(const struct speedscope *file, const json_t *index) {
-  return json_is_integer(index) && (uint64_t)json_integer_value(index) < file->frames.count;
+  int64_t number;
+  return document_integer(index, &number) && (uint64_t)number < file->frames.count;
 }
 
 /* Adds the stack in file->open. */
@@ -102,7 +103,7 @@ static int add_stack(struct speedscope *file, int64_t value) {
 static int open_frame(struct speedscope *file, const json_t *index) {
   if (file->open.count == READER_MAX_DEPTH)
     return reader_check_depth(file->reader, READER_MAX_DEPTH + 1);
-  return ARRAY_PUSH(&file->open, (size_t)json_integer_value(index))
+  return ARRAY_PUSH(&file->open, (size_t)json_number_value(index))
              ? 0
              : error_no_memory(file->reader->error);
 }
@@ -141,7 +142,7 @@ static int apply_event(struct speedscope *file, const json_t *event, size_t inde
   if (strcmp(type, "C") != 0)
     return fail_in(file, "events", index, "has a type other than O or C");
   if (file->open.count == 0 ||
-      file->open.items[--file->open.count] != (size_t)json_integer_value(frame))
+      file->open.items[--file->open.count] != (size_t)json_number_value(frame))
     return fail_in(file, "events", index, "closes a frame that is not the innermost open one");
   return 0;
 }

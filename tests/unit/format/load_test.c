@@ -83,7 +83,7 @@ static void sparse_ids_any_order_and_unpacked_numbers_are_accepted(void **state)
 static void each_fault_is_named_with_its_place(void **state) {
   (void)state;
   EXPECT_REFUSED("", "empty");
-  EXPECT_REFUSED("main;work 12\n", "not in a format");
+  EXPECT_REFUSED("some prose\n", "not in a format");
   EXPECT_REFUSED("\x32\0", "without a sample type");
   EXPECT_REFUSED("\x32\1a", "first string");
   EXPECT_REFUSED(HEAD "\x12\x7f", "byte 12: a field is cut short");
