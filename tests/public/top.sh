@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # its variables are for the tests that source it
 # What the tests of other tools' files share. It moves to a scratch folder.
 set -euo pipefail
 
