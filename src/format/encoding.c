@@ -15,7 +15,7 @@ static uint32_t unit_at(enum encoding encoding, const uint8_t *at) {
                                         : (uint32_t)at[1] << 8 | at[0];
 }
 
-/* Without a mark, a quarter of the characters must be ASCII, and more than in the other order. */
+/* Without a mark, half of the characters must be ASCII, and more than in the other order. */
 static bool is_utf16(enum encoding encoding, const uint8_t *bytes, size_t size) {
   if (size >= 2 && unit_at(encoding, bytes) == BYTE_ORDER_MARK)
     return true;
@@ -27,7 +27,7 @@ static bool is_utf16(enum encoding encoding, const uint8_t *bytes, size_t size) 
     ascii += unit < 0x80;
     swapped += (unit & 0xff) == 0;
   }
-  return ascii > 1 && ascii > swapped && ascii >= size / 8;
+  return ascii > 1 && ascii > swapped && ascii >= size / 4;
 }
 
 enum encoding encoding_detect(const uint8_t *bytes, size_t size) {
