@@ -8,7 +8,9 @@ fixtures=$SRCDIR/tests/fixtures
 for name in cpu.folded cpu.speedscope.json; do
   [[ $(total "$fixtures/$name") == "$(total "$fixtures/cpu.prof")" ]]
 done
-[[ $(total "$fixtures/cpu.cpuprofile") == "$(total --type samples "$fixtures/cpu.prof")" ]]
+# A .cpuprofile holds whole microseconds.
+total_ns=$(total "$fixtures/cpu.prof")
+[[ $(total --type wall "$fixtures/cpu.cpuprofile") == "$((total_ns / 1000 * 1000))" ]]
 
 export NODE_PATH=$SRCDIR/build/node/node_modules:${NODE_PATH:-}
 node -e 'require.resolve("ajv"); require.resolve("speedscope/package.json")' || exit 77
