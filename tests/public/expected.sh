@@ -19,7 +19,8 @@ print(sum(f["self"] for f in json.load(open("top.json"))["functions"] if plain(f
 count=0
 while IFS=$'\t' read -r file _ _ expected_total expected_unit expected_hottest _; do
   top "$PROFILES/$file"
-  expect "the total of $file" "$total $unit" "$expected_total $expected_unit"
+  # speedscope's unit "none" is what pprof calls a count.
+  expect "the total of $file" "$total $unit" "$expected_total ${expected_unit/#none/count}"
   # By value, since several functions may tie for first place.
   [[ $expected_hottest == - || $total == unread ]] ||
     expect "in $file, led by $hottest, $expected_hottest" "$(self_of "$expected_hottest")" \

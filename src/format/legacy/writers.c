@@ -106,6 +106,8 @@ int legacy_heap_write(const struct profile *profile, struct buffer *out, struct 
     for (int i = 0; i < HEAP_VALUE_COUNT; i++)
       values[i] = heap_value(profile, sample, types[i]);
     heap_values_put(out, values);
+    if (profile->samples.items[sample].depth == 0) /* gperftools' pprof would drop the record */
+      buffer_printf(out, " 0x%08x", LEGACY_NO_ADDRESS + 1);
     for (uint32_t i = 0; i < profile->samples.items[sample].depth; i++)
       buffer_printf(out, " 0x%08" PRIx64,
                     location_address(profile, profile_frames(profile, sample)[i]) + 1);
