@@ -1,0 +1,6 @@
+TESTS += tests/cli/naming.sh tests/cli/reports.sh
+EXTRA_DIST += tests/cli/naming.sh tests/cli/reports.sh
+
+TESTS += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh
+EXTRA_DIST += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh tests/cli/filtered.c \
+	tests/cli/on_terminal.py
