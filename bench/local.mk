@@ -50,6 +50,9 @@ BENCHMARKS += $(srcdir)/bench/flame.sh
 EXTRA_DIST += bench/flame.sh bench/flame.js
 bench: | tests/flame/pages
 
+BENCHMARKS += $(srcdir)/bench/top.sh
+EXTRA_DIST += bench/top.sh
+
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 

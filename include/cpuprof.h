@@ -143,11 +143,13 @@ struct cpuprof_info {
 int cpuprof_profile_info(const cpuprof_profile *profile, const struct cpuprof_info **out);
 
 /* Writes the profile to a file, which appears whole or not at all. The extension picks the format:
- * `.folded`, `.txt` (the table by function) or `.zst` (pprof in zstd); anything else is gzip pprof.
- * Fails with the system's error, such as -ENOENT, -EACCES or -ENOSPC. */
+ * `.folded`, `.svg` or `.html` (a flame graph), `.cpuprofile`, `.speedscope.json`, `.txt` (the
+ * table by function) or `.zst` (pprof in zstd); anything else is gzip pprof. Fails with the
+ * system's error, such as -ENOENT, -EACCES or -ENOSPC. */
 int cpuprof_profile_save(const cpuprof_profile *profile, const char *path);
 
-/* Reads a pprof file: gzip, zstd or bare, whatever its name. The caller owns *out.
+/* Reads a profile by its content: pprof, or any other format that the cpuprof command reads but for
+ * the JSON ones, in gzip, zstd or bare. The caller owns *out.
  *
  * -EBADMSG it is damaged, or of another format
  * -EFBIG   it is over 512 MB, or unpacks to that
@@ -180,6 +182,23 @@ size_t cpuprof_profile_stack_count(const cpuprof_profile *profile);
  * -ERANGE  index is not below cpuprof_profile_stack_count */
 int cpuprof_profile_stack(const cpuprof_profile *profile, size_t index,
                           const struct cpuprof_stack **out);
+
+/* All functions of one name. An inlined one counts as itself, not as its caller. */
+struct cpuprof_function {
+  const char *name;
+  int64_t self_weight;  /* of the stacks that end in it */
+  int64_t total_weight; /* of the stacks that hold it, each counted once */
+};
+
+struct cpuprof_table {
+  const char *type, *unit; /* of the weights, such as "cpu" and "nanoseconds" */
+  int64_t total_weight;
+  size_t function_count;
+  const struct cpuprof_function *const *functions; /* by falling self_weight */
+};
+
+/* Points *out at the table by function, in which all threads and labels are merged. */
+int cpuprof_profile_table(const cpuprof_profile *profile, const struct cpuprof_table **out);
 
 /* One function, reached by one chain of calls. An inlined call has a node of its own. */
 struct cpuprof_node {

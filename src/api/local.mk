@@ -2,6 +2,7 @@ libsurface_la_SOURCES += \
 	src/api/call.c src/api/call.h \
 	src/api/control.c src/api/control.h \
 	src/api/export.h \
+	src/api/functions.c \
 	src/api/handle.c src/api/handle.h \
 	src/api/info.c \
 	src/api/labels.c \

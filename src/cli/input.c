@@ -2,6 +2,7 @@
 
 #include "cli/filter.h"
 #include "cli/naming.h"
+#include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"
 
@@ -21,9 +22,15 @@ const struct command_option input_options[] = {
 };
 
 static int load_one(const char *path, struct profile **out) {
-  struct error error;
-  if (load_file(strcmp(path, "-") == 0 ? "/dev/stdin" : path, out, &error) < 0)
+  struct error error, warning = {""};
+  const struct load_options options = {.json = &json_reader, .warning = &warning};
+  const int result = strcmp(path, "-") == 0
+                         ? load_descriptor("standard input", STDIN_FILENO, &options, out, &error)
+                         : load_path(path, &options, out, &error);
+  if (result < 0)
     return command_fail("%s", error.text);
+  if (warning.text[0] != '\0')
+    command_warn("%s", warning.text);
   return STATUS_OK;
 }
 

@@ -1,7 +1,7 @@
 # It links no shared library of ours, so libtool leaves the real program in the build tree.
 bin_PROGRAMS = cpuprof
 cpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_LIBDIR='"$(libdir)"'
-cpuprof_LDADD = libcore.la
+cpuprof_LDADD = libjson.la libcore.la
 cpuprof_SOURCES = \
 	src/cli/command.h \
 	src/cli/convert.c \
@@ -9,11 +9,14 @@ cpuprof_SOURCES = \
 	src/cli/flame.c \
 	src/cli/input.c src/cli/input.h \
 	src/cli/installation.c \
+	src/cli/list.c \
 	src/cli/main.c \
 	src/cli/naming.c src/cli/naming.h \
 	src/cli/options.c \
 	src/cli/progress.c \
+	src/cli/symbols_file.c src/cli/symbols_file.h \
 	src/cli/terminal.c \
+	src/cli/tree.c \
 	src/cli/top.c
 
 cpuprof_LDADD += -lm

@@ -1,6 +1,7 @@
 #include "cli/naming.h"
 
 #include "base/memory.h"
+#include "cli/symbols_file.h"
 #include "report/frame.h"
 #include "symbol/lines.h"
 
@@ -113,6 +114,10 @@ int naming_apply(const struct arguments *arguments, enum input_detail detail,
                  struct profile *profile) {
   struct buffer binaries = {0}, folders = {0};
   int status = STATUS_OK;
+  size_t cursor = 0;
+  for (const char *path;
+       status == STATUS_OK && (path = option_next(arguments, "symbols", &cursor)) != NULL;)
+    status = symbols_file_apply(path, profile);
   if (status == STATUS_OK)
     status = paths_join(arguments, "binary", &binaries);
   if (status == STATUS_OK)

@@ -1,6 +1,6 @@
 /* cpuprof top: the table by function. */
 #include "cli/input.h"
-#include "format/utf8.h"
+#include "format/json_string.h"
 #include "report/render.h"
 
 #include <inttypes.h>
@@ -8,34 +8,18 @@
 
 enum { TOP_DEFAULT_ROWS = 20 };
 
-static void json_string(struct buffer *out, const char *text) {
-  struct buffer valid = {0};
-  utf8_append(&valid, text);
-  buffer_putc(out, '"');
-  for (size_t i = 0; i < valid.size; i++) {
-    const uint8_t c = valid.data[i];
-    if (c < ' ' || c == '"' || c == '\\' || c == 0x7f)
-      buffer_printf(out, "\\u%04x", c);
-    else
-      buffer_putc(out, (char)c);
-  }
-  buffer_putc(out, '"');
-  out->failed |= valid.failed;
-  buffer_free(&valid);
-}
-
 static void write_json(const struct profile *profile, const struct table *table, size_t limit,
                        struct buffer *out) {
   const struct value_type type = profile->types[profile->default_type];
   buffer_puts(out, "{\"type\": ");
-  json_string(out, profile_string(profile, type.type));
+  json_string_append(out, profile_string(profile, type.type));
   buffer_puts(out, ", \"unit\": ");
-  json_string(out, profile_string(profile, type.unit));
+  json_string_append(out, profile_string(profile, type.unit));
   buffer_printf(out, ", \"total\": %" PRId64 ", \"functions\": [", table->total);
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];
     buffer_puts(out, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
-    json_string(out, row->name);
+    json_string_append(out, row->name);
     buffer_printf(out, ", \"self\": %" PRId64 ", \"total\": %" PRId64 "}", row->self,
                   row->cumulative);
   }

@@ -1,12 +1,21 @@
 #include "output/output.h"
 
 #include "base/file.h"
+#include "report/flame.h"
 #include "report/render.h"
 
 int output_encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error) {
-  return format == FORMAT_TABLE ? render_table(profile, out, error)
-                                : format_encode(profile, format, out, error);
+  switch (format) {
+  case FORMAT_TABLE:
+    return render_table(profile, out, error);
+  case FORMAT_SVG:
+    return flame_write_svg(profile, NULL, out, error);
+  case FORMAT_HTML:
+    return flame_write_html(profile, NULL, out, error);
+  default:
+    return format_encode(profile, format, out, error);
+  }
 }
 
 int output_save_as(const struct profile *profile, enum format format, const char *path,

@@ -13,10 +13,9 @@ const char *frame_name(const struct profile *profile, const struct location *loc
                        uint32_t line, struct buffer *text) {
   if (line < location->line_count) {
     const uint32_t index = profile->lines.items[location->first_line + line].function;
-    const struct function *function = &profile->functions.items[index];
-    const string_id name = function->name != 0 ? function->name : function->system_name;
-    if (name != 0)
-      return profile_string(profile, name);
+    const char *name = frame_function_name(profile, &profile->functions.items[index]);
+    if (name[0] != '\0')
+      return name;
   }
   const char *path = frame_module(profile, location);
   const char *module = basename(path);

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/report/frame.c \
 	src/report/frame.h \
+	src/report/listing.c \
+	src/report/listing.h \
 	src/report/render.c \
 	src/report/render.h \
 	src/report/table.c \

@@ -15,7 +15,7 @@ tests_api_cxx_test_LDFLAGS = -no-install
 tests_api_cxx_test_LDADD = libcpuprof.la $(CMOCKA_LIBS)
 
 tests_api_tree_test_SOURCES = tests/api/tree_test.c src/api/call.c src/api/handle.c \
-	src/api/nodes.c $(EXAMPLE_FILES) $(ALLOCATION_FILES)
+	src/api/functions.c src/api/nodes.c $(EXAMPLE_FILES) $(ALLOCATION_FILES)
 tests_api_tree_test_CFLAGS = $(TEST_CFLAGS)
 tests_api_tree_test_LDFLAGS = $(ALLOCATION_WRAP)
 tests_api_tree_test_LDADD = $(UNIT_LIBS)

@@ -61,6 +61,23 @@ TEST(threads_merge_and_children_come_by_falling_total_then_name) {
   cpuprof_profile_free(profile);
 }
 
+TEST(the_table_counts_recursion_once_and_comes_by_falling_self) {
+  struct profile *data = example_create();
+  example_add(data, "main>walk>walk", "one", 2);
+  example_add(data, "main>walk>walk>leaf", "two", 5);
+  cpuprof_profile *profile = handle_of(data);
+  const struct cpuprof_table *table = NULL;
+  assert_int_equal(cpuprof_profile_table(NULL, &table), -EINVAL);
+  assert_int_equal(cpuprof_profile_table(profile, &table), 0);
+  struct buffer text = {0};
+  buffer_printf(&text, "%s %s %" PRId64, table->type, table->unit, table->total_weight);
+  for (size_t i = 0; i < table->function_count; i++)
+    buffer_printf(&text, ", %s %" PRId64 "/%" PRId64, table->functions[i]->name,
+                  table->functions[i]->self_weight, table->functions[i]->total_weight);
+  example_expect_text(&text, "cpu nanoseconds 7, leaf 5/5, walk 2/7, main 0/7");
+  cpuprof_profile_free(profile);
+}
+
 TEST(inlined_calls_have_nodes_with_file_line_and_module) {
   struct profile *data = example_create();
   example_add_mapped(data, 30, 20);
@@ -186,6 +203,7 @@ TEST(any_allocation_may_fail_and_the_tree_goes_with_its_profile) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(threads_merge_and_children_come_by_falling_total_then_name),
+      cmocka_unit_test(the_table_counts_recursion_once_and_comes_by_falling_self),
       cmocka_unit_test(inlined_calls_have_nodes_with_file_line_and_module),
       cmocka_unit_test(by_line_keeps_files_and_lines_apart_but_not_addresses),
       cmocka_unit_test(an_empty_profile_has_a_root_and_bad_arguments_are_refused),

@@ -1,0 +1,204 @@
+/* cpuprof list: a function's source lines, with what each cost. */
+#include "base/memory.h"
+#include "cli/filter.h"
+#include "cli/input.h"
+#include "report/frame.h"
+#include "report/listing.h"
+#include "report/render.h"
+#include "report/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CONTEXT_LINES = 3, SOURCE_MAX_MB = 64, TAB_COLUMNS = 4 };
+
+/* Reads forwards only. */
+struct source {
+  FILE *file; /* NULL if it was not found */
+  char *text;
+  size_t capacity;
+  uint64_t line; /* the one in `text` */
+};
+
+/* The path comes from a profile, so it may be that of a device or a pipe. */
+static FILE *open_regular(const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+      status.st_size > (off_t)SOURCE_MAX_MB << 20)
+    return NULL;
+  return fopen(path, "re");
+}
+
+/* Under each --source-dir, tries ever shorter endings of the path. */
+static FILE *source_find(const struct arguments *arguments, const char *path) {
+  size_t cursor = 0;
+  for (const char *folder; (folder = option_next(arguments, "source-dir", &cursor)) != NULL;) {
+    for (const char *ending = path; ending != NULL; ending = strchr(ending + 1, '/')) {
+      char joined[PATH_MAX];
+      const bool fits = snprintf(joined, sizeof joined, "%s/%s", folder, ending) < PATH_MAX;
+      FILE *file = fits ? open_regular(joined) : NULL;
+      if (file != NULL)
+        return file;
+    }
+  }
+  return open_regular(path);
+}
+
+static bool source_seek(struct source *source, uint64_t line) {
+  while (source->file != NULL && source->line < line &&
+         getline(&source->text, &source->capacity, source->file) >= 0)
+    source->line++;
+  return line > 0 && source->line == line;
+}
+
+static void write_code(char *text, struct buffer *out) {
+  text[strcspn(text, "\r\n")] = '\0';
+  buffer_puts(out, text[0] != '\0' ? "  " : "");
+  while (text != NULL) {
+    text_harmless(out, strsep(&text, "\t"));
+    buffer_printf(out, "%*s", text != NULL ? TAB_COLUMNS : 0, "");
+  }
+}
+
+/* Writes the lines that cost nothing, from `first` to before `end`, if the source has them. */
+static void write_context(struct source *source, uint64_t first, uint64_t end,
+                          const struct render_style *style, struct buffer *out) {
+  for (uint64_t line = first; line < end && source_seek(source, line); line++) {
+    render_values(style, 0, 0, true, out);
+    buffer_printf(out, "%5u", (unsigned)line);
+    write_code(source->text, out);
+    buffer_putc(out, '\n');
+  }
+}
+
+static void write_lines(struct source *source, const struct listing_row *rows, size_t count,
+                        const struct render_style *style, struct buffer *out) {
+  uint64_t next = 1; /* the first line not yet shown */
+  for (size_t i = 0; i < count; i++) {
+    const uint64_t line = rows[i].line;
+    if (line > 0) {
+      const uint64_t first = line > next + CONTEXT_LINES ? line - CONTEXT_LINES : next;
+      if (first > next && next > 1 && source->file != NULL) {
+        render_values(style, 0, 0, true, out);
+        buffer_puts(out, "  ...\n");
+      }
+      write_context(source, first, line, style, out);
+    }
+    render_values(style, rows[i].self, rows[i].cumulative, true, out);
+    if (line == 0) {
+      buffer_puts(out, "    ?  (no line is known)\n");
+      continue;
+    }
+    buffer_printf(out, "%5u", (unsigned)line);
+    if (source_seek(source, line))
+      write_code(source->text, out);
+    buffer_putc(out, '\n');
+    next = line + 1 + CONTEXT_LINES;
+    if (i + 1 < count && rows[i + 1].line < next)
+      next = rows[i + 1].line;
+    write_context(source, line + 1, next, style, out);
+  }
+}
+
+/* `rows` is a heading and its lines. */
+static void write_function(const struct arguments *arguments, const struct listing_row *rows,
+                           size_t count, const struct render_style *style, struct buffer *out) {
+  const bool has_file = rows->file[0] != '\0';
+  struct source source = {.file = has_file ? source_find(arguments, rows->file) : NULL};
+  render_values(style, rows->self, rows->cumulative, false, out);
+  text_style(out, style->colour, TEXT_BOLD);
+  text_harmless(out, rows->name);
+  text_style(out, style->colour, TEXT_PLAIN);
+  buffer_puts(out, has_file ? " in " : "");
+  text_harmless(out, rows->file);
+  if (source.file == NULL)
+    buffer_puts(out, has_file ? " (not found: see --source-dir)"
+                              : " (no source: build with -g, or see --binary and --debug-dir)");
+  buffer_putc(out, '\n');
+  write_lines(&source, rows + 1, count - 1, style, out);
+  free(source.text);
+  if (source.file != NULL)
+    (void)fclose(source.file);
+}
+
+static int print_listing(const struct arguments *arguments, const struct profile *profile,
+                         const struct listing *listing) {
+  const struct render_style style = render_style_of(profile, terminal_has_colour(STDOUT_FILENO));
+  struct buffer text = {0};
+  render_heading(profile, &style, &text);
+  render_titles(&style, " line  source", &text);
+  const struct listing_row *rows = listing->rows.items;
+  for (size_t first = 0, end = 0; first < listing->rows.count; first = end) {
+    for (end = first + 1; end < listing->rows.count && !rows[end].is_heading;)
+      end++;
+    buffer_puts(&text, first > 0 ? "\n" : "");
+    write_function(arguments, rows + first, end - first, &style, &text);
+  }
+  return command_print(&text);
+}
+
+/* A whole name chooses that function alone. */
+static void functions_choose(const struct profile *profile, const char *text, bool *chosen) {
+  bool is_whole_name = false;
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    chosen[i] = strcmp(frame_function_name(profile, &profile->functions.items[i]), text) == 0;
+    is_whole_name |= chosen[i];
+  }
+  if (is_whole_name)
+    return;
+  struct pattern pattern;
+  pattern_compile(&pattern, text);
+  for (size_t i = 0; i < profile->functions.count; i++)
+    chosen[i] =
+        pattern_matches(&pattern, frame_function_name(profile, &profile->functions.items[i]));
+  pattern_free(&pattern);
+}
+
+static int list_functions(const struct arguments *arguments, const struct profile *profile) {
+  bool *chosen = memory_alloc(profile->functions.count + 1);
+  if (chosen == NULL)
+    return command_no_memory();
+  functions_choose(profile, arguments->operands[0], chosen);
+  struct listing listing;
+  struct error error;
+  int status = STATUS_OK;
+  if (listing_build(profile, chosen, &listing, &error) < 0)
+    status = command_fail("%s", error.text);
+  else if (listing.rows.count == 0)
+    status = command_fail("no function with samples matches '%s'; 'cpuprof top' lists them",
+                          arguments->operands[0]);
+  else
+    status = print_listing(arguments, profile, &listing);
+  memory_free(listing.rows.items);
+  memory_free(chosen);
+  return status;
+}
+
+static int list_run(const struct arguments *arguments) {
+  if (arguments->operand_count < 2)
+    return command_usage_error(arguments, "name a function, then a profile");
+  struct profile *profile = NULL;
+  int status = input_load(arguments, arguments->operands + 1, arguments->operand_count - 1,
+                          INPUT_LINES, &profile);
+  if (status == STATUS_OK)
+    status = list_functions(arguments, profile);
+  profile_free(profile);
+  return status;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .synopsis = "[OPTION...] FUNCTION FILE...",
+    .summary = "Show a function's source lines, with what each cost",
+    .details = "FUNCTION is a whole name, or else a part of one or a regular expression.\n",
+    .options =
+        (const struct command_option[]){
+            {"source-dir", 0, "FOLDER", "look for source files here first"},
+            {0},
+        },
+    .reads_profiles = true,
+    .run = list_run,
+};
