@@ -6,8 +6,11 @@ const {Browser} = require('../tests/flame/browser.js');
 const MAX_RATIO = 12;
 const FRAME_MS = 1000 / 60;
 
-/** Runs in the page. Gives the median milliseconds from each action to its pixels. */
-function measure() {
+const ACTIONS = [ 'hover', 'zoom', 'scroll', 'invert', 'thread', 'type', 'search' ];
+const ROUNDS = 10;
+
+/** Runs in the page. Reading a pixel makes the canvas do its painting now. */
+function act(name, rounds) {
   const byId = id => document.getElementById(id);
   const {left, top} = byId('canvas').getBoundingClientRect();
   const mouse = (type, row) => byId('canvas').dispatchEvent(
@@ -25,29 +28,37 @@ function measure() {
     type : round => set('type', 'change', 'selectedIndex', round % 2),
     search : round => set('search', 'input', 'value', `function_1${round}`),
   };
-  const medians = {load : performance.getEntriesByType('navigation')[0].loadEventStart};
   const pixel = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently : true});
-  for (const [name, action] of Object.entries(actions)) {
-    const times = Array.from({length : 10}, (_, round) => {
-      const start = performance.now();
-      action(round);
-      pixel.drawImage(byId('canvas'), 0, 0);
-      pixel.getImageData(0, 0, 1, 1);
-      return performance.now() - start;
-    });
-    medians[name] = times.sort((a, b) => a - b)[times.length / 2];
+  for (let round = 0; round < rounds; round++) {
+    actions[name](round);
+    pixel.drawImage(byId('canvas'), 0, 0);
+    pixel.getImageData(0, 0, 1, 1);
   }
-  return medians;
+}
+
+/** The CPU time of the page's thread since it was opened. */
+async function busyMs(browser) {
+  const {metrics} = await browser.send('Performance.getMetrics');
+  return 1000 * metrics.find(metric => metric.name === 'TaskDuration').value;
+}
+
+async function measure(browser, path) {
+  await browser.open(path);
+  const times = {load : await busyMs(browser)};
+  for (const name of ACTIONS) {
+    const before = await busyMs(browser);
+    await browser.run(act, name, ROUNDS);
+    times[name] = (await busyMs(browser) - before) / ROUNDS;
+    await browser.settle();
+  }
+  return times;
 }
 
 async function main(browser) {
   await browser.start(1400, 800);
-  const results = [];
-  for (const path of process.argv.slice(2)) {
-    await browser.open(path);
-    results.push(await browser.run(measure));
-  }
-  const [small, large] = results;
+  await browser.send('Performance.enable', {timeDomain : 'threadTicks'});
+  const small = await measure(browser, process.argv[2]);
+  const large = await measure(browser, process.argv[3]);
   for (const name in large) {
     // Nobody sees a difference within one frame of the screen.
     const ratio = Math.max(large[name], FRAME_MS) / Math.max(small[name], FRAME_MS);

@@ -50,8 +50,9 @@ static int pair_types(struct flame_stacks *stacks, struct error *error) {
       if (index < 0)
         continue;
       type.index[FLAME_OLD] = (uint32_t)index;
-      type.per_sample[FLAME_NEW] = mean_per_sample(profile, i);
-      type.per_sample[FLAME_OLD] = mean_per_sample(old, (uint32_t)index);
+      const double means[] = {mean_per_sample(profile, i), mean_per_sample(old, (uint32_t)index)};
+      if (means[FLAME_NEW] > 0 && means[FLAME_OLD] > 0)
+        memcpy(type.per_sample, means, sizeof means);
     }
     if (i == profile->default_type)
       stacks->default_type = stacks->type_count;
@@ -111,8 +112,8 @@ static int add_frames(struct flame_stacks *stacks, const uint32_t *functions, si
     return -E2BIG;
   if (!ARRAY_RESERVE(&stacks->frames, count))
     return -ENOMEM;
-  memcpy(stacks->frames.items + stacks->frames.count, functions, count * sizeof *functions);
-  stacks->frames.count += count;
+  for (size_t i = 0; i < count; i++)
+    stacks->frames.items[stacks->frames.count++] = functions[i];
   return 0;
 }
 
@@ -148,7 +149,10 @@ static int add_stack(struct flame_stacks *stacks, enum flame_side side, uint32_t
 static int add_side(struct flame_stacks *stacks, enum flame_side side) {
   const struct profile *profile = stacks->profiles[side];
   struct naming naming = {.first = memory_alloc((profile->locations.count + 1) * sizeof(size_t))};
-  int result = naming.first != NULL ? 0 : -ENOMEM;
+  int result =
+      naming.first != NULL && ARRAY_RESERVE(&naming.functions, profile->locations.count + 1)
+          ? 0
+          : -ENOMEM;
   for (size_t i = 0; result == 0 && i < profile->locations.count; i++) {
     result = name_location(stacks, side, &profile->locations.items[i], &naming) ? 0 : -ENOMEM;
     naming.first[i + 1] = naming.functions.count;

@@ -18,6 +18,7 @@ enum {
   ROW_PX = 18,
   NOTE_PX = 16,
   MAX_ROWS = 256,
+  UNTRIMMED_ROWS = 40,
   MAX_COMMENTS = 6,
   TITLE_COLUMNS = 100,
   NOTE_COLUMNS = 170,
@@ -25,9 +26,12 @@ enum {
 
   /* Across the picture, lengths are in tenths of a pixel. */
   GRAPH_TENTHS = (WIDTH_PX - 2 * MARGIN_PX) * 10,
-  LEAST_TENTHS = 5,
+  SPIRE_TENTHS = GRAPH_TENTHS / 20,
+  LEAST_TENTHS = 10,
+  GAP_TENTHS = 5,
   COLUMN_TENTHS = 67,
   PADDING_TENTHS = 40,
+  LABEL_TENTHS = PADDING_TENTHS + 3 * COLUMN_TENTHS,
 
   NOISE_DEVIATIONS = 3,
 };
@@ -127,6 +131,20 @@ static void sum_vanished(struct picture *picture) {
   }
 }
 
+/* One deep sample would otherwise make the picture several screens of empty space. */
+static void trim_spires(struct picture *picture) {
+  const struct box *boxes = picture->boxes.items;
+  size_t end = picture->boxes.count;
+  while (end > 1 && to_tenths(picture, (double)boxes[end - 1].values[FLAME_NEW]) < SPIRE_TENTHS)
+    end--;
+  const uint32_t last_row = boxes[end - 1].row;
+  while (end < picture->boxes.count &&
+         (boxes[end].row <= last_row || boxes[end].row < UNTRIMMED_ROWS))
+    end++;
+  picture->too_deep |= end < picture->boxes.count;
+  picture->boxes.count = end;
+}
+
 static bool lay_out(struct picture *picture) {
   struct box root = {.end = picture->stacks.stacks.count, .name = "all"};
   for (size_t i = 0; i < root.end; i++)
@@ -134,6 +152,8 @@ static bool lay_out(struct picture *picture) {
   bool ok = ARRAY_PUSH(&picture->boxes, root);
   for (size_t i = 0; ok && i < picture->boxes.count; i++)
     ok = add_children(picture, picture->boxes.items[i]);
+  if (ok)
+    trim_spires(picture);
   if (picture->differential)
     sum_vanished(picture);
   return ok;
@@ -204,7 +224,7 @@ static void put_tooltip(const struct picture *picture, const struct box *box, st
       box->row > 0 ? &picture->stacks.functions.items[box->function] : NULL;
   if (function != NULL && function->file[0] != '\0') {
     buffer_putc(out, '\n');
-    flame_text_xml(out, function->file, TOOLTIP_COLUMNS);
+    flame_text_xml(out, basename(function->file), TOOLTIP_COLUMNS);
     if (function->line != 0)
       buffer_printf(out, ":%" PRIu32, function->line);
     buffer_puts(out, function->in_other_files ? " and other files" : "");
@@ -216,7 +236,7 @@ static void put_box(const struct picture *picture, const struct box *box, uint32
                     struct buffer *out) {
   const int x = MARGIN_PX * 10 + (box->row > 0 ? to_tenths(picture, box->start) : 0);
   const int full = to_tenths(picture, (double)box->values[FLAME_NEW]);
-  const int width = full > 3 * LEAST_TENTHS ? full - LEAST_TENTHS : full;
+  const int width = full > 2 * LEAST_TENTHS ? full - GAP_TENTHS : full;
   buffer_puts(out, "<g>");
   put_tooltip(picture, box, out);
   buffer_printf(out,
@@ -224,7 +244,7 @@ static void put_box(const struct picture *picture, const struct box *box, uint32
                 "fill=\"#%06" PRIx32 "\"/>",
                 x / 10, x % 10, y_px, width / 10, width % 10, ROW_PX - 1, colour_of(picture, box));
   const int columns = (width - PADDING_TENTHS) / COLUMN_TENTHS;
-  if (columns >= 3) {
+  if (width >= LABEL_TENTHS) {
     buffer_printf(out, "<text x=\"%d\" y=\"%" PRIu32 "\">", (x + PADDING_TENTHS) / 10, y_px + 12);
     flame_text_xml(out, box->name, (size_t)columns);
     buffer_puts(out, "</text>");

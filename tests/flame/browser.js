@@ -3,6 +3,7 @@
 
 const {spawn} = require('child_process');
 const {once} = require('events');
+const {accessSync} = require('fs');
 const {resolve} = require('path');
 const {pathToFileURL} = require('url');
 
@@ -70,6 +71,7 @@ class Browser {
   }
 
   async open(path, scheme = 'light') {
+    accessSync(path);
     this.url = pathToFileURL(path).href;
     await this.send('Emulation.setEmulatedMedia',
                     {features : [ {name : 'prefers-color-scheme', value : scheme} ]});

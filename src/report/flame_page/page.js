@@ -78,16 +78,17 @@ function paintBox(box) {
   const {call, narrowCount} = box;
   const {grey, match, page} = painter.palette;
   if (narrowCount > 0 && call.parent) {
-    const found =
-        marks && tree.children(call.parent).slice(-narrowCount).some(each => marks?.[each.func]);
-    painter.fill(box, blend(found ? match : grey, page, 0.4), `${narrowCount} narrow frames`);
+    const narrow = marks ? tree.children(call.parent).slice(-narrowCount) : [];
+    const found = narrow.filter(each => marks?.[each.func]).length;
+    painter.add(box, found > 0 ? blend(grey, match, 0.3) : blend(grey, page, 0.3),
+                `${narrowCount} narrow` + (found > 0 ? `, ${found} matched` : ' frames'));
     return;
   }
   const colour = differential ? painter.changeColour(tree.change(call, sampleType()))
                               : painter.nameColour(call);
   const faded = marks || call.row < zoomed.row;
   const found = call.func !== ROOT && marks?.[call.func];
-  painter.fill(box, found ? match : blend(colour, page, faded ? 0.5 : 0), nameOf(call));
+  painter.add(box, found ? match : blend(colour, page, faded ? 0.5 : 0), nameOf(call));
 }
 
 function paint() {
@@ -96,6 +97,7 @@ function paint() {
   const end = Math.ceil((scrollTop + clientHeight) / ROW_PX);
   for (const row of rows.slice(Math.floor(scrollTop / ROW_PX), end))
     row.forEach(paintBox);
+  painter.finish();
   const box = selected && boxOf(selected);
   if (box)
     painter.outline(box);
@@ -378,6 +380,7 @@ function listen() {
   ui.canvas.addEventListener('click', click);
   ui.graph.addEventListener('scroll', paint);
   document.addEventListener('keydown', press);
+  // It also reports the first size, which draws the graph.
   new ResizeObserver(arrange).observe(ui.graph);
 }
 
@@ -386,6 +389,5 @@ prefersDark.addEventListener('change', () => setTheme(prefersDark.matches));
 setTheme(prefersDark.matches);
 showHeading();
 showChoice();
-arrange();
 listen();
 ui.graph.focus();

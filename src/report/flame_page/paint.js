@@ -2,7 +2,7 @@
 'use strict';
 
 const ROW_PX = 20;
-const LEAST_PX = 1;
+const LEAST_PX = 1.5;
 const PADDING_PX = 4;
 const FONT = '12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 
@@ -115,6 +115,10 @@ class Painter {
     this.hashes = Uint16Array.from(names, nameHash);
     this.palette = LIGHT;
     this.columnPx = 1;
+    /** @type {Map<number, number[]>} By colour: x, y and width of each box still to paint. */
+    this.boxes = new Map();
+    /** @type {[string, number, number, number][]} The arguments of fillText. */
+    this.labels = [];
   }
 
   /**
@@ -125,12 +129,15 @@ class Painter {
    */
   begin(width, height, top) {
     const {canvas, context} = this;
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    canvas.style.width = `${width}px`;
-    canvas.style.height = `${height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.translate(0, -Math.round(top));
+    const scale = devicePixelRatio;
+    const [columns, lines] = [ Math.round(width * scale), Math.round(height * scale) ];
+    if (canvas.width !== columns || canvas.height !== lines) {
+      Object.assign(canvas, {width : columns, height : lines});
+      Object.assign(canvas.style, {width : `${width}px`, height : `${height}px`});
+    }
+    context.resetTransform();
+    context.clearRect(0, 0, columns, lines);
+    context.setTransform(scale, 0, 0, scale, 0, -Math.round(top * scale));
     context.font = FONT;
     this.columnPx = context.measureText('m').width;
   }
@@ -154,19 +161,34 @@ class Painter {
    * @param {number} colour
    * @param {string} label
    */
-  fill({call, x, width}, colour, label) {
-    const {context} = this;
+  add({call, x, width}, colour, label) {
     const left = Math.round(x);
     const span = Math.round(x + width) - left;
-    context.fillStyle = cssColour(colour);
-    context.fillRect(left, call.row * ROW_PX, span > 2 ? span - 1 : span, ROW_PX - 1);
+    const boxes = this.boxes.get(colour) ?? [];
+    if (boxes.length === 0)
+      this.boxes.set(colour, boxes);
+    boxes.push(left, call.row * ROW_PX, span > 2 ? span - 1 : span);
     const room = span - PADDING_PX - 2;
     const columns = Math.floor(room / this.columnPx);
     if (columns < 3)
       return;
     const text = label.length > columns ? label.slice(0, columns - 1) + '\u2026' : label;
+    this.labels.push([ text, left + PADDING_PX, call.row * ROW_PX + 14, room ]);
+  }
+
+  /** Paints what was added a colour at a time, since a change of colour costs more than a box. */
+  finish() {
+    const {context} = this;
+    for (const [colour, boxes] of this.boxes) {
+      context.fillStyle = cssColour(colour);
+      for (let i = 0; i < boxes.length; i += 3)
+        context.fillRect(boxes[i], boxes[i + 1], boxes[i + 2], ROW_PX - 1);
+    }
     context.fillStyle = cssColour(this.palette.text);
-    context.fillText(text, left + PADDING_PX, call.row * ROW_PX + 14, room);
+    for (const label of this.labels)
+      context.fillText(...label);
+    this.boxes.clear();
+    this.labels = [];
   }
 
   /** @param {Box} box */
