@@ -22,8 +22,8 @@ readonly BARE=$SCRATCH/bare.prof FULL=$SCRATCH/full
 
 # expect_hottest NAME ARGUMENT...
 expect_hottest() {
-  cpuprof top --json -n 1 "${@:2}" >top 2>errors
-  expect_match "\"name\": \"$1\"" top
+  cpuprof top --json -n 1 "${@:2}" >table 2>errors
+  expect_match "\"name\": \"$1\"" table
 }
 
 missing_names_come_with_advice() {

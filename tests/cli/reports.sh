@@ -35,7 +35,7 @@ top_counts_recursion_once() {
 }
 
 files_and_standard_input_merge() {
-  gzip <"$STACKS" | expect_top '200 leaf=130/130' -n 1 - "$STACKS"
+  gzip -c "$STACKS" | expect_top '200 leaf=130/130' -n 1 - "$STACKS"
   expect_status 0 'samples: 8 taken' top "$CPU" "$CPU"
 }
 
@@ -127,10 +127,12 @@ mistakes_have_their_status() {
 
 convert_writes_every_format() {
   local extension
-  for extension in prof zst folded cpuprofile speedscope.json; do
+  for extension in prof zst folded speedscope.json; do
     cpuprof convert "$CPU" -o "out.$extension"
     expect_status 0 ' 75.8% .* stir$' top "out.$extension"
   done
+  cpuprof convert "$CPU" -o out.cpuprofile
+  expect_status 0 ' 75.8% .* stir$' top --type wall out.cpuprofile
   for extension in txt svg html; do
     cpuprof convert -o "out.$extension" "$CPU"
     expect_match stir "out.$extension"
