@@ -100,8 +100,6 @@ static int paths_check(const struct arguments *arguments, char *const *paths, si
   size_t from_stdin = 0;
   for (size_t i = 0; i < count; i++)
     from_stdin += strcmp(paths[i], "-") == 0;
-  if (count == 0)
-    return command_usage_error(arguments, "name a profile, or '-' for standard input");
   if (from_stdin > 1)
     return command_usage_error(arguments, "standard input can be read only once");
   if (from_stdin > 0 && isatty(STDIN_FILENO))
@@ -111,6 +109,9 @@ static int paths_check(const struct arguments *arguments, char *const *paths, si
 
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
                enum input_detail detail, struct profile **out) {
+  *out = NULL;
+  if (path_count == 0)
+    return command_usage_error(arguments, "name a profile, or '-' for standard input");
   struct profile *profile = NULL;
   int status = paths_check(arguments, paths, path_count);
   if (status == STATUS_OK)
