@@ -124,6 +124,35 @@ int cpuprof_label_set(const char *key, const char *value);
 /* This thread's value for the key, or NULL. It lasts until the thread's next cpuprof_label_set. */
 const char *cpuprof_label_get(const char *key);
 
+/* ---- Heap, blocking and thread profiles ---- */
+
+enum cpuprof_kind {
+  CPUPROF_HEAP,         /* needs libcpuprof-heap.so, and runs from the moment that is loaded */
+  CPUPROF_BLOCK,        /* needs libcpuprof-block.so; likewise */
+  CPUPROF_THREADCREATE, /* off until it is given a rate */
+  CPUPROF_THREADS,      /* a dump of every thread's stack; it has no rate */
+  CPUPROF_JEMALLOC      /* jemalloc's own heap profile */
+};
+
+/* Sets the mean distance between samples: bytes for a heap, nanoseconds of waiting for blocking. 0
+ * is off and 1 is every event; thread creation knows only those two. What was recorded stays.
+ *
+ * -ENOTSUP the library that this kind needs is not loaded; the message names it
+ * -EINVAL  the kind has no rate */
+int cpuprof_set_rate(enum cpuprof_kind kind, uint64_t rate);
+
+/* Gives what has been recorded since the process began, with samples scaled up to estimates of the
+ * whole. The caller owns *out.
+ *
+ * -ENOTSUP as above */
+int cpuprof_snapshot(enum cpuprof_kind kind, cpuprof_profile **out);
+
+#define CPUPROF_ONLY_IN_USE 1U      /* a heap profile leaves out stacks with nothing in use */
+#define CPUPROF_ONLY_THIS_THREAD 2U /* a dump has only the calling thread */
+
+/* cpuprof_snapshot, with any of the flags above. */
+int cpuprof_snapshot_with(enum cpuprof_kind kind, unsigned flags, cpuprof_profile **out);
+
 /* ---- Using a profile ---- */
 
 /* What a profile is of, and how far it can be trusted. What it does not state is 0 or empty. */

@@ -6,6 +6,7 @@ libengine_la_LIBADD = libsignal.la
 include src/signal/local.mk
 include src/unwind/local.mk
 include src/sampler/local.mk
+include src/probe/local.mk
 
 # libsurface is all that the library exports. Tests link it to fail its allocations.
 noinst_LTLIBRARIES += libsurface.la

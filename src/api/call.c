@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cpuprof.h"
+#include "sampler/self.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -39,6 +40,7 @@ static void keep(const struct error *error) {
 void call_begin(struct call *call) {
   call->error.text[0] = '\0';
   call->saved_errno = errno;
+  self.profiler_depth++;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
 }
 
@@ -49,6 +51,7 @@ int call_end(struct call *call, int result) {
     keep(&call->error);
   }
   pthread_setcancelstate(call->cancel_state, NULL);
+  self.profiler_depth--;
   errno = call->saved_errno;
   return result < 0 ? result : 0;
 }

@@ -7,6 +7,8 @@
 struct request {
   const struct session_options *options;
   struct session *session;
+  recording_maker *make;
+  void *argument;
   struct recording_draft *out;
   struct error *error;
   int result;
@@ -79,6 +81,41 @@ int recording_stop(struct session *session, struct recording_draft *out, struct 
   struct request request = {.session = session, .out = out, .error = error};
   collector_call(stop, &request);
   if (request.result == 0 && (out == NULL || out->job == NULL))
+    sampler_release();
+  return request.result;
+}
+
+int recording_make_named(recording_maker *make, void *argument, struct profile **out,
+                         struct error *error) {
+  struct profile *profile = NULL;
+  size_t named = 0;
+  names_begin();
+  int result = make(argument, &profile, error);
+  if (result == 0)
+    result = names_give(profile, &named, error);
+  if (result == 0)
+    *out = profile;
+  else
+    profile_free(profile);
+  return result;
+}
+
+static void make_draft(void *argument) {
+  struct request *request = argument;
+  request->result = recording_make_named(request->make, request->argument, &request->out->profile,
+                                         request->error);
+  if (request->result == 0)
+    request->out->job = names_plan_lines(request->out->profile);
+}
+
+int recording_make(recording_maker *make, void *argument, struct recording_draft *out,
+                   struct error *error) {
+  struct request request = {.make = make, .argument = argument, .out = out, .error = error};
+  const int result = sampler_hold(error);
+  if (result < 0)
+    return result;
+  collector_call(make_draft, &request);
+  if (request.result < 0 || out->job == NULL)
     sampler_release();
   return request.result;
 }

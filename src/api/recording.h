@@ -22,8 +22,19 @@ int recording_snapshot(struct session *session, struct recording_draft *out, str
  * it. After a failure the session runs on, so nothing is lost. */
 int recording_stop(struct session *session, struct recording_draft *out, struct error *error);
 
-/* Must follow either of those. It may take seconds, so hold no lock. The caller owns the result,
- * which is NULL for an empty draft. */
+/* Makes a profile of some other kind, on the collector. Its locations need not have names. */
+typedef int recording_maker(void *argument, struct profile **out, struct error *error);
+
+/* Holds the sampler, has the collector run `make`, and names the result. */
+int recording_make(recording_maker *make, void *argument, struct recording_draft *out,
+                   struct error *error);
+
+/* The same without lines, for code that already runs on the collector. */
+int recording_make_named(recording_maker *make, void *argument, struct profile **out,
+                         struct error *error);
+
+/* Must follow any call that fills a draft. It may take seconds, so hold no lock. The caller owns
+ * the result, which is NULL for an empty draft. */
 struct profile *recording_finish(const struct recording_draft *draft);
 
 /* A complete, named copy without lines, for code that already runs on the collector. */

@@ -6,9 +6,11 @@
 #include "base/lock.h"
 #include "preload/cpu_file.h"
 #include "preload/environment.h"
+#include "preload/probe_files.h"
 #include "sampler/actions.h"
 #include "sampler/engine.h"
 #include "sampler/sampler.h"
+#include "sampler/self.h"
 #include "signal/forward.h"
 
 #include <errno.h>
@@ -16,12 +18,12 @@
 #include <unistd.h>
 
 /* The collector needs nothing from the host, so only a stalled disk should take this long. */
-#define SAVE_TIMEOUT_NS (12 * NS_PER_S)
+#define SAVE_TIMEOUT_NS (30 * NS_PER_S)
 
-_Static_assert(2 * NS_PER_S * NAMES_LINES_LIMIT_S < SAVE_TIMEOUT_NS,
-               "the last save may have to wait for that of a switch, and both add lines");
+_Static_assert(5 * NS_PER_S * NAMES_LINES_LIMIT_S < SAVE_TIMEOUT_NS,
+               "the last save may wait for that of a switch, and adds lines to each of four files");
 
-static const struct lifetime_task *const all_tasks[] = {&cpu_file_task};
+static const struct lifetime_task *const all_tasks[] = {&cpu_file_task, &probe_files_task};
 
 /* Set at load. */
 static const struct lifetime_task *tasks[COUNT_OF(all_tasks) + 1];
@@ -174,6 +176,7 @@ __attribute__((constructor)) static void on_load(void) {
   const int saved_errno = errno;
   struct error error;
   size_t count = 0;
+  self.profiler_depth++;
   sampler_init();
   session_set_default_clock(environment_clock());
   names_configure(environment_flag("CPUPROFILE_DWARF", true),
@@ -188,6 +191,7 @@ __attribute__((constructor)) static void on_load(void) {
     watch_deadly_signals();
     at_quick_exit(lifetime_end);
   }
+  self.profiler_depth--;
   errno = saved_errno;
 }
 

@@ -5,6 +5,7 @@ libsurface_la_SOURCES += \
 	src/preload/environment.c src/preload/environment.h \
 	src/preload/lifetime.c src/preload/lifetime.h \
 	src/preload/lineage.c src/preload/lineage.h \
+	src/preload/probe_files.c src/preload/probe_files.h \
 	src/preload/wrap_exits.c \
 	src/preload/wrap_privileges.c \
 	src/preload/wrap_signals.c \

@@ -2,6 +2,7 @@
  */
 #include "api/export.h"
 #include "base/clock.h"
+#include "probe/threadcreate.h"
 #include "sampler/attach.h"
 #include "sampler/discovery.h"
 #include "sampler/engine.h"
@@ -12,13 +13,21 @@
 
 #include <errno.h>
 
+static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                  void *argument, const void *caller) {
+  const int error = attach_new_thread(handle, attributes, routine, argument);
+  if (error == 0)
+    threadcreate_note(caller);
+  return error;
+}
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument) {
   if (self.is_ours)
     discovery_note_wrappers_work();
   else if (sampler_is_held_here())
-    return attach_new_thread(handle, attributes, routine, argument);
+    return create(handle, attributes, routine, argument, __builtin_return_address(0));
   return NEXT(pthread_create)(handle, attributes, routine, argument);
 }
 
@@ -27,8 +36,8 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
   if (!sampler_is_held_here())
     return NEXT(thrd_create)(handle, routine, argument);
-  const int error =
-      attach_new_thread(handle, NULL, (void *(*)(void *))(uintptr_t)routine, argument);
+  const int error = create(handle, NULL, (void *(*)(void *))(uintptr_t)routine, argument,
+                           __builtin_return_address(0));
   if (error == 0)
     return thrd_success;
   return error == ENOMEM ? thrd_nomem : thrd_error;

@@ -7,6 +7,7 @@ libengine_la_SOURCES += \
 	src/sampler/cpu_clock.h \
 	src/sampler/discovery.c src/sampler/discovery.h \
 	src/sampler/engine.c src/sampler/engine.h \
+	src/sampler/here.c src/sampler/here.h \
 	src/sampler/intake.c src/sampler/intake.h \
 	src/sampler/label_table.c src/sampler/label_table.h \
 	src/sampler/labels.c src/sampler/labels.h \

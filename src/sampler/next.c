@@ -22,6 +22,10 @@ void *next_find(enum next_function function) {
   return address;
 }
 
+bool next_is_hidden_by_us(enum next_function function) {
+  return dlsym(RTLD_DEFAULT, names[function]) != next_find(function);
+}
+
 void next_resolve_all(void) {
   for (int function = 0; function < NEXT_COUNT; function++)
     next_find((enum next_function)function);

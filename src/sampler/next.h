@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -30,6 +31,9 @@ enum next_function {
 void next_resolve_all(void);
 
 void *next_find(enum next_function function);
+
+/* Whether calls of the host reach our wrapper. It asks the loader. */
+bool next_is_hidden_by_us(enum next_function function);
 
 /* NULL until then, for a wrapper that must never enter the loader. */
 void *next_if_resolved(enum next_function function);

@@ -24,6 +24,13 @@ static _Atomic int owner_pid; /* relaxed; likewise */
 static uint64_t mask_before_fork;          /* under collector_lock */
 static int cancel_state_before_suspending; /* under `control` */
 static bool has_thread_sanitizer;
+static void (*lock_others)(void);
+static void (*unlock_others)(bool in_child);
+
+void sampler_add_fork_locks(void (*before)(void), void (*after)(bool in_child)) {
+  lock_others = before;
+  unlock_others = after;
+}
 
 bool sampler_is_held(void) { return atomic_load_explicit(&holders, memory_order_relaxed) > 0; }
 
@@ -38,18 +45,28 @@ static void before_fork(void) {
   const uint64_t mask = signals_block_all();
   collector_lock();
   mask_before_fork = mask;
+  self.profiler_depth++; /* other fork handlers may allocate, or wait for locks */
+  if (lock_others != NULL)
+    lock_others();
   threads_lock();
   actions_lock();
   memory_lock();
 }
 
-static void after_fork(void) {
+static void unlock_after_fork(bool in_child) {
   const uint64_t mask = mask_before_fork;
   memory_unlock();
   actions_unlock();
   threads_unlock();
+  if (unlock_others != NULL)
+    unlock_others(in_child);
   collector_unlock();
   signals_restore(mask);
+}
+
+static void after_fork(void) {
+  unlock_after_fork(false);
+  self.profiler_depth--;
 }
 
 static void after_fork_in_child(void) {
@@ -61,8 +78,12 @@ static void after_fork_in_child(void) {
   collector_forget_after_fork();
   attach_after_fork();
   engine_reset_after_fork();
-  after_fork();
+  unlock_after_fork(true);
   engine_notify_after_fork();
+  /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+  if (sampler_is_held() && !has_thread_sanitizer)
+    collector_start(&engine_work);
+  self.profiler_depth--;
   errno = saved_errno;
 }
 
@@ -120,12 +141,9 @@ void sampler_release(void) {
 }
 
 void sampler_hold_in_child(void (*begin)(void *unused)) {
-  atomic_store_explicit(&holders, 1, memory_order_relaxed);
+  atomic_fetch_add_explicit(&holders, 1, memory_order_relaxed);
   attach_self();
   collector_call(begin, NULL);
-  /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
-  if (!has_thread_sanitizer)
-    collector_start(&engine_work);
 }
 
 void sampler_suspend_threads(void) {

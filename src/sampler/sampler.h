@@ -15,6 +15,10 @@ void sampler_init(void);
 int sampler_hold(struct error *error);
 void sampler_release(void);
 
+/* At load: has fork hold further locks, which the collector takes and under which memory is
+ * allocated. */
+void sampler_add_fork_locks(void (*before)(void), void (*after)(bool in_child));
+
 /* For a fork handler, in the child: runs `begin` as a collector's call, and holds the sampler. That
  * cannot fail, because callers do the collector's work where there is none. */
 void sampler_hold_in_child(void (*begin)(void *unused));

@@ -11,10 +11,13 @@
 struct self {
   struct thread *thread; /* NULL unless it has attached itself */
   struct labels *labels;
-  bool is_ours; /* a thread of the profiler, or one that is starting such a thread */
+  uint16_t profiler_depth; /* how deep it is in calls of ours, whose events no probe counts */
+  bool is_ours;            /* a thread of the profiler, or one that is starting such a thread */
 };
 
 extern __thread struct self self __attribute__((tls_model("initial-exec")));
+
+static inline bool self_is_profiler(void) { return self.is_ours || self.profiler_depth > 0; }
 
 /* A lock that the collector needs is held only with signals blocked: a handler that ends the
  * process waits for the collector. These bypass every wrapper, ours too. */

@@ -1,0 +1,67 @@
+#include "probe/threadcreate.h"
+
+#include "base/clock.h"
+#include "probe/probe.h"
+#include "probe/sites.h"
+#include "sampler/next.h"
+
+#include <errno.h>
+
+static struct sites sites;
+static _Atomic bool is_on; /* relaxed */
+
+void threadcreate_note(const void *caller) {
+  struct site_visit visit;
+  if (!atomic_load_explicit(&is_on, memory_order_relaxed) ||
+      !sites_enter(&sites, caller, 0, &visit))
+    return;
+  if (visit.site != NULL)
+    visit.site->values[0]++;
+  sites_leave(&visit);
+}
+
+static int attach(struct error *error) {
+  if (!next_is_hidden_by_us(NEXT_pthread_create))
+    return error_set(error, ENOTSUP,
+                     "thread creation cannot be seen from dlopen: link or preload libcpuprof.so");
+  return 0;
+}
+
+static int set_rate(uint64_t rate) {
+  atomic_store_explicit(&is_on, rate != 0, memory_order_relaxed);
+  return 0;
+}
+
+static int snapshot(unsigned flags, struct profile **out, struct error *error) {
+  (void)flags;
+  struct profile *profile = profile_create();
+  if (profile == NULL || profile_add_type(profile, "threadcreate", "count") < 0 ||
+      profile_set_period(profile, "threadcreate", "count", 1) < 0 ||
+      sites_export(&sites, profile, NULL, -1) < 0) {
+    profile_free(profile);
+    return error_no_memory(error);
+  }
+  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
+  *out = profile;
+  return 0;
+}
+
+static bool has_events(void) {
+  return atomic_load_explicit(&sites.has_events, memory_order_relaxed);
+}
+
+static void before_fork(void) { lock_acquire(&sites.lock); }
+
+static void after_fork(bool in_child) {
+  if (in_child)
+    sites_reset(&sites, 1);
+  lock_release(&sites.lock);
+}
+
+const struct probe threadcreate_probe = {.default_rate = 1,
+                                         .attach = attach,
+                                         .set_rate = set_rate,
+                                         .snapshot = snapshot,
+                                         .has_events = has_events,
+                                         .before_fork = before_fork,
+                                         .after_fork = after_fork};
