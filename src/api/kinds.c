@@ -12,6 +12,11 @@
 _Static_assert((int)CPUPROF_HEAP == PROBE_HEAP && (int)CPUPROF_BLOCK == PROBE_BLOCK &&
                    (int)CPUPROF_THREADCREATE == PROBE_THREADCREATE,
                "the probes are in the header's order");
+_Static_assert(CPUPROF_ONLY_IN_USE == PROBE_ONLY_IN_USE &&
+                   CPUPROF_ONLY_CONTENTION == PROBE_ONLY_CONTENTION,
+               "the probes take the header's flags");
+
+enum { KNOWN_FLAGS = CPUPROF_ONLY_IN_USE | CPUPROF_ONLY_THIS_THREAD | CPUPROF_ONLY_CONTENTION };
 
 static int refuse_kind(enum cpuprof_kind kind, struct error *error) {
   return error_set(error, EINVAL, "%d is not a member of enum cpuprof_kind", (int)kind);
@@ -41,8 +46,7 @@ int kinds_snapshot(enum cpuprof_kind kind, unsigned flags, const void *caller, s
   else if (kind == CPUPROF_JEMALLOC)
     result = jemalloc_snapshot(&draft, error);
   else if ((unsigned)kind < PROBE_KINDS)
-    result = probes_snapshot((enum probe_kind)kind,
-                             flags & CPUPROF_ONLY_IN_USE ? PROBE_ONLY_IN_USE : 0, &draft, error);
+    result = probes_snapshot((enum probe_kind)kind, flags, &draft, error);
   else
     result = refuse_kind(kind, error);
   *out = recording_finish(&draft);
@@ -51,7 +55,7 @@ int kinds_snapshot(enum cpuprof_kind kind, unsigned flags, const void *caller, s
 
 static int snapshot(enum cpuprof_kind kind, unsigned flags, cpuprof_profile **out,
                     const void *caller) {
-  if (out == NULL || (flags & ~(unsigned)(CPUPROF_ONLY_IN_USE | CPUPROF_ONLY_THIS_THREAD)) != 0)
+  if (out == NULL || (flags & ~(unsigned)KNOWN_FLAGS) != 0)
     return call_refuse(EINVAL, out == NULL ? "a snapshot needs `out`, not NULL" : "unknown flags");
   struct call call;
   call_begin(&call);

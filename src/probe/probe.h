@@ -8,7 +8,7 @@
 /* In the order of enum cpuprof_kind. */
 enum probe_kind { PROBE_HEAP, PROBE_BLOCK, PROBE_THREADCREATE, PROBE_KINDS };
 
-enum { PROBE_ONLY_IN_USE = 1 }; /* a flag for snapshots */
+enum { PROBE_ONLY_IN_USE = 1, PROBE_ONLY_CONTENTION = 4 }; /* flags for snapshots */
 
 struct probe {
   uint64_t default_rate;

@@ -97,6 +97,8 @@ struct exported {
 };
 
 static int export_site(struct stack_table *table, const struct exported *item, uint32_t label_set) {
+  if (label_set == SITE_TAG_LEFT_OUT)
+    return 0;
   if (item->site->depth > 0)
     return stack_table_add(
         table,

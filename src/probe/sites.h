@@ -13,6 +13,8 @@
 
 enum { SITE_VALUES = 4, SITE_TAGS = 16 };
 
+#define SITE_TAG_LEFT_OUT UINT32_MAX /* in place of a label set, for sites_export */
+
 /* Doubles, as estimates are fractions. They count exactly up to 2^53. */
 struct site {
   double values[SITE_VALUES];
