@@ -7,6 +7,6 @@
 int jemalloc_set_rate(uint64_t rate, struct error *error);
 
 /* recording_finish must follow. */
-int jemalloc_snapshot(struct recording_draft *out, struct error *error);
+int jemalloc_snapshot(bool only_in_use, struct recording_draft *out, struct error *error);
 
 #endif

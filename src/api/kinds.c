@@ -44,7 +44,7 @@ int kinds_snapshot(enum cpuprof_kind kind, unsigned flags, const void *caller, s
   if (kind == CPUPROF_THREADS)
     result = stack_dump_snapshot((flags & CPUPROF_ONLY_THIS_THREAD) != 0, caller, &draft, error);
   else if (kind == CPUPROF_JEMALLOC)
-    result = jemalloc_snapshot(&draft, error);
+    result = jemalloc_snapshot((flags & CPUPROF_ONLY_IN_USE) != 0, &draft, error);
   else if ((unsigned)kind < PROBE_KINDS)
     result = probes_snapshot((enum probe_kind)kind, flags, &draft, error);
   else

@@ -5,7 +5,7 @@ libsurface_la_SOURCES += \
 	src/api/functions.c \
 	src/api/handle.c src/api/handle.h \
 	src/api/info.c \
-	src/api/jemalloc.h \
+	src/api/jemalloc.c src/api/jemalloc.h \
 	src/api/kinds.c src/api/kinds.h \
 	src/api/labels.c \
 	src/api/names.c src/api/names.h \
@@ -17,5 +17,5 @@ libsurface_la_SOURCES += \
 	src/api/start_stop.c \
 	src/api/symbols.c \
 	src/api/titled.c
-pkginclude_HEADERS = include/cpuprof/cpuprof.hpp
+pkginclude_HEADERS = include/cpuprof/cpuprof.hpp include/cpuprof/jemalloc.h
 EXTRA_DIST += src/api/cpuprof.map
