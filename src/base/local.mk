@@ -18,4 +18,6 @@ libcore_la_SOURCES += \
 	src/base/memory.h \
 	src/base/private_file.c \
 	src/base/private_file.h \
-	src/base/sanitizer.h
+	src/base/sanitizer.h \
+	src/base/utf8.c \
+	src/base/utf8.h

@@ -1,8 +1,8 @@
 #include "format/flatten.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "format/reader.h"
-#include "format/utf8.h"
 
 #include <errno.h>
 #include <inttypes.h>

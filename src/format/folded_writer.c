@@ -1,8 +1,8 @@
 #include "format/folded_writer.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "format/flatten.h"
-#include "format/utf8.h"
 
 #include <inttypes.h>
 #include <string.h>

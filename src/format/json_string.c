@@ -1,6 +1,6 @@
 #include "format/json_string.h"
 
-#include "format/utf8.h"
+#include "base/utf8.h"
 
 void json_string_append(struct buffer *out, const char *text) {
   struct buffer valid = {0};

@@ -39,9 +39,7 @@ libcore_la_SOURCES += \
 	src/format/speedscope_writer.h \
 	src/format/text.c \
 	src/format/text.h \
-	src/format/time_unit.h \
-	src/format/utf8.c \
-	src/format/utf8.h
+	src/format/time_unit.h
 
 # The JSON readers need jansson, which stays out of the library.
 noinst_LTLIBRARIES += libjson.la

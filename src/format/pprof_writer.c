@@ -1,8 +1,8 @@
 #include "format/pprof_writer.h"
 
+#include "base/utf8.h"
 #include "format/pprof_fields.h"
 #include "format/protobuf.h"
-#include "format/utf8.h"
 
 static uint64_t id_of(size_t index) { return (uint64_t)index + 1; }
 

@@ -1,5 +1,7 @@
 #include "report/flame_text.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 enum { FIRST_WIDE = 0x1100, REPLACEMENT = 0xfffd };
@@ -17,18 +19,11 @@ static bool is_control(uint32_t code) {
 
 /* Takes the next character of a text that is not empty. */
 static struct character take(const char **text) {
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
   const char *start = (*text)++;
-  const uint8_t *bytes = (const uint8_t *)start;
-  const size_t size = bytes[0] < 0x80 ? 1 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-  uint32_t code = size == 1 ? bytes[0] : bytes[0] & (0x7fU >> size);
-  bool valid = size == 1 || (bytes[0] >= 0xc0 && bytes[0] < 0xf8);
-  for (size_t i = 1; valid && i < size; i++) {
-    valid = (bytes[i] & 0xc0) == 0x80;
-    code = code << 6 | (bytes[i] & 0x3fU);
-  }
-  if (!valid || code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-    return (struct character){"\xef\xbf\xbd", 3, REPLACEMENT};
+  uint32_t code;
+  const size_t size = utf8_decode(start, &code);
+  if (size == 0)
+    return (struct character){UTF8_REPLACEMENT, sizeof UTF8_REPLACEMENT - 1, REPLACEMENT};
   *text = start + size;
   return is_control(code) ? (struct character){"?", 1, '?'} : (struct character){start, size, code};
 }

@@ -1,6 +1,6 @@
+#include "base/utf8.h"
 #include "format/format.h"
 #include "format/protobuf.h"
-#include "format/utf8.h"
 #include "support/allocation.h"
 #include "support/unit.h"
 #include "unit/format/example.h"
