@@ -23,3 +23,4 @@ libcpuprof_la_LIBADD = libsurface.la libengine.la libcore.la
 libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/api/cpuprof.map \
 	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now
 EXTRA_libcpuprof_la_DEPENDENCIES = src/api/cpuprof.map
+include src/preload/heap/local.mk
