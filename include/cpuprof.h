@@ -154,6 +154,35 @@ int cpuprof_snapshot(enum cpuprof_kind kind, cpuprof_profile **out);
 /* cpuprof_snapshot, with any of the flags above. */
 int cpuprof_snapshot_with(enum cpuprof_kind kind, unsigned flags, cpuprof_profile **out);
 
+/* ---- Stack dumps ---- */
+
+#define CPUPROF_DEFAULT_DUMP_MS 5000
+
+/* Gives one stack for each thread, with the labels `thread`, `thread_id`, `state` and its own. The
+ * caller owns *out. `flags` is 0 or CPUPROF_ONLY_THIS_THREAD.
+ *
+ * The call takes `limit_ms` at most; 0 means CPUPROF_DEFAULT_DUMP_MS. A thread that has not been
+ * reached in half of that is listed with the label `unreachable`, which says why. Files and lines
+ * are added in the time that is left.
+ *
+ * -EINVAL    an unknown flag
+ * -ETIMEDOUT the time was too short even to list the threads and name their functions */
+int cpuprof_dump(unsigned flags, unsigned limit_ms, cpuprof_profile **out);
+
+/* Writes a dump as text to a file, which appears whole or not at all, or to "/dev/stderr". */
+int cpuprof_dump_to_file(unsigned flags, unsigned limit_ms, const char *path);
+
+/* Writes a dump as text. If `needed` is not NULL, it gets the whole text's size with its
+ * terminator. The next dump may differ, so leave room to spare.
+ *
+ * -ERANGE  `size` is too small; unless it is 0, `text` has the beginning and a terminator */
+int cpuprof_dump_to_buffer(unsigned flags, unsigned limit_ms, char *text, size_t size,
+                           size_t *needed);
+
+/* Starts the profiler's thread for good, in forked children too. Starting it calls malloc and the
+ * loader, so call this early if a dump must work while a thread is stuck inside one of those. */
+int cpuprof_dump_prepare(void);
+
 /* ---- Using a profile ---- */
 
 /* What a profile is of, and how far it can be trusted. What it does not state is 0 or empty. */

@@ -8,12 +8,13 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The text is allocated on a thread's first failure, as thread-local data comes out of every stack.
  */
 static pthread_key_t key;
 static bool has_key;
-static __thread bool text_was_lost __attribute__((tls_model("initial-exec")));
+static __thread const char *fixed_text __attribute__((tls_model("initial-exec")));
 
 static void create_key(void) { has_key = pthread_key_create(&key, memory_free) == 0; }
 
@@ -32,7 +33,7 @@ static void keep(const struct error *error) {
       last = NULL;
     }
   }
-  text_was_lost = last == NULL;
+  fixed_text = last == NULL ? "out of memory, even for this message" : NULL;
   if (last != NULL)
     *last = *error;
 }
@@ -56,17 +57,37 @@ int call_end(struct call *call, int result) {
   return result < 0 ? result : 0;
 }
 
+int call_end_fixed(struct call *call, int code, const char *text) {
+  fixed_text = text;
+  call_end(call, 0);
+  return -code;
+}
+
 int call_refuse(int code, const char *message) {
   struct call call;
   call_begin(&call);
   return call_end(&call, error_set(&call.error, code, "%s", message));
 }
 
+int call_give_text(const struct buffer *whole, const char *what, char *text, size_t size,
+                   size_t *needed, struct error *error) {
+  if (whole->failed)
+    return error_no_memory(error);
+  if (needed != NULL)
+    *needed = whole->size;
+  if (size > 0) {
+    memcpy(text, whole->data, MIN(size, whole->size));
+    text[MIN(size, whole->size) - 1] = '\0';
+  }
+  if (size < whole->size)
+    return error_set(error, ERANGE, "the %s needs a buffer of %zu bytes, not %zu", what,
+                     whole->size, size);
+  return 0;
+}
+
 EXPORT const char *cpuprof_last_error(void) {
   const struct error *last = last_error();
-  if (last != NULL)
-    return last->text;
-  return text_was_lost ? "out of memory, even for this message" : "";
+  return fixed_text ?: (last != NULL ? last->text : "");
 }
 
 EXPORT const char *cpuprof_version(void) { return CPUPROF_VERSION; }

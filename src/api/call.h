@@ -4,6 +4,7 @@
 #define CPUPROF_API_CALL_H
 
 #include "api/export.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 struct call {
@@ -16,7 +17,15 @@ void call_begin(struct call *call);
 /* Returns `result`, or 0 if that is positive. */
 int call_end(struct call *call, int result);
 
+/* Ends a failed call without allocating, and returns -code. `text` is static. */
+int call_end_fixed(struct call *call, int code, const char *text);
+
 /* Sets the last error of a call that needs no call_begin, and returns -code. */
 int call_refuse(int code, const char *message);
+
+/* Copies as much of `whole`, which ends in its terminator, as fits the caller's buffer. -ERANGE
+ * says how much `what` needs. */
+int call_give_text(const struct buffer *whole, const char *what, char *text, size_t size,
+                   size_t *needed, struct error *error);
 
 #endif

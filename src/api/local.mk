@@ -12,7 +12,7 @@ libsurface_la_SOURCES += \
 	src/api/nodes.c \
 	src/api/probes.c src/api/probes.h \
 	src/api/recording.c src/api/recording.h \
-	src/api/stack_dump.h \
+	src/api/stack_dump.c src/api/stack_dump.h \
 	src/api/stacks.c \
 	src/api/start_stop.c \
 	src/api/symbols.c \

@@ -69,7 +69,7 @@ static void observe(void *argument) {
   engine_observe(&observer);
 }
 
-static int hold_for_good(struct error *error) {
+int probes_hold_for_good(struct error *error) {
   const int result = sampler_hold(error);
   if (result < 0)
     return result;
@@ -83,7 +83,7 @@ static int hold_for_good(struct error *error) {
 int probes_set_rate(enum probe_kind kind, uint64_t rate, struct error *error) {
   int result = probes_check(kind, error);
   if (result == 0 && rate != 0)
-    result = hold_for_good(error);
+    result = probes_hold_for_good(error);
   if (result == 0 && probes[kind]->set_rate(rate) < 0)
     result = error_no_memory(error);
   if (result == 0)

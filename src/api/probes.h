@@ -14,6 +14,9 @@ int probes_check(enum probe_kind kind, struct error *error);
 const struct probe *probe_of(enum probe_kind kind);
 uint64_t probes_rate(enum probe_kind kind);
 
+/* Holds the sampler for the life of the process and its children. */
+int probes_hold_for_good(struct error *error);
+
 /* The first rate that is not 0 holds the sampler for the life of the process and its children,
  * which go on at the same rates. */
 int probes_set_rate(enum probe_kind kind, uint64_t rate, struct error *error);

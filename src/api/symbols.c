@@ -6,8 +6,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
 
 static int location_find(const struct profile *data, uint64_t address) {
   int index = -ENOENT;
@@ -55,16 +53,7 @@ static int symbol_copy(const struct profile *data, uint64_t address, char *text,
                      address);
   struct buffer whole = {0};
   append_symbol(data, &data->locations.items[index], &whole);
-  int result = whole.failed ? error_no_memory(error) : 0;
-  if (result == 0 && needed != NULL)
-    *needed = whole.size;
-  if (result == 0 && size > 0) {
-    memcpy(text, whole.data, MIN(size, whole.size));
-    text[MIN(size, whole.size) - 1] = '\0';
-  }
-  if (result == 0 && size < whole.size)
-    result = error_set(error, ERANGE, "the symbol needs a buffer of %zu bytes, not %zu", whole.size,
-                       size);
+  const int result = call_give_text(&whole, "symbol", text, size, needed, error);
   buffer_free(&whole);
   return result;
 }

@@ -20,9 +20,13 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
 #define PROFILE_FRAME_TRUNCATED "[truncated]"
 #define PROFILE_FRAME_LOST "[lost]"
 #define PROFILE_FRAME_UNSAMPLED "[unsampled]"
+#define PROFILE_FRAME_UNREACHABLE "[unreachable]"
+#define PROFILE_FRAME_ENDED "[ended]"
 #define PROFILE_FRAME_OVERFLOW "[overflow]"
 
 #define PROFILE_LABEL_THREAD "thread"
+#define PROFILE_LABEL_THREAD_ID "thread_id"
+#define PROFILE_LABEL_STATE "state"
 
 /* An index into the profile's strings. String 0 is empty. */
 typedef uint32_t string_id;

@@ -9,6 +9,8 @@ libcore_la_SOURCES += \
 	src/report/table.h \
 	src/report/text.c \
 	src/report/text.h \
+	src/report/thread_dump.c \
+	src/report/thread_dump.h \
 	src/report/tree.c \
 	src/report/tree.h
 

@@ -71,6 +71,25 @@ bool clocks_can_signal(const struct thread *thread) {
          !atomic_load_explicit(&thread->slot.yielded, memory_order_seq_cst);
 }
 
+/* A thread that the host believes to block SIGPROF may be reading a signalfd, which would take it.
+ */
+bool clocks_aim(const struct thread *thread, bool is_running, enum signal_source source,
+                int *timer) {
+  if (!clocks_can_signal(thread) ||
+      (!is_running && thread->blocks_sigprof != NULL && *thread->blocks_sigprof))
+    return false;
+  if (*timer == 0) {
+    const int created = clocks_create_timer(CLOCK_MONOTONIC, thread_tid(thread), source);
+    *timer = created < 0 ? 0 : created + 1;
+  }
+  return *timer != 0;
+}
+
+void clocks_fire(int timer) {
+  static const struct itimerspec at_once = {{0, 0}, {0, 1}};
+  machine_syscall(SYS_timer_settime, timer - 1, TIMER_ABSTIME, (long)&at_once, 0);
+}
+
 void clocks_arm(struct thread *thread, int64_t since_ns) {
   if (!clocks_are_running() || clocks_is_armed(thread) || !can_take_signal(thread))
     return;

@@ -37,6 +37,13 @@ bool clocks_can_signal(const struct thread *thread);
 int clocks_create_timer(clockid_t clock, int tid, enum signal_source source);
 void clocks_delete_timer(int timer);
 
+/* Readies a single signal, unless the thread could not take it or the host might. *timer is the
+ * kernel's id plus one, and is created if it is 0. Unlike a plain signal, a timer's does not
+ * outlive exec. */
+bool clocks_aim(const struct thread *thread, bool is_running, enum signal_source source,
+                int *timer);
+void clocks_fire(int timer);
+
 /* Hands over the mapping of a perf event that is yet to be enabled. False if it is not wanted. */
 bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns);
 void clocks_suggest_perf(struct thread *thread, int64_t cpu_ns);

@@ -128,8 +128,9 @@ static bool await(struct mailbox *box, int64_t deadline_ns) {
     if (is_past(deadline_ns) && (advance(box, POSTED, FREE) || advance(box, RUNNING, ABANDONED)))
       return false;
     const uint32_t state = atomic_load_explicit(&box->state, memory_order_relaxed);
-    if (state == RUNNING || (state == POSTED && !run_without_collector()))
-      futex_wait(&box->state, state, WAIT_SLICE_NS);
+    const int64_t left_ns = deadline_ns - clock_read_ns(CLOCK_MONOTONIC);
+    if (left_ns > 0 && (state == RUNNING || (state == POSTED && !run_without_collector())))
+      futex_wait(&box->state, state, left_ns < WAIT_SLICE_NS ? left_ns : WAIT_SLICE_NS);
   }
   return true;
 }

@@ -152,6 +152,8 @@ static void look(int64_t now_ns, bool only_found) {
   discovery.has_doubts = scan.has_doubts;
 }
 
+void discovery_refresh(void) { look(clock_read_ns(CLOCK_MONOTONIC), false); }
+
 void discovery_begin(void) {
   struct scan scan = {.is_first = true};
   discovery.next_scan_ns = discovery.next_review_ns = 0;

@@ -9,6 +9,9 @@
 /* Enters every thread that exists now. Their CPU time so far is not part of any profile. */
 void discovery_begin(void);
 
+/* Brings the table up to date at once, while clocks may be running. */
+void discovery_refresh(void);
+
 /* Looks for threads that have come or gone, as often as is cheap. Returns how soon it would like to
  * look again. */
 int64_t discovery_poll(int64_t now_ns);

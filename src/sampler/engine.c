@@ -44,6 +44,12 @@ static void deliver(const struct taken_sample *sample) {
 }
 
 static void deliver_from_ring(const struct taken_sample *sample) {
+  if (sample->is_answer) {
+    for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
+      if (at->take_answer != NULL)
+        at->take_answer(sample);
+    return;
+  }
   deliver(sample);
   if (sample->is_wall)
     wall_note_sample(sample);

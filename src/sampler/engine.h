@@ -11,6 +11,8 @@ struct engine_observer {
   struct engine_observer *next;
   /* After each pass. Returns how long it can wait for the next. */
   int64_t (*pass)(int64_t now_ns);
+  /* A thread has answered a signal from SOURCE_DUMP. */
+  void (*take_answer)(const struct taken_sample *sample);
   /* The collector is about to end, and takes its descriptors along. */
   void (*release_descriptors)(void);
   /* The host's last thread has ended without calling exit. */

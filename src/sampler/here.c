@@ -41,7 +41,7 @@ static void finish_on_collector(void *argument) {
 
 /* Returns NULL on failure. What the collector may yet touch is then left to it. */
 __attribute__((noinline)) static struct deferred_walk *
-walk_deferred(const struct stack_bounds *bounds) {
+walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
   struct deferred_walk *volatile deferred = take_spare(&spare_deferred, sizeof *deferred);
   if (deferred == NULL)
     return NULL;
@@ -54,7 +54,7 @@ walk_deferred(const struct stack_bounds *bounds) {
     return NULL;
   }
   stack_copy_take(deferred->copy, stack_plan_size(&plan), &plan, &deferred->context);
-  if (!collector_call_within(finish_on_collector, deferred, COLLECTOR_PATIENCE_NS))
+  if (!collector_call_within(finish_on_collector, deferred, patience_ns))
     return NULL;
   memory_free(deferred->copy);
   return deferred;
@@ -93,7 +93,7 @@ static void start_at(struct here *here, const struct walker *walker, enum walk_r
   }
 }
 
-void here_begin(struct here *here, const void *caller) {
+void here_begin_within(struct here *here, const void *caller, int64_t patience_ns) {
   struct stack_bounds unknown = {0, 0, 0};
   struct thread *thread = self.thread;
   here->mask = signals_block_all();
@@ -110,11 +110,15 @@ void here_begin(struct here *here, const void *caller) {
     result = walk_stack(walker, &registers, &view);
   }
   if (result == WALK_DEFERRED) {
-    here->deferred = walk_deferred(bounds);
+    here->deferred = walk_deferred(bounds, patience_ns);
     walker = here->deferred != NULL ? &here->deferred->walker : NULL;
     result = here->deferred != NULL ? here->deferred->result : WALK_TRUNCATED;
   }
   start_at(here, walker, result, caller);
+}
+
+void here_begin(struct here *here, const void *caller) {
+  here_begin_within(here, caller, COLLECTOR_PATIENCE_NS);
 }
 
 void here_end(struct here *here) {

@@ -23,6 +23,9 @@ struct here {
 /* The stack starts at the frame that `caller`, a return address, lies in. If that cannot be
  * reached, it is that one frame, truncated. */
 void here_begin(struct here *here, const void *caller);
+
+/* The same, with the caller's own limit on waiting for the collector. */
+void here_begin_within(struct here *here, const void *caller, int64_t patience_ns);
 void here_end(struct here *here);
 
 #endif

@@ -40,7 +40,7 @@ struct delivery {
 static void use_slot(const struct ring_slot *slot, void *context) {
   const struct delivery *delivery = context;
   const struct record *record = slot->data;
-  static const char *const states[] = {NULL, "running", "waiting"};
+  static const char *const states[] = {NULL, "running", "waiting", NULL};
   const void *body = (const uint8_t *)record + record_head_size(record->labels_size);
   struct taken_sample sample = {.stack = {body, record->depth, record->result == WALK_TRUNCATED},
                                 .labels = {record->thread_name, states[record->kind],
@@ -50,7 +50,8 @@ static void use_slot(const struct ring_slot *slot, void *context) {
                                 .thread_index = record->thread_index,
                                 .tid = record->tid,
                                 .pool = record->pool,
-                                .is_wall = record->kind != RECORD_CPU};
+                                .is_wall = states[record->kind] != NULL,
+                                .is_answer = record->kind == RECORD_ANSWER};
   if (record->result == WALK_DEFERRED) {
     sample.stack = intake_walk_copy(body);
     if (sample.stack.is_truncated) /* the copy may have ended before the missing address */

@@ -55,7 +55,7 @@ int label_table_add(struct label_table *table, struct profile *profile,
   if (labels->thread_name != NULL)
     added &= label_of(table, profile, PROFILE_LABEL_THREAD, labels->thread_name, &set[count++]);
   if (labels->state != NULL)
-    added &= label_of(table, profile, LABEL_STATE, labels->state, &set[count++]);
+    added &= label_of(table, profile, PROFILE_LABEL_STATE, labels->state, &set[count++]);
   for (size_t at = 0; at < labels->text_size && count < COUNT_OF(set);) {
     const char *key = labels->text + at;
     const char *value = key + strlen(key) + 1;

@@ -7,8 +7,6 @@
 /* Further values of a key, and further keys, read PROFILE_FRAME_OVERFLOW. */
 enum { LABEL_TABLE_MAX_VALUES = 4096, LABEL_TABLE_MAX_KEYS = 64, LABEL_TABLE_MAX_SETS = 100000 };
 
-#define LABEL_STATE "state"
-
 struct sample_labels {
   const char *thread_name; /* or NULL */
   const char *state;       /* or NULL */

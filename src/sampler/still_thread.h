@@ -13,4 +13,9 @@
 bool still_thread_sample(const struct thread *thread, int tid, const struct task_wait *wait,
                          struct taken_sample *sample);
 
+/* Whether a signal could add nothing to the stack. */
+static inline bool still_thread_is_whole(const struct walked_stack *stack) {
+  return !stack->is_truncated || stack->depth == WALK_MAX_DEPTH;
+}
+
 #endif

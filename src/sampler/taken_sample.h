@@ -13,6 +13,7 @@ struct taken_sample {
   int tid;
   uint8_t pool; /* of a thread that may yet prove brief, or 0 */
   bool is_wall;
+  bool is_answer; /* to a stack dump, and for no session */
 };
 
 /* Returns a copy in one block from memory_alloc, or NULL. */

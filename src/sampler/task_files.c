@@ -49,10 +49,15 @@ static const char *stat_field(const char *text, int number) {
   return at != NULL ? at + 1 : "";
 }
 
-bool task_is_runnable(int tid) {
+char task_read_state(int tid) {
   enum { STATE = 3 };
   char text[128];
-  return !read_task_file(tid, "stat", text, sizeof text) || *stat_field(text, STATE) == 'R';
+  return *(read_task_file(tid, "stat", text, sizeof text) ? stat_field(text, STATE) : "");
+}
+
+bool task_is_runnable(int tid) {
+  const char state = task_read_state(tid);
+  return state == 'R' || state == '\0';
 }
 
 bool task_read_name(int tid, char *name, size_t capacity) {

@@ -16,6 +16,9 @@ bool tasks_visit(void (*visit)(int tid, void *context), void *context);
  * or would reach the host. */
 bool task_refuses_sigprof(int tid);
 
+/* The letter of proc(5), such as 'R', or 0 if we cannot tell. */
+char task_read_state(int tid);
+
 /* Whether it is running or ready to. True if we cannot tell. */
 bool task_is_runnable(int tid);
 

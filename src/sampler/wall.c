@@ -15,7 +15,7 @@ enum { IDLE_AFTER_VISITS = 2 };
 /* What we know of the thread in the table's entry of the same index. */
 struct watch {
   int tid;
-  int timer; /* the kernel's id plus one. Unlike a plain signal, a timer's does not outlive exec */
+  int timer; /* as for clocks_aim */
   int still_visits;
   int64_t visited_ns, cpu_ns;
   bool is_signalled, was_running;
@@ -76,23 +76,15 @@ static void clear(struct watch *watch) {
   *watch = (struct watch){0};
 }
 
-/* A thread that the host believes to block SIGPROF may be reading a signalfd, which would take it.
- */
 static bool send_signal(struct watch *watch, struct thread *thread, int64_t weight_ns,
                         bool is_running) {
-  static const struct itimerspec at_once = {{0, 0}, {0, 1}};
   threads_lock();
-  const bool may_send = thread_tid(thread) == watch->tid && clocks_can_signal(thread) &&
-                        (is_running || thread->blocks_sigprof == NULL || !*thread->blocks_sigprof);
-  if (may_send && watch->timer == 0) {
-    const int timer = clocks_create_timer(CLOCK_MONOTONIC, watch->tid, SOURCE_WALL);
-    watch->timer = timer < 0 ? 0 : timer + 1;
-  }
-  const bool sends = may_send && watch->timer != 0;
+  const bool sends = thread_tid(thread) == watch->tid &&
+                     clocks_aim(thread, is_running, SOURCE_WALL, &watch->timer);
   if (sends) {
     atomic_store_explicit(&thread->slot.wall.is_running, is_running, memory_order_relaxed);
     atomic_fetch_add_explicit(&thread->slot.wall.weight_ns, weight_ns, memory_order_relaxed);
-    machine_syscall(SYS_timer_settime, watch->timer - 1, TIMER_ABSTIME, (long)&at_once, 0);
+    clocks_fire(watch->timer);
     watch->is_signalled = true;
     watch->was_running = is_running;
   }
@@ -114,8 +106,7 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
   struct taken_sample sample = {.is_wall = true};
   const bool is_walked = still_thread_sample(thread, watch->tid, wait, &sample) &&
                          cpu_clock_read_ns(watch->tid) == cpu_ns;
-  const bool is_whole =
-      is_walked && (!sample.stack.is_truncated || sample.stack.depth == WALK_MAX_DEPTH);
+  const bool is_whole = is_walked && still_thread_is_whole(&sample.stack);
   if (!is_whole && is_back_after_signal(watch, thread, cpu_ns, wait)) {
     add_waited(watch, weight_ns);
   } else if (is_whole || wait->syscall == SYS_rt_sigtimedwait ||

@@ -33,6 +33,11 @@ static int64_t weigh_wall(struct thread_slot *slot, const ucontext_t *context) {
   return atomic_exchange_explicit(&slot->wall.weight_ns, 0, memory_order_relaxed);
 }
 
+static enum record_kind wall_kind(const struct thread_slot *slot) {
+  return atomic_load_explicit(&slot->wall.is_running, memory_order_relaxed) ? RECORD_RUNNING
+                                                                            : RECORD_WAITING;
+}
+
 static enum signal_source source_of(const siginfo_t *info) {
   if (info->si_code == POLL_IN && info->si_fd == PERF_DESCRIPTOR)
     return SOURCE_PERF;
@@ -52,11 +57,16 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
   if (slot == NULL)
     return;
   int64_t weight_ns = 0;
-  if (source == SOURCE_WALL)
+  enum record_kind kind = RECORD_CPU;
+  if (source == SOURCE_DUMP) {
+    kind = RECORD_ANSWER;
+  } else if (source == SOURCE_WALL) {
     weight_ns = weigh_wall(slot, context);
-  else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0)
+    kind = wall_kind(slot);
+  } else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0) {
     weight_ns = source == SOURCE_PERF ? weight_charge_user(&slot->account)
                                       : weigh_timer(slot, info->si_overrun);
-  if (weight_ns > 0)
-    record_sample(slot, context, weight_ns, source == SOURCE_WALL);
+  }
+  if (weight_ns > 0 || kind == RECORD_ANSWER)
+    record_sample(slot, context, weight_ns, kind);
 }

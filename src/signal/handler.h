@@ -5,7 +5,7 @@
 #include <signal.h>
 
 /* Our timers carry the address of one of these as their value; any other SIGPROF is the host's. */
-enum signal_source { SOURCE_CPU_TIMER, SOURCE_WALL, SOURCE_PERF, SOURCE_COUNT };
+enum signal_source { SOURCE_CPU_TIMER, SOURCE_WALL, SOURCE_PERF, SOURCE_DUMP, SOURCE_COUNT };
 extern const char signal_sources[SOURCE_COUNT];
 
 /* Our perf events name this descriptor, which no host uses for SIGPROF. */

@@ -48,11 +48,6 @@ static void write_labels(struct record *record, const struct label_text *labels)
     machine_syscall(SYS_prctl, PR_GET_NAME, (long)record->thread_name, 0, 0);
 }
 
-static enum record_kind wall_kind(const struct thread_slot *slot) {
-  return atomic_load_explicit(&slot->wall.is_running, memory_order_relaxed) ? RECORD_RUNNING
-                                                                            : RECORD_WAITING;
-}
-
 static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context) {
   const struct registers registers = machine_registers(context);
   if (UNLIKELY(!slot->stack_examined))
@@ -62,7 +57,7 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
 }
 
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
-                   bool is_wall) {
+                   enum record_kind kind) {
   const enum walk_result result = walk(slot, context);
   const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
   const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
@@ -72,16 +67,16 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
     atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
   if (result == WALK_DEFERRED ? !write_copy(slot, context, head_size, &room)
                               : !write_frames(&slot->walker, head_size, &room)) {
-    if (is_wall)
-      atomic_fetch_add_explicit(&recorder.lost_wall_ns, weight_ns, memory_order_relaxed);
-    else
+    if (kind == RECORD_CPU)
       ring_count_lost(&recorder.ring, (uint64_t)weight_ns);
+    else
+      atomic_fetch_add_explicit(&recorder.lost_wall_ns, weight_ns, memory_order_relaxed);
     return;
   }
   struct record *record = room.data;
   record->weight_ns = weight_ns;
   record->result = (uint8_t)result;
-  record->kind = (uint8_t)(is_wall ? wall_kind(slot) : RECORD_CPU);
+  record->kind = (uint8_t)kind;
   record->thread_index = slot->index;
   record->tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
   record->pool = weight_pool(&slot->account);

@@ -7,7 +7,8 @@
 
 enum { THREAD_NAME_SIZE = 16 };
 
-enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING };
+/* An answer is to a stack dump, and has no weight. */
+enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
 
 /* Followed by the text of its labels, and then by its body: `depth` frames, leaf first, or a struct
  * stack_copy when the walk was deferred. */
@@ -39,7 +40,7 @@ extern struct recorder recorder;
 
 /* Walks the calling thread's stack from `context` into the ring. */
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
-                   bool is_wall);
+                   enum record_kind kind);
 
 /* Has the collector make a pass. What the caller wrote before is visible to that pass. */
 void record_wake_collector(void);

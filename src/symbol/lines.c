@@ -23,6 +23,7 @@ struct lines_module {
 struct lines_job {
   ARRAY(struct lines_module) modules;
   struct arena texts;
+  int64_t deadline_ns; /* or 0 */
 };
 
 struct command {
@@ -111,6 +112,10 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
   return 0;
 }
 
+void lines_job_set_deadline(struct lines_job *job, int64_t deadline_ns) {
+  job->deadline_ns = deadline_ns;
+}
+
 void lines_job_free(struct lines_job *job) {
   if (job == NULL)
     return;
@@ -173,7 +178,9 @@ static int module_run(const struct lines_module *module, struct command *command
 
 int lines_job_run(const struct lines_job *job, const struct lines_options *options,
                   struct profile *profile) {
-  const int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + options->limit_s * NS_PER_S;
+  int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + options->limit_s * NS_PER_S;
+  if (job->deadline_ns != 0 && job->deadline_ns < deadline_ns)
+    deadline_ns = job->deadline_ns;
   struct command command = {0};
   const bool is_ready = command_prepare(&command, options);
   int first_failure = is_ready ? 0 : -ENOMEM;

@@ -24,6 +24,10 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
                      struct lines_job **out);
 void lines_job_free(struct lines_job *job);
 
+/* Makes the job end at this reading of CLOCK_MONOTONIC, in place of the options' limit, if that is
+ * sooner. */
+void lines_job_set_deadline(struct lines_job *job, int64_t deadline_ns);
+
 /* On any thread, for that profile or a copy of it. Goes on after a failure, and returns the first:
  * -ENOMEM, or one of child_run. */
 int lines_job_run(const struct lines_job *job, const struct lines_options *options,
