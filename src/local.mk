@@ -24,3 +24,4 @@ libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/a
 	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now
 EXTRA_libcpuprof_la_DEPENDENCIES = src/api/cpuprof.map
 include src/preload/heap/local.mk
+include src/preload/block/local.mk

@@ -2,8 +2,8 @@
  *
  * A wait is recorded by a thread that holds the lock it has just won, and another library's fork
  * handler may want that lock while ours hold the profiler's. So no thread may wait for those during
- * a fork. A recorder joins `recorders` and then reads `is_forking`; a fork sets that and then waits
- * for `recorders` to empty (all seq_cst). A wait that is turned away is counted without a stack. */
+ * a fork. A recorder joins `recorders` and then reads `forks`; a fork joins that and then waits for
+ * `recorders` to empty (all seq_cst). A wait that is turned away is counted without a stack. */
 #include "base/clock.h"
 #include "probe/block_hooks.h"
 #include "probe/probe.h"
@@ -12,6 +12,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 
 enum { VALUE_COUNT, VALUE_DELAY_NS, VALUES };
 
@@ -22,8 +23,7 @@ static const char *const kind_names[WAIT_KINDS] = {"mutex",     "rwlock",  "cond
 
 static struct block_hooks *hooks; /* set at load */
 static struct sites sites;
-static _Atomic uint32_t recorders;
-static _Atomic bool is_forking;
+static _Atomic uint32_t recorders, forks;
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
 static _Atomic uint64_t period_ns;               /* the last rate that was not 0; relaxed */
 
@@ -44,12 +44,12 @@ static bool add_to_site(enum wait_kind kind, double count, double delay_ns, cons
 static void add(enum wait_kind kind, double count, double delay_ns, const void *caller) {
   const uint64_t mask = signals_block_all();
   atomic_fetch_add(&recorders, 1);
-  if (atomic_load(&is_forking) || !add_to_site(kind, count, delay_ns, caller)) {
+  if (atomic_load(&forks) > 0 || !add_to_site(kind, count, delay_ns, caller)) {
     atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
                               memory_order_relaxed);
     atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
   }
-  if (atomic_fetch_sub(&recorders, 1) == 1 && atomic_load(&is_forking))
+  if (atomic_fetch_sub(&recorders, 1) == 1 && atomic_load(&forks) > 0)
     futex_wake_all(&recorders);
   signals_restore(mask);
 }
@@ -67,12 +67,29 @@ static void record(enum wait_kind kind, int64_t start_ns, const void *caller) {
     add(kind, (double)rate_ns / (double)delay_ns, (double)rate_ns, caller);
 }
 
+/* Registered after the sampler's handlers, so it runs while the collector still serves recorders.
+ */
+static void turn_recorders_away(void) {
+  atomic_fetch_add(&forks, 1);
+  for (uint32_t count; (count = atomic_load(&recorders)) != 0;)
+    futex_wait(&recorders, count, -1);
+}
+
+static void admit_recorders(void) { atomic_fetch_sub(&forks, 1); }
+
+static void admit_recorders_in_child(void) {
+  atomic_store(&recorders, 0);
+  atomic_store(&forks, 0);
+}
+
 static int attach(struct error *error) {
   struct block_hooks *found = dlvsym(RTLD_DEFAULT, BLOCK_HOOKS_SYMBOL, BLOCK_HOOKS_VERSION);
   if (found == NULL || !found->are_reached())
     return error_set(error, ENOTSUP,
                      "a blocking profile needs libcpuprof-block.so from the start: put it in "
                      "LD_PRELOAD, link it, or use cpuprof record --block");
+  if (pthread_atfork(turn_recorders_away, admit_recorders, admit_recorders_in_child) != 0)
+    return error_no_memory(error);
   hooks = found;
   hooks->record = record;
   return 0;
@@ -140,23 +157,16 @@ static bool has_events(void) {
   return atomic_load_explicit(&sites.has_events, memory_order_relaxed);
 }
 
-static void before_fork(void) {
-  atomic_store(&is_forking, true);
-  for (uint32_t count; (count = atomic_load(&recorders)) != 0;)
-    futex_wait(&recorders, count, -1);
-  lock_acquire(&sites.lock);
-}
+static void before_fork(void) { lock_acquire(&sites.lock); }
 
 static void after_fork(bool in_child) {
   if (in_child) {
     sites_reset(&sites, VALUES);
-    atomic_store(&recorders, 0);
     for (size_t kind = 0; kind < WAIT_KINDS; kind++)
       for (size_t i = 0; i < VALUES; i++)
         atomic_store_explicit(&lost[kind][i], 0, memory_order_relaxed);
   }
   lock_release(&sites.lock);
-  atomic_store(&is_forking, false);
 }
 
 const struct probe block_probe = {.default_rate = 10 * NS_PER_US,
