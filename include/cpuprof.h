@@ -207,6 +207,12 @@ int cpuprof_profile_info(const cpuprof_profile *profile, const struct cpuprof_in
  * system's error, such as -ENOENT, -EACCES or -ENOSPC. */
 int cpuprof_profile_save(const cpuprof_profile *profile, const char *path);
 
+/* Writes a heap profile as the text of gperftools' heap profiler, which has addresses but no names.
+ *
+ * -EINVAL  it is not a heap profile
+ * and the errors of cpuprof_profile_save */
+int cpuprof_profile_save_heap_text(const cpuprof_profile *profile, const char *path);
+
 /* Reads a profile by its content: pprof, or any other format that the cpuprof command reads but for
  * the JSON ones, in gzip, zstd or bare. The caller owns *out.
  *

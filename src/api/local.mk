@@ -4,6 +4,7 @@ libsurface_la_SOURCES += \
 	src/api/export.h \
 	src/api/functions.c \
 	src/api/handle.c src/api/handle.h \
+	src/api/heap_text.c \
 	src/api/info.c \
 	src/api/jemalloc.c src/api/jemalloc.h \
 	src/api/kinds.c src/api/kinds.h \
