@@ -46,9 +46,10 @@ static int convert_run(const struct arguments *arguments) {
   const bool is_pprof = format == FORMAT_PPROF_GZIP || format == FORMAT_PPROF_ZSTD;
   if (is_pprof && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return command_usage_error(arguments, "pprof is not text: redirect it, or give --format");
+  const bool shows_lines = is_pprof || format == FORMAT_SVG || format == FORMAT_HTML;
   struct profile *profile = NULL;
   status = input_load(arguments, arguments->operands, arguments->operand_count,
-                      is_pprof ? INPUT_LINES : INPUT_NAMES, &profile);
+                      shows_lines ? INPUT_LINES : INPUT_NAMES, &profile);
   if (status == STATUS_OK)
     status = write_profile(profile, path, format);
   profile_free(profile);

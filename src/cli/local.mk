@@ -27,5 +27,6 @@ cpuprof_SOURCES += \
 	src/cli/record_child.c src/cli/record_child.h \
 	src/cli/record_folder.c src/cli/record_folder.h \
 	src/cli/record_merge.c src/cli/record_merge.h \
+	src/cli/record_plan.c src/cli/record_plan.h \
 	src/cli/record_program.c src/cli/record_program.h \
 	src/cli/record_summary.c src/cli/record_summary.h

@@ -37,6 +37,24 @@ static int64_t total_of(const struct profile *profile, uint32_t type) {
   return total;
 }
 
+/* Its index, or -1. */
+static int type_find(const struct profile *profile, const char *name) {
+  for (uint32_t i = 0; name != NULL && i < profile->type_count; i++)
+    if (strcmp(profile_string(profile, profile->types[i].type), name) == 0)
+      return (int)i;
+  return -1;
+}
+
+static uint32_t type_shown(const struct harvest *harvest, const struct profile *profile) {
+  const int type = type_find(profile, harvest->type);
+  return type >= 0 ? (uint32_t)type : profile->default_type;
+}
+
+int64_t harvest_total(const struct harvest *harvest, const char *type) {
+  const int index = type_find(harvest->profile, type);
+  return index >= 0 ? total_of(harvest->profile, (uint32_t)index) : 0;
+}
+
 static const char *program_of(const struct profile *profile) {
   if (profile->mappings.count == 0)
     return FRAME_UNKNOWN;
@@ -62,7 +80,7 @@ static bool list_processes(struct harvest *harvest, DIR *folder, const char *kin
       continue;
     (void)snprintf(process.name, sizeof process.name, "%s", program_of(profile));
     process.pid = strtol(process.file + length + 1, NULL, 10);
-    process.weight = total_of(profile, profile->default_type);
+    process.weight = total_of(profile, type_shown(harvest, profile));
     profile_free(profile);
     if (!ARRAY_PUSH(&harvest->processes, process))
       return false;
@@ -127,6 +145,8 @@ int harvest_gather(struct harvest *harvest, const char *folder, const char *kind
   for (size_t i = 0; result >= 0 && i < harvest->processes.count; i++)
     result = merge_process(harvest, listing, &harvest->processes.items[i], error);
   closedir(listing);
+  if (harvest->profile != NULL)
+    harvest->profile->default_type = type_shown(harvest, harvest->profile);
 
   struct quality *quality = &harvest->quality;
   if (quality->counted_ns > 0)

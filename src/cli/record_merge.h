@@ -14,7 +14,8 @@ struct process {
 
 /* Zero is empty. */
 struct harvest {
-  struct profile *profile;         /* NULL if no process left a file */
+  const char *type;        /* set by the caller: the sample type to make the default, or NULL */
+  struct profile *profile; /* NULL if no process left a file */
   ARRAY(struct process) processes; /* by falling weight */
   struct quality quality;          /* summed */
 };
@@ -24,5 +25,8 @@ struct harvest {
 int harvest_gather(struct harvest *harvest, const char *folder, const char *kind,
                    struct error *error);
 void harvest_free(struct harvest *harvest);
+
+/* The sum of the merged profile's values of this type; 0 if it has no such type. */
+int64_t harvest_total(const struct harvest *harvest, const char *type);
 
 #endif

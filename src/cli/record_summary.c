@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "format/format.h"
+#include "report/frame.h"
 #include "report/table.h"
 #include "report/text.h"
 
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
+enum { WAIT_KINDS_MAX = 16 };
 
 /* A gap is worth a word when it is both this long and a fifth of the whole. */
 #define NOTABLE_GAP_NS (50 * NS_PER_MS)
@@ -64,7 +66,40 @@ static void put_functions(struct buffer *text, const struct table *table, const 
   buffer_putc(text, '\n');
 }
 
-void summary_print_hottest(const struct harvest *harvest) {
+static void put_heap_heading(struct buffer *text, const struct harvest *harvest) {
+  buffer_printf(text, " in %" PRId64 " allocations; ", harvest_total(harvest, "alloc_objects"));
+  text_quantity(text, harvest_total(harvest, "inuse_space"), "bytes", 0);
+  buffer_puts(text, " still in use at the end (--type inuse_space)\n");
+}
+
+/* By what was waited for, since an idle thread's wait often dwarfs all contention. */
+static void put_block_heading(struct buffer *text, const struct harvest *harvest, int64_t total) {
+  const struct profile *profile = harvest->profile;
+  const char *names[WAIT_KINDS_MAX];
+  int64_t delays_ns[WAIT_KINDS_MAX] = {0};
+  size_t count = 0;
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const char *name = profile_label_text(profile, profile->samples.items[i].label_set, "kind");
+    size_t row = 0;
+    while (row < count && names[row] != name) /* a profile's strings are interned */
+      row++;
+    if (name == NULL || row == WAIT_KINDS_MAX)
+      continue;
+    if (row == count)
+      names[count++] = name;
+    add_saturating(&delays_ns[row], profile_values(profile, i)[profile->default_type]);
+  }
+  buffer_printf(text, " in %" PRId64 " waits\n\n%18s  kind (--label kind=NAME)\n",
+                harvest_total(harvest, "contentions"), "total");
+  for (size_t row = 0; row < count; row++) {
+    put_share(text, delays_ns[row], total, "nanoseconds");
+    buffer_puts(text, "  ");
+    text_harmless(text, names[row]);
+    buffer_putc(text, '\n');
+  }
+}
+
+static void print_hottest(enum record_kind_id kind, const struct harvest *harvest) {
   const struct profile *profile = harvest->profile;
   const struct value_type type = profile->types[profile->default_type];
   const char *unit = profile_string(profile, type.unit);
@@ -77,7 +112,12 @@ void summary_print_hottest(const struct harvest *harvest) {
   text_harmless(&text, profile_string(profile, type.type));
   buffer_puts(&text, ": ");
   text_quantity(&text, table.total, unit, 0);
-  buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
+  if (kind == RECORD_HEAP)
+    put_heap_heading(&text, harvest);
+  else if (kind == RECORD_BLOCK)
+    put_block_heading(&text, harvest, table.total);
+  else
+    buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
   if (harvest->processes.count > 1)
     put_processes(&text, harvest, table.total, unit);
   put_functions(&text, &table, unit);
@@ -89,17 +129,11 @@ static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
   return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
 }
 
-void summary_print_gaps(const struct harvest *harvest, const struct run *run) {
+static void print_cpu_gaps(const struct harvest *harvest, const struct run *run) {
   const struct quality *quality = &harvest->quality;
-  const struct profile *profile = harvest->profile;
   const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
   const int64_t unseen_ns = run->cpu_ns - quality->counted_ns - quality->profiler_ns;
   const bool is_wall = strcmp(quality->clock, "wall") == 0;
-  for (size_t i = 0; i < profile->comments.count; i++) {
-    const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (!quality_is_comment(comment))
-      command_warn("%s", comment);
-  }
   if (is_notable(unsampled_ns, quality->counted_ns))
     command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
                  unsampled_ns / NS_PER_MS, quality->counted_ns / NS_PER_MS);
@@ -112,6 +146,33 @@ void summary_print_gaps(const struct harvest *harvest, const struct run *run) {
                  " ms of CPU time): give it more work%s",
                  quality->samples > 0 ? " well" : "", quality->samples, run->cpu_ns / NS_PER_MS,
                  is_wall ? "" : ", or use --wall to see where it waits");
+}
+
+static void print_event_gaps(enum record_kind_id kind, const struct harvest *harvest,
+                             const struct run *run) {
+  if (run->signal == SIGKILL || run->outlived)
+    command_warn("a process that is killed outright or still runs is missing from the %s profile",
+                 kind == RECORD_HEAP ? "heap" : "blocking");
+  else if (harvest->quality.samples == 0 && kind == RECORD_HEAP)
+    command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
+                 "has an allocator built in");
+  else if (harvest->quality.samples == 0)
+    command_warn("no wait for a pthread lock, condition, semaphore, barrier or join was sampled: "
+                 "--wall shows other waits");
+}
+
+void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run) {
+  const struct profile *profile = harvest->profile;
+  print_hottest(kind, harvest);
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!quality_is_comment(comment))
+      command_warn("%s", comment);
+  }
+  if (kind == RECORD_CPU)
+    print_cpu_gaps(harvest, run);
+  else
+    print_event_gaps(kind, harvest, run);
 }
 
 /* As one word for a shell, which no command takes for an option. */
@@ -130,7 +191,7 @@ static void put_path(struct buffer *text, const char *path) {
   buffer_free(&word);
 }
 
-void summary_print_written(const char *path, bool advises) {
+void summary_print_written(enum record_kind_id kind, const char *path, bool advises) {
   const enum format format = format_of_path(path);
   struct buffer text = {0};
   buffer_puts(&text, "Wrote ");
@@ -143,7 +204,9 @@ void summary_print_written(const char *path, bool advises) {
   } else {
     buffer_puts(&text, ". Next: cpuprof flame ");
     put_path(&text, path);
-    buffer_puts(&text, " -o flame.html");
+    buffer_puts(&text, kind == RECORD_HEAP    ? " -o heap.html"
+                       : kind == RECORD_BLOCK ? " -o block.html"
+                                              : " -o flame.html");
   }
   buffer_putc(&text, '\n');
   print(&text);

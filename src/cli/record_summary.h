@@ -4,14 +4,12 @@
 
 #include "cli/record_child.h"
 #include "cli/record_merge.h"
+#include "cli/record_plan.h"
 
-/* The busiest processes and the hottest functions. */
-void summary_print_hottest(const struct harvest *harvest);
-
-/* What makes a sampled profile less than the whole truth. */
-void summary_print_gaps(const struct harvest *harvest, const struct run *run);
+/* The totals, the processes and functions that cost most, and what the profile misses. */
+void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run);
 
 /* Where the profile is, and if asked, what to do with it. */
-void summary_print_written(const char *path, bool advises);
+void summary_print_written(enum record_kind_id kind, const char *path, bool advises);
 
 #endif

@@ -1,0 +1,41 @@
+/* What record's options ask for: which kinds of profile, at what rates, into which files. */
+#ifndef CPUPROF_CLI_RECORD_PLAN_H
+#define CPUPROF_CLI_RECORD_PLAN_H
+
+#include "base/arena.h"
+#include "cli/command.h"
+
+enum record_kind_id { RECORD_CPU, RECORD_HEAP, RECORD_BLOCK, RECORD_KINDS };
+
+enum { PLAN_MAX_OUTPUTS = 8 };
+
+struct record_kind {
+  enum record_kind_id id;
+  const char *name;     /* of its option, and in its files' names */
+  const char *wrappers; /* the library that it needs besides libcpuprof, or NULL */
+  const char *path_variable, *rate_variable, *rate_option;
+  const char *type;             /* the sample type to show; NULL for the profile's own default */
+  long most_rate, default_rate; /* a default of 0 is left to the library */
+};
+
+struct plan_item {
+  const struct record_kind *kind;
+  long rate;
+  const char *outputs[PLAN_MAX_OUTPUTS];
+  size_t output_count;
+};
+
+/* Zero is empty. */
+struct plan {
+  struct plan_item items[RECORD_KINDS]; /* in the order of enum record_kind_id */
+  size_t item_count;
+  bool is_wall;
+  struct arena texts;
+};
+
+/* Also checks that every file can be written. Returns an exit status, and has said why if it is not
+ * STATUS_OK. plan_free follows either way. */
+int plan_make(struct plan *plan, const struct arguments *arguments);
+void plan_free(struct plan *plan);
+
+#endif
