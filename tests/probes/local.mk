@@ -1,0 +1,34 @@
+
+TESTS += tests/probes/jemalloc.sh
+EXTRA_DIST += tests/probes/jemalloc.sh tests/probes/jemalloc_host.c
+
+BLOCK_TESTS = tests/probes/block.sh tests/probes/wrapped_hosts.sh tests/probes/wrapped_workloads.sh
+TESTS += $(BLOCK_TESTS)
+EXTRA_DIST += $(BLOCK_TESTS)
+check_PROGRAMS += tests/probes/block_meanings tests/probes/block_waits
+tests_probes_block_meanings_SOURCES = tests/probes/block_meanings.c
+tests_probes_block_meanings_CFLAGS = $(TEST_CFLAGS)
+tests_probes_block_waits_SOURCES = tests/probes/block_waits.c
+tests_probes_block_waits_CFLAGS = $(TEST_CFLAGS)
+tests_probes_block_waits_LDFLAGS = -no-install
+tests_probes_block_waits_LDADD = libcpuprof.la
+
+check_PROGRAMS += tests/probes/dump_test tests/probes/threadcreate_test tests/probes/threads_host
+TESTS += tests/probes/dump_test tests/probes/threadcreate_test tests/probes/threads.sh
+EXTRA_DIST += tests/probes/threads.sh
+
+tests_probes_dump_test_SOURCES = tests/probes/dump_test.c
+tests_probes_dump_test_CFLAGS = $(TEST_CFLAGS)
+tests_probes_dump_test_LDFLAGS = -no-install
+tests_probes_dump_test_LDADD = $(LIVE_LIBS)
+
+tests_probes_threadcreate_test_SOURCES = tests/probes/threadcreate_test.c
+tests_probes_threadcreate_test_CFLAGS = $(TEST_CFLAGS)
+tests_probes_threadcreate_test_LDFLAGS = -no-install
+tests_probes_threadcreate_test_LDADD = $(LIVE_LIBS)
+
+tests_probes_threads_host_SOURCES = tests/probes/threads_host.c
+tests_probes_threads_host_CFLAGS = $(TEST_CFLAGS)
+
+TESTS += tests/probes/heap.sh
+EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_new.cc
