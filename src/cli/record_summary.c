@@ -66,10 +66,20 @@ static void put_functions(struct buffer *text, const struct table *table, const 
   buffer_putc(text, '\n');
 }
 
+static void put_count(struct buffer *text, int64_t count, const char *noun) {
+  buffer_printf(text, " in %" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
 static void put_heap_heading(struct buffer *text, const struct harvest *harvest) {
-  buffer_printf(text, " in %" PRId64 " allocations; ", harvest_total(harvest, "alloc_objects"));
+  put_count(text, harvest_total(harvest, "alloc_objects"), "allocation");
+  buffer_puts(text, "; ");
   text_quantity(text, harvest_total(harvest, "inuse_space"), "bytes", 0);
   buffer_puts(text, " still in use at the end (--type inuse_space)\n");
+  if (harvest->profile->period > 1) {
+    buffer_puts(text, "Estimated from a sample every ");
+    text_quantity(text, harvest->profile->period, "bytes", 0);
+    buffer_puts(text, "; --heap-rate 1 is exact.\n");
+  }
 }
 
 /* By what was waited for, since an idle thread's wait often dwarfs all contention. */
@@ -89,8 +99,8 @@ static void put_block_heading(struct buffer *text, const struct harvest *harvest
       names[count++] = name;
     add_saturating(&delays_ns[row], profile_values(profile, i)[profile->default_type]);
   }
-  buffer_printf(text, " in %" PRId64 " waits\n\n%18s  kind (--label kind=NAME)\n",
-                harvest_total(harvest, "contentions"), "total");
+  put_count(text, harvest_total(harvest, "contentions"), "wait");
+  buffer_printf(text, "\n\n%18s  kind (--label kind=NAME)\n", "total");
   for (size_t row = 0; row < count; row++) {
     put_share(text, delays_ns[row], total, "nanoseconds");
     buffer_puts(text, "  ");

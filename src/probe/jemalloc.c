@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "jemalloc_number reads both");
@@ -124,6 +126,14 @@ uint64_t jemalloc_rate_bytes(const struct jemalloc *jemalloc) {
   return flag_is_set(jemalloc, "prof.active") && exponent < 64 ? UINT64_C(1) << exponent : 0;
 }
 
+/* jemalloc takes a short write for a whole one. */
+static bool is_at_size_limit(int fd) {
+  struct rlimit limit;
+  struct stat status;
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && fstat(fd, &status) == 0 &&
+         (rlim_t)status.st_size >= limit.rlim_cur;
+}
+
 /* Past a limit on the size of files, jemalloc's write raises a signal that would kill the host. */
 static bool dump_into(const struct jemalloc *jemalloc, int fd) {
   char path[48];
@@ -135,10 +145,10 @@ static bool dump_into(const struct jemalloc *jemalloc, int fd) {
   pthread_sigmask(SIG_BLOCK, &too_large, &old_mask);
   sigpending(&pending);
   const int code = jemalloc->control("prof.dump", NULL, NULL, (void *)&argument, sizeof argument);
-  const bool was_cut =
-      !sigismember(&pending, SIGXFSZ) && sigtimedwait(&too_large, NULL, &(struct timespec){0}) > 0;
+  if (!sigismember(&pending, SIGXFSZ))
+    sigtimedwait(&too_large, NULL, &(struct timespec){0});
   pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-  return code == 0 && !was_cut;
+  return code == 0 && !is_at_size_limit(fd);
 }
 
 static int descriptor_read(int fd, struct buffer *out, struct error *error) {

@@ -4,3 +4,6 @@ EXTRA_DIST += tests/cli/naming.sh tests/cli/reports.sh
 TESTS += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh
 EXTRA_DIST += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh tests/cli/filtered.c \
 	tests/cli/on_terminal.py
+
+TESTS += tests/cli/record_kinds.sh
+EXTRA_DIST += tests/cli/record_kinds.sh tests/cli/kinds_host.c
