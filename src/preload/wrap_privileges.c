@@ -33,6 +33,7 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
 /* glibc repeats these in every thread, and aborts if one fails where another succeeded. That
  * happens once the host has changed its own capabilities, which are a thread's. Our threads then
  * start anew, with the caller's. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs
 #define WRAP_CHANGE_OF_IDS(name, parameters, arguments)                                            \
   EXPORT int name parameters {                                                                     \
     const bool differ = sampler_is_held_here() && own_threads_differ_in_capabilities();            \
@@ -43,6 +44,8 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
       sampler_resume_threads();                                                                    \
     return result;                                                                                 \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 WRAP_CHANGE_OF_IDS(setuid, (uid_t id), (id))
 WRAP_CHANGE_OF_IDS(setgid, (gid_t id), (id))

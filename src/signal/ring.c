@@ -4,7 +4,7 @@ static const struct size_class {
   uint32_t slot_size, slots, wake_at;
 } classes[RING_CLASSES] = {
     {1 << 10, 4096, 256}, /* a walked stack of the usual depth */
-    {16 << 10, 512, 24},   /* a deep one, or a copy of a small one */
+    {16 << 10, 512, 24},  /* a deep one, or a copy of a small one */
     {128 << 10, 96, 11},
     {1 << 20, 16, 0},
 };

@@ -43,6 +43,7 @@ void example_add(struct profile *profile, const char *names, const char *thread,
     char name[NAME_MAX_BYTES];
     const int length = (int)strcspn(names, ">");
     (void)snprintf(name, sizeof name, "%.*s", length, names);
+    assert_true(leaf > 0);
     stack[--leaf] = checked(profile_add_named_location(profile, name));
     names += length + (names[length] != '\0');
   }

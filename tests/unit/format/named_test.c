@@ -93,7 +93,7 @@ TEST(every_format_keeps_stacks_and_time_however_it_was_saved) {
         buffer_printf(&stack, "%s%c", names[random_below(&random, COUNT_OF(names))],
                       depth > 0 ? '>' : 0);
       example_add(profile, (char *)stack.data, i % 2 ? "one" : "two",
-                  1000 * (1 + random_below(&random, 1U << 30)));
+                  1000 * (1 + (int64_t)random_below(&random, 1U << 30)));
       buffer_free(&stack);
     }
     struct buffer expected = encode(profile, FORMAT_FOLDED);
