@@ -35,6 +35,18 @@ bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhe
 bench_checkpoint_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
 bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
 
+BENCHMARKS += bench/locks
+EXTRA_PROGRAMS += bench/locks
+EXTRA_LTLIBRARIES += bench/liblocks_passed.la
+CLEANFILES += bench/locks bench/liblocks_passed.la
+bench_liblocks_passed_la_CFLAGS = $(BENCH_CFLAGS)
+bench_liblocks_passed_la_LDFLAGS = -avoid-version -shared -rpath /nowhere
+bench_liblocks_passed_la_SOURCES = bench/locks_passed.c bench/locks_passed.h
+bench_locks_CFLAGS = $(BENCH_CFLAGS)
+bench_locks_LDFLAGS = -no-install
+bench_locks_LDADD = libcpuprof-block.la libcpuprof.la bench/liblocks_passed.la
+bench_locks_SOURCES = bench/locks.c $(RACE_FILES)
+
 BENCHMARKS += $(srcdir)/bench/symbols.sh
 EXTRA_DIST += bench/symbols.sh
 
@@ -55,6 +67,18 @@ EXTRA_DIST += bench/top.sh
 
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
+
+BENCHMARKS += $(srcdir)/bench/heap.sh
+EXTRA_DIST += bench/heap.sh
+EXTRA_PROGRAMS += bench/heap_pairs
+EXTRA_LTLIBRARIES += bench/heap_pass.la
+CLEANFILES += bench/heap_pairs bench/heap_pass.la
+bench_heap_pairs_CFLAGS = $(BENCH_CFLAGS)
+bench_heap_pairs_SOURCES = bench/heap_pairs.c
+bench_heap_pass_la_CFLAGS = $(BENCH_CFLAGS)
+bench_heap_pass_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
+bench_heap_pass_la_SOURCES = bench/heap_pass.c
+bench: | bench/heap_pairs bench/heap_pass.la
 
 .PHONY: bench
 bench: $(BENCHMARKS) | all bench/load bench/checkpoint_meter.la

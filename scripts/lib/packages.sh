@@ -32,6 +32,7 @@ libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
 libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
 google-perftools pprof               command -v google-pprof || command -v pprof
+heaptrack        heaptrack           command -v heaptrack
 golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
 sqlite3          sqlite              command -v sqlite3

@@ -32,3 +32,10 @@ tests_probes_threads_host_CFLAGS = $(TEST_CFLAGS)
 
 TESTS += tests/probes/heap.sh
 EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_new.cc
+
+check_PROGRAMS += tests/probes/heap_parts_test
+TESTS += tests/probes/heap_parts_test
+tests_probes_heap_parts_test_SOURCES = tests/probes/heap_parts_test.c src/probe/heap_live.c \
+	src/probe/heap_odds.c
+tests_probes_heap_parts_test_CFLAGS = $(TEST_CFLAGS)
+tests_probes_heap_parts_test_LDADD = $(UNIT_LIBS) -lm

@@ -1,0 +1,157 @@
+#!/usr/bin/env bash
+# Heap profiles of programs that allocate known amounts, over each allocator.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+
+readonly LIBS=$BUILDDIR/.libs HERE=$SRCDIR/tests/probes
+readonly HEAP=$LIBS/libcpuprof-heap.so HOST=$SCRATCH/host
+readonly ALLOCATORS=('' libjemalloc.so.2 libtcmalloc_minimal.so.4)
+readonly LINK=(-pthread -L"$LIBS" "-Wl,-rpath,$LIBS" -lcpuprof)
+CXX=${CXX:-c++}
+
+$CC -D_GNU_SOURCE -fPIE -fno-builtin -I"$SRCDIR/include" -c "$HERE/heap_host.c"
+$CC heap_host.o -o "$HOST" "${LINK[@]}"
+
+# over ALLOCATOR [VARIABLE=VALUE...] PROGRAM [ARGUMENT...]
+over() {
+  timeout 120 env LD_PRELOAD="$HEAP $1" "${@:2}" 2>stderr || fail "over '$1': $(cat stderr)"
+  if grep -v '^tcmalloc: large alloc' stderr; then fail "over '$1': it printed that"; fi
+}
+
+# tabulate PROFILE [self|total]: the file `rows` gets each function's objects and bytes allocated,
+# then its objects and bytes in use.
+tabulate() {
+  local type
+  for type in alloc_objects alloc_space inuse_objects inuse_space; do
+    "$BUILDDIR/cpuprof" top --json --type "$type" "$1" | tr -d '\n' | tr '{' '\n' |
+      sed -nE "s/.*\"name\": *\"([^\"]*)\".*\"${2:-self}\": *([0-9]+).*/\2 \1/p"
+    printf '\nend\n'
+  done | awk '$1 == "end" { column++; next } !NF { next }
+    { number = $1; sub(/^[0-9]+ /, ""); names[$0]; value[$0, column + 0] = number }
+    END { for (n in names) printf "%s %.0f %.0f %.0f %.0f\n", n, value[n, 0], value[n, 1],
+      value[n, 2], value[n, 3] }' >rows
+}
+
+expect_row() { expect_match "^$*\$" rows; }
+
+every_entry_point_is_exact_at_rate_1() {
+  local allocator name
+  for allocator in "${ALLOCATORS[@]}"; do
+    over "$allocator" "$HOST" entry_points
+    tabulate all
+    for name in malloc calloc realloc reallocarray posix_memalign memalign valloc; do
+      expect_row "site_$name" 2 384 1 128
+    done
+    expect_row site_aligned_alloc 3 448 1 128
+    expect_row site_pvalloc 1 128 1 128
+    expect_row site_other 4 3 0 0
+  done
+  tabulate in_use
+  expect_row site_malloc 1 128 1 128
+  if grep site_other rows; then fail "a stack with nothing in use was kept"; fi
+  expect_match '^heap profile: +9: +1152 \[ +9: +1152\] @ heapprofile' text
+}
+
+# 400 MB of small blocks give 763 samples, so 10% is 2.8 deviations. The mean of three runs is 4.8.
+the_default_rate_is_within_a_tenth() {
+  local allocator
+  for allocator in "${ALLOCATORS[@]}"; do
+    over "$allocator" "$HOST" amounts
+    tabulate all
+    cat rows >>runs
+  done
+  awk 'function near(sum, truth) { return sum / 3 > 0.9 * truth && sum / 3 < 1.1 * truth }
+    { objects[$1] += $2; bytes[$1] += $3; in_use[$1] += $5 }
+    END { exit !(near(objects["site_malloc"], 4e6) && near(bytes["site_malloc"], 4e8) &&
+      near(in_use["site_malloc"], 4e8) && near(bytes["site_other"], 4e8) &&
+      near(bytes["site_memalign"], 4e8) && in_use["site_other"] == 0) }' runs || fail "$(cat runs)"
+}
+
+frees_count_after_the_rate_is_0() {
+  over '' "$HOST" many
+  tabulate all
+  expect_row site_malloc 200000 1600000 2000 16000
+  if grep site_other rows; then fail "an allocation was sampled at rate 0"; fi
+}
+
+a_new_rate_holds_at_once_in_every_thread() {
+  over '' "$HOST" threads
+  tabulate all
+  expect_row site_malloc 8000 80000 3000 30000
+  expect_row site_other 8000 160000 0 0
+}
+
+a_child_keeps_what_is_in_use_and_no_fork_deadlocks() {
+  local allocator
+  for allocator in "${ALLOCATORS[@]}"; do
+    over "$allocator" "$HOST" forks
+    tabulate all
+    expect_row site_malloc 2 300 2 300
+    expect_row site_other 2 3 0 0
+    tabulate child
+    expect_row site_malloc 0 0 1 200
+    expect_row site_memalign 1 64 1 64
+  done
+}
+
+the_profilers_own_memory_never_shows() {
+  over '' CPUPROFILE=cpu CPUPROFILE_HEAP=heap CPUPROFILE_HEAP_RATE=1 "$HOST" profiler_at_work
+  tabulate heap
+  awk '$2 > 0' rows | diff - <(echo site_malloc 20000 200000 0 0) || fail "see above"
+}
+
+jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it() {
+  local allocator
+  for allocator in '' libjemalloc.so.2; do
+    over "$allocator" "$HOST" extended
+    tabulate all total
+    expect_row site_malloc 2 300 0 0
+    expect_row site_other 1 1 0 0
+    expect_row site_rallocx 2 5001 1 5000
+  done
+}
+
+new_is_counted_once_and_still_throws() {
+  local allocator
+  $CXX -std=c++17 -fsized-deallocation "$HERE/heap_new.cc" -o program
+  for allocator in "${ALLOCATORS[@]}"; do
+    over "$allocator" CPUPROFILE_HEAP="heap$allocator" CPUPROFILE_HEAP_RATE=1 ./program
+    tabulate "heap$allocator"
+    expect_row site_new 14 120 2 10
+  done
+  if readelf -d "$HEAP" | grep 'NEEDED.*c++'; then fail "it needs a C++ runtime"; fi
+}
+
+a_programs_own_new_is_still_called() {
+  $CXX -std=c++17 -fsized-deallocation -DREPLACED "$HERE/heap_new.cc" -o program
+  over '' CPUPROFILE_HEAP=heap CPUPROFILE_HEAP_RATE=1 ./program
+  tabulate heap total
+  expect_row site_new 14 '[0-9]+' 2 '[0-9]+'
+}
+
+new_throws_in_the_plugin_of_a_c_program() {
+  $CXX -std=c++17 -fsized-deallocation -shared -fPIC "$HERE/heap_new.cc" -o plugin.so
+  $CC -xc - -o program <<'END'
+#include <dlfcn.h>
+int main(void) { ((void (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "check_failures"))(); }
+END
+  over '' ./program
+}
+
+the_error_says_how_to_load_the_wrappers() {
+  timeout 60 "$HOST" >absent
+  expect_match 'needs libcpuprof-heap.so' absent
+  timeout 60 env LD_PRELOAD="libjemalloc.so.2 $HEAP" "$HOST" >late
+  expect_match 'before the allocator' late
+  $CC "$SCRATCH/heap_host.o" -o static "${LINK[@]}" -l:libjemalloc_pic.a -lm
+  over '' ./static >linked
+  expect_match 'not statically' linked
+}
+
+run_tests every_entry_point_is_exact_at_rate_1 the_default_rate_is_within_a_tenth \
+  frees_count_after_the_rate_is_0 a_new_rate_holds_at_once_in_every_thread \
+  a_child_keeps_what_is_in_use_and_no_fork_deadlocks \
+  jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it \
+  new_is_counted_once_and_still_throws a_programs_own_new_is_still_called \
+  new_throws_in_the_plugin_of_a_c_program the_error_says_how_to_load_the_wrappers \
+  the_profilers_own_memory_never_shows
