@@ -27,14 +27,17 @@ static _Atomic uint32_t recorders, forks;
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
 static _Atomic uint64_t period_ns;               /* the last rate that was not 0; relaxed */
 
+/* Finding the stack delays the caller too, so the sum is what a stopwatch around the call shows. */
 static bool add_to_site(enum wait_kind kind, double count, double delay_ns, const void *caller) {
+  const int64_t start_ns = clock_read_ns(CLOCK_MONOTONIC);
   struct site_visit visit;
   if (!sites_enter(&sites, caller, (uint8_t)kind, &visit))
     return true;
   const bool has_site = visit.site != NULL;
   if (has_site) {
     visit.site->values[VALUE_COUNT] += count;
-    visit.site->values[VALUE_DELAY_NS] += delay_ns;
+    visit.site->values[VALUE_DELAY_NS] +=
+        delay_ns + (double)(clock_read_ns(CLOCK_MONOTONIC) - start_ns);
   }
   sites_leave(&visit);
   return has_site;

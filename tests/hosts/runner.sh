@@ -62,10 +62,14 @@ host_prepare() {
   return 1
 }
 
-# host_traces FOLDER: prints every profile's stacks, and fails on anything else that was left.
+# host_traces FOLDER: prints every CPU profile's stacks, and fails on anything else that was left.
 host_traces() {
   local file
   while IFS= read -r file; do
+    if [[ $file =~ ^out/(heap|block)(_[0-9]+){0,2}\.prof$ ]]; then
+      [[ ! -s $1/$file ]] || gzip -t <"$1/$file" || return
+      continue
+    fi
     [[ $file =~ ^out/cpu(_[0-9]+){0,2}\.prof$ ]] || { echo "litter: $file" >&2 && return 1; }
     echo "== $file"
     "$HOST_PPROF" -symbolize=none -traces -unit=ns "$1/$file" 2>"$1.pprof" ||
@@ -75,7 +79,7 @@ host_traces() {
 
 # host_check NAME [VARIABLE=VALUE...]: one profiled run of a prepared host. Prints what was wrong.
 host_check() {
-  local name=$1 alone=$HOST_WORK/$1.alone run=$HOST_WORK/$1.run status=0 complaints
+  local name=$1 alone=$HOST_WORK/$1.alone run=$HOST_WORK/$1.run status=0 complaints files
   host_run "$name" "$run" LD_PRELOAD="$HOST_LIBRARY" CPUPROFILE=out/cpu.prof "${@:2}" || status=$?
   if [[ $status != "$(host_expects "$name" exit)" ]]; then
     echo "status $status" && head -n 40 "$run.stderr"
@@ -84,7 +88,9 @@ host_check() {
   diff "$alone.stdout" "$run.stdout" || return
   diff "$alone.stderr" <(grep -v '^cpuprof: ' "$run.stderr") || return
   complaints=$(host_expects "$name" complaints)
-  if (($(grep -c '^cpuprof: ' "$run.stderr") > ${complaints:-0})); then
+  # Each file that is asked for may draw the same complaint.
+  files=$(printf '%s\n' CPUPROFILE= "${@:2}" | grep -cE '^CPUPROFILE(_HEAP|_BLOCK)?=')
+  if (($(grep -c '^cpuprof: ' "$run.stderr") > ${complaints:-0} * files)); then
     cat "$run.stderr"
     return 1
   fi

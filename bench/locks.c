@@ -1,0 +1,40 @@
+/* What libcpuprof-block.so adds to a free lock, beside a wrapper that only passes the call on. */
+#include "locks_passed.h"
+#include "race.h"
+
+#include <cpuprof.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+
+#define PAIRS(name, lock, unlock, object)                                                          \
+  static void name(size_t repeats) {                                                               \
+    for (size_t i = 0; i < repeats; i++)                                                           \
+      if (lock(&(object)) != 0 || unlock(&(object)) != 0)                                          \
+        abort();                                                                                   \
+  }
+
+PAIRS(mutex_ours, pthread_mutex_lock, pthread_mutex_unlock, mutex)
+PAIRS(mutex_passed, passed_mutex_lock, pthread_mutex_unlock, mutex)
+PAIRS(rwlock_ours, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
+PAIRS(rwlock_passed, passed_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
+
+int main(void) {
+  if (cpuprof_set_rate(CPUPROF_BLOCK, 10000) != 0) {
+    fprintf(stderr, "cannot begin: %s\n", cpuprof_last_error());
+    return EXIT_FAILURE;
+  }
+  struct contender contenders[] = {{.name = "mutex, profiled", .run = mutex_ours},
+                                   {.name = "mutex, passed on", .run = mutex_passed},
+                                   {.name = "read lock, profiled", .run = rwlock_ours},
+                                   {.name = "read lock, passed on", .run = rwlock_passed}};
+  race_run(contenders, 4);
+  puts("Locking and unlocking a free lock:");
+  for (size_t i = 0; i < 4; i++)
+    race_print_cost(&contenders[i]);
+  const bool mutex_met = race_print_ratio(&contenders[0], &contenders[1], 1 / 1.5);
+  return !race_print_ratio(&contenders[2], &contenders[3], 1 / 1.5) || !mutex_met;
+}

@@ -1,0 +1,9 @@
+#ifndef CPUPROF_BENCH_LOCKS_PASSED_H
+#define CPUPROF_BENCH_LOCKS_PASSED_H
+
+#include <pthread.h>
+
+int passed_mutex_lock(pthread_mutex_t *mutex);
+int passed_rwlock_rdlock(pthread_rwlock_t *lock);
+
+#endif
