@@ -2,6 +2,7 @@
 #include "live/support/live.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
@@ -60,13 +61,15 @@ static void *block_signals_then(void *routine) {
   return ((void *(*)(void *))(uintptr_t)routine)(NULL);
 }
 
+/* Without malloc, which may be locked. */
 static char state_of(int tid) {
   char line[256];
   snprintf(line, sizeof line, "/proc/self/task/%d/stat", tid);
-  FILE *file = fopen(line, "r");
-  const bool is_read = file != NULL && fgets(line, sizeof line, file) != NULL;
-  if (file != NULL)
-    fclose(file);
+  const int file = open(line, O_RDONLY | O_CLOEXEC);
+  memset(line, 0, sizeof line);
+  const bool is_read = file >= 0 && read(file, line, sizeof line - 1) > 0;
+  if (file >= 0)
+    close(file);
   return (is_read ? strrchr(line, ')') + 2 : "?")[0];
 }
 
@@ -279,9 +282,9 @@ static bool start_stuck(void *(*routine)(void *), int arrivals) {
   pthread_t thread;
   if (pthread_create(&thread, NULL, routine, NULL) != 0)
     return false;
-  while (crowd.arrived < arrivals)
-    usleep(1000);
-  usleep(50000);
+  for (int i = 0; i < arrivals; i++)
+    while (crowd.tids[i] == 0 || state_of(crowd.tids[i]) != 'S')
+      usleep(1000);
   return true;
 }
 
@@ -312,7 +315,8 @@ static void works_while_malloc_and_stdio_are_locked(void **state) {
 }
 
 static void *fork_for_ever(void *argument) {
-  sleep(1); /* until malloc is locked */
+  while (crowd.arrived == 0) /* until malloc is locked */
+    usleep(1000);
   arrive();
   if (fork() == 0)
     _exit(0);
@@ -323,10 +327,8 @@ static bool stuck_fork_scene(void) {
   if (cpuprof_dump_prepare() != 0 || !start_stuck(fork_for_ever, 0) ||
       !start_stuck(hold_libc_locks, 2))
     return false;
-  int result;
-  while ((result = dump_all(50)) == 0)
-    continue;
-  return result == -ETIMEDOUT && strstr(cpuprof_last_error(), "ran out of time") != NULL;
+  usleep(100000); /* fork may have slept once before, while the collector finished a pass */
+  return dump_all(50) == -ETIMEDOUT && strstr(cpuprof_last_error(), "ran out of time") != NULL;
 }
 
 static void time_limit_holds_when_fork_is_stuck(void **state) {
@@ -346,7 +348,7 @@ static void dump_works_after_others_ran_out_of_time(void **state) {
   }
   assert_ok(dump_all(0));
   assert_whole_in(spinner, "spin");
-  assert_int_equal(atoi(command_output("ls /proc/$PPID/task | wc -l")), 2);
+  assert_string_equal(command_output("ls /proc/$PPID/task | wc -l"), "2\n"); /* none of ours */
 }
 
 FRAME static void *outlive_main(void *argument) {
