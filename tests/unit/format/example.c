@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEPTH_MAX = 32, NAME_MAX_BYTES = 256 };
+enum { DEPTH_MAX = 64, NAME_MAX_BYTES = 256 };
 
 static uint32_t checked(int result) {
   assert_true(result >= 0);
