@@ -10,14 +10,32 @@
 /* The export takes the lock for this many sites at a time, so that the host never waits long. */
 enum { EXPORT_BATCH = 256 };
 
+/* A host's ThreadSanitizer sees our calls of memset but not our locks, and would report races. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_begin(void);
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_end(void);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static void sanitizer_look_away(void) {
+  if (__tsan_ignore_thread_begin != NULL)
+    __tsan_ignore_thread_begin();
+}
+
+static void sanitizer_look_again(void) {
+  if (__tsan_ignore_thread_end != NULL)
+    __tsan_ignore_thread_end();
+}
+
 uint64_t sites_lock(struct sites *sites) {
   const uint64_t mask = signals_block_all();
+  sanitizer_look_away();
   lock_acquire(&sites->lock);
   return mask;
 }
 
 void sites_unlock(struct sites *sites, uint64_t mask) {
   lock_release(&sites->lock);
+  sanitizer_look_again();
   signals_restore(mask);
 }
 
@@ -71,6 +89,7 @@ bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct si
   visit->sites = sites;
   visit->saved_errno = errno;
   self.profiler_depth++;
+  sanitizer_look_away();
   here_begin(&visit->here, caller);
   lock_acquire(&sites->lock);
   visit->site = site_of(sites, &visit->here, tag);
@@ -82,6 +101,7 @@ void sites_leave(struct site_visit *visit) {
   lock_release(&visit->sites->lock);
   self.profiler_depth--;
   here_end(&visit->here);
+  sanitizer_look_again();
   errno = visit->saved_errno;
 }
 

@@ -40,6 +40,8 @@ host_build() {
 host_run() {
   local name=$1 folder=$2 own
   read -ra own <<<"$(host_line "$name" env)"
+  # A host that drops the preloads has no wrapper libraries either.
+  [[ " ${own[*]} " != *" LD_PRELOAD= "* ]] || own+=(CPUPROFILE_HEAP= CPUPROFILE_BLOCK=)
   rm -rf "$folder" && mkdir -m 755 "$folder" && mkdir -m 777 "$folder/out" || return
   # The outer redirection drops the shell's own notice of a death by signal.
   {
