@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A malloc and free pair at the default rate, against a wrapper that only passes calls on and against
 # heaptrack, whose second process is not even counted. Each ratio is the median of its rounds.
+# shellcheck disable=SC2317 # peers are called by name
 set -euo pipefail
 export LC_ALL=C
 unset "${!CPUPROFILE@}"

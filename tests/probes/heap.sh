@@ -14,7 +14,7 @@ $CC heap_host.o -o "$HOST" "${LINK[@]}"
 
 # over ALLOCATOR [VARIABLE=VALUE...] PROGRAM [ARGUMENT...]
 over() {
-  timeout 120 env LD_PRELOAD="$HEAP $1" "${@:2}" 2>stderr || fail "over '$1': $(cat stderr)"
+  timeout -k 5 120 env LD_PRELOAD="$HEAP $1" "${@:2}" 2>stderr || fail "over '$1': $(cat stderr)"
   if grep -v '^tcmalloc: large alloc' stderr; then fail "over '$1': it printed that"; fi
 }
 
@@ -81,7 +81,14 @@ a_new_rate_holds_at_once_in_every_thread() {
   expect_row site_other 8000 160000 0 0
 }
 
-a_child_keeps_what_is_in_use_and_no_fork_deadlocks() {
+# Only over glibc: the others lock themselves in fork handlers that run before the host's.
+a_thread_may_allocate_under_a_lock_that_fork_awaits() {
+  over '' "$HOST" stalled_forks
+  tabulate all
+  expect_row site_other 2 3 0 0
+}
+
+a_child_keeps_what_is_in_use() {
   local allocator
   for allocator in "${ALLOCATORS[@]}"; do
     over "$allocator" "$HOST" forks
@@ -150,7 +157,7 @@ the_error_says_how_to_load_the_wrappers() {
 
 run_tests every_entry_point_is_exact_at_rate_1 the_default_rate_is_within_a_tenth \
   frees_count_after_the_rate_is_0 a_new_rate_holds_at_once_in_every_thread \
-  a_child_keeps_what_is_in_use_and_no_fork_deadlocks \
+  a_child_keeps_what_is_in_use a_thread_may_allocate_under_a_lock_that_fork_awaits \
   jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it \
   new_is_counted_once_and_still_throws a_programs_own_new_is_still_called \
   new_throws_in_the_plugin_of_a_c_program the_error_says_how_to_load_the_wrappers \

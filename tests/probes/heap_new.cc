@@ -5,6 +5,12 @@
 #include <cstdlib>
 #include <new>
 
+// Some compilers declare the sized forms only on request.
+void operator delete(void *block, std::size_t size) noexcept;
+void operator delete[](void *block, std::size_t size) noexcept;
+void operator delete(void *block, std::size_t size, std::align_val_t align) noexcept;
+void operator delete[](void *block, std::size_t size, std::align_val_t align) noexcept;
+
 static void *kept[8];
 static int handler_calls;
 static volatile std::size_t too_much = SIZE_MAX / 4;
