@@ -1,4 +1,4 @@
-/* Whether this build is instrumented by a sanitizer that has a run-time library. */
+/* Sanitizers: one that instruments this build, and one that the host brings. */
 #ifndef CPUPROF_BASE_SANITIZER_H
 #define CPUPROF_BASE_SANITIZER_H
 
@@ -13,5 +13,21 @@
 #ifndef SANITIZED
 #define SANITIZED 0
 #endif
+
+/* A host's ThreadSanitizer sees our calls of memset but not our locks, and would report races. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_begin(void);
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_end(void);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static inline void sanitizer_look_away(void) {
+  if (!SANITIZED && __tsan_ignore_thread_begin)
+    __tsan_ignore_thread_begin();
+}
+
+static inline void sanitizer_look_again(void) {
+  if (!SANITIZED && __tsan_ignore_thread_end)
+    __tsan_ignore_thread_end();
+}
 
 #endif

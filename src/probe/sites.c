@@ -1,5 +1,6 @@
 #include "probe/sites.h"
 
+#include "base/sanitizer.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
 #include "sampler/stack_table.h"
@@ -9,22 +10,6 @@
 
 /* The export takes the lock for this many sites at a time, so that the host never waits long. */
 enum { EXPORT_BATCH = 256 };
-
-/* A host's ThreadSanitizer sees our calls of memset but not our locks, and would report races. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_begin(void);
-__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_end(void);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-static void sanitizer_look_away(void) {
-  if (__tsan_ignore_thread_begin != NULL)
-    __tsan_ignore_thread_begin();
-}
-
-static void sanitizer_look_again(void) {
-  if (__tsan_ignore_thread_end != NULL)
-    __tsan_ignore_thread_end();
-}
 
 uint64_t sites_lock(struct sites *sites) {
   const uint64_t mask = signals_block_all();

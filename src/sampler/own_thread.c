@@ -51,7 +51,9 @@ static void *thread_main(void *argument) {
   prctl(PR_SET_NAME, thread->name);
   /* A counted thread may end up running the host's exit handlers, which need its descriptors. */
   thread->has_own_descriptors = own_threads_are_uncounted() && leave_host_descriptors();
+  sanitizer_look_away();
   thread->run();
+  sanitizer_look_again();
   if (own_threads_are_uncounted())
     atomic_fetch_add_explicit(glibc_thread_count, 1, memory_order_relaxed);
   atomic_fetch_add_explicit(&ended_cpu_ns, clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
