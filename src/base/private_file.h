@@ -25,4 +25,9 @@ int private_file_find(const char *name, char path[PATH_MAX], struct error *error
 int private_module_load(const char *name, const char *symbol_name, const void **symbol,
                         struct error *error);
 
+/* The same in the host's namespace, though with symbols that stay local. It is for libraries that
+ * make thread keys or threads, which a second copy of libc would number wrongly. */
+int private_module_open(const char *name, const char *symbol_name, const void **symbol,
+                        struct error *error);
+
 #endif

@@ -1,7 +1,7 @@
 #include "preload/environment.h"
 
 #include "base/file.h"
-#include "sampler/collector.h"
+#include "sampler/own_thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The collector has no stderr of its own. A true duplicate shares the host's file offset. */
+/* A thread of ours has no stderr of its own. A true duplicate shares the host's file offset. */
 static int borrow_stderr(void) {
   const long process = syscall(SYS_pidfd_open, getpid(), 0);
   const long fd = process >= 0 ? syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0) : -1;
@@ -26,7 +26,7 @@ void warn_user(const struct error *error) {
   char line[sizeof prefix + sizeof error->text];
   char *end = stpcpy(stpcpy(line, prefix), error->text);
   *end++ = '\n';
-  const bool borrows = collector_has_own_descriptors();
+  const bool borrows = own_thread_has_own_descriptors();
   const int fd = borrows ? borrow_stderr() : STDERR_FILENO;
   file_write_all(fd, line, (size_t)(end - line));
   if (borrows && fd >= 0)

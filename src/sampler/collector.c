@@ -39,7 +39,7 @@ static bool is_collector(void) {
   return self.is_ours && atomic_load_explicit(&thread.tid, memory_order_relaxed) == machine_tid();
 }
 
-bool collector_has_own_descriptors(void) { return is_collector() && thread.has_own_descriptors; }
+bool collector_has_own_descriptors(void) { return is_collector() && self.has_own_descriptors; }
 
 static bool advance(struct mailbox *box, uint32_t from, uint32_t to) {
   return atomic_compare_exchange_strong_explicit(&box->state, &from, to, memory_order_acq_rel,

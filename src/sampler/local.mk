@@ -4,6 +4,7 @@ libengine_la_SOURCES += \
 	src/sampler/attach.c src/sampler/attach.h \
 	src/sampler/clocks.c src/sampler/clocks.h \
 	src/sampler/collector.c src/sampler/collector.h \
+	src/sampler/companions.c src/sampler/companions.h \
 	src/sampler/cpu_clock.h \
 	src/sampler/discovery.c src/sampler/discovery.h \
 	src/sampler/engine.c src/sampler/engine.h \

@@ -44,13 +44,15 @@ static bool leave_host_descriptors(void) {
   return true;
 }
 
+bool own_thread_has_own_descriptors(void) { return self.has_own_descriptors; }
+
 static void *thread_main(void *argument) {
   struct own_thread *thread = argument;
   self.is_ours = true;
   atomic_store_explicit(&thread->tid, machine_tid(), memory_order_relaxed);
   prctl(PR_SET_NAME, thread->name);
   /* A counted thread may end up running the host's exit handlers, which need its descriptors. */
-  thread->has_own_descriptors = own_threads_are_uncounted() && leave_host_descriptors();
+  self.has_own_descriptors = own_threads_are_uncounted() && leave_host_descriptors();
   sanitizer_look_away();
   thread->run();
   sanitizer_look_again();

@@ -17,7 +17,6 @@ struct own_thread {
   void (*run)(void);
   pthread_t handle;
   _Atomic int tid;
-  bool has_own_descriptors; /* for the thread itself to read */
 };
 
 /* Asks the loader for what the rest needs. Call it at load. */
@@ -31,6 +30,9 @@ void own_thread_join(struct own_thread *thread);
 
 /* Whether glibc leaves our threads out of its count. If not, the last one must return. */
 bool own_threads_are_uncounted(void);
+
+/* Whether the caller is a thread of ours with a descriptor table of its own. */
+bool own_thread_has_own_descriptors(void);
 
 bool own_threads_include(int tid);
 int own_threads_count(void);

@@ -5,6 +5,7 @@
 #include "base/private_file.h"
 #include "sampler/actions.h"
 #include "sampler/attach.h"
+#include "sampler/companions.h"
 #include "sampler/engine.h"
 #include "sampler/next.h"
 #include "sampler/own_thread.h"
@@ -17,12 +18,12 @@
 
 /* Serializes the collector's comings and goings. A fork does not take it: the child resets all that
  * it guards. */
-static struct lock control;
+static struct lock control, suspension;
 static _Atomic int holders;   /* relaxed; changed under `control` */
 static _Atomic int owner_pid; /* relaxed; likewise */
 
 static uint64_t mask_before_fork;          /* under collector_lock */
-static int cancel_state_before_suspending; /* under `control` */
+static int cancel_state_before_suspending; /* under `suspension` */
 static bool has_thread_sanitizer;
 static void (*lock_others)(void);
 static void (*unlock_others)(bool in_child);
@@ -71,7 +72,7 @@ static void after_fork(void) {
 
 static void after_fork_in_child(void) {
   const int saved_errno = errno;
-  control = (struct lock){0};
+  control = suspension = (struct lock){0};
   atomic_store_explicit(&holders, 0, memory_order_relaxed);
   atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
   own_threads_forget_after_fork();
@@ -150,8 +151,10 @@ void sampler_suspend_threads(void) {
   const int saved_errno = errno;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  lock_acquire(&control);
+  lock_acquire(&suspension);
   cancel_state_before_suspending = cancel_state;
+  companions_suspend(); /* they may need `control` to finish what they are doing */
+  lock_acquire(&control);
   collector_stop();
   errno = saved_errno;
 }
@@ -163,6 +166,8 @@ void sampler_resume_threads(void) {
   if (sampler_is_held())
     collector_start(&engine_work);
   lock_release(&control);
+  companions_resume();
+  lock_release(&suspension);
   pthread_setcancelstate(cancel_state, NULL);
   errno = saved_errno;
 }

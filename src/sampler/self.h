@@ -12,7 +12,8 @@ struct self {
   struct thread *thread; /* NULL unless it has attached itself */
   struct labels *labels;
   uint16_t profiler_depth; /* how deep it is in calls of ours, whose events no probe counts */
-  bool is_ours;            /* a thread of the profiler, or one that is starting such a thread */
+  bool has_own_descriptors;
+  bool is_ours; /* a thread of the profiler, or one that is starting such a thread */
 };
 
 extern __thread struct self self __attribute__((tls_model("initial-exec")));
