@@ -43,6 +43,13 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
   return error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
+/* Other libraries register their fork handlers before our constructor runs. */
+EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *module) {
+  sampler_register_fork_locks();
+  return NEXT(__register_atfork)(prepare, parent, child, module);
+}
+
 static void do_nothing(void *argument) { (void)argument; }
 
 /* The collector empties the ring before it runs any call. */

@@ -12,11 +12,16 @@
 #include <threads.h>
 #include <unistd.h>
 
+/* What pthread_atfork, which is linked into its caller, turns into. */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                      void *module);
+
 // clang-format off
 #define NEXT_FUNCTIONS(X)                                                                          \
   X(pthread_create) X(thrd_create) X(dlclose) X(sigset) X(syscall)                                                \
   X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)         \
   X(_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(execveat)                                   \
+  X(__register_atfork)                                                                             \
   X(unshare) X(setns) X(setuid) X(setgid) X(seteuid) X(setegid) X(setreuid) X(setregid)            \
   X(setresuid) X(setresgid) X(setgroups) X(initgroups)
 // clang-format on

@@ -80,6 +80,19 @@ static void after_fork_in_child(void) {
   attach_after_fork();
   engine_reset_after_fork();
   unlock_after_fork(true);
+  self.profiler_depth--;
+  errno = saved_errno;
+}
+
+void sampler_register_fork_locks(void) {
+  static atomic_flag is_registered = ATOMIC_FLAG_INIT;
+  if (!atomic_flag_test_and_set_explicit(&is_registered, memory_order_relaxed))
+    NEXT(__register_atfork)(before_fork, after_fork, after_fork_in_child, NULL);
+}
+
+static void restart_in_child(void) {
+  const int saved_errno = errno;
+  self.profiler_depth++;
   engine_notify_after_fork();
   /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
   if (sampler_is_held() && !has_thread_sanitizer)
@@ -89,8 +102,8 @@ static void after_fork_in_child(void) {
 }
 
 static void init_once(void) {
-  /* An allocator registers its fork handlers on first use. They must come before ours, so that it
-   * is unlocked again when a child starts its collector. */
+  /* An allocator registers its fork handlers on first use. They must come before our restart, so
+   * that it is unlocked again when a child starts its collector. */
   void *volatile first_use = malloc(1);
   free(first_use);
   next_resolve_all();
@@ -98,7 +111,8 @@ static void init_once(void) {
   has_thread_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
   dlerror(); /* the host must not find our failed look-ups there */
   private_file_locate();
-  pthread_atfork(before_fork, after_fork, after_fork_in_child);
+  sampler_register_fork_locks();
+  pthread_atfork(NULL, NULL, restart_in_child);
   atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
 }
 

@@ -10,6 +10,10 @@
  * It starts no thread or timer. */
 void sampler_init(void);
 
+/* Registers the fork handlers that take our locks, once. The earlier the better: they then run
+ * after all others before a fork, and another's may wait for a thread that needs one of ours. */
+void sampler_register_fork_locks(void);
+
 /* The collector runs, with our SIGPROF handler installed, while anyone holds the sampler. Holding
  * it also attaches the calling thread. A forked child starts with no holders. */
 int sampler_hold(struct error *error);

@@ -5,7 +5,7 @@ source "$SRCDIR/tests/checks/common.sh"
 
 readonly MAP=$SRCDIR/src/api/cpuprof.map
 # These carry no version, so the version script cannot name them.
-readonly WRAPPERS=(dlclose pthread_create thrd_create __asan_default_options
+readonly WRAPPERS=(dlclose pthread_create thrd_create __register_atfork __asan_default_options
   bsd_signal ssignal sysv_signal sigset syscall
   sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
   _exit _Exit daemon execl execle execlp execv execve execveat execvp execvpe fexecve
