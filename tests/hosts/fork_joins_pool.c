@@ -1,6 +1,6 @@
 // A library with a thread pool ends its threads in a fork handler, as OpenBLAS does, and registers
-// that before the profiler is loaded. A profiler must hold no lock then that an ending thread
-// needs. expect: exit=0 hot=hot_fork_joins_pool:200
+// it before the profiler is loaded. A profiler must then hold no lock that an ending thread needs.
+// expect: exit=0 hot=hot_fork_joins_pool:200
 #include "host.h"
 
 #include <semaphore.h>
