@@ -13,6 +13,7 @@ noinst_LTLIBRARIES += libsurface.la
 libsurface_la_SOURCES =
 
 include src/api/local.mk
+include src/service/local.mk
 include src/preload/local.mk
 
 # It is never unloaded, because a late signal still needs its handler. It binds at load, because lazy

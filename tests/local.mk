@@ -21,6 +21,7 @@ include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/api/local.mk
 include tests/probes/local.mk
+include tests/service/local.mk
 include tests/cli/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk
