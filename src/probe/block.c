@@ -1,18 +1,16 @@
 /* Counts waits, and sums their length, by stack and kind.
  *
  * A wait is recorded by a thread that holds the lock it has just won, and another library's fork
- * handler may want that lock while ours hold the profiler's. So no thread may wait for those during
- * a fork. A recorder joins `recorders` and then reads `forks`; a fork joins that and then waits for
- * `recorders` to empty (all seq_cst). A wait that is turned away is counted without a stack. */
+ * handler may want that lock. So a wait that ends during a fork is counted without a stack. */
 #include "base/clock.h"
 #include "probe/block_hooks.h"
+#include "probe/fork_gate.h"
 #include "probe/probe.h"
 #include "probe/sites.h"
 #include "sampler/self.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 
 enum { VALUE_COUNT, VALUE_DELAY_NS, VALUES };
 
@@ -23,7 +21,6 @@ static const char *const kind_names[WAIT_KINDS] = {"mutex",     "rwlock",  "cond
 
 static struct block_hooks *hooks; /* set at load */
 static struct sites sites;
-static _Atomic uint32_t recorders, forks;
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
 static _Atomic uint64_t period_ns;               /* the last rate that was not 0; relaxed */
 
@@ -46,14 +43,14 @@ static bool add_to_site(enum wait_kind kind, double count, double delay_ns, cons
 /* Signals are blocked throughout, as a handler that forked would wait for its own thread. */
 static void add(enum wait_kind kind, double count, double delay_ns, const void *caller) {
   const uint64_t mask = signals_block_all();
-  atomic_fetch_add(&recorders, 1);
-  if (atomic_load(&forks) > 0 || !add_to_site(kind, count, delay_ns, caller)) {
+  const bool is_inside = fork_gate_try();
+  if (!is_inside || !add_to_site(kind, count, delay_ns, caller)) {
     atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
                               memory_order_relaxed);
     atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
   }
-  if (atomic_fetch_sub(&recorders, 1) == 1 && atomic_load(&forks) > 0)
-    futex_wake_all(&recorders);
+  if (is_inside)
+    fork_gate_leave();
   signals_restore(mask);
 }
 
@@ -70,29 +67,13 @@ static void record(enum wait_kind kind, int64_t start_ns, const void *caller) {
     add(kind, (double)rate_ns / (double)delay_ns, (double)rate_ns, caller);
 }
 
-/* Registered after the sampler's handlers, so it runs while the collector still serves recorders.
- */
-static void turn_recorders_away(void) {
-  atomic_fetch_add(&forks, 1);
-  for (uint32_t count; (count = atomic_load(&recorders)) != 0;)
-    futex_wait(&recorders, count, -1);
-}
-
-static void admit_recorders(void) { atomic_fetch_sub(&forks, 1); }
-
-static void admit_recorders_in_child(void) {
-  atomic_store(&recorders, 0);
-  atomic_store(&forks, 0);
-}
-
 static int attach(struct error *error) {
   struct block_hooks *found = dlvsym(RTLD_DEFAULT, BLOCK_HOOKS_SYMBOL, BLOCK_HOOKS_VERSION);
   if (found == NULL || !found->are_reached())
     return error_set(error, ENOTSUP,
                      "a blocking profile needs libcpuprof-block.so from the start: put it in "
                      "LD_PRELOAD, link it, or use cpuprof record --block");
-  if (pthread_atfork(turn_recorders_away, admit_recorders, admit_recorders_in_child) != 0)
-    return error_no_memory(error);
+  fork_gate_init();
   hooks = found;
   hooks->record = record;
   return 0;
@@ -141,17 +122,14 @@ static int export_waits(struct profile *profile, bool only_contention) {
 }
 
 static int snapshot(unsigned flags, struct profile **out, struct error *error) {
-  const uint64_t period = atomic_load_explicit(&period_ns, memory_order_relaxed);
-  struct profile *profile = profile_create();
-  if (profile == NULL || profile_add_type(profile, "contentions", "count") < 0 ||
-      profile_add_type(profile, "delay", "nanoseconds") < 0 ||
-      profile_set_period(profile, "delay", "nanoseconds",
-                         period < INT64_MAX ? (int64_t)period : INT64_MAX) < 0 ||
-      export_waits(profile, (flags & PROBE_ONLY_CONTENTION) != 0) < 0) {
+  static const char *const names[] = {"delay", "nanoseconds", "contentions", "count",
+                                      "delay", "nanoseconds", NULL};
+  struct profile *profile =
+      sites_begin_profile(names, atomic_load_explicit(&period_ns, memory_order_relaxed));
+  if (profile == NULL || export_waits(profile, (flags & PROBE_ONLY_CONTENTION) != 0) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
-  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
   *out = profile;
   return 0;
 }

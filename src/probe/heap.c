@@ -4,7 +4,7 @@
  * fork, leaves its address in `late_frees`. Those are settled before any block is added, and so
  * before the address can mean another block. */
 #include "base/clock.h"
-#include "probe/heap_gate.h"
+#include "probe/fork_gate.h"
 #include "probe/heap_live.h"
 #include "probe/heap_odds.h"
 #include "probe/probe.h"
@@ -85,7 +85,7 @@ static void block_add(uintptr_t address, const struct heap_block *block) {
 
 static void record(uintptr_t address, size_t size, uint64_t rate, const void *caller) {
   struct site_visit visit;
-  if (self_is_profiler() || !heap_gate_enter())
+  if (self_is_profiler() || !fork_gate_enter())
     return;
   const double objects = heap_odds_weight(rate, size);
   if (sites_enter(&sites, caller, 0, &visit)) {
@@ -96,7 +96,7 @@ static void record(uintptr_t address, size_t size, uint64_t rate, const void *ca
     }
     sites_leave(&visit);
   }
-  heap_gate_leave();
+  fork_gate_leave();
 }
 
 static bool is_forking(void) {
@@ -110,25 +110,25 @@ static bool forget(uintptr_t address, struct heap_block *block) {
     return block_remove(address, block);
   if (!sampler_owns_process()) /* the lock may have been copied while it was held */
     return false;
-  const bool is_inside = !self_is_profiler() && heap_gate_enter();
+  const bool is_inside = !self_is_profiler() && fork_gate_enter();
   if (!is_inside && !self_is_profiler() && late_frees_add(address))
     return false;
   const uint64_t mask = sites_lock(&sites);
   const bool was_live = block_remove(address, block);
   sites_unlock(&sites, mask);
   if (is_inside)
-    heap_gate_leave();
+    fork_gate_leave();
   return was_live;
 }
 
 static void restore(uintptr_t address, const struct heap_block *block) {
-  if (is_forking() || !heap_gate_enter())
+  if (is_forking() || !fork_gate_enter())
     return;
   const int saved_errno = errno;
   const uint64_t mask = sites_lock(&sites);
   block_add(address, block);
   sites_unlock(&sites, mask);
-  heap_gate_leave();
+  fork_gate_leave();
   errno = saved_errno;
 }
 
@@ -149,7 +149,7 @@ static int attach(struct error *error) {
   wrappers->forget = forget;
   wrappers->restore = restore;
   random_seed();
-  heap_gate_init();
+  fork_gate_init();
   return 0;
 }
 
@@ -165,19 +165,16 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   late_frees_settle();
   sites_unlock(&sites, mask);
 
-  const uint64_t rate = atomic_load_explicit(&last_rate, memory_order_relaxed);
-  const int64_t period = rate < INT64_MAX ? (int64_t)rate : INT64_MAX;
-  struct profile *profile = profile_create();
-  if (profile == NULL || profile_add_type(profile, "alloc_objects", "count") < 0 ||
-      profile_add_type(profile, "alloc_space", "bytes") < 0 ||
-      profile_add_type(profile, "inuse_objects", "count") < 0 ||
-      profile_add_type(profile, "inuse_space", "bytes") < 0 ||
-      profile_set_period(profile, "space", "bytes", period) < 0 ||
+  static const char *const names[] = {
+      "space",         "bytes", "alloc_objects", "count", "alloc_space", "bytes",
+      "inuse_objects", "count", "inuse_space",   "bytes", NULL};
+  struct profile *profile =
+      sites_begin_profile(names, atomic_load_explicit(&last_rate, memory_order_relaxed));
+  if (profile == NULL ||
       sites_export(&sites, profile, NULL, flags & PROBE_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
-  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
   *out = profile;
   return 0;
 }

@@ -1,5 +1,6 @@
 #include "probe/sites.h"
 
+#include "base/clock.h"
 #include "base/sanitizer.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
@@ -88,6 +89,21 @@ void sites_leave(struct site_visit *visit) {
   here_end(&visit->here);
   sanitizer_look_again();
   errno = visit->saved_errno;
+}
+
+struct profile *sites_begin_profile(const char *const *names, uint64_t period) {
+  struct profile *profile = profile_create();
+  bool is_made =
+      profile != NULL && profile_set_period(profile, names[0], names[1],
+                                            period < INT64_MAX ? (int64_t)period : INT64_MAX) >= 0;
+  for (names += 2; is_made && names[0] != NULL; names += 2)
+    is_made = profile_add_type(profile, names[0], names[1]) >= 0;
+  if (!is_made) {
+    profile_free(profile);
+    return NULL;
+  }
+  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
+  return profile;
 }
 
 static int64_t rounded(double value) {

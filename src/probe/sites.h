@@ -53,6 +53,10 @@ void sites_leave(struct site_visit *visit);
 uint64_t sites_lock(struct sites *sites);
 void sites_unlock(struct sites *sites, uint64_t mask);
 
+/* An empty profile taken now. `names` holds the type and unit of the period, then those of each
+ * sample type, then NULL. Returns NULL without memory. */
+struct profile *sites_begin_profile(const char *const *names, uint64_t period);
+
 /* On the collector. Adds the sites to a profile that has its sample types, with rounded values.
  * `tag_labels`, if not NULL, gives each tag's label set. A site is left out if all its values are
  * 0, or if `needed_value` is not negative and that one is. Returns 0 or a negative errno value. */

@@ -1,6 +1,5 @@
 #include "probe/threadcreate.h"
 
-#include "base/clock.h"
 #include "probe/probe.h"
 #include "probe/sites.h"
 #include "sampler/next.h"
@@ -34,14 +33,12 @@ static int set_rate(uint64_t rate) {
 
 static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   (void)flags;
-  struct profile *profile = profile_create();
-  if (profile == NULL || profile_add_type(profile, "threadcreate", "count") < 0 ||
-      profile_set_period(profile, "threadcreate", "count", 1) < 0 ||
-      sites_export(&sites, profile, NULL, -1) < 0) {
+  static const char *const names[] = {"threadcreate", "count", "threadcreate", "count", NULL};
+  struct profile *profile = sites_begin_profile(names, 1);
+  if (profile == NULL || sites_export(&sites, profile, NULL, -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
-  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
   *out = profile;
   return 0;
 }

@@ -1,5 +1,5 @@
 /* Each side raises its own count and then reads the other's, all sequentially consistent. */
-#include "probe/heap_gate.h"
+#include "probe/fork_gate.h"
 
 #include "base/clock.h"
 #include "base/lock.h"
@@ -22,17 +22,22 @@ static bool await_zero(const _Atomic uint32_t *count) {
   return true;
 }
 
-bool heap_gate_enter(void) {
-  while (await_zero(&forks)) {
-    atomic_fetch_add(&visitors, 1);
-    if (atomic_load(&forks) == 0)
-      return true;
-    heap_gate_leave();
-  }
+bool fork_gate_try(void) {
+  atomic_fetch_add(&visitors, 1);
+  if (atomic_load(&forks) == 0)
+    return true;
+  fork_gate_leave();
   return false;
 }
 
-void heap_gate_leave(void) {
+bool fork_gate_enter(void) {
+  while (await_zero(&forks))
+    if (fork_gate_try())
+      return true;
+  return false;
+}
+
+void fork_gate_leave(void) {
   if (atomic_fetch_sub(&visitors, 1) == 1 && atomic_load(&forks) != 0)
     futex_wake_all(&visitors);
 }
@@ -53,4 +58,9 @@ static void open_in_child(void) {
   atomic_store(&forks, 0);
 }
 
-void heap_gate_init(void) { pthread_atfork(shut, open_in_parent, open_in_child); }
+static void register_handlers(void) { pthread_atfork(shut, open_in_parent, open_in_child); }
+
+void fork_gate_init(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_handlers);
+}
