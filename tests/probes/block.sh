@@ -76,6 +76,15 @@ every_lock_keeps_its_meaning() {
   done
 }
 
-run_tests every_lock_keeps_its_meaning every_way_of_waiting_has_its_kind_count_and_delay \
+# Such a program's references carry no version, so the loader gives it the oldest.
+conditions_work_under_thread_sanitizer() {
+  $CC -O2 -D_GNU_SOURCE -fsanitize=thread -I"$SRCDIR/include" "$SRCDIR/tests/probes/block_waits.c" \
+    "$LIBRARY" -Wl,-rpath,"${LIBRARY%/*}" -o sanitized || { echo "skipped" && return; }
+  timeout -s KILL 60 env LD_PRELOAD="$BLOCK" ./sanitized contention >stdout
+  expect_match '^wait_cond ' stdout
+}
+
+run_tests conditions_work_under_thread_sanitizer \
+  every_lock_keeps_its_meaning every_way_of_waiting_has_its_kind_count_and_delay \
   waits_below_the_rate_are_scaled_up a_forked_child_counts_from_zero \
   a_snapshot_can_have_only_the_contention_while_it_was_on without_the_wrappers_the_error_names_them

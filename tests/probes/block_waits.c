@@ -170,7 +170,7 @@ static int save_contention(void) {
     return puts(cpuprof_last_error()), EXIT_FAILURE;
   measure(&ways[0]), measure(&ways[6]), measure(&ways[12]);
   cpuprof_set_rate(CPUPROF_BLOCK, 0);
-  measure(&ways[2]);
+  measure(&ways[3]);
   const bool failed =
       cpuprof_snapshot_with(CPUPROF_BLOCK, CPUPROF_ONLY_CONTENTION, &profile) != 0 ||
       cpuprof_profile_save(profile, "contention.folded") != 0;
