@@ -31,8 +31,15 @@ CPUPROF_PREFER_ARCHIVE([ZSTD], [zstd], [ZSTD_compress])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-l:libiberty.a])],
   [AC_MSG_ERROR([libiberty is missing: install libiberty-dev (Debian, Ubuntu) or binutils-devel (Fedora)])])
 
+AC_ARG_WITH([push], [AS_HELP_STRING([--without-push], [leave out pushing to Pyroscope, and libcurl])])
+AS_IF([test "$with_push" != no],
+  [PKG_CHECK_MODULES([CURL], [libcurl >= 7.66], [],
+    [AC_MSG_ERROR([libcurl is missing: install libcurl4-openssl-dev (Debian, Ubuntu) or libcurl-devel (Fedora), or give --without-push])])
+   AC_DEFINE([WITH_PUSH], [1], [Whether the module that pushes is built.])])
+AM_CONDITIONAL([WITH_PUSH], [test "$with_push" != no])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CONFIG_FILES([Makefile cpuprof.pc])
+AC_CONFIG_FILES([Makefile cpuprof.pc src/compat/libprofiler.pc])
 AC_OUTPUT

@@ -26,3 +26,4 @@ libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/a
 EXTRA_libcpuprof_la_DEPENDENCIES = src/api/cpuprof.map
 include src/preload/heap/local.mk
 include src/preload/block/local.mk
+include src/compat/local.mk

@@ -22,6 +22,7 @@ include tests/live/local.mk
 include tests/api/local.mk
 include tests/probes/local.mk
 include tests/service/local.mk
+include tests/compat/local.mk
 include tests/cli/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk

@@ -28,6 +28,16 @@ static struct lock heap_lock;
 void memory_lock(void) { lock_acquire(&heap_lock); }
 void memory_unlock(void) { lock_release(&heap_lock); }
 
+bool memory_is_usable_in_handler(void) {
+  enum { LOOKS = 20, PAUSE_NS = 100000 };
+  for (int i = 0; i < LOOKS; i++) {
+    if (atomic_load_explicit(&heap_lock.state, memory_order_relaxed) == 0)
+      return true;
+    futex_wait(&(_Atomic uint32_t){0}, 0, PAUSE_NS); /* a wait on the lock could take its wake */
+  }
+  return false;
+}
+
 #ifdef MEMORY_SANITIZED
 
 void *memory_alloc(size_t size) {

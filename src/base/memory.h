@@ -21,4 +21,8 @@ void memory_free(void *block);
 void memory_lock(void);
 void memory_unlock(void);
 
+/* True once the lock is seen free, so that the code a handler has interrupted cannot be holding it.
+ * That handler may then allocate. Gives up after about 2 ms. */
+bool memory_is_usable_in_handler(void);
+
 #endif

@@ -98,7 +98,7 @@ static int variables_fill(struct variables *variables, const struct recording *r
   if (result < 0)
     return result;
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
-    variables_add(variables, "%s=%s/%s-%%p.prof", item->kind->path_variable,
+    variables_add(variables, "%s=%s/%s-%%p.pb.gz", item->kind->path_variable,
                   recording->folder.profiles, item->kind->name);
     if (item->rate != 0)
       variables_add(variables, "%s=%ld", item->kind->rate_variable, item->rate);

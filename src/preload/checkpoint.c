@@ -21,8 +21,21 @@ bool checkpoints_are_behind(const struct checkpoints *checkpoints) {
   return checkpoints->session->taken_count != checkpoints->saved_count;
 }
 
+static int encode_unnamed(struct checkpoints *checkpoints, struct buffer *bytes,
+                          struct error *error) {
+  session_take_stock(checkpoints->session);
+  struct profile *profile = profile_copy(checkpoints->session->profile);
+  const int result = profile == NULL || session_complete(checkpoints->session, profile) < 0
+                         ? error_no_memory(error)
+                         : checkpoints->encode_addresses(profile, bytes, error);
+  profile_free(profile);
+  return result;
+}
+
 static int encode_whole(struct checkpoints *checkpoints, struct buffer *bytes,
                         struct error *error) {
+  if (checkpoints->encode_addresses != NULL)
+    return encode_unnamed(checkpoints, bytes, error);
   struct profile *profile = NULL;
   int result = recording_copy(checkpoints->session, &profile, error);
   if (result == 0)
@@ -108,6 +121,8 @@ static int write_with_lines(struct checkpoints *checkpoints, const struct lines_
 }
 
 int checkpoints_write_with_lines(struct checkpoints *checkpoints, struct error *error) {
+  if (checkpoints->encode_addresses != NULL)
+    return checkpoints_write_whole(checkpoints, error);
   struct session *session = checkpoints->session;
   bool is_stream = false;
   int result = destination_open(checkpoints->destination, &is_stream, error);
@@ -140,13 +155,15 @@ int64_t checkpoints_pass(struct checkpoints *checkpoints, int64_t now_ns) {
   if (now_ns < due_ns)
     return due_ns - now_ns;
 
-  const bool has_journal =
-      checkpoints->format == FORMAT_PPROF_GZIP || checkpoints->format == FORMAT_PPROF_ZSTD;
+  const bool is_named = checkpoints->encode_addresses == NULL;
+  const bool has_journal = is_named && (checkpoints->format == FORMAT_PPROF_GZIP ||
+                                        checkpoints->format == FORMAT_PPROF_ZSTD);
   struct session *session = checkpoints->session;
   bool is_stream;
   session_take_stock(session);
   /* Naming is needed at the end anyway, so it does not count. */
-  names_give(session->profile, &session->named_locations, NULL);
+  if (is_named)
+    names_give(session->profile, &session->named_locations, NULL);
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   if (destination_open(checkpoints->destination, &is_stream, NULL) == 0 && !is_stream)
     save(checkpoints, !has_journal, NULL);

@@ -11,6 +11,8 @@
 struct checkpoints {
   struct destination *destination;
   enum format format;
+  /* Or NULL. Takes the place of `format`, for one that holds no names. It may spoil the profile. */
+  int (*encode_addresses)(struct profile *profile, struct buffer *out, struct error *error);
   struct session *session;
   struct journal *journal;
   int64_t saved_count;   /* the session's taken_count that the file shows */

@@ -36,6 +36,13 @@ int destination_init(struct destination *destination, const char *name, struct e
   return result < 0 ? result : 1;
 }
 
+int destination_init_path(struct destination *destination, const char *path, struct error *error) {
+  destination_inherit(destination);
+  destination->is_first = true;
+  destination->serial = -1;
+  return lineage_make_absolute("the profile's name", path, destination->pattern, error);
+}
+
 static void close_file(struct destination *destination) {
   if (destination->fd >= 0)
     close(destination->fd);
@@ -86,7 +93,7 @@ int destination_open(struct destination *destination, bool *is_stream, struct er
 /* Attempt 0 is the plain name, 1 adds the process id, and later ones a counter too. */
 static int name_for(const struct destination *destination, int attempt, char name[NAME_MAX + 1]) {
   const char *plain = destination->target.name;
-  const char *extension = format_extension(plain);
+  const char *extension = destination->has_pid_last ? strchr(plain, '\0') : format_extension(plain);
   char pid[16] = "";
   char counter[16] = "";
   char serial[16] = "";
@@ -133,7 +140,8 @@ static int rename_over_stale(int folder, const char *from, const char *to) {
 
 static int claim_name(struct destination *destination, const char *temporary) {
   const int folder = destination->target.directory;
-  const bool takes_plain = destination->is_first && strstr(destination->pattern, "%p") == NULL;
+  const bool takes_plain = destination->is_first && !destination->always_has_pid &&
+                           strstr(destination->pattern, "%p") == NULL;
   char name[NAME_MAX + 1];
   int result = -EEXIST;
   for (int attempt = !takes_plain; result == -EEXIST && attempt < MOST_COUNTERS; attempt++) {

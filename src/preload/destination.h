@@ -17,7 +17,9 @@
 struct destination {
   char pattern[PATH_MAX]; /* absolute; %p stands for the process id */
   bool is_first;
-  int serial; /* a last extension, as in path.0; negative for none */
+  bool always_has_pid; /* even the first process adds its id */
+  bool has_pid_last;   /* after the extension, as in gperftools */
+  int serial;          /* a last extension, as in path.0; negative for none */
 
   struct file_target target; /* the pattern's; its folder is AT_FDCWD while closed */
   char name[NAME_MAX + 1];   /* of our file in that folder; empty until we have one */
@@ -27,6 +29,9 @@ struct destination {
 
 /* Reads the variable `name`. Returns 1, or 0 if it is not set, or a negative errno value. */
 int destination_init(struct destination *destination, const char *name, struct error *error);
+
+/* For a path that the program names, which makes this the first process. */
+int destination_init_path(struct destination *destination, const char *path, struct error *error);
 
 /* Opens the folder, and tells whether the path is a device or a pipe, which is written only once.
  */

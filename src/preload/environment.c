@@ -1,37 +1,9 @@
 #include "preload/environment.h"
 
-#include "base/file.h"
-#include "sampler/own_thread.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* A thread of ours has no stderr of its own. A true duplicate shares the host's file offset. */
-static int borrow_stderr(void) {
-  const long process = syscall(SYS_pidfd_open, getpid(), 0);
-  const long fd = process >= 0 ? syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0) : -1;
-  if (process >= 0)
-    close((int)process);
-  return fd >= 0 ? (int)fd
-                 : open("/proc/self/fd/2", O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-}
-
-void warn_user(const struct error *error) {
-  static const char prefix[] = "cpuprof: ";
-  char line[sizeof prefix + sizeof error->text];
-  char *end = stpcpy(stpcpy(line, prefix), error->text);
-  *end++ = '\n';
-  const bool borrows = own_thread_has_own_descriptors();
-  const int fd = borrows ? borrow_stderr() : STDERR_FILENO;
-  file_write_all(fd, line, (size_t)(end - line));
-  if (borrows && fd >= 0)
-    close(fd);
-}
 
 /* Some hosts, bash for one, replace getenv with one that is not ready this early. secure_getenv is
  * always libc's. */
@@ -88,7 +60,12 @@ enum session_clock environment_clock(void) {
 }
 
 struct session_options environment_session_options(void) {
-  return (struct session_options){
-      .freq = (int)environment_number("CPUPROFILE_FREQUENCY", 0, SESSION_REFUSED_FREQ - 1, 0),
-      .merge_threads = environment_flag("CPUPROFILE_MERGE_THREADS", false)};
+  static struct session_options options;
+  static bool is_read; /* so that a bad value is reported once */
+  if (!is_read)
+    options = (struct session_options){
+        .freq = (int)environment_number("CPUPROFILE_FREQUENCY", 0, SESSION_REFUSED_FREQ - 1, 0),
+        .merge_threads = environment_flag("CPUPROFILE_MERGE_THREADS", false)};
+  is_read = true;
+  return options;
 }

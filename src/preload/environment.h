@@ -3,6 +3,7 @@
 #define CPUPROF_PRELOAD_ENVIRONMENT_H
 
 #include "sampler/session.h"
+#include "sampler/warning.h"
 
 /* NULL if the variable is unset or empty, and always in a set-uid program. */
 const char *environment_text(const char *name);
@@ -14,8 +15,5 @@ bool environment_flag(const char *name, bool fallback);
 enum session_clock environment_clock(void);
 
 struct session_options environment_session_options(void);
-
-/* Writes "cpuprof: ", the message and a newline to stderr, in one piece. */
-void warn_user(const struct error *error);
 
 #endif

@@ -6,11 +6,15 @@
 #include "base/lock.h"
 #include "preload/cpu_file.h"
 #include "preload/environment.h"
+#include "preload/gperftools.h"
 #include "preload/probe_files.h"
+#include "preload/window_files.h"
 #include "sampler/actions.h"
 #include "sampler/engine.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
+#include "service/windows.h"
+#include "service/push.h"
 #include "signal/forward.h"
 
 #include <errno.h>
@@ -23,7 +27,8 @@
 _Static_assert(5 * NS_PER_S * NAMES_LINES_LIMIT_S < SAVE_TIMEOUT_NS,
                "the last save may wait for that of a switch, and adds lines to each of four files");
 
-static const struct lifetime_task *const all_tasks[] = {&cpu_file_task, &probe_files_task};
+static const struct lifetime_task *const all_tasks[] = {&window_files_task, &cpu_file_task,
+                                                        &probe_files_task};
 
 /* Set at load. */
 static const struct lifetime_task *tasks[COUNT_OF(all_tasks) + 1];
@@ -71,6 +76,7 @@ static void save_from_host(bool is_final) {
   /* A first sample may have come just before the seal, and another thread be saving it. */
   if (is_save_needed())
     collector_call_within(save_call, is_final ? &has_ended : NULL, SAVE_TIMEOUT_NS);
+  push_flush(is_final);
 }
 
 static void before_death(void) {
@@ -137,7 +143,10 @@ static void release_descriptors(void) {
   forget_descriptors();
 }
 
-static void host_ended(void) { save_tasks(true); }
+static void host_ended(void) {
+  save_tasks(true);
+  push_flush(true);
+}
 
 static void after_fork(void);
 
@@ -172,6 +181,29 @@ static void watch_deadly_signals(void) {
     actions_watch(signals[i]);
 }
 
+static void begin_unless_active(void *has_begun) {
+  *(bool *)has_begun = !atomic_load_explicit(&is_active, memory_order_relaxed);
+  if (*(bool *)has_begun)
+    begin_tasks(NULL);
+}
+
+int lifetime_begin(struct error *error) {
+  bool has_begun = false;
+  if (atomic_load_explicit(&has_ended, memory_order_relaxed))
+    return error_set(error, ECANCELED, "no profile can start, as the process is ending");
+  const int result = sampler_hold(error);
+  if (result < 0)
+    return result;
+  collector_call(begin_unless_active, &has_begun);
+  if (has_begun) {
+    watch_deadly_signals();
+    at_quick_exit(lifetime_end);
+  } else {
+    sampler_release();
+  }
+  return 0;
+}
+
 __attribute__((constructor)) static void on_load(void) {
   const int saved_errno = errno;
   struct error error;
@@ -181,16 +213,20 @@ __attribute__((constructor)) static void on_load(void) {
   session_set_default_clock(environment_clock());
   names_configure(environment_flag("CPUPROFILE_DWARF", true),
                   environment_text("CPUPROFILE_DEBUG_DIRS"));
-  for (size_t i = 0; i < COUNT_OF(all_tasks); i++)
-    if (all_tasks[i]->configure())
+  const bool may_start_later = gperftools_attach();
+  bool is_any_asked_for = false;
+  windows_set_holder(sampler_hold); /* no task may begin until all are configured */
+  for (size_t i = 0; i < COUNT_OF(all_tasks); i++) {
+    const bool is_asked_for = all_tasks[i]->configure();
+    is_any_asked_for |= is_asked_for;
+    if (is_asked_for || all_tasks[i] == &window_files_task ||
+        (may_start_later && all_tasks[i] == &cpu_file_task))
       tasks[count++] = all_tasks[i];
-  if (count > 0 && sampler_hold(&error) < 0) {
-    warn_user(&error);
-  } else if (count > 0) {
-    collector_call(begin_tasks, NULL);
-    watch_deadly_signals();
-    at_quick_exit(lifetime_end);
   }
+  windows_set_holder(lifetime_begin);
+  if (is_any_asked_for && lifetime_begin(&error) < 0)
+    warn_user(&error);
+  push_start_from_environment();
   self.profiler_depth--;
   errno = saved_errno;
 }

@@ -2,6 +2,8 @@
 #ifndef CPUPROF_PRELOAD_LIFETIME_H
 #define CPUPROF_PRELOAD_LIFETIME_H
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,7 +18,10 @@ struct lifetime_task {
   void (*inherit)(void); /* in a forked child, before `begin` */
 };
 
-/* All are safe in a signal handler and after vfork, give up after a time, and keep errno. */
+/* Begins the tasks, unless that has been done. Not for a signal handler. */
+int lifetime_begin(struct error *error);
+
+/* The rest are safe in a signal handler and after vfork, give up after a time, and keep errno. */
 
 /* The process is about to end. */
 void lifetime_end(void);

@@ -50,8 +50,8 @@ static bool put_entry(size_t index, char *entry) {
   return true;
 }
 
-static int make_absolute(const char *name, const char *value, char path[PATH_MAX],
-                         struct error *error) {
+int lineage_make_absolute(const char *name, const char *value, char path[PATH_MAX],
+                          struct error *error) {
   path[0] = '\0';
   if (value[0] != '/' && getcwd(path, PATH_MAX) == NULL)
     return error_system(error, errno, "%s is relative, and the current folder is unknown", name);
@@ -67,7 +67,7 @@ int lineage_resolve(const char *name, const char *value, char path[PATH_MAX], bo
   const size_t index = find_entry(environ, name, MARK_SUFFIX);
   const char *origin = environ[index] != NULL ? strchr(environ[index], '=') + 1 : "";
   *is_first = !is_origin_of(origin, value);
-  const int result = make_absolute(name, *is_first ? value : origin, path, error);
+  const int result = lineage_make_absolute(name, *is_first ? value : origin, path, error);
   if (result < 0)
     return result;
 

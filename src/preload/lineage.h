@@ -23,4 +23,8 @@ int lineage_resolve(const char *name, const char *value, char path[PATH_MAX], bo
  * lacks, if it keeps their variables, and returns their number. Safe after vfork. */
 size_t lineage_missing_marks(char *const *environment, char *marks[LINEAGE_MAX_MARKS]);
 
+/* Joins a relative `value` to the current folder. `name` is for the error. */
+int lineage_make_absolute(const char *name, const char *value, char path[PATH_MAX],
+                          struct error *error);
+
 #endif

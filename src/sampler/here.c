@@ -7,7 +7,10 @@
 #include "sampler/threads.h"
 #include "unwind/unwinder.h"
 
+#include <pthread.h>
 #include <ucontext.h>
+
+extern void *__libc_stack_end;
 
 /* The collector may be waiting for a fork, which may be waiting for a lock that this thread holds.
  */
@@ -39,6 +42,16 @@ static void finish_on_collector(void *argument) {
   deferred->result = unwinder_finish(&deferred->walker, deferred->copy);
 }
 
+/* For a thread that has not attached. glibc puts a thread's descriptor at the top of its stack. */
+static struct stack_bounds guess_bounds(uintptr_t sp) {
+  const uintptr_t most = (uintptr_t)16 << 20;
+  const uintptr_t top = machine_tid() == machine_pid() ? ((uintptr_t)__libc_stack_end | 15) + 1
+                                                       : (uintptr_t)pthread_self() & ~(uintptr_t)15;
+  struct stack_bounds bounds = {.floor = top > most ? top - most : top, .low = top, .top = top};
+  stack_view_live(&bounds, sp);
+  return bounds;
+}
+
 /* Returns NULL on failure. What the collector may yet touch is then left to it. */
 __attribute__((noinline)) static struct deferred_walk *
 walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
@@ -47,7 +60,10 @@ walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
     return NULL;
   getcontext(&deferred->context);
   deferred->context.uc_stack = (stack_t){.ss_size = 0};
-  const struct stack_plan plan = stack_copy_plan(bounds, &deferred->context);
+  machine_syscall(SYS_sigaltstack, 0, (long)&deferred->context.uc_stack, 0, 0);
+  const struct stack_bounds known =
+      bounds->top != 0 ? *bounds : guess_bounds(machine_register(&deferred->context, MACHINE_SP));
+  const struct stack_plan plan = stack_copy_plan(&known, &deferred->context);
   deferred->copy = memory_alloc(stack_plan_size(&plan));
   if (deferred->copy == NULL) {
     put_back(&spare_deferred, deferred);

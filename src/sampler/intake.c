@@ -50,6 +50,7 @@ static void use_slot(const struct ring_slot *slot, void *context) {
                                 .thread_index = record->thread_index,
                                 .tid = record->tid,
                                 .pool = record->pool,
+                                .has_passed_filter = record->has_passed_filter,
                                 .is_wall = states[record->kind] != NULL,
                                 .is_answer = record->kind == RECORD_ANSWER};
   if (record->result == WALK_DEFERRED) {

@@ -99,6 +99,8 @@ static int64_t thin(struct session *session, int64_t weight_ns) {
 
 void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t engine_period_ns) {
+  if (session->options.is_filtered && !sample->has_passed_filter)
+    return;
   int64_t values[] = {sample->count, sample->weight_ns};
   if (session->period_ns > engine_period_ns) {
     values[1] = thin(session, sample->weight_ns);
@@ -125,6 +127,22 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
   session->taken_count += count;
   session->lost_count += count;
   session->lost_ns += weight_ns;
+}
+
+void session_end(struct session *session) {
+  session_take_stock(session);
+  session->ended_ns = clock_read_ns(CLOCK_MONOTONIC);
+}
+
+void session_hand_over(struct session *session, struct session *next, int64_t pending_ns) {
+  const int64_t uncovered_ns =
+      next->counted_from_ns - session->counted_from_ns - session->covered_ns - session->lost_ns;
+  next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
+  next->credit_ns = session->credit_ns;
+  next->due_ns = session->due_ns;
+  next->has_used_perf = session->has_used_perf;
+  session->counted_to_ns = next->counted_from_ns;
+  session->ended_ns = next->started_ns;
 }
 
 void session_subtract(struct session *session, const int64_t *values, size_t count) {
@@ -155,11 +173,12 @@ static size_t list_gaps(struct session *session, const struct quality *quality,
                         struct session_gap gaps[SESSION_MAX_GAPS]) {
   const int64_t unsampled_ns = quality->counted_ns - session->covered_ns - session->lost_ns;
   size_t count = 0;
-  session->profile->duration_ns = clock_read_ns(CLOCK_MONOTONIC) - session->started_ns;
+  session->profile->duration_ns =
+      (session->ended_ns ?: clock_read_ns(CLOCK_MONOTONIC)) - session->started_ns;
   if (session->lost_ns > 0)
     gaps[count++] =
         (struct session_gap){PROFILE_FRAME_LOST, {session->lost_count, session->lost_ns}};
-  if (unsampled_ns > 0)
+  if (unsampled_ns > 0 && !session->options.is_filtered) /* else it was left out on purpose */
     gaps[count++] = (struct session_gap){PROFILE_FRAME_UNSAMPLED, {0, unsampled_ns}};
   return count;
 }

@@ -13,6 +13,7 @@ enum session_clock { CLOCK_OF_ENVIRONMENT, CLOCK_AUTO, CLOCK_TIMER, CLOCK_PERF, 
 struct session_options {
   int freq; /* as asked for; 0 is the default */
   bool merge_threads;
+  bool is_filtered; /* it takes only the samples that pass the recorder's filter */
   enum session_clock clock;
   const char *title; /* or NULL; needed only until the session is created */
 };
@@ -25,6 +26,7 @@ struct session {
   struct label_table labels;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
+  int64_t ended_ns;    /* 0 while it runs */
   int64_t taken_count; /* every sample that has come in, lost ones too */
   int64_t lost_count, lost_ns, truncated_count, covered_ns;
   int64_t counted_from_ns, profiler_from_ns; /* readings at its start */
@@ -60,6 +62,13 @@ void session_subtract(struct session *session, const int64_t *values, size_t cou
 /* Reads the system's count. Do it as soon as the ring is empty, and before slow work such as
  * naming, while the host runs on: the gaps and comments are as of that moment. */
 void session_take_stock(struct session *session);
+
+/* Takes stock for the last time, and fixes the duration. */
+void session_end(struct session *session);
+
+/* Ends `session` where `next` begins. Samples cover time only after it is spent, so what they have
+ * yet to cover, up to `pending_ns`, is counted in `next`, and so is what they cover too much. */
+void session_hand_over(struct session *session, struct session *next, int64_t pending_ns);
 
 /* Time that no stack holds, as a sample of one named frame. */
 struct session_gap {

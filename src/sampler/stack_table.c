@@ -6,8 +6,8 @@
 
 #include <errno.h>
 
-static int add_mapping(struct profile *profile, const struct module *module,
-                       const struct module_segment *segment) {
+int stack_table_add_mapping(struct profile *profile, const struct module *module,
+                            const struct module_segment *segment) {
   const int path = profile_add_string(profile, module->path);
   const int build_id = profile_add_string(profile, module->build_id);
   if (path < 0 || build_id < 0)
@@ -21,7 +21,8 @@ static int add_mapping(struct profile *profile, const struct module *module,
 
 int stack_table_begin(struct stack_table *table) {
   const struct module *program = module_main();
-  const int result = program != NULL ? add_mapping(table->profile, program, program->segments) : 0;
+  const int result =
+      program != NULL ? stack_table_add_mapping(table->profile, program, program->segments) : 0;
   return result < 0 ? result : 0;
 }
 
@@ -31,7 +32,7 @@ static int add_location(struct profile *profile, uint64_t frame) {
   int mapping = PROFILE_NO_MAPPING;
   for (size_t i = 0; module != NULL && i < module->segment_count; i++)
     if (address >= module->segments[i].start && address < module->segments[i].limit)
-      mapping = add_mapping(profile, module, &module->segments[i]);
+      mapping = stack_table_add_mapping(profile, module, &module->segments[i]);
   return mapping < 0 ? mapping : profile_add_location(profile, (uint32_t)mapping, address, NULL, 0);
 }
 

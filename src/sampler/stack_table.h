@@ -43,6 +43,13 @@ int stack_table_add(struct stack_table *table, const struct walked_stack *stack,
 /* Whether a stack that it has not seen would be folded. */
 bool stack_table_is_full(const struct stack_table *table);
 
+struct module;
+struct module_segment;
+
+/* Returns the mapping's index, or a negative errno value. */
+int stack_table_add_mapping(struct profile *profile, const struct module *module,
+                            const struct module_segment *segment);
+
 void stack_table_free(struct stack_table *table);
 
 #endif

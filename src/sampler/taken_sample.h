@@ -12,7 +12,7 @@ struct taken_sample {
   size_t thread_index;
   int tid;
   uint8_t pool; /* of a thread that may yet prove brief, or 0 */
-  bool is_wall;
+  bool is_wall, has_passed_filter;
   bool is_answer; /* to a stack dump, and for no session */
 };
 

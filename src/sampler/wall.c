@@ -106,7 +106,10 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
   struct taken_sample sample = {.is_wall = true};
   const bool is_walked = still_thread_sample(thread, watch->tid, wait, &sample) &&
                          cpu_clock_read_ns(watch->tid) == cpu_ns;
-  const bool is_whole = is_walked && still_thread_is_whole(&sample.stack);
+  /* A filter can only be asked on the thread itself. */
+  const bool is_whole = is_walked &&
+                        atomic_load_explicit(&recorder.filter, memory_order_relaxed) == NULL &&
+                        still_thread_is_whole(&sample.stack);
   if (!is_whole && is_back_after_signal(watch, thread, cpu_ns, wait)) {
     add_waited(watch, weight_ns);
   } else if (is_whole || wait->syscall == SYS_rt_sigtimedwait ||

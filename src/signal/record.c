@@ -58,6 +58,8 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
 
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
                    enum record_kind kind) {
+  bool (*filter)(void) = atomic_load_explicit(&recorder.filter, memory_order_relaxed);
+  const bool has_passed_filter = filter != NULL && kind != RECORD_ANSWER && filter();
   const enum walk_result result = walk(slot, context);
   const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
   const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
@@ -77,6 +79,7 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
   record->weight_ns = weight_ns;
   record->result = (uint8_t)result;
   record->kind = (uint8_t)kind;
+  record->has_passed_filter = has_passed_filter;
   record->thread_index = slot->index;
   record->tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
   record->pool = weight_pool(&slot->account);

@@ -20,6 +20,7 @@ struct record {
   uint16_t depth, labels_size, thread_index;
   uint8_t result; /* enum walk_result */
   uint8_t kind, pool;
+  bool has_passed_filter;
 };
 
 static inline size_t record_head_size(size_t labels_size) {
@@ -30,9 +31,10 @@ static inline size_t record_head_size(size_t labels_size) {
 struct recorder {
   _Atomic bool wants_names, has_recorded;
   _Atomic bool offers_perf, perf_is_wanted;
-  _Atomic uint32_t wakes;       /* the futex on which the collector sleeps */
-  _Atomic uint32_t urgent;      /* deferred records that need their module to stay loaded */
-  _Atomic int64_t lost_wall_ns; /* the ring's own counts are of CPU time */
+  _Atomic uint32_t wakes;         /* the futex on which the collector sleeps */
+  _Atomic uint32_t urgent;        /* deferred records that need their module to stay loaded */
+  _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */
+  _Atomic(bool (*)(void)) filter; /* or NULL; asked about each sample, in the handler */
   struct ring ring;
 };
 

@@ -18,7 +18,8 @@ check_exports() {
   $CC -E -P -xc "$2" | tr -d '\n' | sed 's/local:[^}]*//g; s/}[^;]*;//g' |
     grep -oE '[A-Za-z0-9_*]+ *;' | tr -d ' ;' |
     cat - <(printf '%s\n' "${WRAPPERS[@]}") | sort -u >listed
-  find "$3" -name '*.h' -exec cat {} + | $CC -E -P -I"$3" - | grep -oE '\bcpuprof_\w+\(' |
+  find "$3" -name '*.h' -exec cat {} + | $CC -E -P -I"$3" -I"$3/cpuprof/google" - |
+    grep -oE '\bcpuprof_\w+\(' |
     tr -d '(' | sort -u >declared
   {
     comm -23 exported listed | sed 's/$/ is exported but not listed/'

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The code that runs in a signal handler needs nothing from outside, and little stack.
 #
-# Two calls go through pointers and are not counted: to glibc's _dl_find_object, which is
-# signal-safe, and to the host's own handler.
+# Three calls go through pointers and are not counted: to glibc's _dl_find_object, which is
+# signal-safe, and to the host's own handler and filter.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 require gcc clang objdump

@@ -1,0 +1,134 @@
+#!/usr/bin/env bash
+# A program linked against the system's libprofiler runs on ours, and google-pprof reads its files.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+require google-pprof addr2line
+unset PMIX_RANK PMI_RANK SLURM_PROCID
+
+readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$BUILDDIR/src/compat/.libs
+if ! echo 'int main(void) { return 0; }' | $CC -xc -include gperftools/profiler.h - -lprofiler; then
+  echo "skipped: gperftools is not installed"
+  exit 77
+fi
+$CC -O1 -g -pthread -fPIE -pie -o "$HOST" "$SRCDIR/tests/compat/host.c" -lprofiler
+$CC -O1 -g -pthread -no-pie -o "$FIXED_HOST" "$SRCDIR/tests/compat/host.c" -lprofiler
+
+# run [VARIABLE=VALUE...] COMMAND...
+run() { timeout 60 env LD_LIBRARY_PATH="$OURS" "$@" 2>stderr; }
+succeed() { run "$@" || fail "status $?: $(cat stderr)"; }
+
+report() { google-pprof --text "$HOST" "$1" >report 2>errors || fail "$(cat errors)"; }
+total() { awk '$1 == "Total:" { print $2 }' report; }
+
+# expect_total LEAST MOST
+expect_total() { (($(total) >= $1 && $(total) <= $2)) || fail "not $1 to $2: $(cat report)"; }
+
+# expect_only FUNCTION FILE: the file has its 300 ms, and nothing of the other spinner.
+expect_only() {
+  report "$2"
+  [[ $(grep -oE 'spin_\w+' report) == "$1" ]] || fail "not $1 alone in $2: $(cat report)"
+  expect_total 26 36
+}
+
+counts_stand_for_the_true_time_at_any_rate() {
+  for hz in 100 1000 4000; do
+    succeed CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=$hz "$HOST" spin 500
+    report cpu.prof
+    expect_total $((hz * 49 / 100)) $((hz * 55 / 100))
+    expect_match ' (8|9|10)[0-9]\.[0-9]% spin_first$' report
+    expect_match "^PROFILE: interrupts/evictions/bytes = $(total)/0/$(stat -c %s cpu.prof)$" stderr
+  done
+}
+
+time_without_a_sample_has_a_name() {
+  succeed CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=1000 "$HOST" blocked
+  report cpu.prof
+  expect_match ' (8|9|10)[0-9]\.[0-9]% cpuprof_unsampled$' report
+}
+
+each_call_does_as_in_gperftools() {
+  succeed "$HOST" calls
+  expect_match '^cpuprof: cannot write .*missing/cpu.prof' stderr
+  [[ $(grep -c ^PROFILE: stderr) == 2 ]] || fail "$(cat stderr)"
+  expect_only spin_first first.prof
+  expect_only spin_second second.prof
+}
+
+the_filter_picks_threads() {
+  succeed "$HOST" filtered
+  expect_only spin_first cpu.prof
+}
+
+the_filter_leaves_other_profiles_alone() {
+  $CC -O1 -g -pthread -DWITH_CPUPROF -I"$SRCDIR/include" -I"$SRCDIR/include/cpuprof" -o both \
+    "$SRCDIR/tests/compat/host.c" -L"$OURS" -lprofiler "$LIBRARY"
+  succeed LD_LIBRARY_PATH="$OURS:$BUILDDIR/.libs" ./both filtered
+  expect_match spin_first all.txt
+  expect_match spin_second all.txt
+}
+
+the_file_survives_any_end() {
+  local way status
+  for way in sigterm:143 _exit:0 exec:0; do
+    status=0
+    run "$HOST" "${way%:*}" || status=$?
+    ((status == ${way#*:})) || fail "$way gave $status: $(cat stderr)"
+    expect_only spin_first cpu.prof
+    rm cpu.prof
+  done
+}
+
+a_forked_child_has_its_own_file() {
+  succeed "$HOST" forked >child
+  expect_only spin_first cpu.prof
+  expect_only spin_second "cpu.prof_$(cat child)"
+}
+
+a_bad_path_does_not_end_the_program() {
+  succeed CPUPROFILE=missing/cpu.prof "$HOST" spin
+  expect_match '^cpuprof: cannot write' stderr
+}
+
+variables_name_the_file() {
+  succeed CPUPROFILE=a.prof PMIX_RANK=3 "$HOST" spin
+  succeed CPUPROFILE=b PMI_RANK=4 "$HOST" spin
+  succeed CPUPROFILE=c.pb.gz SLURM_PROCID=5 "$HOST" spin
+  succeed CPUPROFILE=d.prof CPUPROFILE_USE_PID=1 "$HOST" spin
+  [[ $(echo *) =~ ^a.prof.rank-3\ b.rank-4\ c.slurmid-5.pb.gz\ d.prof_[0-9]+\ stderr$ ]] ||
+    fail "$(echo *)"
+  gzip -t c.slurmid-5.pb.gz
+}
+
+# expect_whole_stack [VARIABLE=VALUE...]
+expect_whole_stack() {
+  succeed "$@" "$FIXED_HOST" traced >addresses
+  addr2line -fe "$FIXED_HOST" <addresses | sed -n 'p;n' | paste -sd' ' >names
+  expect_match '^on_signal \S+ await_signal .*\b(main|traced)\b.* _start$' names
+}
+
+a_handler_gets_its_whole_stack_on_first_use() {
+  expect_whole_stack
+  expect_whole_stack ALTERNATE_STACK=1
+  expect_whole_stack ALTERNATE_STACK=1 CPUPROFILE=cpu.prof
+  expect_whole_stack CPUPROFILE=cpu.prof CPUPROFILE_TIMER_SIGNAL=40
+}
+
+record_still_gets_names() {
+  LD_LIBRARY_PATH=$OURS timeout 60 "$BUILDDIR/cpuprof" record -o top.txt -- "$HOST" spin 200 2>stderr
+  expect_match spin_first top.txt
+}
+
+our_headers_serve_c_and_cxx() {
+  for language in c c++; do
+    echo 'int main(void) { return ProfilingIsEnabledForAllThreads(); }' |
+      $CC -x$language -Wall -Werror -pedantic -I"$SRCDIR/include/cpuprof" \
+        -include google/profiler.h - -L"$OURS" -lprofiler
+    succeed ./a.out
+  done
+}
+
+run_tests counts_stand_for_the_true_time_at_any_rate time_without_a_sample_has_a_name \
+  each_call_does_as_in_gperftools the_filter_picks_threads the_filter_leaves_other_profiles_alone \
+  the_file_survives_any_end a_forked_child_has_its_own_file a_bad_path_does_not_end_the_program \
+  variables_name_the_file a_handler_gets_its_whole_stack_on_first_use record_still_gets_names \
+  our_headers_serve_c_and_cxx
