@@ -91,3 +91,22 @@ EXPORT const char *cpuprof_last_error(void) {
 }
 
 EXPORT const char *cpuprof_version(void) { return CPUPROF_VERSION; }
+
+int call_copy_options(const void *given, const struct options_layout *layout, void *known,
+                      struct error *error) {
+  enum { OPTIONS_MAX_SIZE = 4096 };
+  if (given == NULL)
+    return 0;
+  const size_t size = *(const size_t *)given ?: layout->first_size;
+  if (size < sizeof size || size > OPTIONS_MAX_SIZE || size % sizeof(int) != 0)
+    return error_set(error, EINVAL, "the options have a size of %zu: set it to sizeof(struct %s)",
+                     size, layout->name);
+  for (size_t i = layout->known_size; i < size; i++)
+    if (((const unsigned char *)given)[i] != 0)
+      return error_set(error, E2BIG,
+                       "the options set byte %zu, which version " CPUPROF_VERSION
+                       " does not know: leave it zero, or load a later library",
+                       i);
+  memcpy(known, given, size < layout->known_size ? size : layout->known_size);
+  return 0;
+}

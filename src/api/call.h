@@ -23,6 +23,18 @@ int call_end_fixed(struct call *call, int code, const char *text);
 /* Sets the last error of a call that needs no call_begin, and returns -code. */
 int call_refuse(int code, const char *message);
 
+/* A public struct of options, which begins with its size. */
+struct options_layout {
+  const char *name;
+  size_t first_size; /* as it was first released, which a size of 0 stands for */
+  size_t known_size; /* up to the end of its last field that has a meaning */
+};
+
+/* Copies what both sides know into `known`, which is zeroed. `given` may be NULL. -EINVAL or
+ * -E2BIG. */
+int call_copy_options(const void *given, const struct options_layout *layout, void *known,
+                      struct error *error);
+
 /* Copies as much of `whole`, which ends in its terminator, as fits the caller's buffer. -ERANGE
  * says how much `what` needs. */
 int call_give_text(const struct buffer *whole, const char *what, char *text, size_t size,

@@ -52,7 +52,7 @@ static int64_t hold_new_modules(int64_t now_ns) {
   return INT64_MAX;
 }
 
-static void forget_descriptors(void) {
+void names_forget_descriptors(void) {
   if (symbolizer != NULL)
     symbolizer_forget_descriptors(symbolizer);
   modules_held = 0;
@@ -60,7 +60,7 @@ static void forget_descriptors(void) {
 
 /* An idle library keeps no symbol tables. */
 static void release_descriptors(void) {
-  forget_descriptors();
+  names_forget_descriptors();
   if (!engine_has_sessions()) {
     symbolizer_free(symbolizer);
     symbolizer = NULL;
@@ -70,7 +70,7 @@ static void release_descriptors(void) {
 void names_begin(void) {
   static struct engine_observer observer = {.pass = hold_new_modules,
                                             .release_descriptors = release_descriptors,
-                                            .after_fork = forget_descriptors};
+                                            .after_fork = names_forget_descriptors};
   engine_observe(&observer);
 }
 

@@ -18,6 +18,9 @@ const char *names_debug_folders(void);
 /* On the collector, before the first session starts. */
 void names_begin(void);
 
+/* For one who names a profile as the collector ends, and so may have opened files again. */
+void names_forget_descriptors(void);
+
 /* On the collector. Names the locations from index *named on, and advances *named. */
 int names_give(struct profile *profile, size_t *named, struct error *error);
 

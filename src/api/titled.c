@@ -8,27 +8,19 @@
 #include <errno.h>
 #include <string.h>
 
-/* A size of 0 stands for the struct as it was first released, whatever is added to it. */
-enum { OPTIONS_FIRST_SIZE = 24, OPTIONS_MAX_SIZE = 4096 };
+enum { OPTIONS_FIRST_SIZE = 24 };
 
 _Static_assert(sizeof(struct cpuprof_options) >= OPTIONS_FIRST_SIZE, "the options only grow");
 _Static_assert((int)CPUPROF_CLOCK_WALL == (int)CLOCK_WALL, "the two lists of clocks agree");
 
 static int read_options(const struct cpuprof_options *given, struct session_options *out,
                         struct error *error) {
-  const size_t size = given->size != 0 ? given->size : OPTIONS_FIRST_SIZE;
-  if (size < sizeof given->size || size > OPTIONS_MAX_SIZE || size % sizeof(int) != 0)
-    return error_set(error, EINVAL,
-                     "the options have a size of %zu: set it to sizeof(struct cpuprof_options)",
-                     size);
-  for (size_t i = offsetof(struct cpuprof_options, reserved); i < size; i++)
-    if (((const unsigned char *)given)[i] != 0)
-      return error_set(error, E2BIG,
-                       "the options set byte %zu, which version " CPUPROF_VERSION
-                       " does not know: leave it zero, or load a later library",
-                       i);
+  static const struct options_layout layout = {"cpuprof_options", OPTIONS_FIRST_SIZE,
+                                               offsetof(struct cpuprof_options, reserved)};
   struct cpuprof_options known = {0};
-  memcpy(&known, given, size < sizeof known ? size : sizeof known);
+  const int result = call_copy_options(given, &layout, &known, error);
+  if (result < 0)
+    return result;
   if (known.clock < CPUPROF_CLOCK_DEFAULT || known.clock > CPUPROF_CLOCK_WALL)
     return error_set(error, EINVAL, "there is no clock %d: use one of enum cpuprof_clock",
                      known.clock);

@@ -2,15 +2,19 @@
 
 #include "cli/filter.h"
 #include "cli/naming.h"
+#include "cli/sources.h"
 #include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 const struct command_option input_options[] = {
     {"type", 0, "NAME", "the sample type, such as cpu, samples or alloc_space"},
+    {"since", 0, "TIME", "in a folder, the windows from 10m ago, 14:30, 2024-01-31..."},
+    {"until", 0, "TIME", "in a folder, the windows before this time"},
     {"focus", 0, "PATTERN", "keep the stacks with a function that matches"},
     {"ignore", 0, "PATTERN", "drop the stacks with a function that matches"},
     {"thread", 0, "PATTERN", "keep the threads whose names match"},
@@ -21,28 +25,34 @@ const struct command_option input_options[] = {
     {0},
 };
 
-static int load_one(const char *path, struct profile **out) {
+/* Leaves *out NULL for a window that has been deleted since it was listed. */
+static int load_one(const struct source_file *file, struct profile **out) {
+  const char *path = file->path;
   struct error error, warning = {""};
   const struct load_options options = {.json = &json_reader, .warning = &warning};
   const int result = strcmp(path, "-") == 0
                          ? load_descriptor("standard input", STDIN_FILENO, &options, out, &error)
                          : load_path(path, &options, out, &error);
+  if (result == -ENOENT && file->is_listed)
+    return STATUS_OK;
   if (result < 0)
     return command_fail("%s", error.text);
+  if (file->is_past)
+    profile_clear_in_use(*out);
   if (warning.text[0] != '\0')
     command_warn("%s", warning.text);
   return STATUS_OK;
 }
 
-static int merge_one(struct profile *sum, const char *path, bool *lost_types) {
+static int merge_one(struct profile *sum, const struct source_file *file, bool *lost_types) {
   struct profile *profile = NULL;
-  int status = load_one(path, &profile);
-  if (status != STATUS_OK)
+  int status = load_one(file, &profile);
+  if (profile == NULL)
     return status;
   const uint32_t type_count = sum->type_count;
   struct error error;
   if (profile_merge(sum, profile, NULL, &error) < 0)
-    status = command_fail("cannot merge %s with the files before it: %s", path, error.text);
+    status = command_fail("cannot merge %s with the files before it: %s", file->path, error.text);
   *lost_types |= sum->type_count < type_count || sum->type_count < profile->type_count;
   profile_free(profile);
   return status;
@@ -57,15 +67,19 @@ static void warn_of_lost_types(const struct profile *sum) {
 }
 
 /* The first profile becomes the sum, so that a single one is never copied. */
-static int load_all(char *const *paths, size_t count, struct profile **sum) {
+static int load_all(const struct source_file *files, size_t count, struct profile **sum) {
   bool lost_types = false;
   int status = STATUS_OK;
   for (size_t i = 0; i < count && status == STATUS_OK; i++) {
     if (count > 1)
-      progress_show("Reading %zu of %zu: %s", i + 1, count, basename(paths[i]));
+      progress_show("Reading %zu of %zu: %s", i + 1, count, basename(files[i].path));
     else
-      progress_show("Reading %s", basename(paths[i]));
-    status = i == 0 ? load_one(paths[i], sum) : merge_one(*sum, paths[i], &lost_types);
+      progress_show("Reading %s", basename(files[i].path));
+    status = *sum == NULL ? load_one(&files[i], sum) : merge_one(*sum, &files[i], &lost_types);
+  }
+  if (status == STATUS_OK && *sum == NULL) {
+    command_fail("the windows were deleted before they could be read");
+    return STATUS_FAILURE;
   }
   if (status == STATUS_OK && lost_types)
     warn_of_lost_types(*sum);
@@ -113,9 +127,13 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
   if (path_count == 0)
     return command_usage_error(arguments, "name a profile, or '-' for standard input");
   struct profile *profile = NULL;
+  struct sources sources = {0};
   int status = paths_check(arguments, paths, path_count);
   if (status == STATUS_OK)
-    status = load_all(paths, path_count, &profile);
+    status = sources_list(arguments, paths, path_count, &sources);
+  if (status == STATUS_OK)
+    status = load_all(sources.files.items, sources.files.count, &profile);
+  sources_free(&sources);
   if (status == STATUS_OK)
     status = type_choose(profile, option_value(arguments, "type"));
   if (status == STATUS_OK)

@@ -59,7 +59,8 @@ int command_help(const struct command *command) {
   if (command->details != NULL)
     buffer_printf(&text, "\n%s", command->details);
   if (command->reads_profiles)
-    buffer_puts(&text, "\nA profile may be in any known format, and '-' is standard input.\n");
+    buffer_puts(&text, "\nA profile may be in any known format, and '-' is standard input.\n"
+                       "A folder stands for the windows that CPUPROFILE_DIR wrote there.\n");
   buffer_puts(&text, "\nOptions:\n");
   for (int i = 0; i < grammar.count; i++) {
     const struct command_option *option = grammar.options[i];

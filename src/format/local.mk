@@ -39,7 +39,9 @@ libcore_la_SOURCES += \
 	src/format/speedscope_writer.h \
 	src/format/text.c \
 	src/format/text.h \
-	src/format/time_unit.h
+	src/format/time_unit.h \
+	src/format/window_name.c \
+	src/format/window_name.h
 
 # The JSON readers need jansson, which stays out of the library.
 noinst_LTLIBRARIES += libjson.la

@@ -15,7 +15,7 @@ enum window_kind {
   WINDOW_KINDS
 };
 
-enum { WINDOW_NAME_MAX = 96 };
+enum { WINDOW_NAME_MAX = 112 };
 
 struct window_name {
   int64_t start_ns; /* since the Unix epoch */
@@ -23,6 +23,7 @@ struct window_name {
   uint32_t pid;
   uint32_t token; /* random: it tells apart processes with one id, as in containers */
   enum window_kind kind;
+  bool is_last; /* the process expected to write no more; "-last" follows the token */
 };
 
 /* "cpu", "wall", "heap", "block" or "threadcreate". */

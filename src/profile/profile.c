@@ -136,6 +136,17 @@ int profile_add_type(struct profile *profile, const char *type, const char *unit
   return (int)profile->default_type;
 }
 
+bool profile_type_is_in_use(const char *type) {
+  return strncmp(type, "inuse_", strlen("inuse_")) == 0;
+}
+
+void profile_clear_in_use(struct profile *profile) {
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    if (profile_type_is_in_use(profile_string(profile, profile->types[i].type)))
+      for (size_t sample = 0; sample < profile->samples.count; sample++)
+        profile_values(profile, sample)[i] = 0;
+}
+
 int profile_set_period(struct profile *profile, const char *type, const char *unit,
                        int64_t period) {
   const int result = value_type_set(profile, &profile->period_type, type, unit);

@@ -141,6 +141,14 @@ int profile_find_location(const struct profile *profile, uint32_t mapping, uint6
 int profile_find_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set);
 
+/* Whether a sample type is a state at one moment, such as inuse_space, which no sum over time
+ * suits.
+ */
+bool profile_type_is_in_use(const char *type);
+
+/* Zeroes the values of those types. */
+void profile_clear_in_use(struct profile *profile);
+
 /* The text of a set's label with this key, or NULL. */
 const char *profile_label_text(const struct profile *profile, uint32_t label_set, const char *key);
 

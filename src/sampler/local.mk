@@ -26,3 +26,4 @@ libengine_la_SOURCES += \
 	src/sampler/task_files.c src/sampler/task_files.h \
 	src/sampler/threads.c src/sampler/threads.h \
 	src/sampler/wall.c src/sampler/wall.h
+libengine_la_SOURCES += src/sampler/warning.c src/sampler/warning.h

@@ -19,6 +19,7 @@ struct window {
    * all others are what the window added. */
   const struct profile *profile;
   int64_t start_ns, end_ns; /* since the Unix epoch */
+  bool is_last;             /* no other is expected, though exec may fail */
 };
 
 /* Its functions run on the collector, which must never wait for another thread. */
@@ -36,6 +37,9 @@ struct window_options {
 /* At load: what applies when windows_add_sink is given no options. */
 void windows_set_defaults(const struct window_options *options);
 
+/* The part of windows_add_sink that needs the loader, for one who is about to take a lock. */
+int windows_prepare(struct error *error);
+
 /* From any thread but the collector. `sink` is static, and adding it again changes nothing. The
  * first sink starts the windows with its `options`, which may be NULL; later ones join them. */
 int windows_add_sink(struct window_sink *sink, const struct window_options *options,
@@ -44,6 +48,9 @@ int windows_add_sink(struct window_sink *sink, const struct window_options *opti
 /* Likewise. Ends the current window first, so that the sink has everything up to now. False if it
  * was not added. */
 bool windows_remove_sink(struct window_sink *sink);
+
+/* On the collector, or in a forked child that has none yet. */
+bool windows_have_sink(const struct window_sink *sink);
 
 /* ---- For preload/, which knows how the process ends and forks ---- */
 

@@ -1,0 +1,177 @@
+#include "cli/sources.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/moment.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct choice {
+  const char *type; /* or NULL */
+  int64_t since_ns, until_ns;
+  bool has_range;
+};
+
+static int64_t start_ms(const struct window_name *name) { return name->start_ns / NS_PER_MS; }
+static int64_t end_ms(const struct window_name *name) { return start_ms(name) + name->length_ms; }
+
+static bool is_in_range(const struct choice *choice, const struct window_name *name) {
+  return end_ms(name) >= choice->since_ns / NS_PER_MS && name->start_ns < choice->until_ns;
+}
+
+/* WINDOW_KINDS if no kind has the type. */
+static enum window_kind kind_of_type(const char *type, const bool has_kind[WINDOW_KINDS]) {
+  static const struct {
+    const char *prefix;
+    enum window_kind kind;
+  } types[] = {{"cpu", WINDOW_CPU},
+               {"wall", WINDOW_WALL},
+               {"alloc_", WINDOW_HEAP},
+               {"inuse_", WINDOW_HEAP},
+               {"contentions", WINDOW_BLOCK},
+               {"delay", WINDOW_BLOCK},
+               {"threadcreate", WINDOW_THREADCREATE}};
+  if (type == NULL || strncmp(type, "samples", strlen("samples")) == 0)
+    return has_kind[WINDOW_WALL] && !has_kind[WINDOW_CPU] ? WINDOW_WALL : WINDOW_CPU;
+  for (size_t i = 0; i < COUNT_OF(types); i++)
+    if (strncmp(type, types[i].prefix, strlen(types[i].prefix)) == 0)
+      return types[i].kind;
+  return WINDOW_KINDS;
+}
+
+static int compare_paths(const void *a, const void *b, void *unused) {
+  (void)unused;
+  return strcmp(((const struct source_file *)a)->path, ((const struct source_file *)b)->path);
+}
+
+static int list_folder(const char *path, struct sources *sources, bool has_kind[WINDOW_KINDS]) {
+  DIR *folder = opendir(path);
+  if (folder == NULL)
+    return command_fail("cannot read the folder %s: %s", path, strerror(errno));
+  int status = STATUS_OK;
+  for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(folder)) != NULL;) {
+    struct source_file file = {.is_window = true, .is_listed = true};
+    if (!window_name_parse(entry->d_name, &file.name))
+      continue;
+    has_kind[file.name.kind] = true;
+    char *joined = arena_alloc(&sources->paths, strlen(path) + strlen(entry->d_name) + 2);
+    file.path = joined;
+    if (joined == NULL || !ARRAY_PUSH(&sources->files, file))
+      status = command_no_memory();
+    else
+      stpcpy(stpcpy(stpcpy(joined, path), "/"), entry->d_name);
+  }
+  closedir(folder);
+  return status;
+}
+
+static int add_folder(const char *path, const struct choice *choice, struct sources *sources) {
+  bool has_kind[WINDOW_KINDS] = {false};
+  const size_t first = sources->files.count;
+  const int status = list_folder(path, sources, has_kind);
+  const size_t end = sources->files.count;
+  if (status != STATUS_OK)
+    return status;
+  if (end == first)
+    return command_fail("%s is a directory with no windows from CPUPROFILE_DIR: name files", path);
+  const enum window_kind kind = kind_of_type(choice->type, has_kind);
+  if (kind == WINDOW_KINDS)
+    return command_fail("windows have no sample type '%s'; try cpu, wall, alloc_space, "
+                        "inuse_space, delay or threadcreate",
+                        choice->type);
+  if (!has_kind[kind])
+    return command_fail("%s has no %s windows", path, window_kind_text(kind));
+  struct source_file *files = sources->files.items;
+  sources->files.count = first;
+  for (size_t i = first; i < end; i++)
+    if (files[i].name.kind == kind && is_in_range(choice, &files[i].name))
+      files[sources->files.count++] = files[i];
+  array_sort(files + first, sources->files.count - first, sizeof *files, compare_paths, NULL);
+  return STATUS_OK;
+}
+
+static int add_operand(const char *path, const struct choice *choice, struct sources *sources) {
+  struct stat status;
+  if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    return add_folder(path, choice, sources);
+  struct source_file file = {.path = path};
+  file.is_window = window_name_parse(basename(path), &file.name);
+  if (choice->has_range && !file.is_window)
+    return command_fail("--since and --until choose among windows, and %s is not one", path);
+  if (file.is_window && !is_in_range(choice, &file.name))
+    return STATUS_OK;
+  return ARRAY_PUSH(&sources->files, file) ? STATUS_OK : command_no_memory();
+}
+
+static uint64_t process_of(const struct window_name *name) {
+  return (uint64_t)name->pid << 32 | name->token;
+}
+
+static int compare_in_process(const void *a, const void *b, void *unused) {
+  (void)unused;
+  const struct window_name *x = &(*(struct source_file *const *)a)->name;
+  const struct window_name *y = &(*(struct source_file *const *)b)->name;
+  if (process_of(x) != process_of(y))
+    return process_of(x) < process_of(y) ? -1 : 1;
+  return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
+}
+
+/* A process that ended counts if it lived into the newest window. Another counts unless its next
+ * window is overdue, as when it was killed. */
+static bool was_alive(const struct window_name *name, const struct window_name *newest) {
+  if (name == newest)
+    return true;
+  return name->is_last ? end_ms(name) > start_ms(newest)
+                       : end_ms(name) + name->length_ms * 3 / 2 >= end_ms(newest);
+}
+
+/* Memory in use adds up over processes, but not over time. */
+static int mark_past_heaps(struct sources *sources) {
+  struct source_file **heaps =
+      (struct source_file **)memory_alloc(sources->files.count * sizeof(struct source_file *));
+  if (heaps == NULL)
+    return command_no_memory();
+  const struct window_name *newest = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < sources->files.count; i++) {
+    struct source_file *file = &sources->files.items[i];
+    if (!file->is_window || file->name.kind != WINDOW_HEAP)
+      continue;
+    heaps[count++] = file;
+    if (newest == NULL || end_ms(&file->name) >= end_ms(newest))
+      newest = &file->name;
+  }
+  array_sort((void *)heaps, count, sizeof(struct source_file *), compare_in_process, NULL);
+  for (size_t i = 0; i < count; i++)
+    heaps[i]->is_past =
+        (i + 1 < count && process_of(&heaps[i + 1]->name) == process_of(&heaps[i]->name)) ||
+        !was_alive(&heaps[i]->name, newest);
+  memory_free((void *)heaps);
+  return STATUS_OK;
+}
+
+int sources_list(const struct arguments *arguments, char *const *operands, size_t count,
+                 struct sources *out) {
+  struct choice choice = {.type = option_value(arguments, "type"),
+                          .until_ns = INT64_MAX,
+                          .has_range = option_value(arguments, "since") != NULL ||
+                                       option_value(arguments, "until") != NULL};
+  int status = option_moment(arguments, "since", &choice.since_ns);
+  if (status == STATUS_OK)
+    status = option_moment(arguments, "until", &choice.until_ns);
+  if (status == STATUS_OK && choice.since_ns > choice.until_ns)
+    status = command_usage_error(arguments, "--since is later than --until");
+  for (size_t i = 0; i < count && status == STATUS_OK; i++)
+    status = add_operand(operands[i], &choice, out);
+  if (status == STATUS_OK && out->files.count == 0)
+    return command_fail("no window falls in that time; the files' names begin with theirs, in UTC");
+  return status == STATUS_OK ? mark_past_heaps(out) : status;
+}
+
+void sources_free(struct sources *sources) {
+  memory_free(sources->files.items);
+  arena_free(&sources->paths);
+}
