@@ -5,15 +5,12 @@ source "$SRCDIR/tests/checks/common.sh"
 # shellcheck source=scripts/lib/packages.sh
 source "$SRCDIR/scripts/lib/packages.sh"
 
+# Runs configure with a pkg-config that denies having one module.
 configure_without() {
-  local module
-  rm -rf modules && mkdir modules
-  for module in libunwind-generic libunwind zlib libzstd liblzma; do
-    if [[ $module == "$1" ]] || ! pkg-config --exists $module; then continue; fi
-    cp "$(pkg-config --variable=pcfiledir $module)/$module.pc" modules
-  done
+  printf '#!/bin/sh\ncase " $* " in *" %s "*) exit 1 ;; esac\nexec pkg-config "$@"\n' "$1" >denier
+  chmod +x denier
   [[ ! -e config.cache ]] || sed -i '/^pkg_cv_/d' config.cache
-  PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD/modules source/configure --config-cache --no-create
+  PKG_CONFIG=$PWD/denier source/configure --config-cache --no-create
 }
 
 configure_names_the_missing_package() {
@@ -24,6 +21,7 @@ configure_names_the_missing_package() {
   expect_failure 'install libunwind-dev ' configure_without libunwind-generic
   expect_failure 'install zlib1g-dev ' configure_without zlib
   expect_failure 'install libzstd-dev ' configure_without libzstd
+  expect_failure 'install libjansson-dev ' configure_without jansson
 }
 
 # Makes bin/ the PATH of a machine that has all that a build needs, but for the programs named.
