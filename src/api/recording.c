@@ -128,3 +128,9 @@ struct profile *recording_finish(const struct recording_draft *draft) {
   }
   return draft->profile;
 }
+
+struct profile *recording_finish_by(const struct recording_draft *draft, int64_t deadline_ns) {
+  if (draft->job != NULL)
+    lines_job_set_deadline(draft->job, deadline_ns > 0 ? deadline_ns : 1);
+  return recording_finish(draft);
+}

@@ -37,6 +37,9 @@ int recording_make_named(recording_maker *make, void *argument, struct profile *
  * the result, which is NULL for an empty draft. */
 struct profile *recording_finish(const struct recording_draft *draft);
 
+/* The same, with only the lines that can be read by this time on CLOCK_MONOTONIC; none for 0. */
+struct profile *recording_finish_by(const struct recording_draft *draft, int64_t deadline_ns);
+
 /* A complete, named copy without lines, for code that already runs on the collector. */
 int recording_copy(struct session *session, struct profile **out, struct error *error);
 

@@ -62,6 +62,23 @@ int lineage_make_absolute(const char *name, const char *value, char path[PATH_MA
   return 0;
 }
 
+/* One that is not new is in the environment already. */
+static bool mark_make(const char *name, const char *prefix, const char *text, bool is_new) {
+  struct buffer entry = {0};
+  buffer_printf(&entry, "%s" MARK_SUFFIX "=%s%s", name, prefix, text);
+  buffer_putc(&entry, '\0');
+  if (entry.failed ||
+      (is_new && !put_entry(find_entry(environ, name, MARK_SUFFIX), (char *)entry.data))) {
+    buffer_free(&entry);
+    return false;
+  }
+  struct mark *mark = marks_made;
+  while (mark->name != NULL && mark + 1 < marks_made + LINEAGE_MAX_MARKS)
+    mark++;
+  *mark = (struct mark){name, (char *)entry.data};
+  return true;
+}
+
 int lineage_resolve(const char *name, const char *value, char path[PATH_MAX], bool *is_first,
                     struct error *error) {
   const size_t index = find_entry(environ, name, MARK_SUFFIX);
@@ -71,18 +88,20 @@ int lineage_resolve(const char *name, const char *value, char path[PATH_MAX], bo
   if (result < 0)
     return result;
 
-  struct buffer entry = {0};
-  buffer_printf(&entry, "%s" MARK_SUFFIX "=%s", name, path);
-  buffer_putc(&entry, '\0');
-  if (entry.failed || (*is_first && !put_entry(index, (char *)entry.data))) {
-    buffer_free(&entry);
-    return error_no_memory(error);
-  }
-  struct mark *mark = marks_made;
-  while (mark->name != NULL && mark + 1 < marks_made + LINEAGE_MAX_MARKS)
-    mark++;
-  *mark = (struct mark){name, (char *)entry.data};
-  return 0;
+  return mark_make(name, "", path, *is_first) ? 0 : error_no_memory(error);
+}
+
+bool lineage_claim(const char *name, const char *value) {
+  char own[sizeof "-2147483648:"];
+  const char *entry = environ[find_entry(environ, name, MARK_SUFFIX)];
+  const char *origin = entry != NULL ? strchr(entry, '=') + 1 : "";
+  const char *colon = strchr(origin, ':');
+  if (snprintf(own, sizeof own, "%d:", (int)getpid()) < 0)
+    return false;
+  const bool is_first =
+      colon == NULL || strcmp(colon + 1, value) != 0 || strncmp(origin, own, strlen(own)) == 0;
+  mark_make(name, is_first ? own : "", is_first ? value : origin, is_first);
+  return is_first;
 }
 
 size_t lineage_missing_marks(char *const *environment, char *marks[LINEAGE_MAX_MARKS]) {

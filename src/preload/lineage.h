@@ -19,6 +19,10 @@ enum { LINEAGE_MAX_MARKS = 8 };
 int lineage_resolve(const char *name, const char *value, char path[PATH_MAX], bool *is_first,
                     struct error *error);
 
+/* For a value that only one process can use, such as a port. True in the first process to see it,
+ * and after an exec there; false in its descendants. Call it only at load. */
+bool lineage_claim(const char *name, const char *value);
+
 /* For an exec with an environment of the host's own making: puts into `marks` the entries that it
  * lacks, if it keeps their variables, and returns their number. Safe after vfork. */
 size_t lineage_missing_marks(char *const *environment, char *marks[LINEAGE_MAX_MARKS]);

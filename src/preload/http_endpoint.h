@@ -1,0 +1,10 @@
+/* CPUPROFILE_HTTP: the first process of a tree serves, through any exec, and its children do not.
+ */
+#ifndef CPUPROF_PRELOAD_HTTP_ENDPOINT_H
+#define CPUPROF_PRELOAD_HTTP_ENDPOINT_H
+
+#include "preload/lifetime.h"
+
+extern const struct lifetime_task http_endpoint_task;
+
+#endif
