@@ -19,6 +19,10 @@
 /* Less than this is left for the next brief threads to make up. */
 #define LARGE_ARREARS_NS (50 * NS_PER_MS)
 
+/* How many samples' worth a renewed session may owe. If more is pending, the excess shows as
+ * unsampled once, and is then owed back, so the error does not add up. */
+enum { PENDING_SAMPLES = 4 };
+
 static struct {
   struct session *sessions;
   struct engine_observer *observers;
@@ -235,6 +239,21 @@ static void before_call(void) {
   arrears_settle(0, deliver);
   if (engine.sessions != NULL)
     check_sigprof();
+}
+
+struct session *engine_renew_session(struct session *session, bool may_carry) {
+  before_call();
+  struct session *next = session_create(&session->options);
+  if (next == NULL)
+    return NULL;
+  const int64_t pending_ns = PENDING_SAMPLES * (session->period_ns + cpu_clock_tick_ns());
+  session_hand_over(session, next, may_carry ? pending_ns : 0);
+  struct session **link = &engine.sessions;
+  while (*link != session)
+    link = &(*link)->next;
+  next->next = session->next;
+  *link = next;
+  return next;
 }
 
 static void before_end(void) {

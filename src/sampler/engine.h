@@ -32,6 +32,11 @@ int engine_start_session(const struct session_options *options, struct session *
 /* The session takes no more samples, and stays the caller's to free. */
 void engine_stop_session(struct session *session);
 
+/* Puts a fresh session in the place of a running one, which is ended and stays the caller's to
+ * free. The clocks run on, so each sample falls in one of the two. With `may_carry`, time that
+ * samples are about to cover is left to the new one. NULL, with nothing changed, without memory. */
+struct session *engine_renew_session(struct session *session, bool may_carry);
+
 bool engine_has_sessions(void);
 
 /* Whether a deferred sample is waiting that needs some module to stay loaded. Any thread may ask.
