@@ -31,7 +31,7 @@ static bool parse_ago(const char *text, double *seconds) {
     return true;
   do {
     double number;
-    const char *unit = take_number(&text, &number) ? memchr(units, *text, strlen(units)) : NULL;
+    const char *unit = take_number(&text, &number) && *text != '\0' ? strchr(units, *text) : NULL;
     if (unit == NULL)
       return false;
     *seconds -= number * unit_s[unit - units];

@@ -56,7 +56,7 @@ static int hand_out_counter(enum probe_kind kind, struct window window, struct e
   int result = probes_copy(kind, 0, &now, error);
   if (result == 0)
     result = increase_since(counter->before, now, &increase, error);
-  if (result < 0) {
+  if (result != 0) {
     profile_free(now);
     return result;
   }

@@ -1,5 +1,4 @@
 /* Does what its arguments say, in turn. Each number is in milliseconds unless noted. */
-#define _GNU_SOURCE
 #include <cpuprof/service.h>
 
 #include <errno.h>
