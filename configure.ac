@@ -38,6 +38,11 @@ AS_IF([test "$with_push" != no],
    AC_DEFINE([WITH_PUSH], [1], [Whether the module that pushes is built.])])
 AM_CONDITIONAL([WITH_PUSH], [test "$with_push" != no])
 
+AC_ARG_WITH([http], [AS_HELP_STRING([--without-http], [leave out the server for /debug/pprof/])])
+AS_IF([test "$with_http" = no], [],
+  [CPUPROF_REQUIRE([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])])
+AM_CONDITIONAL([WITH_HTTP], [test "$with_http" != no])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

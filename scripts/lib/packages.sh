@@ -18,6 +18,8 @@ zlib1g-dev       zlib-devel          pkg-config --exists zlib
 libzstd-dev      libzstd-devel       pkg-config --exists libzstd
 liblzma-dev      xz-devel            pkg-config --exists liblzma
 libjansson-dev   jansson-devel       pkg-config --exists jansson
+libcurl4-openssl-dev libcurl-devel   pkg-config --exists libcurl
+libmicrohttpd-dev libmicrohttpd-devel pkg-config --exists libmicrohttpd
 libiberty-dev    binutils-devel      has_header libiberty/demangle.h || has_header demangle.h
 '
 
@@ -35,6 +37,7 @@ google-perftools pprof               command -v google-pprof || command -v pprof
 heaptrack        heaptrack           command -v heaptrack
 golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
+openssl          openssl             command -v openssl
 sqlite3          sqlite              command -v sqlite3
 zstd             zstd                command -v zstd
 default-jdk-headless java-latest-openjdk-devel command -v javac

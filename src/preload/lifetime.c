@@ -7,14 +7,15 @@
 #include "preload/cpu_file.h"
 #include "preload/environment.h"
 #include "preload/gperftools.h"
+#include "preload/http_endpoint.h"
 #include "preload/probe_files.h"
 #include "preload/window_files.h"
 #include "sampler/actions.h"
 #include "sampler/engine.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
-#include "service/windows.h"
 #include "service/push.h"
+#include "service/windows.h"
 #include "signal/forward.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ _Static_assert(5 * NS_PER_S * NAMES_LINES_LIMIT_S < SAVE_TIMEOUT_NS,
                "the last save may wait for that of a switch, and adds lines to each of four files");
 
 static const struct lifetime_task *const all_tasks[] = {&window_files_task, &cpu_file_task,
-                                                        &probe_files_task};
+                                                        &probe_files_task, &http_endpoint_task};
 
 /* Set at load. */
 static const struct lifetime_task *tasks[COUNT_OF(all_tasks) + 1];

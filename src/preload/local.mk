@@ -5,6 +5,7 @@ libsurface_la_SOURCES += \
 	src/preload/environment.c src/preload/environment.h \
 	src/preload/gperftools.c src/preload/gperftools.h src/api/gperftools_link.h \
 	src/preload/gperftools_file.c src/preload/gperftools_file.h \
+	src/preload/http_endpoint.c src/preload/http_endpoint.h \
 	src/preload/lifetime.c src/preload/lifetime.h \
 	src/preload/lineage.c src/preload/lineage.h \
 	src/preload/probe_files.c src/preload/probe_files.h \

@@ -5,6 +5,7 @@
 #include "sampler/masks.h"
 #include "sampler/next.h"
 #include "sampler/sampler.h"
+#include "service/http_server.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -30,6 +31,16 @@ EXPORT int daemon(int keep_folder, int keep_descriptors) {
   const int result = NEXT(daemon)(keep_folder, keep_descriptors);
   if (getpid() == pid)
     lifetime_resume();
+  else
+    http_server_note_new_session();
+  return result;
+}
+
+/* A daemon that is made by hand, whose parent is about to end. */
+EXPORT pid_t setsid(void) {
+  const pid_t result = NEXT(setsid)();
+  if (result > 0)
+    http_server_note_new_session();
   return result;
 }
 

@@ -181,14 +181,15 @@ static int baseline_subtract(struct profile **profile, const struct profile *bas
   bool *has_changed = memory_alloc(now->samples.count + 1);
   for (size_t i = 0; has_changed != NULL && i < now->samples.count * now->type_count; i++)
     has_changed[i / now->type_count] |= now->values.items[i] != 0;
-  *profile = has_changed != NULL ? profile_create() : NULL;
-  if (*profile == NULL) {
-    result = error_no_memory(error);
-  } else {
-    result = profile_merge(*profile, now, &(struct merge_options){.wanted = has_changed}, error);
-    (*profile)->time_ns = baseline->time_ns;
-    (*profile)->duration_ns = duration_ns;
+  struct profile *change = has_changed != NULL ? profile_create() : NULL;
+  if (change == NULL) {
+    memory_free(has_changed);
+    return error_no_memory(error);
   }
+  result = profile_merge(change, now, &(struct merge_options){.wanted = has_changed}, error);
+  change->time_ns = baseline->time_ns;
+  change->duration_ns = duration_ns;
+  *profile = change;
   memory_free(has_changed);
   profile_free(now);
   return result;

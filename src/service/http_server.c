@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "service/http_server.h"
 
 #include "base/lock.h"
@@ -16,14 +14,19 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#ifndef WITH_HTTP
+#define WITH_HTTP 1
+#endif
+
 static struct {
   struct lock lock; /* guards the rest */
   const struct http_transport *transport;
   struct http_access access;
   bool is_started; /* it holds the sampler */
   bool has_threads, is_suspended;
-  bool follows_daemon, is_next_child_heir;
-  pid_t pid, parent; /* the parent that forked it, or 0 */
+  bool follows_daemon;
+  _Atomic bool is_next_child_heir; /* fork handlers use it without the lock */
+  pid_t pid, parent;               /* the parent that forked it, or 0 */
 } server;
 
 static void threads_stop(void) {
@@ -74,9 +77,7 @@ static void stand_by(void) {
   self.profiler_depth--;
 }
 
-static void after_fork_in_parent(void) {
-  __atomic_store_n(&server.is_next_child_heir, false, __ATOMIC_RELAXED);
-}
+static void after_fork_in_parent(void) { server.is_next_child_heir = false; }
 
 /* The parent's jobs are left where they lie: its threads may have been in the middle of them. */
 static void after_fork_in_child(void) {
@@ -97,7 +98,7 @@ void http_server_note_new_session(void) {
     return;
   lock_acquire(&server.lock);
   stand_by();
-  __atomic_store_n(&server.is_next_child_heir, true, __ATOMIC_RELAXED);
+  server.is_next_child_heir = true;
   lock_release(&server.lock);
   errno = saved_errno;
 }

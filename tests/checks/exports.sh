@@ -8,7 +8,7 @@ readonly MAP=$SRCDIR/src/api/cpuprof.map
 readonly WRAPPERS=(dlclose pthread_create thrd_create __register_atfork __asan_default_options
   bsd_signal ssignal sysv_signal sigset syscall
   sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
-  _exit _Exit daemon execl execle execlp execv execve execveat execvp execvpe fexecve
+  _exit _Exit daemon setsid execl execle execlp execv execve execveat execvp execvpe fexecve
   unshare setns setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups
   initgroups)
 
