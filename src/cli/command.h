@@ -50,6 +50,7 @@ extern const struct command tree_command;
 extern const struct command list_command;
 extern const struct command flame_command;
 extern const struct command convert_command;
+extern const struct command push_command;
 
 /* Parses argv, whose first word is the command's name, and runs the command. */
 int command_main(const struct command *command, int argc, char **argv);

@@ -11,9 +11,12 @@ cpuprof_SOURCES = \
 	src/cli/installation.c \
 	src/cli/list.c \
 	src/cli/main.c \
+	src/cli/moment.c src/cli/moment.h \
 	src/cli/naming.c src/cli/naming.h \
 	src/cli/options.c \
 	src/cli/progress.c \
+	src/cli/push.c \
+	src/cli/sources.c src/cli/sources.h \
 	src/cli/symbols_file.c src/cli/symbols_file.h \
 	src/cli/terminal.c \
 	src/cli/tree.c \

@@ -4,7 +4,7 @@
 source "$SRCDIR/tests/checks/common.sh"
 
 readonly ENGINE='base signal elf profile unwind sampler'
-readonly ALL="$ENGINE symbol format report output probe service"
+readonly ALL="$ENGINE symbol format report output push probe service"
 declare -rA MAY_INCLUDE=(
   [base]=''
   [signal]=''
@@ -16,12 +16,13 @@ declare -rA MAY_INCLUDE=(
   [format]='profile base'
   [report]='profile base'
   [output]='format report profile base'
+  [push]='format profile base'
   [probe]=$ENGINE
   [service]="$ALL api"
   [api]=$ALL
   [preload]="$ALL api"
   [compat]="$ALL api"
-  [cli]='profile symbol format report output elf base'
+  [cli]='profile symbol format report output push elf base'
 )
 
 # may_include FOLDER HEADER, where HEADER keeps its opening quote or bracket.
@@ -31,6 +32,8 @@ may_include() {
   case $2 in
   *..*) false ;;
   ?libunwind*) [[ $folder == unwind ]] ;;
+  ?curl/*) [[ $folder == push ]] ;;
+  ?config.h) true ;;
   ?libdwarf*) [[ $folder == symbol ]] ;;
   ?cpuprof.h | ?cpuprof/*) [[ " api preload compat service cli " == *" $folder "* ]] ;;
   \<*) [[ $header != */* || ! -v MAY_INCLUDE[$target] ]] ;;

@@ -1,0 +1,193 @@
+/* cpuprof push: saved profiles to a Pyroscope server, one by one. */
+#include "base/clock.h"
+#include "cli/input.h"
+#include "format/window_name.h"
+#include "push/client.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { RETRIES_DEFAULT = 5, RETRIES_MAX = 1000, TIMEOUT_MAX_S = 3600, MS_PER_S = 1000 };
+
+struct job {
+  const struct arguments *arguments;
+  struct client client;
+  long retries;
+  bool dates_now;
+  size_t pushed, failed, too_old;
+  bool has_given_up; /* on a server that takes nothing */
+};
+
+static int part_send(struct job *job, const struct part *part, struct error *error) {
+  int result = client_post(&job->client, part, error);
+  for (long retry = 0; result == -EAGAIN && retry < job->retries; retry++) {
+    if (client_check_time(part->from_ns - job->client.wait_ns, NULL) < 0)
+      break;
+    progress_show("Waiting to try again: %s", error->text);
+    struct timespec left = clock_timespec(job->client.wait_ns);
+    while (nanosleep(&left, &left) != 0)
+      continue;
+    result = client_post(&job->client, part, error);
+  }
+  job->has_given_up = result == -EAGAIN || result == -ECONNREFUSED;
+  return result;
+}
+
+static int profile_send(struct job *job, const char *path, struct profile *profile) {
+  struct error error;
+  if (job->dates_now)
+    profile->time_ns = clock_read_ns(CLOCK_REALTIME);
+  if (profile->time_ns == 0)
+    return command_fail("%s has no date: give --now to date it now", path);
+  if (client_check_time(profile->time_ns, &error) < 0)
+    return command_fail("%s: %s: give --now to date it now", path, error.text);
+  progress_show("Pushing %s", basename(path));
+  struct parts parts = {0};
+  int result = parts_make(&parts, profile, &error);
+  size_t sent = 0;
+  while (result == 0 && sent < parts.list.count) {
+    result = part_send(job, &parts.list.items[sent], &error);
+    sent += result == 0;
+  }
+  const size_t count = parts.list.count;
+  parts_free(&parts);
+  if (result < 0 && sent > 0)
+    return command_fail("%s: %s (%zu of its %zu parts had been taken)", path, error.text, sent,
+                        count);
+  return result < 0 ? command_fail("%s: %s", path, error.text) : STATUS_OK;
+}
+
+static void file_push(struct job *job, char *path) {
+  struct profile *profile = NULL;
+  int status = input_load(job->arguments, &path, 1, INPUT_NAMES, &profile);
+  if (status == STATUS_OK)
+    status = profile_send(job, path, profile);
+  profile_free(profile);
+  job->pushed += status == STATUS_OK;
+  job->failed += status != STATUS_OK;
+}
+
+static void window_push(struct job *job, const char *folder, const char *file) {
+  struct window_name name;
+  char *path = NULL;
+  if (job->has_given_up || !window_name_parse(file, &name))
+    return;
+  if (!job->dates_now && client_check_time(name.start_ns, NULL) < 0) {
+    job->too_old++;
+  } else if (asprintf(&path, "%s/%s", folder, file) < 0) {
+    command_no_memory();
+    job->failed++;
+  } else {
+    file_push(job, path);
+    free(path);
+  }
+}
+
+static void folder_push(struct job *job, const char *folder) {
+  struct dirent **entries = NULL;
+  const int count = scandir(folder, &entries, NULL, alphasort);
+  if (count < 0) {
+    command_fail("cannot read %s: %s", folder, strerror(errno));
+    job->failed++;
+  }
+  for (int i = 0; i < count; i++) {
+    window_push(job, folder, entries[i]->d_name);
+    free(entries[i]);
+  }
+  free((void *)entries);
+}
+
+static int job_run(struct job *job) {
+  const struct arguments *arguments = job->arguments;
+  for (size_t i = 0; i < arguments->operand_count && !job->has_given_up; i++) {
+    struct stat status;
+    if (stat(arguments->operands[i], &status) == 0 && S_ISDIR(status.st_mode))
+      folder_push(job, arguments->operands[i]);
+    else
+      file_push(job, arguments->operands[i]);
+  }
+  if (job->too_old > 0)
+    command_warn("windows left out, as the server takes only the last hour's: %zu", job->too_old);
+  if (job->pushed + job->failed == 0)
+    return command_fail("found no window to push");
+  struct buffer text = {0};
+  buffer_printf(&text, "Pushed %zu profile%s to %s%s\n", job->pushed, job->pushed == 1 ? "" : "s",
+                job->client.target->server, job->has_given_up ? ", then gave up" : "");
+  const int status = command_print(&text);
+  return job->failed > 0 ? STATUS_FAILURE : status;
+}
+
+static int target_choose(const struct arguments *arguments, struct target *target) {
+  struct target_options options = {.url = option_value(arguments, "url"),
+                                   .service = option_value(arguments, "service"),
+                                   .labels = option_value(arguments, "labels"),
+                                   .tenant = option_value(arguments, "tenant"),
+                                   .token_file = option_value(arguments, "token-file"),
+                                   .basic_file = option_value(arguments, "basic-file"),
+                                   .ca_file = option_value(arguments, "ca-file")};
+  target_options_from_environment(&options);
+  if (options.url == NULL)
+    return command_usage_error(arguments, "name the server with --url or CPUPROFILE_PUSH");
+  if (options.service == NULL)
+    return command_usage_error(arguments, "name the service with --service");
+  if (arguments->operand_count == 0)
+    return command_usage_error(arguments, "name a profile, or a folder of windows");
+  struct error error;
+  return target_init(target, &options, &error) < 0
+             ? command_usage_error(arguments, "%s", error.text)
+             : STATUS_OK;
+}
+
+static int push_run(const struct arguments *arguments) {
+  struct target target = {0};
+  struct job job = {.arguments = arguments,
+                    .retries = RETRIES_DEFAULT,
+                    .dates_now = option_value(arguments, "now") != NULL};
+  long timeout_s = CLIENT_TIMEOUT_MS / MS_PER_S;
+  int status = option_integer(arguments, "retries", 0, RETRIES_MAX, &job.retries);
+  if (status == STATUS_OK)
+    status = option_integer(arguments, "timeout", 1, TIMEOUT_MAX_S, &timeout_s);
+  if (status == STATUS_OK)
+    status = target_choose(arguments, &target);
+  if (status != STATUS_OK)
+    return status;
+  (void)signal(SIGPIPE, SIG_IGN); /* OpenSSL writes to sockets with write */
+  job.client = (struct client){.target = &target, .timeout_ms = timeout_s * MS_PER_S};
+  struct error error;
+  status = client_check_module(&error) < 0 || client_open(&job.client, &error) < 0
+               ? command_fail("%s", error.text)
+               : job_run(&job);
+  client_close(&job.client);
+  target_free(&target);
+  return status;
+}
+
+const struct command push_command = {
+    .name = "push",
+    .synopsis = "--url URL --service NAME [OPTION...] FILE|FOLDER...",
+    .summary = "Send saved profiles to a Pyroscope server",
+    .details = "Each file is sent by itself, under its own date. Of a folder, the windows of the\n"
+               "last hour are sent. What is pushed twice counts twice. The options from --url to\n"
+               "--ca-file default to CPUPROFILE_PUSH, CPUPROFILE_PUSH_SERVICE and so on.\n",
+    .options =
+        (const struct command_option[]){
+            {"url", 0, "URL", "the server, as http[s]://HOST[:PORT][/PATH]"},
+            {"service", 0, "NAME", "the service that the profiles are of"},
+            {"labels", 0, "KEY=VALUE,...", "labels to file them under"},
+            {"tenant", 0, "ID", "the tenant"},
+            {"token-file", 0, "FILE", "holds a bearer token"},
+            {"basic-file", 0, "FILE", "holds USER:PASSWORD"},
+            {"ca-file", 0, "FILE", "trust these authorities, not the system's"},
+            {"now", 0, NULL, "date the profiles now"},
+            {"retries", 0, "N", "try each request again this often (5)"},
+            {"timeout", 0, "SECONDS", "the limit of one request (10)"},
+            {0},
+        },
+    .reads_profiles = true,
+    .run = push_run,
+};

@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# cpuprof push, against a mock that enforces Pyroscope's contract.
+# shellcheck source=tests/service/push_common.sh
+source "$SRCDIR/tests/service/push_common.sh"
+
+echo 'main;work 7' >"$SCRATCH/small.folded"
+push() { "$BUILDDIR/cpuprof" push --url "$URL" --service shop "$@"; }
+push_small() { push --now "$@" "$SCRATCH/small.folded"; }
+
+names_tenant_and_credentials_arrive() {
+  mock_start
+  echo s3cret >token
+  echo 'me:s3cret:%41' >basic
+  push_small --labels 'zone=a b&c%+é,app.tier=2' --tenant team-1 --token-file token
+  push_small --basic-file basic
+  push_small --url "http://me:s3cret%3A%2541@127.0.0.1:$PORT/ingest" >out
+  expect_match "^Pushed 1 profile to $URL\$" out
+  expect_requests 'total("samples") == 21 and seen[0]["tenant"] == "team-1" and
+    seen[0]["name"] == "shop{zone=a b&c%+\u00e9,app.tier=2}" and seen[1]["tenant"] is None and
+    [r["authorization"] for r in seen] == ["Bearer s3cret"] + 2 * ["Basic bWU6czNjcmV0OiU0MQ=="]'
+}
+
+# refused PATTERN OPTION...
+refused() {
+  expect_failure "$1" push_small "${@:2}"
+  if grep s3cret "$SCRATCH/failure.out"; then fail "a secret is shown"; fi
+}
+
+bad_settings_send_nothing() {
+  mock_start
+  printf 's3cret\r\nX-More: 1\n' >token
+  expect_failure 'name the server' "$BUILDDIR/cpuprof" push --service shop token
+  refused 'must begin with http' --url "ftp://me:s3cret@127.0.0.1:$PORT"
+  refused 'percent-encoded' --url "$URL/s3cret@127.0.0.1:$PORT"
+  refused 'no query' --url "$URL?token=s3cret"
+  refused 'badly encoded' --url "http://me:s3cret%0a@127.0.0.1:$PORT"
+  refused 'in one way' --url "http://me:s3cret@127.0.0.1:$PORT" --token-file token
+  refused 'on one line' --token-file token
+  refused 'on one line' --basic-file token
+  refused 'No such file' --token-file s3cret
+  refused 'CA file' --ca-file missing
+  refused 'tenant' --tenant $'a\r\nX-More: 1'
+  refused 'service name' --service 'a{b=c}'
+  refused 'a name has' --labels 'a-b=c'
+  refused 'reserved' --labels '__name__=c'
+  refused 'twice' --labels 'a=b,a=c'
+  refused 'needs a value' --labels 'a=b}'
+  refused 'needs a value' --labels $'a=\xff'
+  expect_failure 'has no date' push "$SCRATCH/small.folded"
+  expect_requests 'not seen'
+}
+
+refusals_and_redirects_are_final() {
+  mock_start --script 400 413 422 401 307
+  echo s3cret >token
+  local status
+  for status in 400 413 422 401 307; do refused "answered $status" --token-file token; done
+  expect_requests 'len(seen) == 5'
+}
+
+passing_failures_are_retried_ever_later() {
+  mock_start --script 429:1 500 stall
+  push_small --timeout 1
+  expect_requests 'replies == ["429:1", "500", "stall", "200"] and total("samples") == 7 and
+    all(b["at"] - a["at"] >= least for a, b, least in zip(seen, seen[1:], (1, 0.5, 1.5)))'
+}
+
+retries_end() {
+  mock_start --script 503 503 429:3600
+  refused 'answered 503' --retries 1
+  refused 'answered 429'
+  expect_requests 'len(seen) == 3'
+}
+
+large_profiles_are_split_and_keep_their_totals() {
+  mock_start
+  awk 'BEGIN { for (i = 0; i < 33000; i++) print "main;a" i % 200 ";b" int(i / 200), 3 }' >many
+  push --now many
+  expect_requests 'len(taken) == len({r["time_ns"] for r in taken}) == 3 and total("samples") == 99000'
+  : >requests
+  awk 'BEGIN { for (i = 0; i < 3000; i++) printf "main;f%02000d 2\n", i }' >wide
+  push --now wide
+  expect_requests 'len(taken) == 2 and total("samples") == 6000'
+  : >requests
+  awk 'BEGIN { for (i = 0; i < 1500; i++) printf "f%d;", i; print "bad\377name 5" }' >deep
+  push --now deep
+  expect_requests 'taken[0]["depth"] == 1000 and total("samples") == 5'
+}
+
+certificates_are_verified() {
+  certificate_make right 127.0.0.1
+  certificate_make other 127.0.0.2
+  mock_start --tls other.pem other.key
+  refused certificate --url "https://127.0.0.1:$PORT" --ca-file other.pem
+  mock_start --tls right.pem right.key
+  refused certificate --url "https://127.0.0.1:$PORT"
+  push_small --url "https://127.0.0.1:$PORT" --ca-file right.pem
+  expect_requests 'replies == ["200"]'
+}
+
+# The mock is named as the proxy too, and would refuse a request in a proxy's form.
+loopback_ignores_proxies() {
+  mock_start
+  http_proxy=$URL ALL_PROXY=$URL push_small
+  expect_requests 'replies == ["200"]'
+}
+
+a_folder_gives_its_recent_windows() {
+  mock_start
+  CPUPROFILE_DIR=windows CPUPROFILE_WINDOW=0.05 LD_PRELOAD=$LIBRARY timeout --foreground 60 \
+    python3 -c 'import time
+while time.process_time() < 0.3: pass'
+  local files=(windows/*.cpu.*)
+  cp "${files[0]}" "windows/2001${files[0]#windows/????}"
+  echo other >windows/notes
+  push windows 2>err
+  expect_match "last hour's: 1$" err
+  expect_requests 'len(taken) > 2 and total("cpu") > 0.2e9'
+}
+
+run_tests names_tenant_and_credentials_arrive bad_settings_send_nothing \
+  refusals_and_redirects_are_final passing_failures_are_retried_ever_later retries_end \
+  large_profiles_are_split_and_keep_their_totals certificates_are_verified \
+  loopback_ignores_proxies a_folder_gives_its_recent_windows
