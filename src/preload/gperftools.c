@@ -20,7 +20,9 @@
 /* What compiling a rule may need of the stack, with a wide margin. */
 enum { COMPILING_STACK_BYTES = 48 << 10 };
 
-static bool can_unwind; /* set at load */
+/* Set at load. */
+static bool can_unwind;
+static uintptr_t own_start, own_size; /* where this library lies */
 
 struct start_request {
   const char *path;
@@ -92,13 +94,16 @@ static bool has_room_to_walk(void) {
          (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp >= COMPILING_STACK_BYTES;
 }
 
-/* A walk gives return addresses less one, but the interrupted PC as it is. */
+/* A walk gives return addresses less one, but the interrupted PC as it is. Our own callers, as when
+ * we pass on a SIGPROF, are left out: `skip_count` does not expect them. */
 static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t interrupted,
                        void **addresses, int max_depth, int skip_count) {
   int count = 0;
-  for (size_t i = (size_t)skip_count; i < depth && count < max_depth; i++) {
+  for (size_t i = 0; i < depth && count < max_depth; i++) {
     const uintptr_t address = frame_address(frames[i].frame);
-    addresses[count++] = (void *)(address + (address != interrupted));
+    const bool is_own_caller = address - own_start < own_size && address != interrupted;
+    if (!is_own_caller && skip_count-- <= 0)
+      addresses[count++] = (void *)(address + (address != interrupted));
   }
   return count;
 }
@@ -129,6 +134,11 @@ bool gperftools_attach(void) {
   if (link == NULL) {
     dlerror(); /* the host must not find our failed look-up there */
     return false;
+  }
+  struct dl_find_object own;
+  if (_dl_find_object(&own_start, &own) == 0) {
+    own_start = (uintptr_t)own.dlfo_map_start;
+    own_size = (uintptr_t)own.dlfo_map_end - own_start;
   }
   /* A signal handler could not load it. A failure is reported when a profile starts. */
   can_unwind = unwinder_load(NULL) == 0;

@@ -127,8 +127,23 @@ our_headers_serve_c_and_cxx() {
   done
 }
 
+an_installed_copy_finds_libcpuprof_wherever_it_is_put() {
+  MAKEFLAGS='' make -C "$BUILDDIR" install DESTDIR="$PWD/stage" >install.out 2>&1 ||
+    fail "$(tail -n 30 install.out)"
+  local folder flags
+  folder=$(dirname "$(find "$PWD/stage" -name libprofiler.so.0)")
+  [[ $folder == */cpuprof ]] || fail "installed in $folder"
+  succeed LD_LIBRARY_PATH="$folder" ldd "$HOST" >libraries
+  expect_match "$folder/../libcpuprof.so.0" libraries
+  read -ra flags <<<"$(PKG_CONFIG_PATH=$folder/pkgconfig PKG_CONFIG_SYSROOT_DIR=$PWD/stage \
+    pkg-config --cflags --libs libprofiler)"
+  $CC -O1 -pthread -MD -o rebuilt "$SRCDIR/tests/compat/host.c" "${flags[@]}"
+  expect_match 'stage/.*/cpuprof/gperftools/profiler.h' rebuilt*.d
+  succeed LD_LIBRARY_PATH="$folder" ./rebuilt calls
+}
+
 run_tests counts_stand_for_the_true_time_at_any_rate time_without_a_sample_has_a_name \
   each_call_does_as_in_gperftools the_filter_picks_threads the_filter_leaves_other_profiles_alone \
   the_file_survives_any_end a_forked_child_has_its_own_file a_bad_path_does_not_end_the_program \
   variables_name_the_file a_handler_gets_its_whole_stack_on_first_use record_still_gets_names \
-  our_headers_serve_c_and_cxx
+  our_headers_serve_c_and_cxx an_installed_copy_finds_libcpuprof_wherever_it_is_put
