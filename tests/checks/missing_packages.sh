@@ -22,6 +22,7 @@ configure_names_the_missing_package() {
   expect_failure 'install zlib1g-dev ' configure_without zlib
   expect_failure 'install libzstd-dev ' configure_without libzstd
   expect_failure 'install libjansson-dev ' configure_without jansson
+  expect_failure 'install libcurl4-openssl-dev ' configure_without libcurl
 }
 
 # Makes bin/ the PATH of a machine that has all that a build needs, but for the programs named.
@@ -54,7 +55,7 @@ the_installer_asks_only_for_what_is_missing() {
 
 the_installer_names_the_packages_where_there_is_no_apt() {
   machine_without pkg-config apt-get
-  expect_failure 'dnf install libunwind-devel .*zlib-devel' install_on_machine
+  expect_failure 'dnf install .*libunwind-devel .*zlib-devel' install_on_machine
 }
 
 run_tests configure_names_the_missing_package the_installer_does_nothing_when_nothing_is_missing \
