@@ -1,7 +1,7 @@
 /* Reads any bytes as a request's target, a list of addresses, its headers and a server's address.
  * No socket is made.
  *
- * Sources: src/base/lock.c src/base/memory.c
+ * Sources: src/base/hash.c src/base/lock.c src/base/memory.c
  * Sources: src/base/error.c src/base/file.c src/service/http_access.c src/service/http_request.c */
 #include "service/http_access.h"
 
