@@ -34,8 +34,7 @@ AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-l:li
 AC_ARG_WITH([push], [AS_HELP_STRING([--without-push], [leave out pushing to Pyroscope, and libcurl])])
 AS_IF([test "$with_push" != no],
   [PKG_CHECK_MODULES([CURL], [libcurl >= 7.66], [],
-    [AC_MSG_ERROR([libcurl is missing: install libcurl4-openssl-dev (Debian, Ubuntu) or libcurl-devel (Fedora), or give --without-push])])
-   AC_DEFINE([WITH_PUSH], [1], [Whether the module that pushes is built.])])
+    [AC_MSG_ERROR([libcurl is missing: install libcurl4-openssl-dev (Debian, Ubuntu) or libcurl-devel (Fedora), or give --without-push])])])
 AM_CONDITIONAL([WITH_PUSH], [test "$with_push" != no])
 
 AC_ARG_WITH([http], [AS_HELP_STRING([--without-http], [leave out the server for /debug/pprof/])])

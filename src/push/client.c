@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/private_file.h"
-#include "config.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -13,7 +12,7 @@
 enum { BACKOFF_MAX_DOUBLINGS = 7 };
 
 int client_check_module(struct error *error) {
-#ifdef WITH_PUSH
+#ifndef WITHOUT_PUSH
   char path[PATH_MAX];
   return private_file_find(TRANSPORT_MODULE, path, error);
 #else

@@ -1,8 +1,6 @@
 /* The only user of libcurl. It follows no redirect, so credentials reach one server alone. */
 #include "push/transport.h"
 
-#include "config.h"
-
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -64,7 +62,7 @@ static bool request_set(CURL *easy, const struct transport_request *request,
          header_add(headers, "Expect", "") &&
          (request->tenant == NULL || header_add(headers, "X-Scope-OrgID", request->tenant)) &&
          SET(HTTPHEADER, *headers) && SET(URL, request->url) && SET(NOSIGNAL, 1L) &&
-         SET(USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION) && SET(TIMEOUT_MS, request->timeout_ms) &&
+         SET(USERAGENT, "cpuprof") && SET(TIMEOUT_MS, request->timeout_ms) &&
          SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size) &&
          SET(POSTFIELDS, request->body) && SET(WRITEFUNCTION, body_discard) &&
          access_set(easy, request);

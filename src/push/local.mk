@@ -10,4 +10,6 @@ cpuprof_push_la_SOURCES = src/push/curl_module.c
 cpuprof_push_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURL_CFLAGS)
 cpuprof_push_la_LIBADD = $(CURL_LIBS)
 cpuprof_push_la_LDFLAGS = -module -avoid-version -Wl,-z,now
+else
+AM_CPPFLAGS += -DWITHOUT_PUSH
 endif

@@ -144,7 +144,7 @@ static int url_take(struct target *target, const char *given, struct error *erro
       return error_no_memory(error);
     if (!basic_take(target, credentials, true))
       return error_set(error, EINVAL, "the credentials in the URL to push to are badly encoded");
-    memmove(host, at_sign + 1, strlen(at_sign));
+    memmove(host, at_sign + 1, strlen(at_sign + 1) + 1);
   }
   if (!address_take(target, host))
     return error_set(error, EINVAL,

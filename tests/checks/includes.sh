@@ -33,7 +33,6 @@ may_include() {
   *..*) false ;;
   ?libunwind*) [[ $folder == unwind ]] ;;
   ?curl/*) [[ $folder == push ]] ;;
-  ?config.h) true ;;
   ?libdwarf*) [[ $folder == symbol ]] ;;
   ?cpuprof.h | ?cpuprof/*) [[ " api preload compat service cli " == *" $folder "* ]] ;;
   \<*) [[ $header != */* || ! -v MAY_INCLUDE[$target] ]] ;;
