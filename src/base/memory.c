@@ -33,7 +33,7 @@ bool memory_is_usable_in_handler(void) {
   for (int i = 0; i < LOOKS; i++) {
     if (atomic_load_explicit(&heap_lock.state, memory_order_relaxed) == 0)
       return true;
-    futex_wait(&(_Atomic uint32_t){0}, 0, PAUSE_NS); /* a wait on the lock could take its wake */
+    futex_wait(&(struct lock){0}.state, 0, PAUSE_NS); /* a wait on the lock could take its wake */
   }
   return false;
 }

@@ -91,8 +91,12 @@ static void profile_for_sees_other_threads_and_leaves_a_started_profile_alone(vo
   worker_join(&worker);
 
   assert_ok(status);
-  /* The call also names the frames, while the worker runs on. */
-  assert_in_range(sum_of(window, .function = "burn_long").weight_ns, call_ns / 2,
+  /* The call also names the frames, for as long as that takes, while the worker runs on. */
+  const struct cpuprof_info *info;
+  assert_ok(cpuprof_profile_info(window, &info));
+  assert_true(info->end_ns - info->start_ns >= 500 * NS_PER_MS);
+  assert_in_range(info->counted_ns, 1, call_ns + 20 * NS_PER_MS);
+  assert_in_range(sum_of(window, .function = "burn_long").weight_ns, info->counted_ns / 2,
                   call_ns + 20 * NS_PER_MS);
   assert_int_equal(sum_of(window, .function = "burn_short").stacks, 0);
   cpuprof_profile_free(window);
