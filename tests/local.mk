@@ -39,11 +39,11 @@ check-local:
 endif
 
 # What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
-# programs with flags of its own.
+# programs with flags of its own. AddressSanitizer cannot start as a late dependency of node.
 SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
 .PHONY: check-sanitized fuzz clean-fuzz
 check-sanitized:
 	$(MAKE) check \
-		TESTS='$(filter-out %/ring_races.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
+		TESTS='$(filter-out %/ring_races.sh %/node.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
 		check_PROGRAMS='$(filter $(SANITIZED_FOLDERS),$(check_PROGRAMS))' \
 		check_LTLIBRARIES='$(filter $(SANITIZED_FOLDERS),$(check_LTLIBRARIES))'
