@@ -56,7 +56,7 @@ time             time                test -x /usr/bin/time
 libc6-dbg        glibc-debuginfo     has_libc_debug_file
 '
 
-has_header() { echo "#include <$1>" | gcc -E -; }
+has_header() { gcc -E - <<<"#include <$1>"; }
 
 has_libc_debug_file() {
   local id
