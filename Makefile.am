@@ -39,3 +39,5 @@ include src/local.mk
 include src/cli/local.mk
 include tests/local.mk
 include bench/local.mk
+include examples/local.mk
+include packaging/local.mk

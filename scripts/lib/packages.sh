@@ -46,6 +46,10 @@ npm              npm                 command -v npm
 node-typescript  typescript          command -v tsc
 chromium         chromium            command -v chromium || command -v chromium-browser
 rustc            rust                rustc --version
+rustfmt          rustfmt             rustfmt --version
+pyflakes3        python3-pyflakes    command -v pyflakes3
+cmake            cmake               command -v cmake
+curl             curl                command -v curl
 redis-server     redis               command -v redis-server
 redis-tools      redis               command -v redis-benchmark
 llvm             llvm                command -v llvm-symbolizer && command -v llvm-dwp

@@ -128,7 +128,7 @@ our_headers_serve_c_and_cxx() {
 }
 
 an_installed_copy_finds_libcpuprof_wherever_it_is_put() {
-  MAKEFLAGS='' make -C "$BUILDDIR" install DESTDIR="$PWD/stage" >install.out 2>&1 ||
+  MAKEFLAGS='' flock "$BUILDDIR" make -C "$BUILDDIR" install DESTDIR="$PWD/stage" >install.out 2>&1 ||
     fail "$(tail -n 30 install.out)"
   local folder flags
   folder=$(dirname "$(find "$PWD/stage" -name libprofiler.so.0)")

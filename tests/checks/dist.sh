@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The archive holds every file that git tracks.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+
+require git
+[[ -e $SRCDIR/.git ]] || { echo "skipped: the source is not a git clone" && exit 77; }
+
+MAKEFLAGS='' make -C "$BUILDDIR" distdir distdir="$SCRATCH/dist" >dist.out 2>&1 ||
+  fail "$(tail -n 30 dist.out)"
+git -C "$SRCDIR" ls-files | grep -vxF .gitignore | sort >tracked.txt
+find dist -type f -printf '%P\n' | sort >packed.txt
+missing=$(comm -23 tracked.txt packed.txt)
+[[ -z $missing ]] || fail "list these in a local.mk: $missing"

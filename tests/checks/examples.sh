@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Each example builds without a warning and finds its own work. A missing compiler skips its example.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+
+examples=$SRCDIR/examples
+flags=(-Wall -Wextra -pedantic -Werror -I"$SRCDIR/include" -L"$BUILDDIR/.libs" -lcpuprof)
+run() { LD_LIBRARY_PATH=$BUILDDIR/.libs timeout 120 "$@"; }
+has() { "$@" --version >/dev/null 2>&1 || { echo "skipped: $1 is not installed" && false; }; }
+
+c_names_its_hot_function() {
+  $CC -std=c11 -o example "$examples/profile.c" "${flags[@]}"
+  run ./example top.txt
+  expect_match '\bspin\b' top.txt
+  expect_failure missing/top.txt run ./example missing/top.txt
+}
+
+cxx_gives_each_phase_its_time() {
+  local compiler
+  read -ra compiler <<<"${CXX:-c++}"
+  has "${compiler[@]}" || return 0
+  "${compiler[@]}" -std=c++11 -o example "$examples/scopes.cc" "${flags[@]}"
+  run ./example >phases.txt
+  expect_match '^parse: [1-9][0-9]+ ms' phases.txt
+  expect_match '^render: [1-9][0-9]+ ms' phases.txt
+}
+
+python_shows_the_interpreter() {
+  has /usr/bin/python3 || return 0
+  run /usr/bin/python3 "$examples/native.py" top.txt
+  expect_match PyEval_EvalFrame top.txt
+}
+
+rust_names_its_hot_function() {
+  has rustc || return 0
+  MAKEFLAGS='' rustc -D warnings -o example "$examples/profile.rs" -L "$BUILDDIR/.libs"
+  run ./example top.txt
+  expect_match 'profile::collatz_steps' top.txt
+}
+
+run_tests c_names_its_hot_function cxx_gives_each_phase_its_time python_shows_the_interpreter \
+  rust_names_its_hot_function

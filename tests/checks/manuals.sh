@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# The man pages and the completion know all that the command, the headers and the docs do.
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+# shellcheck source=packaging/bash/cpuprof
+source "$SRCDIR/packaging/bash/cpuprof"
+
+cpuprof=$BUILDDIR/cpuprof
+commands=$("$cpuprof" --help | awk '/^  [a-z]/ { print $1 }')
+[[ $commands == *record* ]] || fail "no commands in --help"
+
+options_of() { "$cpuprof" "$1" --help | grep -E '^ +-' | cut -c7- | grep -oE -- '^--[a-z0-9-]+'; }
+
+# completions WORD...: what is offered for the last word.
+completions() {
+  COMP_WORDS=(cpuprof "$@") COMP_CWORD=$#
+  _cpuprof "$cpuprof"
+  printf '%s\n' "${COMPREPLY[@]}"
+}
+
+# expect_words FILE: it has each of the words on stdin.
+expect_words() {
+  local missing
+  sort -u >wanted.txt
+  [[ -s wanted.txt ]] || fail "nothing to look for in $1"
+  missing=$(sed 's/\\-/-/g; s/\\f[BIRP]/ /g' "$1" | grep -oE '[A-Za-z0-9_-]+' | sort -u |
+    comm -13 - wanted.txt)
+  [[ -z $missing ]] || fail "$1 lacks: $missing"
+}
+
+completion_offers_every_command_and_option() {
+  local command
+  completions '' >offered.txt
+  expect_words offered.txt <<<"$commands"
+  for command in $commands; do
+    diff <(options_of "$command") <(completions "$command" --) || fail "options of $command"
+  done
+  [[ $(completions rec) == record ]] || fail "'rec' is not completed"
+  [[ -z $(completions record -- ls --) ]] || fail "the program's options are taken for ours"
+}
+
+page_1_has_every_command_and_option() {
+  local command
+  grep '^\.SS' "$SRCDIR/man/cpuprof.1" >headings.txt
+  expect_words headings.txt <<<"$commands"
+  for command in $commands; do options_of "$command"; done | expect_words "$SRCDIR/man/cpuprof.1"
+}
+
+page_3_has_every_function() {
+  cat "$SRCDIR"/include/cpuprof.h "$SRCDIR"/include/cpuprof/*.h | grep -E '^[a-z]' |
+    grep -oE 'cpuprof_[a-z_]+\(' | tr -d '(' | expect_words "$SRCDIR/man/cpuprof.3"
+}
+
+page_7_has_every_variable() {
+  grep -ohE 'CPUPROFILE[A-Z_]*' "$SRCDIR/docs/environment.md" | grep -v '_$' |
+    expect_words "$SRCDIR/man/cpuprof.7"
+}
+
+run_tests completion_offers_every_command_and_option page_1_has_every_command_and_option \
+  page_3_has_every_function page_7_has_every_variable
