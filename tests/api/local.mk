@@ -18,7 +18,7 @@ tests_api_tree_test_SOURCES = tests/api/tree_test.c src/api/call.c src/api/handl
 	src/api/functions.c src/api/nodes.c $(EXAMPLE_FILES) $(ALLOCATION_FILES)
 tests_api_tree_test_CFLAGS = $(TEST_CFLAGS)
 tests_api_tree_test_LDFLAGS = $(ALLOCATION_WRAP)
-tests_api_tree_test_LDADD = $(UNIT_LIBS)
+tests_api_tree_test_LDADD = libengine.la $(UNIT_LIBS)
 
 tests_api_labels_test_SOURCES = tests/api/labels_test.c $(API_FILES)
 tests_api_labels_test_CFLAGS = $(TEST_CFLAGS)
