@@ -1,6 +1,7 @@
 # `make bench` runs each of BENCHMARKS in turn, and fails if any missed a target. A benchmark is a
 # program or a script that prints its ratios against a peer; race.h does that for programs.
 BENCHMARKS =
+EXTRA_LTLIBRARIES =
 BENCH_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -I$(srcdir)/tests
 RACE_FILES = bench/race.c bench/race.h
 
@@ -9,7 +10,25 @@ EXTRA_PROGRAMS += bench/walk
 CLEANFILES += bench/walk
 bench_walk_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
 bench_walk_LDADD = libengine.la libcore.la
-bench_walk_SOURCES = bench/walk.c $(RACE_FILES)
+bench_walk_SOURCES = bench/walk.c bench/chain.h $(RACE_FILES)
+
+BENCHMARKS += $(srcdir)/bench/samples.sh $(srcdir)/bench/copies.sh $(srcdir)/bench/process.sh \
+	$(srcdir)/bench/answer.sh
+EXTRA_DIST += bench/samples.sh bench/copies.sh bench/process.sh bench/answer.sh bench/rounds.sh
+EXTRA_PROGRAMS += bench/host
+EXTRA_LTLIBRARIES += bench/handler_meter.la bench/copy_meter.la
+CLEANFILES += bench/host bench/handler_meter.la bench/copy_meter.la
+bench_host_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
+bench_host_SOURCES = bench/host.c bench/chain.h
+bench_handler_meter_la_CFLAGS = $(BENCH_CFLAGS)
+bench_handler_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere -Wl,-z,now
+bench_handler_meter_la_SOURCES = bench/handler_meter.c
+bench_copy_meter_la_CFLAGS = $(BENCH_CFLAGS)
+bench_copy_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
+	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now -Wl,--wrap=record_sample -Wl,--wrap=unwinder_finish
+bench_copy_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
+bench_copy_meter_la_SOURCES = bench/copy_meter.c
+bench: | bench/host bench/handler_meter.la bench/copy_meter.la
 
 BENCHMARKS += bench/labels
 EXTRA_PROGRAMS += bench/labels
@@ -27,7 +46,7 @@ bench_memory_SOURCES = bench/memory.c
 
 BENCHMARKS += $(srcdir)/bench/checkpoints.sh
 EXTRA_DIST += bench/checkpoints.sh
-EXTRA_LTLIBRARIES = bench/checkpoint_meter.la
+EXTRA_LTLIBRARIES += bench/checkpoint_meter.la
 CLEANFILES += bench/checkpoint_meter.la
 bench_checkpoint_meter_la_CFLAGS = $(BENCH_CFLAGS)
 bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \

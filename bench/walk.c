@@ -1,5 +1,6 @@
 /* Our walk beside libunwind's, libgcc's and a walk by frame pointers, on one warm stack of 64
  * distinct functions: first built without frame pointers, then with them. */
+#include "chain.h"
 #include "race.h"
 #include "unwind/own_stack.h"
 
@@ -8,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
-
-#define FRAME __attribute__((noinline))
-#define ESCAPE(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 enum { CHAIN_DEPTH = 64, CHANGED_FRAMES = 4, MAX_DEPTH = 128 };
 
@@ -155,33 +153,8 @@ FRAME static void measure(void) {
   missed |= !race_print_ratio(&all[WARM], &all[LIBUNWIND], 4);
   race_print_ratio(&all[COLD], &all[LIBGCC], 0);
   if (has_frame_pointers)
-    race_print_ratio(&all[WARM], &all[POINTERS], 0);
+    missed |= !race_print_ratio(&all[WARM], &all[POINTERS], 1 / 1.5);
 }
-
-/* The functions of a chain differ in the size of their frames. Asking for the address of a frame
- * gives it a frame pointer. */
-#define LINK(name, callee, words, framed)                                                          \
-  FRAME static void name(void) {                                                                   \
-    void *locals[words];                                                                           \
-    ESCAPE((framed) ? __builtin_frame_address(0) : NULL);                                          \
-    callee();                                                                                      \
-    ESCAPE(locals);                                                                                \
-  }
-#define CHAIN_4(name, callee, framed)                                                              \
-  LINK(name##a, callee, 1, framed)                                                                 \
-  LINK(name##b, name##a, 12, framed)                                                               \
-  LINK(name##c, name##b, 4, framed)                                                                \
-  LINK(name, name##c, 7, framed)
-#define CHAIN_16(name, callee, framed)                                                             \
-  CHAIN_4(name##e, callee, framed)                                                                 \
-  CHAIN_4(name##f, name##e, framed)                                                                \
-  CHAIN_4(name##g, name##f, framed)                                                                \
-  CHAIN_4(name, name##g, framed)
-#define CHAIN_64(name, callee, framed)                                                             \
-  CHAIN_16(name##h, callee, framed)                                                                \
-  CHAIN_16(name##i, name##h, framed)                                                               \
-  CHAIN_16(name##j, name##i, framed)                                                               \
-  CHAIN_16(name, name##j, framed)
 
 CHAIN_64(bare_, measure, false)
 CHAIN_64(framed_, measure, true)
