@@ -2,6 +2,9 @@
 
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, DATAREL = 0x30 };
 
+/* A search reads its last steps at once, since a read costs more than copying this many. */
+enum { BLOCK_ENTRIES = 256 };
+
 /* The one form that linkers write. */
 struct table_header {
   uint8_t version, pointer_encoding, count_encoding, entry_encoding;
@@ -26,21 +29,27 @@ static bool entry_find(const Elf64_Phdr *table, const struct elf_source *source,
       header.entry_encoding != (DATAREL | SDATA4) ||
       header.count > (table->p_filesz - sizeof header) / sizeof *found)
     return false;
+  const uint64_t entries = table->p_offset + sizeof header;
+  struct table_entry block[BLOCK_ENTRIES];
   size_t low = 0;
-  for (size_t high = header.count; low < high;) {
+  size_t high = header.count;
+  while (high - low > BLOCK_ENTRIES) {
     const size_t middle = low + (high - low) / 2;
-    struct table_entry entry;
-    if (!elf_source_read(source, table->p_offset + sizeof header + middle * sizeof entry, &entry,
-                         sizeof entry))
+    if (!elf_source_read(source, entries + middle * sizeof *block, block, sizeof *block))
       return false;
-    if (address_add(table->p_vaddr, entry.function) <= address) {
-      *found = entry;
-      low = middle + 1;
-    } else {
+    if (address_add(table->p_vaddr, block->function) <= address)
+      low = middle;
+    else
       high = middle;
-    }
   }
-  return low != 0;
+  size_t count = high - low;
+  if (!elf_source_read(source, entries + low * sizeof *block, block, count * sizeof *block))
+    return false;
+  while (count > 0 && address_add(table->p_vaddr, block[count - 1].function) > address)
+    count--;
+  if (count > 0)
+    *found = block[count - 1];
+  return count > 0;
 }
 
 /* A description has a length, a link, the start and the size. The start is known already, so it

@@ -112,6 +112,7 @@ int code_file_open(struct code_file *file) {
 }
 
 void code_file_close(struct code_file *file) {
+  file->last_bounds = (struct function_bounds){0};
   binary_close(file->binary);
   if (file->debug != NULL)
     binary_close(file->debug);
@@ -232,11 +233,14 @@ int code_file_name(struct code_file *file, uint64_t address, const char **name) 
                                       : plt_name(file, address, name);
 }
 
-uint64_t code_file_function_start(const struct code_file *file, uint64_t address) {
+uint64_t code_file_function_start(struct code_file *file, uint64_t address) {
+  if (address >= file->last_bounds.start && address < file->last_bounds.limit)
+    return file->last_bounds.start;
   struct function_bounds bounds;
   if (!file->is_open ||
       !function_bounds_find(&file->binary->image, &file->binary->source, address, &bounds))
     return address;
+  file->last_bounds = bounds;
   if (address < bounds.limit)
     return bounds.start;
   /* A gap in the vDSO is one routine in assembly. Elsewhere it may hold many functions. */

@@ -3,6 +3,7 @@
 #ifndef CPUPROF_SYMBOL_CODE_FILE_H
 #define CPUPROF_SYMBOL_CODE_FILE_H
 
+#include "elf/function_bounds.h"
 #include "elf/mini_debug.h"
 #include "symbol/binary.h"
 #include "symbol/symbolizer.h"
@@ -14,6 +15,7 @@ struct code_file {
   struct mini_debug mini;
   bool has_stand_in, debug_searched, mini_loaded;
   bool is_open, debug_is_open;
+  struct function_bounds last_bounds; /* found since it was opened; or empty */
   struct buffer text;
   char path[]; /* as the profile has it */
 };
@@ -41,7 +43,7 @@ bool code_file_link_address(const struct code_file *file, const struct mapping *
 int code_file_name(struct code_file *file, uint64_t address, const char **name);
 
 /* The start of the function that holds an address, or else the address. */
-uint64_t code_file_function_start(const struct code_file *file, uint64_t address);
+uint64_t code_file_function_start(struct code_file *file, uint64_t address);
 
 /* As symbolizer_dwarf_path. */
 int code_file_dwarf_path(struct code_file *file, struct buffer *path);

@@ -29,6 +29,7 @@ struct symbolizer {
 
 /* A location that waits for its name. */
 struct request {
+  uint64_t address;
   uint32_t mapping, location;
 };
 
@@ -165,8 +166,17 @@ static int location_set_offset(struct symbolizer *symbolizer, struct profile *pr
   return location_set_name(profile, location, (const char *)text->data);
 }
 
+/* Requests come in order of address, so a symbol is often that of the function made last. */
+static int function_of_symbol(struct profile *profile, const char *symbol, int *last_function) {
+  if (*last_function < 0 ||
+      strcmp(symbol,
+             profile_string(profile, profile->functions.items[*last_function].system_name)) != 0)
+    *last_function = demangle_add_function(profile, symbol, NULL, 0);
+  return *last_function;
+}
+
 static int location_name(struct symbolizer *symbolizer, struct profile *profile, uint32_t index,
-                         struct code_file *file) {
+                         struct code_file *file, int *last_function) {
   const struct location *location = &profile->locations.items[index];
   const struct mapping *mapping = &profile->mappings.items[location->mapping];
   const bool is_new = location->line_count == 0;
@@ -179,7 +189,8 @@ static int location_name(struct symbolizer *symbolizer, struct profile *profile,
     const char *name = NULL;
     const int status = code_file_name(file, address, &name);
     if (status == 0)
-      return location_set_function(profile, index, demangle_add_function(profile, name, NULL, 0));
+      return location_set_function(profile, index,
+                                   function_of_symbol(profile, name, last_function));
     if (status != -ENOENT)
       return status;
     address = code_file_function_start(file, address);
@@ -194,8 +205,9 @@ static int requests_serve(struct symbolizer *symbolizer, struct profile *profile
   if (file == NULL)
     return -ENOMEM;
   int status = code_file_open(file);
+  int last_function = -1;
   for (size_t i = 0; i < count && status == 0; i++)
-    status = location_name(symbolizer, profile, requests[i].location, file);
+    status = location_name(symbolizer, profile, requests[i].location, file, &last_function);
   code_file_close(file);
   return status;
 }
@@ -206,6 +218,8 @@ static int request_compare(const void *a, const void *b, void *context) {
   const struct request *right = b;
   if (left->mapping != right->mapping)
     return left->mapping < right->mapping ? -1 : 1;
+  if (left->address != right->address)
+    return left->address < right->address ? -1 : 1;
   return (left->location > right->location) - (left->location < right->location);
 }
 
@@ -233,7 +247,8 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
     if (location->mapping == PROFILE_NO_MAPPING ||
         profile->mappings.items[location->mapping].path == 0)
       status = is_new ? location_set_name(profile, (uint32_t)i, UNKNOWN_NAME) : 0;
-    else if (!ARRAY_PUSH(&requests, (struct request){location->mapping, (uint32_t)i}))
+    else if (!ARRAY_PUSH(&requests,
+                         (struct request){location->address, location->mapping, (uint32_t)i}))
       status = -ENOMEM;
   }
   if (status == 0 && requests.count != 0)
