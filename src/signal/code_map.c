@@ -80,6 +80,13 @@ static void cache_rule(uintptr_t address, struct rule rule) {
   atomic_store_explicit(code_cache_slot(address), entry, memory_order_relaxed);
 }
 
+/* On aarch64 the trampoline is two instructions without CFI. */
+static bool is_in_signal_return(uintptr_t address) {
+  const uintptr_t start =
+      MACHINE_HAS_LR ? atomic_load_explicit(&code_map.signal_return, memory_order_relaxed) : 0;
+  return start != 0 && address + 1 - start <= 8;
+}
+
 struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
   uint64_t entry;
   lookup->module = NULL;
@@ -89,7 +96,7 @@ struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
   /* These two are entered by a return, so the byte before them belongs to other code. */
   if (address + 1 == code_map.fiber_entry)
     return (struct rule){.kind = RULE_END};
-  if (address + 1 == code_map.signal_return)
+  if (is_in_signal_return(address))
     return (struct rule){.kind = RULE_SIGNAL};
 
   if (!find_module(lookup, address)) {

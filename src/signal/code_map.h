@@ -37,10 +37,10 @@ struct dl_find_object;
 struct code_map {
   _Atomic uint64_t cache[CODE_CACHE_SIZE]; /* first, which saves a walk one addition a frame */
   int (*find_object)(void *address, struct dl_find_object *result); /* glibc's, signal-safe */
-  uintptr_t fiber_entry;    /* the return address that makecontext gives a new stack */
-  uintptr_t signal_return;  /* the kernel's signal trampoline, where it has no CFI */
-  _Atomic uint32_t unloads; /* calls of dlclose that we have seen */
-  _Atomic bool full;        /* no more modules can be added: guess in unknown ones */
+  uintptr_t fiber_entry;           /* the return address that makecontext gives a new stack */
+  _Atomic uintptr_t signal_return; /* aarch64's trampoline, which any handler may note (relaxed) */
+  _Atomic uint32_t unloads;        /* calls of dlclose that we have seen */
+  _Atomic bool full;               /* no more modules can be added: guess in unknown ones */
   _Atomic(struct code_module *) modules[CODE_MODULE_SLOTS]; /* open addressing by map_start */
 };
 

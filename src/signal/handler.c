@@ -1,5 +1,6 @@
 #include "signal/handler.h"
 
+#include "signal/code_map.h"
 #include "signal/forward.h"
 #include "signal/record.h"
 
@@ -52,6 +53,11 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
     forward_sigprof(signal, info, context);
     return;
   }
+  /* Where the context lies shows that the kernel called us, and no handler that chains to ours. */
+  if (MACHINE_HAS_LR && (char *)__builtin_dwarf_cfa() + MACHINE_SIGNAL_CONTEXT == context)
+    atomic_store_explicit(&code_map.signal_return,
+                          machine_strip_signature((uintptr_t)__builtin_return_address(0)),
+                          memory_order_relaxed);
   /* A signal may still arrive after its clock, or its thread's slot, is gone. */
   struct thread_slot *slot = thread_slot_find(machine_tid());
   if (slot == NULL)

@@ -256,6 +256,17 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
   return result;
 }
 
+/* On aarch64 a frame record may lie anywhere in its frame, so a guess gives only a lower bound for
+ * the caller's sp. The caller's rule says how far above sp its own record lies. */
+static void settle_guessed_sp(struct walk *walk) {
+  struct registers *registers = &walk->registers;
+  const struct rule rule = find_rule(walk->walker, registers->pc - 1);
+  const uintptr_t sp = registers->fp + 8 * (uintptr_t)rule.fp_slot - (uintptr_t)rule.cfa_offset;
+  if (rule.kind == RULE_SP && rule.ra_slot != 0 && rule.fp_slot == rule.ra_slot + 1 &&
+      sp - registers->sp < MAX_CHECKED_FRAME)
+    registers->sp = sp;
+}
+
 /* The one place where a return address becomes an address inside its call. */
 static struct walk_frame frame_of(const struct walk *walk, struct rule rule) {
   return frame_at(frame_address(walk->registers.pc - !walk->interrupted), walk->registers.sp,
@@ -298,6 +309,8 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
       return finish(&walk, 0, WALK_COMPLETE);
     if (result == STEP_FAILED || walk.at == walker->fresh + WALK_MAX_DEPTH - 1)
       return finish(&walk, 0, WALK_TRUNCATED);
+    if (MACHINE_HAS_LR && rule.kind == RULE_GUESS)
+      settle_guessed_sp(&walk);
     walk.interrupted = result == STEP_INTERRUPTED;
     *++walk.at = frame_of(&walk, rule);
   }

@@ -1,5 +1,7 @@
 #include "unwind/cfi_space.h"
 
+#include "unwind/cfi_signing.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -7,6 +9,22 @@
 #define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
                               unw_proc_info_t *info, int need_unwind_info, void *argument);
+
+/* Of the CIE and the FDE that were found last. */
+static struct cfi_program programs[2];
+
+/* In libunwind 1.6 to 1.8, the record of an FDE begins with the bounds of both programs. */
+static void note_programs(const unw_word_t *bounds) {
+  for (size_t i = 0; i < 2; i++)
+    programs[i] = (struct cfi_program){bounds[2 * i], bounds[2 * i + 1], bounds[2 * i]};
+}
+
+static unw_word_t without_signing(const struct cfi_space *space, uintptr_t address,
+                                  unw_word_t word) {
+  for (size_t i = 0; MACHINE_HAS_LR && i < 2; i++)
+    word = cfi_signing_hide(&programs[i], space->target, address, word);
+  return word;
+}
 
 static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_info_t *info,
                           int need_unwind_info, void *argument) {
@@ -19,7 +37,13 @@ static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_in
   search.u.rti.segbase = table.header;
   search.u.rti.table_data = table.entries;
   search.u.rti.table_len = table.count * sizeof(struct cfi_entry) / sizeof(unw_word_t);
-  return dwarf_search_unwind_table(addresses, ip, &search, info, need_unwind_info, argument);
+  if (MACHINE_HAS_LR)
+    memset(programs, 0, sizeof programs);
+  const int result =
+      dwarf_search_unwind_table(addresses, ip, &search, info, need_unwind_info, argument);
+  if (MACHINE_HAS_LR && result >= 0 && need_unwind_info && info->unwind_info != NULL)
+    note_programs(info->unwind_info);
+  return result;
 }
 
 static void put_unwind_info(unw_addr_space_t addresses, unw_proc_info_t *info, void *argument) {
@@ -39,6 +63,17 @@ static bool read_range(const struct stack_range *range, uintptr_t address, unw_w
   return true;
 }
 
+static bool read_unaligned_code(const struct cfi_target *target, uintptr_t address,
+                                unw_word_t *word) {
+  const uintptr_t skew = address % sizeof *word;
+  uintptr_t words[2];
+  if (!target->read_code(address - skew, &words[0]) ||
+      !target->read_code(address - skew + sizeof *word, &words[1]))
+    return false;
+  memcpy(word, (const uint8_t *)words + skew, sizeof *word);
+  return true;
+}
+
 __attribute__((no_sanitize("address"))) static int access_mem(unw_addr_space_t addresses,
                                                               unw_word_t address, unw_word_t *word,
                                                               int write, void *argument) {
@@ -49,7 +84,7 @@ __attribute__((no_sanitize("address"))) static int access_mem(unw_addr_space_t a
   /* libunwind comes here for every byte of CFI. */
   if (LIKELY(address - space->target->stable_low < space->target->stable_size &&
              address % 8 == 0)) {
-    *word = *(const unw_word_t *)address;
+    *word = without_signing(space, address, *(const unw_word_t *)address);
     return 0;
   }
   if (space->view == NULL && address >= PROBE_REGISTER(0) / 2) {
@@ -59,7 +94,13 @@ __attribute__((no_sanitize("address"))) static int access_mem(unw_addr_space_t a
   if (space->view != NULL && (read_range(&space->view->own, address, word) ||
                               read_range(&space->view->other, address, word)))
     return 0;
-  return address % sizeof *word == 0 && space->target->read_code(address, word) ? 0 : -UNW_EINVAL;
+  /* On aarch64 libunwind looks at pc for the signal trampoline, and goes astray if it cannot. */
+  if (MACHINE_HAS_LR && address % sizeof *word != 0)
+    return read_unaligned_code(space->target, address, word) ? 0 : -UNW_EINVAL;
+  if (address % sizeof *word != 0 || !space->target->read_code(address, word))
+    return -UNW_EINVAL;
+  *word = without_signing(space, address, *word);
+  return 0;
 }
 
 static int access_reg(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *word, int write,

@@ -11,6 +11,7 @@ pkglib_LTLIBRARIES += cpuprof-unwind.la
 cpuprof_unwind_la_SOURCES = \
 	src/unwind/cfi.c \
 	src/unwind/cfi_probe.c \
+	src/unwind/cfi_signing.c src/unwind/cfi_signing.h \
 	src/unwind/cfi_space.c src/unwind/cfi_space.h
 cpuprof_unwind_la_LDFLAGS = -module -avoid-version
 cpuprof_unwind_la_LIBADD = $(UNWIND_LIBS)

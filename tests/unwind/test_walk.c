@@ -175,6 +175,39 @@ TEST(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost) {
   }
 }
 
+#if defined(__aarch64__)
+/* Both call their first argument with their second. In the CFI of the first, 0x2d is the opcode for
+ * signing, and also the operand that says where x30 is saved. */
+void call_signed(void (*function)(const struct call *), const struct call *call);
+void call_without_cfi(void (*function)(const struct call *), const struct call *call);
+__asm__(".pushsection .text; .balign 16; .globl call_signed, call_without_cfi\n"
+        "call_signed: .cfi_startproc; hint 25; .cfi_escape 0x2d\n"
+        "  stp x29, x30, [sp, -368]!\n"
+        "  .cfi_def_cfa_offset 368; .cfi_offset 29, -368; .cfi_offset 30, -360\n"
+        "  mov x29, sp; mov x2, x0; mov x0, x1; blr x2\n"
+        "  ldp x29, x30, [sp], 368; hint 29; ret; .cfi_endproc; .balign 16\n"
+        "call_without_cfi: stp x29, x30, [sp, -368]!\n"
+        "  mov x29, sp; mov x2, x0; mov x0, x1; blr x2\n"
+        "  ldp x29, x30, [sp], 368; ret; .balign 16; .popsection");
+
+FRAME static void walk_through(void (*caller)(void (*)(const struct call *), const struct call *)) {
+  caller(sample, NULL);
+  assert_int_equal(result, WALK_COMPLETE);
+  assert_int_equal(walk_frames(&forgetful)[2].sp - walk_frames(&forgetful)[1].sp, 368);
+  assert_int_equal(walk_frames(&forgetful)[3].frame + 1, (uintptr_t)__builtin_return_address(0));
+}
+
+TEST(a_function_that_signs_its_return_address_is_left_by_its_cfi) {
+  struct code_lookup lookup = {0};
+  walk_through(call_signed);
+  const struct rule rule = code_map_rule(&lookup, walk_frames(&forgetful)[1].frame);
+  assert_int_equal(rule.kind, RULE_SP);
+  assert_int_equal(rule.ra_slot, 0x2d);
+}
+
+TEST(the_caller_of_a_function_without_cfi_gets_its_true_sp) { walk_through(call_without_cfi); }
+#endif
+
 static int load(void **state __attribute__((unused))) {
   struct error error;
   char folder[PATH_MAX];
@@ -187,11 +220,15 @@ static int load(void **state __attribute__((unused))) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(another_caller_in_the_same_slots_is_noticed),
-      cmocka_unit_test(a_frame_that_grew_over_its_old_callers_is_noticed),
-      cmocka_unit_test(memory_never_changes_the_walk_of_a_random_stack),
-      cmocka_unit_test(dead_frames_are_not_read_as_the_host_may_have_protected_them),
-      cmocka_unit_test(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost),
+    cmocka_unit_test(another_caller_in_the_same_slots_is_noticed),
+    cmocka_unit_test(a_frame_that_grew_over_its_old_callers_is_noticed),
+    cmocka_unit_test(memory_never_changes_the_walk_of_a_random_stack),
+    cmocka_unit_test(dead_frames_are_not_read_as_the_host_may_have_protected_them),
+    cmocka_unit_test(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost),
+#if defined(__aarch64__)
+    cmocka_unit_test(a_function_that_signs_its_return_address_is_left_by_its_cfi),
+    cmocka_unit_test(the_caller_of_a_function_without_cfi_gets_its_true_sp),
+#endif
   };
   return cmocka_run_group_tests(tests, load, NULL);
 }
