@@ -12,9 +12,11 @@ build_step() {
 }
 
 # build_tree ROOT FOLDER [CONFIGURE-ARGUMENT...]:
-# Leaves stdin and stdout alone. Concurrent calls take turns.
+# Makes the words of BUILD_TARGETS, or everything. Leaves stdin and stdout alone. Concurrent calls
+# take turns.
 build_tree() (
-  local source=$1 folder=$2
+  local source=$1 folder=$2 targets
+  read -ra targets <<<"${BUILD_TARGETS-}"
   mkdir -p "$folder" && cd "$folder" && exec 9>"$source/build/lock" && flock 9 || return
   [[ -e Makefile ]] || echo "Building in $folder"
   if [[ ! -x $source/configure || ! -e $source/Makefile.in ]]; then
@@ -22,5 +24,5 @@ build_tree() (
   fi
   # A relative path, because configure refuses a source folder with a space in its name.
   [[ -e Makefile ]] || build_step "$folder/configure.out" ../../configure "${@:3}" || return
-  build_step "$folder/make.out" make -j"$(nproc)"
+  build_step "$folder/make.out" make -j"$(nproc)" "${targets[@]}"
 ) </dev/null >&2
