@@ -112,6 +112,8 @@ class Server(unittest.TestCase):
                     "goroutine": "Type: threads.*Py_RunMain",
                     "profile?seconds=601": "400.*from 1 to 600"}
         with Host(probes=True) as host, ThreadPoolExecutor(4) as pool:
+            # Only a block far above the sampling rate is sure to be among those in use.
+            host.ask("globals().update(kept=bytearray(32 << 20))")
             host.ask("begin_work()")
             for pattern, text in zip(expected.values(), pool.map(host.pprof, expected)):
                 self.assertRegex(text, "(?s)" + pattern)

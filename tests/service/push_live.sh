@@ -77,7 +77,8 @@ retry_after_holds_even_at_exit() {
 # The host's output is written as its work ends, so the file's age is how long the exit took.
 a_stalled_server_stops_neither_sampling_nor_exit() {
   mock_start --then stall
-  CPUPROFILE_DIR=windows pushing 0.004 burn burn
+  # Several times as many windows with samples as the queue holds.
+  CPUPROFILE_DIR=windows CPUPROFILE_FREQUENCY=1000 pushing 0.004 burn burn burn burn
   local exit_ms=$(($(date +%s%3N) - $(date -r out +%s%3N)))
   ((exit_ms < 4000)) || fail "exit took $exit_ms ms, as if it had waited for the request"
   expect_one_warning 'oldest windows are being dropped'
