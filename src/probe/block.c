@@ -151,6 +151,7 @@ static void after_fork(bool in_child) {
 }
 
 const struct probe block_probe = {.default_rate = 10 * NS_PER_US,
+                                  .starts_by_itself = true,
                                   .attach = attach,
                                   .set_rate = set_rate,
                                   .snapshot = snapshot,

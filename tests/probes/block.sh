@@ -54,9 +54,16 @@ a_forked_child_counts_from_zero() {
   if grep wait_timedlock parent || grep wait_lock child; then fail "their waits are mixed"; fi
 }
 
+contended() { grep -o 'wait_[a-z]*' contention.folded | sort -u; }
+
 a_snapshot_can_have_only_the_contention_while_it_was_on() {
+  preloaded LD_PRELOAD="$BLOCK" CPUPROFILE_BLOCK_RATE=0 "$WAITS" contention
+  diff <(contended) <(printf '%s\n' wait_lock wait_rd)
+}
+
+it_is_on_from_the_moment_the_library_is_loaded() {
   preloaded LD_PRELOAD="$BLOCK" "$WAITS" contention
-  diff <(grep -o 'wait_[a-z]*' contention.folded | sort -u) <(printf '%s\n' wait_lock wait_rd)
+  (($(contended | wc -l) == 3)) || fail "the wait before the first call is missing: $(contended)"
 }
 
 without_the_wrappers_the_error_names_them() {
@@ -84,7 +91,7 @@ conditions_work_under_thread_sanitizer() {
   expect_match '^wait_cond ' stdout
 }
 
-run_tests conditions_work_under_thread_sanitizer \
+run_tests conditions_work_under_thread_sanitizer it_is_on_from_the_moment_the_library_is_loaded \
   every_lock_keeps_its_meaning every_way_of_waiting_has_its_kind_count_and_delay \
   waits_below_the_rate_are_scaled_up a_forked_child_counts_from_zero \
   a_snapshot_can_have_only_the_contention_while_it_was_on without_the_wrappers_the_error_names_them

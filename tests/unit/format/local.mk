@@ -31,7 +31,9 @@ tests_unit_format_load_test_LDFLAGS = $(ALLOCATION_WRAP)
 tests_unit_format_load_test_CFLAGS = $(TEST_CFLAGS)
 tests_unit_format_load_test_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += tests/fixtures/cpu.prof tests/fixtures/cpu.zst tests/fixtures/journal.prof \
-	tests/fixtures/wall.prof
+	tests/fixtures/wall.prof tests/fixtures/heap.prof tests/fixtures/heap.text \
+	tests/fixtures/block.prof tests/fixtures/threadcreate.prof tests/fixtures/threads.prof \
+	tests/fixtures/legacy-cpu.prof
 
 check_PROGRAMS += tests/unit/format/named_test
 TESTS += tests/unit/format/named_test tests/unit/format/named_files.sh

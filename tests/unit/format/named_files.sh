@@ -9,6 +9,11 @@ for name in cpu.folded cpu.speedscope.json; do
   [[ $(total "$fixtures/$name") == "$(total "$fixtures/cpu.prof")" ]]
 done
 # A .cpuprofile holds whole microseconds.
+# The other kinds of the first release. The totals are what Google's pprof reads.
+for expected in heap.prof=1000 heap.text=1000 block.prof=20923745 threadcreate.prof=1 \
+  threads.prof=1 legacy-cpu.prof=130000000; do
+  [[ $(total "$fixtures/${expected%=*}") == "${expected#*=}" ]]
+done
 total_ns=$(total "$fixtures/cpu.prof")
 [[ $(total --type wall "$fixtures/cpu.cpuprofile") == "$((total_ns / 1000 * 1000))" ]]
 
