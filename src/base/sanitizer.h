@@ -20,6 +20,10 @@ __attribute__((weak, visibility("default"))) void __tsan_ignore_thread_begin(voi
 __attribute__((weak, visibility("default"))) void __tsan_ignore_thread_end(void);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
+static inline _Bool sanitizer_watches_threads(void) {
+  return !SANITIZED && __tsan_ignore_thread_begin;
+}
+
 static inline void sanitizer_look_away(void) {
   if (!SANITIZED && __tsan_ignore_thread_begin)
     __tsan_ignore_thread_begin();

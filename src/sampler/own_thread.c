@@ -10,6 +10,7 @@
 #include <linux/capability.h>
 #include <linux/close_range.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -41,6 +42,10 @@ static bool leave_host_descriptors(void) {
     return false;
   for (int fd = 0; fd <= STDERR_FILENO && !SANITIZED; fd++)
     machine_syscall(SYS_openat, AT_FDCWD, (long)"/", O_PATH | O_CLOEXEC, 0);
+  /* A host's ThreadSanitizer knows of one table, and takes equal numbers for one descriptor. */
+  const long first_free = sanitizer_watches_threads() ? MIN(sysconf(_SC_OPEN_MAX) / 2, 512) : 0;
+  for (long fd = STDERR_FILENO + 1; fd < first_free; fd++)
+    machine_syscall(SYS_dup, STDIN_FILENO, 0, 0, 0);
   return true;
 }
 
