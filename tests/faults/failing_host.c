@@ -1,5 +1,5 @@
-/* A host with the library linked in, in which allocation number $FAIL_ALLOCATION or file operation
- * number $FAIL_FILE fails, counting from before the library's constructor.
+/* A host with the library linked in, in which use number $FAIL_NTH of $FAIL_CALL fails, counting
+ * from before the library's constructor. The call is a file operation, or "allocation".
  *
  *   failing_host wait FILE   burns, waits, and says whether a checkpoint has made FILE
  *   failing_host api FILE    takes a profile through the API, and repeats a call that fails
@@ -22,14 +22,15 @@ enum { BURN_MS = 25, CHECKPOINT_WAIT_US = 1300000 };
 
 static BURNER(burn_while_failing);
 
-static long number_in(const char *variable) {
-  const char *text = getenv(variable);
-  return text != NULL ? strtol(text, NULL, 10) : 0;
-}
-
 __attribute__((constructor(101))) static void faults_arm(void) {
-  allocation_fail_nth(number_in("FAIL_ALLOCATION"));
-  file_fault_at(number_in("FAIL_FILE"));
+  const char *call = getenv("FAIL_CALL");
+  const char *nth = getenv("FAIL_NTH");
+  if (call == NULL || nth == NULL)
+    return;
+  if (strcmp(call, "allocation") == 0)
+    allocation_fail_nth(strtol(nth, NULL, 10));
+  else
+    file_fault_at(call, strtol(nth, NULL, 10));
 }
 
 __attribute__((destructor(101))) static void faults_report(void) {
@@ -47,9 +48,6 @@ static int use_api(const char *path) {
   if (result < 0)
     return 1;
   burn_while_failing(BURN_MS);
-  /* How many reads come before the save depends on where samples fell, so it has its own count. */
-  if (number_in("FAIL_SAVE") > 0 && cpuprof_stop_to_file("missing/file") == -ENOENT)
-    file_fault_at(number_in("FAIL_SAVE"));
   result = cpuprof_stop_to_file(path);
   if (result == -EIO && strstr(cpuprof_last_error(), path) != NULL && access(path, F_OK) != 0)
     result = cpuprof_stop_to_file(path);

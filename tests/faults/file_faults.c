@@ -6,17 +6,23 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 static _Atomic long calls_left;
-static const char *_Atomic failed_call;
+static const char *_Atomic chosen_call, *_Atomic failed_call;
 
-void file_fault_at(long nth) { calls_left = nth; }
+void file_fault_at(const char *call, long nth) {
+  chosen_call = call;
+  calls_left = nth;
+}
+
 const char *file_fault_call(void) { return failed_call; }
 
 static bool call_fails(const char *name) {
-  if (atomic_fetch_sub(&calls_left, 1) != 1)
+  if (chosen_call == NULL || strcmp(name, chosen_call) != 0 ||
+      atomic_fetch_sub(&calls_left, 1) != 1)
     return false;
   failed_call = name;
   errno = EIO;
