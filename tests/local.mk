@@ -7,6 +7,9 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' CC='$(CC)' \
 	CXX='$(CXX)';
 
+# scripts/cross-check runs these.
+EXTRA_DIST += tests/emulated
+
 if HAVE_CMOCKA
 include tests/unit/base/local.mk
 include tests/unit/profile/local.mk

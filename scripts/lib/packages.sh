@@ -60,6 +60,12 @@ time             time                test -x /usr/bin/time
 libc6-dbg        glibc-debuginfo     has_libc_debug_file
 '
 
+readonly PACKAGES_CROSS='
+gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+libc6-dev-arm64-cross sysroot-aarch64-glibc test -e /usr/aarch64-linux-gnu/include/stdio.h
+qemu-user        qemu-user           command -v qemu-aarch64
+'
+
 has_header() { gcc -E - <<<"#include <$1>"; }
 
 has_libc_debug_file() {
@@ -88,10 +94,11 @@ packages_apt() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
 }
 
-# packages_install build|check: leaves stdin and stdout alone.
+# packages_install build|check|cross: leaves stdin and stdout alone.
 packages_install() {
   local list=$PACKAGES_BUILD missing
-  [[ $1 == build ]] || list+=$PACKAGES_CHECK
+  [[ $1 != check ]] || list+=$PACKAGES_CHECK
+  [[ $1 != cross ]] || list+=$PACKAGES_CROSS
   read -ra missing <<<"$(packages_missing debian "$list")"
   ((${#missing[@]})) || return 0
 

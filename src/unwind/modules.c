@@ -35,9 +35,12 @@ static bool is_permanent(const struct link_map *map) {
   return false;
 }
 
+/* A path that would be too long stays relative. */
 static void make_absolute(char path[PATH_MAX], const char *name) {
   const size_t length = name[0] != '/' && getcwd(path, PATH_MAX) != NULL ? strlen(path) : 0;
-  snprintf(path + length, PATH_MAX - length, "%s%s", length > 0 ? "/" : "", name);
+  if (length == 0 ||
+      (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) >= PATH_MAX - length)
+    snprintf(path, PATH_MAX, "%s", name);
 }
 
 static bool read_link(const char *link, char path[PATH_MAX]) {
@@ -52,6 +55,12 @@ static bool read_link(const char *link, char path[PATH_MAX]) {
   return true;
 }
 
+/* The first link is gone once the main thread has ended, and qemu-user points the second at itself.
+ */
+static bool read_program_path(char path[PATH_MAX]) {
+  return read_link("/proc/self/exe", path) || read_link("/proc/thread-self/exe", path);
+}
+
 void modules_init(void) {
   last_permanent = link_map_at((uintptr_t)gnu_get_libc_version());
   const struct link_map *libc = last_permanent;
@@ -64,10 +73,10 @@ void modules_init(void) {
   for (main_map = last_permanent; main_map != NULL && main_map->l_prev != NULL;)
     main_map = main_map->l_prev;
 
-  /* When the loader is run as a command, /proc names the loader. */
+  /* When the loader is run as a command, /proc names the loader. See find_path for the rest. */
   const char *name = (const char *)getauxval(AT_EXECFN);
-  if ((loader == NULL || !read_link("/proc/thread-self/exe", main_path)) && name != NULL)
-    make_absolute(main_path, name);
+  if ((loader == NULL || !read_program_path(main_path)) && name != NULL)
+    snprintf(main_path, sizeof main_path, "%s", name);
 }
 
 /* A relative name was relative to a directory that the host may have left, so ask the kernel. */

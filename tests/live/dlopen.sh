@@ -14,9 +14,19 @@ threads_older_and_newer_than_the_library_are_sampled() {
   expect_ms 'truncated|lost' out.folded 0 15
 }
 
+a_program_that_the_loader_runs_keeps_its_names_after_it_changes_folder() {
+  local loader
+  loader=$(readelf -l "$HOST" | sed -n 's/.*interpreter: \(.*\)]/\1/p')
+  cp "$HOST" host
+  mkdir elsewhere
+  timeout 120 "$loader" ./host "$LIBRARY" out.folded 100 elsewhere
+  expect_match ';main;burn_in_main' elsewhere/out.folded
+}
+
 a_missing_private_module_is_named() {
   cp -L "$LIBRARY" alone.so
   expect_failure '^ELIBACC: .*cpuprof-unwind' timeout 120 "$HOST" "$PWD/alone.so" out.folded 1
 }
 
-run_tests threads_older_and_newer_than_the_library_are_sampled a_missing_private_module_is_named
+run_tests threads_older_and_newer_than_the_library_are_sampled a_missing_private_module_is_named \
+  a_program_that_the_loader_runs_keeps_its_names_after_it_changes_folder

@@ -1,6 +1,8 @@
 /* Opens the library by dlopen, where it cannot wrap pthread_create, and profiles three threads.
  *
- *   dlopen_host LIBRARY OUTPUT MS */
+ *   dlopen_host LIBRARY OUTPUT MS [FOLDER]
+ *
+ * It changes to FOLDER first. */
 #include "live/support/burn.h"
 
 #include <cpuprof.h>
@@ -10,6 +12,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
 
@@ -40,7 +43,8 @@ static int report(void *library, int status) {
 int main(int argc, char **argv) {
   pthread_t older, newer;
   pthread_barrier_init(&started, NULL, 2);
-  if (argc != 4 || pthread_create(&older, NULL, older_main, NULL) != 0)
+  if (argc < 4 || (argc > 4 && chdir(argv[4]) != 0) ||
+      pthread_create(&older, NULL, older_main, NULL) != 0)
     return EXIT_FAILURE;
   ms = (int)strtol(argv[3], NULL, 10);
   void *library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
