@@ -37,6 +37,7 @@ libcore_la_SOURCES += \
 	src/format/reader.h \
 	src/format/speedscope_writer.c \
 	src/format/speedscope_writer.h \
+	src/format/symbol_list.c src/format/symbol_list.h \
 	src/format/text.c \
 	src/format/text.h \
 	src/format/time_unit.h \
