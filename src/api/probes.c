@@ -27,15 +27,18 @@ uint64_t probes_rate(enum probe_kind kind) {
 }
 
 static void before_fork(void) {
-  for (size_t kind = 0; kind < PROBE_KINDS; kind++)
+  for (size_t kind = 0; kind < PROBE_KINDS; kind++) {
+    lock_acquire(&probes[kind]->sites->lock);
     if (probes[kind]->before_fork != NULL)
       probes[kind]->before_fork();
+  }
 }
 
 static void after_fork(bool in_child) {
-  for (size_t kind = PROBE_KINDS; kind-- > 0;)
-    if (probes[kind]->after_fork != NULL)
-      probes[kind]->after_fork(in_child);
+  for (size_t kind = PROBE_KINDS; kind-- > 0;) {
+    probes[kind]->after_fork(in_child);
+    lock_release(&probes[kind]->sites->lock);
+  }
 }
 
 static void attach_once(void) {

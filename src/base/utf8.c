@@ -24,8 +24,8 @@ void utf8_append(struct buffer *out, const char *text) {
   while (*text != '\0') {
     const char *run = text;
     uint32_t code;
-    for (size_t length; (length = utf8_decode(text, &code)) > 0;)
-      text += length;
+    for (size_t length = 1; length > 0; text += length)
+      length = (uint8_t)(*text - 1) < 0x7f ? 1 : utf8_decode(text, &code);
     buffer_append(out, run, (size_t)(text - run));
     if (*text != '\0') {
       buffer_puts(out, UTF8_REPLACEMENT);

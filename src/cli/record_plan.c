@@ -8,7 +8,7 @@
 
 /* At exit most programs have freed what they used, so a heap shows what was allocated. */
 static const struct record_kind kinds[RECORD_KINDS] = {
-    {RECORD_CPU, "cpu", NULL, "CPUPROFILE", "CPUPROFILE_FREQUENCY", "frequency", NULL, 1000000,
+    {RECORD_CPU, "cpu", NULL, "CPUPROFILE_CPU", "CPUPROFILE_FREQUENCY", "frequency", NULL, 1000000,
      1000},
     {RECORD_HEAP, "heap", "libcpuprof-heap.so", "CPUPROFILE_HEAP", "CPUPROFILE_HEAP_RATE",
      "heap-rate", "alloc_space", INT_MAX, 0},

@@ -1,9 +1,11 @@
 #include "elf/function_bounds.h"
 
+#include "base/memory.h"
+
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, DATAREL = 0x30 };
 
 /* A search reads its last steps at once, since a read costs more than copying this many. */
-enum { BLOCK_ENTRIES = 256 };
+enum { BLOCK_ENTRIES = 128, PIVOTS = 2048 };
 
 /* The one form that linkers write. */
 struct table_header {
@@ -20,24 +22,48 @@ static uint64_t address_add(uint64_t base, int32_t distance) {
   return base + (uint64_t)(int64_t)distance;
 }
 
-static bool entry_find(const Elf64_Phdr *table, const struct elf_source *source, uint64_t address,
-                       struct table_entry *found) {
+void function_index_free(struct function_index *index) {
+  memory_free(index->pivots);
+  *index = (struct function_index){0};
+}
+
+/* Without memory for the pivots, each search reads them again. */
+static bool index_begin(struct function_index *index, const Elf64_Phdr *table,
+                        const struct elf_source *source) {
   struct table_header header;
   if (table->p_filesz < sizeof header ||
       !elf_source_read(source, table->p_offset, &header, sizeof header) || header.version != 1 ||
       (header.pointer_encoding & 7) != UDATA4 || header.count_encoding != UDATA4 ||
       header.entry_encoding != (DATAREL | SDATA4) ||
-      header.count > (table->p_filesz - sizeof header) / sizeof *found)
+      header.count > (table->p_filesz - sizeof header) / sizeof(struct table_entry))
     return false;
-  const uint64_t entries = table->p_offset + sizeof header;
+  index->count = header.count;
+  if (header.count > BLOCK_ENTRIES)
+    index->pivots = memory_alloc(PIVOTS * sizeof *index->pivots);
+  return true;
+}
+
+static bool entry_find(struct function_index *index, const Elf64_Phdr *table,
+                       const struct elf_source *source, uint64_t address,
+                       struct table_entry *found) {
+  if (index->count == 0 && !index_begin(index, table, source))
+    return false;
+  const uint64_t entries = table->p_offset + sizeof(struct table_header);
   struct table_entry block[BLOCK_ENTRIES];
   size_t low = 0;
-  size_t high = header.count;
-  while (high - low > BLOCK_ENTRIES) {
+  size_t high = index->count;
+  for (size_t node = 1; high - low > BLOCK_ENTRIES;) {
     const size_t middle = low + (high - low) / 2;
-    if (!elf_source_read(source, entries + middle * sizeof *block, block, sizeof *block))
-      return false;
-    if (address_add(table->p_vaddr, block->function) <= address)
+    int32_t unkept = 0;
+    int32_t *pivot = index->pivots != NULL && node < PIVOTS ? &index->pivots[node] : &unkept;
+    if (*pivot == 0) {
+      if (!elf_source_read(source, entries + middle * sizeof *block, block, sizeof *block))
+        return false;
+      *pivot = block->function;
+    }
+    const bool is_above = address_add(table->p_vaddr, *pivot) <= address;
+    node = 2 * node + is_above;
+    if (is_above)
       low = middle;
     else
       high = middle;
@@ -74,14 +100,15 @@ static bool size_read(const struct elf_image *image, const struct elf_source *so
   return wide[1] <= INT32_MAX && (field + wide[0] == start || wide[0] == start);
 }
 
-bool function_bounds_find(const struct elf_image *image, const struct elf_source *source,
-                          uint64_t address, struct function_bounds *bounds) {
+bool function_bounds_find(struct function_index *index, const struct elf_image *image,
+                          const struct elf_source *source, uint64_t address,
+                          struct function_bounds *bounds) {
   for (size_t i = 0; i < image->segment_count; i++) {
     const Elf64_Phdr *table = &image->segments[i];
     if (table->p_type != PT_GNU_EH_FRAME)
       continue;
     struct table_entry entry = {0};
-    if (!entry_find(table, source, address, &entry))
+    if (!entry_find(index, table, source, address, &entry))
       return false;
     const uint64_t start = address_add(table->p_vaddr, entry.function);
     uint64_t size = 0;

@@ -203,12 +203,19 @@ int elf_symbols_name(struct elf_symbols *symbols, const struct elf_source *sourc
   const struct elf_symbol *last = symbol_find(symbols, address);
   if (last == NULL)
     return -ENOENT;
+  *name = (const char *)symbols->name.data;
+  if (last == symbols->named && address >= symbols->named_start && address < symbols->named_limit)
+    return 0;
+  symbols->named = NULL;
+  symbols->named_start = address;
+  symbols->named_limit = UINT64_MAX;
   const size_t count = MIN((size_t)(last - symbols->sorted.items) + 1, (size_t)ALIASES_MAX);
   uint64_t best_rank = UINT64_MAX;
   for (size_t back = 0; back < count && (last - back)->start == last->start; back++) {
     const struct elf_symbol *symbol = last - back;
     if (address - symbol->start >= symbol->size)
       continue;
+    symbols->named_limit = MIN(symbols->named_limit, symbol->start + symbol->size);
     const int status = alias_read(symbols, source, symbol);
     if (status == -ENOMEM)
       return status;
@@ -223,6 +230,9 @@ int elf_symbols_name(struct elf_symbols *symbols, const struct elf_source *sourc
       best_rank = rank;
     }
   }
+  if (best_rank == UINT64_MAX)
+    return -ENOENT;
+  symbols->named = last;
   *name = (const char *)symbols->name.data;
-  return best_rank == UINT64_MAX ? -ENOENT : 0;
+  return 0;
 }

@@ -15,6 +15,9 @@ struct elf_symbols {
   Elf64_Shdr strings[2]; /* of .symtab and .dynsym */
   bool complete;         /* local functions are listed too, so a gap hides no function */
   struct buffer name, alias;
+  /* `name` is that of this symbol, if not NULL, for the addresses in this range. */
+  const struct elf_symbol *named;
+  uint64_t named_start, named_limit;
 };
 
 /* Returns 0, or -ENOMEM with the index empty. What is damaged is left out. */

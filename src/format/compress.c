@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/param.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -23,15 +24,21 @@ static void append_le32(struct buffer *out, uint32_t value) {
     buffer_putc(out, (char)(value >> shift));
 }
 
-/* RFC 1952's header with no options, one final stored block, the checksum and the size. */
+/* RFC 1952's header with no options, stored blocks, the checksum and the size. */
 static void gzip_store(const struct buffer *plain, struct buffer *out) {
-  static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff, 1};
-  const uint32_t size = (uint32_t)plain->size;
+  static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff};
+  size_t done = 0;
   buffer_append(out, header, sizeof header);
-  append_le32(out, size | ~size << 16);
-  buffer_append(out, plain->data, size);
-  append_le32(out, (uint32_t)crc32(0, plain->data, size));
-  append_le32(out, size);
+  do {
+    const uint32_t size = (uint32_t)MIN(plain->size - done, (size_t)UINT16_MAX);
+    buffer_putc(out, (char)(done + size == plain->size));
+    append_le32(out, size | ~size << 16);
+    if (size > 0)
+      buffer_append(out, plain->data + done, size);
+    done += size;
+  } while (done < plain->size);
+  append_le32(out, (uint32_t)crc32_z(0, plain->data, plain->size));
+  append_le32(out, (uint32_t)plain->size);
 }
 
 /* RFC 8878's single-segment frame with a one-byte size, and one final raw block. */
@@ -60,15 +67,14 @@ static void release(void *unused, void *block) {
 
 static uInt at_most_uint(size_t size) { return size < UINT_MAX ? (uInt)size : UINT_MAX; }
 
-static int gzip_compress(const struct buffer *plain, int level, struct buffer *out,
-                         struct error *error) {
+static int gzip_compress(const struct buffer *plain, struct buffer *out, struct error *error) {
   int window_bits = GZIP_MIN_WINDOW_BITS;
   while (window_bits < MAX_WBITS && (size_t)2 << window_bits < plain->size)
     window_bits++;
   const int memory_level = window_bits - 7; /* a hash table of as many entries as the window */
   z_stream stream = {.zalloc = gzip_allocate, .zfree = release, .next_in = plain->data};
-  int status = deflateInit2(&stream, level, Z_DEFLATED, window_bits + GZIP_WRAPPER, memory_level,
-                            Z_DEFAULT_STRATEGY);
+  int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits + GZIP_WRAPPER,
+                            memory_level, Z_DEFAULT_STRATEGY);
   while (status == Z_OK) {
     const size_t left = plain->size - (size_t)(stream.next_in - plain->data);
     stream.next_out = buffer_reserve(out, OUTPUT_STEP);
@@ -105,15 +111,15 @@ static int zstd_compress(const struct buffer *plain, struct buffer *out, struct 
   return 0;
 }
 
-static int append(enum format format, int gzip_level, const struct buffer *plain,
-                  struct buffer *out, struct error *error) {
+static int append(enum format format, bool is_cheap, const struct buffer *plain, struct buffer *out,
+                  struct error *error) {
   const bool zstd = format == FORMAT_PPROF_ZSTD;
   const size_t old_size = out->size;
   int result = 0;
   if (plain->failed)
     return error_no_memory(error);
-  if (plain->size > STORED_MAX)
-    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, gzip_level, out, error);
+  if (plain->size > STORED_MAX && (zstd || !is_cheap))
+    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, out, error);
   else if (zstd)
     zstd_store(plain, out);
   else
@@ -127,10 +133,10 @@ static int append(enum format format, int gzip_level, const struct buffer *plain
 
 int compress_append(enum format format, const struct buffer *plain, struct buffer *out,
                     struct error *error) {
-  return append(format, Z_BEST_SPEED, plain, out, error);
+  return append(format, false, plain, out, error);
 }
 
 int compress_append_cheaply(enum format format, const struct buffer *plain, struct buffer *out,
                             struct error *error) {
-  return append(format, Z_NO_COMPRESSION, plain, out, error);
+  return append(format, true, plain, out, error);
 }

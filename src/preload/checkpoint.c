@@ -4,7 +4,7 @@
 #include "api/recording.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "output/output.h"
+#include "preload/profile_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,34 +17,41 @@ enum { RUN_PER_INTERVAL = 111 };
 /* A format that must be rewritten whole can grow costly. Then the host comes first. */
 enum { PATIENCE = 100 };
 
+enum manner { BY_JOURNAL, WHOLE, WHOLE_WITH_LINES };
+
 bool checkpoints_are_behind(const struct checkpoints *checkpoints) {
   return checkpoints->session->taken_count != checkpoints->saved_count;
 }
 
-static int encode_unnamed(struct checkpoints *checkpoints, struct buffer *bytes,
-                          struct error *error) {
+static int write_unnamed(struct checkpoints *checkpoints, struct error *error) {
+  struct buffer bytes = {0};
   session_take_stock(checkpoints->session);
   struct profile *profile = profile_copy(checkpoints->session->profile);
-  const int result = profile == NULL || session_complete(checkpoints->session, profile) < 0
-                         ? error_no_memory(error)
-                         : checkpoints->encode_addresses(profile, bytes, error);
+  int result = profile == NULL || session_complete(checkpoints->session, profile) < 0
+                   ? error_no_memory(error)
+                   : checkpoints->encode_addresses(profile, &bytes, error);
+  if (result == 0)
+    result = destination_write(checkpoints->destination, &bytes, error);
+  buffer_free(&bytes);
   profile_free(profile);
   return result;
 }
 
-static int encode_whole(struct checkpoints *checkpoints, struct buffer *bytes,
-                        struct error *error) {
+static int write_whole(struct checkpoints *checkpoints, bool wants_lines, struct error *error) {
   if (checkpoints->encode_addresses != NULL)
-    return encode_unnamed(checkpoints, bytes, error);
+    return write_unnamed(checkpoints, error);
+  struct destination *destination = checkpoints->destination;
   struct profile *profile = NULL;
   int result = recording_copy(checkpoints->session, &profile, error);
   if (result == 0)
-    result = output_encode(profile, checkpoints->format, bytes, error);
+    result = wants_lines
+                 ? profile_file_write_with_lines(destination, checkpoints->format, profile, error)
+                 : profile_file_write(destination, checkpoints->format, profile, error);
   profile_free(profile);
   return result;
 }
 
-static int update_journal(struct checkpoints *checkpoints, struct error *error) {
+static int write_journal(struct checkpoints *checkpoints, struct error *error) {
   struct session *session = checkpoints->session;
   struct session_gap gaps[SESSION_MAX_GAPS];
   struct journal_extra extras[SESSION_MAX_GAPS];
@@ -60,20 +67,21 @@ static int update_journal(struct checkpoints *checkpoints, struct error *error) 
     checkpoints->journal = journal_create(checkpoints->format);
   if (checkpoints->journal == NULL)
     return error_no_memory(error);
-  const int result = names_give(session->profile, &session->named_locations, error);
-  return result < 0 ? result
-                    : journal_update(checkpoints->journal, session->profile, extras, count, error);
+  int result = names_give(session->profile, &session->named_locations, error);
+  if (result == 0)
+    result = journal_update(checkpoints->journal, session->profile, extras, count, error);
+  if (result == 0)
+    result =
+        destination_write(checkpoints->destination, journal_bytes(checkpoints->journal), error);
+  return result;
 }
 
-static int encode_and_write(struct checkpoints *checkpoints, bool whole, struct error *error) {
+static int write_and_note(struct checkpoints *checkpoints, enum manner manner,
+                          struct error *error) {
   const struct profile *profile = checkpoints->session->profile;
-  struct buffer bytes = {0};
-  int result =
-      whole ? encode_whole(checkpoints, &bytes, error) : update_journal(checkpoints, error);
-  if (result == 0)
-    result = destination_write(checkpoints->destination,
-                               whole ? &bytes : journal_bytes(checkpoints->journal), error);
-  buffer_free(&bytes);
+  const int result = manner == BY_JOURNAL
+                         ? write_journal(checkpoints, error)
+                         : write_whole(checkpoints, manner == WHOLE_WITH_LINES, error);
   if (result < 0)
     return result;
   checkpoints->saved_count = checkpoints->session->taken_count;
@@ -88,8 +96,8 @@ static int encode_and_write(struct checkpoints *checkpoints, bool whole, struct 
 
 /* In a sticky folder, a process that has changed its user may create files but not replace its old
  * one. That one then keeps what it has, and the rest goes into another. */
-static int save(struct checkpoints *checkpoints, bool whole, struct error *error) {
-  const int result = encode_and_write(checkpoints, whole, error);
+static int save(struct checkpoints *checkpoints, enum manner manner, struct error *error) {
+  const int result = write_and_note(checkpoints, manner, error);
   if (result != -EPERM || checkpoints->destination->name[0] == '\0')
     return result;
   session_subtract(checkpoints->session, checkpoints->saved_values.items,
@@ -97,46 +105,15 @@ static int save(struct checkpoints *checkpoints, bool whole, struct error *error
   checkpoints->saved_values.count = 0;
   checkpoints->destination->is_first = false;
   destination_leave_file(checkpoints->destination);
-  return encode_and_write(checkpoints, whole, error);
+  return write_and_note(checkpoints, manner, error);
 }
 
 int checkpoints_write_whole(struct checkpoints *checkpoints, struct error *error) {
-  return save(checkpoints, true, error);
-}
-
-static int write_with_lines(struct checkpoints *checkpoints, const struct lines_job *job,
-                            struct error *error) {
-  struct profile *profile = NULL;
-  struct buffer bytes = {0};
-  int result = recording_copy(checkpoints->session, &profile, error);
-  if (result == 0) {
-    names_add_lines(job, profile);
-    result = output_encode(profile, checkpoints->format, &bytes, error);
-  }
-  if (result == 0)
-    result = destination_write(checkpoints->destination, &bytes, error);
-  buffer_free(&bytes);
-  profile_free(profile);
-  return result;
+  return save(checkpoints, WHOLE, error);
 }
 
 int checkpoints_write_with_lines(struct checkpoints *checkpoints, struct error *error) {
-  if (checkpoints->encode_addresses != NULL)
-    return checkpoints_write_whole(checkpoints, error);
-  struct session *session = checkpoints->session;
-  bool is_stream = false;
-  int result = destination_open(checkpoints->destination, &is_stream, error);
-  if (result == 0)
-    result = is_stream ? names_give(session->profile, &session->named_locations, error)
-                       : checkpoints_write_whole(checkpoints, error);
-  if (result < 0)
-    return result;
-  struct lines_job *job = names_plan_lines(session->profile);
-  if (job == NULL)
-    return is_stream ? checkpoints_write_whole(checkpoints, error) : 0;
-  result = write_with_lines(checkpoints, job, error);
-  lines_job_free(job);
-  return is_stream ? result : 0; /* a file still has what was written first */
+  return save(checkpoints, WHOLE_WITH_LINES, error);
 }
 
 /* A failure is not reported: the next checkpoint tries again, and so does the last write. */
@@ -166,7 +143,7 @@ int64_t checkpoints_pass(struct checkpoints *checkpoints, int64_t now_ns) {
     names_give(session->profile, &session->named_locations, NULL);
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   if (destination_open(checkpoints->destination, &is_stream, NULL) == 0 && !is_stream)
-    save(checkpoints, !has_journal, NULL);
+    save(checkpoints, has_journal ? BY_JOURNAL : WHOLE, NULL);
   checkpoints->clean_at_ns = now_ns;
   if (!has_journal)
     checkpoints->not_before_ns =

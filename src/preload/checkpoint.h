@@ -30,8 +30,7 @@ bool checkpoints_are_behind(const struct checkpoints *checkpoints);
 /* Writes the profile so far in its final form. */
 int checkpoints_write_whole(struct checkpoints *checkpoints, struct error *error);
 
-/* The same, and then again with lines if there are any, so that a slow reading of DWARF puts no
- * sample at risk. A pipe or a device gets only the second. */
+/* The same with lines: see profile_file_write_with_lines. */
 int checkpoints_write_with_lines(struct checkpoints *checkpoints, struct error *error);
 
 void checkpoints_free(struct checkpoints *checkpoints);

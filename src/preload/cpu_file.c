@@ -43,9 +43,15 @@ static void warn_once(const struct error *error) {
   cpu.has_warned = true;
 }
 
+static int find_path(struct error *error) {
+  const char *own = environment_text("CPUPROFILE_CPU");
+  return own != NULL ? destination_init(&cpu.destination, "CPUPROFILE_CPU", own, error)
+                     : gperftools_file_find_path(&cpu.destination, error);
+}
+
 static bool configure(void) {
   struct error error;
-  int result = destination_init(&cpu.destination, "CPUPROFILE", &error);
+  int result = find_path(&error);
   if (result > 0 && gperftools_library != NULL)
     result = gperftools_file_name(&cpu.destination, &error) ?: 1;
   if (result < 0)

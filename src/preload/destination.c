@@ -1,7 +1,6 @@
 #include "preload/destination.h"
 
 #include "format/format.h"
-#include "preload/environment.h"
 #include "preload/lineage.h"
 #include "sampler/collector.h"
 
@@ -25,8 +24,8 @@ void destination_inherit(struct destination *destination) {
   destination->name[0] = '\0';
 }
 
-int destination_init(struct destination *destination, const char *name, struct error *error) {
-  const char *value = environment_text(name);
+int destination_init(struct destination *destination, const char *name, const char *value,
+                     struct error *error) {
   destination_inherit(destination);
   destination->serial = -1;
   if (value == NULL)

@@ -27,8 +27,10 @@ struct destination {
   int fd;                    /* that file, or -1 */
 };
 
-/* Reads the variable `name`. Returns 1, or 0 if it is not set, or a negative errno value. */
-int destination_init(struct destination *destination, const char *name, struct error *error);
+/* Takes the path `value` of the variable `name`. Returns 1, or 0 if that is NULL, or a negative
+ * errno value. */
+int destination_init(struct destination *destination, const char *name, const char *value,
+                     struct error *error);
 
 /* For a path that the program names, which makes this the first process. */
 int destination_init_path(struct destination *destination, const char *path, struct error *error);

@@ -1,9 +1,11 @@
 #include "preload/gperftools_file.h"
 
+#include "base/utf8.h"
 #include "format/legacy/writers.h"
 #include "preload/environment.h"
 #include "unwind/modules.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +17,35 @@ static bool is_legacy(const char *path) {
   const char *extension = format_extension(path);
   return extension[0] == '\0' || strcmp(extension, ".prof") == 0 ||
          strcmp(extension, ".pprof") == 0;
+}
+
+/* The real gperftools takes the path for itself, and sets the top bit of its first byte to tell its
+ * descendants so. */
+static bool is_marked_as_taken(const char *path) {
+  uint32_t code;
+  if (path == NULL || utf8_decode(path, &code) != 0)
+    return false;
+  const bool has_gperftools = dlsym(RTLD_DEFAULT, "ProfilerStart") != NULL;
+  dlerror(); /* the host must not find our failed look-up there */
+  return has_gperftools || environment_text("CPUPROFILE_ORIGIN") != NULL;
+}
+
+int gperftools_file_find_path(struct destination *destination, struct error *error) {
+  static char unmarked[PATH_MAX + 1]; /* too long stays too long */
+  const char *path = environment_text("CPUPROFILE");
+  if (!is_marked_as_taken(path))
+    return destination_init(destination, "CPUPROFILE", path, error);
+  memccpy(unmarked, path, '\0', sizeof unmarked - 1);
+  unmarked[0] &= 0x7f;
+  const int result = destination_init(destination, "CPUPROFILE", unmarked, error);
+  destination->always_has_pid = true;
+  if (result > 0 && destination->is_first) {
+    error_set(error, EBUSY,
+              "this program's gperftools writes to CPUPROFILE too, so our file's name gets the "
+              "process id; use CPUPROFILE_CPU to keep gperftools idle");
+    warn_user(error);
+  }
+  return result;
 }
 
 static int add_rank(char path[PATH_MAX], const char *word, int64_t rank, struct error *error) {
@@ -33,7 +64,7 @@ int gperftools_file_name(struct destination *destination, struct error *error) {
   static const struct {
     const char *variable, *word;
   } ranks[] = {{"PMIX_RANK", "rank"}, {"SLURM_PROCID", "slurmid"}, {"PMI_RANK", "rank"}};
-  destination->always_has_pid = environment_flag("CPUPROFILE_USE_PID", false);
+  destination->always_has_pid |= environment_flag("CPUPROFILE_USE_PID", false);
   for (size_t i = 0; i < COUNT_OF(ranks); i++) {
     const int64_t rank = environment_number(ranks[i].variable, 0, INT_MAX, -1);
     if (rank >= 0)

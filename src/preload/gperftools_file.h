@@ -8,6 +8,9 @@
 /* NULL without that library. Set at load. */
 extern const struct gperftools_link *gperftools_library;
 
+/* As destination_init, for CPUPROFILE, which the real gperftools may have read before us. */
+int gperftools_file_find_path(struct destination *destination, struct error *error);
+
 /* Applies gperftools' variables to the destination of CPUPROFILE. */
 int gperftools_file_name(struct destination *destination, struct error *error);
 

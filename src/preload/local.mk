@@ -9,6 +9,7 @@ libsurface_la_SOURCES += \
 	src/preload/lifetime.c src/preload/lifetime.h \
 	src/preload/lineage.c src/preload/lineage.h \
 	src/preload/probe_files.c src/preload/probe_files.h \
+	src/preload/profile_file.c src/preload/profile_file.h \
 	src/preload/sample_filter.c src/preload/sample_filter.h \
 	src/preload/window_files.c src/preload/window_files.h \
 	src/preload/wrap_exits.c \

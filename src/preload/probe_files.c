@@ -2,9 +2,8 @@
 
 #include "api/names.h"
 #include "api/probes.h"
-#include "output/output.h"
-#include "preload/destination.h"
 #include "preload/environment.h"
+#include "preload/profile_file.h"
 
 static const struct {
   const char *path, *rate;
@@ -21,7 +20,8 @@ static struct probe_file {
 static bool configure_kind(enum probe_kind kind) {
   const struct probe *probe = probe_of(kind);
   struct error error;
-  int result = destination_init(&files[kind].destination, variables[kind].path, &error);
+  int result = destination_init(&files[kind].destination, variables[kind].path,
+                                environment_text(variables[kind].path), &error);
   const bool has_path = result > 0;
   if (has_path || (result == 0 && probe->starts_by_itself && probes_check(kind, NULL) == 0)) {
     const int64_t fallback = (int64_t)probe->default_rate;
@@ -43,35 +43,20 @@ static bool configure(void) {
   return has_files;
 }
 
-static int write_profile(struct probe_file *file, const struct profile *profile,
-                         struct error *error) {
-  struct buffer bytes = {0};
-  int result = output_encode(profile, format_of_path(file->destination.pattern), &bytes, error);
-  if (result == 0)
-    result = destination_write(&file->destination, &bytes, error);
-  buffer_free(&bytes);
-  return result;
-}
-
-/* The file is written before the slow search for lines, and again after. A pipe gets only the last.
- */
+/* A pipe or a device is written only at the end. */
 static int save_kind(enum probe_kind kind, bool is_final, struct error *error) {
-  struct probe_file *file = &files[kind];
+  struct destination *destination = &files[kind].destination;
+  const enum format format = format_of_path(destination->pattern);
   struct profile *profile = NULL;
   bool is_stream = false;
-  int result = destination_open(&file->destination, &is_stream, error);
+  int result = destination_open(destination, &is_stream, error);
   if (result < 0 || (is_stream && !is_final))
     return result;
   result = probes_copy(kind, 0, &profile, error);
-  struct lines_job *job =
-      result == 0 && is_final && !lifetime_is_dying() ? names_plan_lines(profile) : NULL;
-  if (result == 0 && (job == NULL || !is_stream))
-    result = write_profile(file, profile, error);
-  if (result == 0 && job != NULL) {
-    names_add_lines(job, profile);
-    result = write_profile(file, profile, error);
-  }
-  lines_job_free(job);
+  if (result == 0)
+    result = is_final && !lifetime_is_dying()
+                 ? profile_file_write_with_lines(destination, format, profile, error)
+                 : profile_file_write(destination, format, profile, error);
   profile_free(profile);
   return result;
 }
@@ -79,7 +64,7 @@ static int save_kind(enum probe_kind kind, bool is_final, struct error *error) {
 /* A later process leaves a file only if it has events. */
 static bool needs_saving(enum probe_kind kind) {
   return files[kind].is_wanted &&
-         (files[kind].destination.is_first || probe_of(kind)->has_events());
+         (files[kind].destination.is_first || sites_have_events(probe_of(kind)->sites));
 }
 
 static void save(bool is_final) {

@@ -6,7 +6,6 @@
 #include "probe/block_hooks.h"
 #include "probe/fork_gate.h"
 #include "probe/probe.h"
-#include "probe/sites.h"
 #include "sampler/self.h"
 
 #include <dlfcn.h>
@@ -134,12 +133,6 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static bool has_events(void) {
-  return atomic_load_explicit(&sites.has_events, memory_order_relaxed);
-}
-
-static void before_fork(void) { lock_acquire(&sites.lock); }
-
 static void after_fork(bool in_child) {
   if (in_child) {
     sites_reset(&sites, VALUES);
@@ -147,7 +140,6 @@ static void after_fork(bool in_child) {
       for (size_t i = 0; i < VALUES; i++)
         atomic_store_explicit(&lost[kind][i], 0, memory_order_relaxed);
   }
-  lock_release(&sites.lock);
 }
 
 const struct probe block_probe = {.default_rate = 10 * NS_PER_US,
@@ -155,6 +147,5 @@ const struct probe block_probe = {.default_rate = 10 * NS_PER_US,
                                   .attach = attach,
                                   .set_rate = set_rate,
                                   .snapshot = snapshot,
-                                  .has_events = has_events,
-                                  .before_fork = before_fork,
+                                  .sites = &sites,
                                   .after_fork = after_fork};

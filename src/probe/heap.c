@@ -8,7 +8,6 @@
 #include "probe/heap_live.h"
 #include "probe/heap_odds.h"
 #include "probe/probe.h"
-#include "probe/sites.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
 
@@ -179,12 +178,7 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static bool has_events(void) {
-  return atomic_load_explicit(&sites.has_events, memory_order_relaxed);
-}
-
 static void before_fork(void) {
-  lock_acquire(&sites.lock);
   atomic_store_explicit(&forking_thread, &self, memory_order_relaxed);
 }
 
@@ -194,7 +188,6 @@ static void after_fork(bool in_child) {
     random_seed();
   }
   atomic_store_explicit(&forking_thread, NULL, memory_order_relaxed);
-  lock_release(&sites.lock);
 }
 
 const struct probe heap_probe = {.default_rate = DEFAULT_RATE,
@@ -202,6 +195,6 @@ const struct probe heap_probe = {.default_rate = DEFAULT_RATE,
                                  .attach = attach,
                                  .set_rate = set_rate,
                                  .snapshot = snapshot,
-                                 .has_events = has_events,
+                                 .sites = &sites,
                                  .before_fork = before_fork,
                                  .after_fork = after_fork};

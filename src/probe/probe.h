@@ -3,7 +3,7 @@
 #define CPUPROF_PROBE_PROBE_H
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "probe/sites.h"
 
 /* In the order of enum cpuprof_kind. */
 enum probe_kind { PROBE_HEAP, PROBE_BLOCK, PROBE_THREADCREATE, PROBE_KINDS };
@@ -23,10 +23,10 @@ struct probe {
   /* On the collector. The caller owns *out, whose locations have no names yet. */
   int (*snapshot)(unsigned flags, struct profile **out, struct error *error);
 
-  /* Whether this process has recorded anything itself. Safe anywhere. */
-  bool (*has_events)(void);
+  /* Their lock is held across fork, after the sampler's locks but before the heap's. */
+  struct sites *sites;
 
-  /* Its locks are held across fork, after the sampler's but before the heap's. May be NULL. */
+  /* These run under that lock. The first may be NULL. */
   void (*before_fork)(void);
   void (*after_fork)(bool in_child);
 };

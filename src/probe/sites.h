@@ -35,6 +35,11 @@ struct sites {
   struct site *overflow[SITE_TAGS];
 };
 
+/* Whether this process has recorded anything itself. Safe anywhere. */
+static inline bool sites_have_events(const struct sites *sites) {
+  return atomic_load_explicit(&sites->has_events, memory_order_relaxed);
+}
+
 /* An event being recorded. */
 struct site_visit {
   struct sites *sites;

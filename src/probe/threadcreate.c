@@ -1,7 +1,6 @@
 #include "probe/threadcreate.h"
 
 #include "probe/probe.h"
-#include "probe/sites.h"
 #include "sampler/next.h"
 
 #include <errno.h>
@@ -43,22 +42,14 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static bool has_events(void) {
-  return atomic_load_explicit(&sites.has_events, memory_order_relaxed);
-}
-
-static void before_fork(void) { lock_acquire(&sites.lock); }
-
 static void after_fork(bool in_child) {
   if (in_child)
     sites_reset(&sites, 1);
-  lock_release(&sites.lock);
 }
 
 const struct probe threadcreate_probe = {.default_rate = 1,
                                          .attach = attach,
                                          .set_rate = set_rate,
                                          .snapshot = snapshot,
-                                         .has_events = has_events,
-                                         .before_fork = before_fork,
+                                         .sites = &sites,
                                          .after_fork = after_fork};

@@ -9,7 +9,8 @@
 #include "signal/forward.h"
 
 static pthread_key_t end_key;
-static bool has_end_key;
+static _Atomic bool has_end_key;
+static pthread_attr_t default_attributes; /* it gives the default stack size of the moment */
 
 /* Waits one round of destructors, so that the host's own are sampled. */
 static void on_thread_end(void *value) {
@@ -30,12 +31,19 @@ static void on_thread_end(void *value) {
   signals_restore(mask);
 }
 
-static void create_end_key(void) { has_end_key = pthread_key_create(&end_key, on_thread_end) == 0; }
+/* The release pairs with is_prepared. */
+static void prepare(void) {
+  atomic_store_explicit(&has_end_key,
+                        pthread_attr_init(&default_attributes) == 0 &&
+                            pthread_key_create(&end_key, on_thread_end) == 0,
+                        memory_order_release);
+}
 
-static bool end_key_exists(void) {
+static bool is_prepared(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, create_end_key);
-  return has_end_key;
+  if (!atomic_load_explicit(&has_end_key, memory_order_acquire))
+    pthread_once(&once, prepare);
+  return atomic_load_explicit(&has_end_key, memory_order_acquire);
 }
 
 /* Lets SIGPROF in, as masks.h describes. */
@@ -69,7 +77,7 @@ static void enter_table(struct thread *thread, int64_t since_ns) {
 }
 
 void attach_self(void) {
-  if (self.thread != NULL || self.is_ours || !end_key_exists())
+  if (self.thread != NULL || self.is_ours || !is_prepared())
     return;
   const uint64_t mask = signals_block_all();
   threads_lock();
@@ -93,7 +101,7 @@ void attach_self(void) {
 __attribute__((noinline)) static void attach_started(struct thread *thread) {
   const uint64_t mask = signals_block_all();
   struct stack_bounds *stack = &thread->slot.stack;
-  thread_slot_examine_stack(&thread->slot);
+  thread_slot_end_stack_at(&thread->slot, (uintptr_t)__builtin_thread_pointer());
   /* The thread pointer lies inside the stack's block, near its top, and the guard is below it. */
   if (stack->top > thread->stack_bytes)
     stack->floor = stack->top - thread->stack_bytes;
@@ -116,13 +124,7 @@ static void *start_attached(void *argument) {
 
 static size_t stack_size_of(const pthread_attr_t *attributes) {
   size_t size = 0;
-  pthread_attr_t defaults;
-  if (attributes != NULL) {
-    pthread_attr_getstacksize(attributes, &size);
-  } else if (pthread_attr_init(&defaults) == 0) {
-    pthread_attr_getstacksize(&defaults, &size);
-    pthread_attr_destroy(&defaults);
-  }
+  pthread_attr_getstacksize(attributes ?: &default_attributes, &size);
   return size;
 }
 
@@ -134,7 +136,7 @@ static bool has_own_mask(const pthread_attr_t *attributes) {
 int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                       void *argument) {
   struct thread *thread = NULL;
-  if (end_key_exists()) {
+  if (is_prepared()) {
     const uint64_t mask = signals_block_all();
     threads_lock();
     thread = thread_acquire(THREAD_STARTING);

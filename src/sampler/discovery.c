@@ -6,14 +6,19 @@
 #include "sampler/own_thread.h"
 #include "sampler/task_files.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 /* Each kind of look waits this many times its own cost before the next. */
 enum { SCAN_PATIENCE = 200, REVIEW_PATIENCE = 2000 };
 
+/* While nothing changes, a poll waits for this share of the time since something did. */
+enum { CALM_PER_POLL = 3 };
+
 #define ALERT_POLL_NS (10 * NS_PER_MS)
 #define UNWRAPPED_POLL_NS (40 * NS_PER_MS)
 #define CALM_POLL_NS (100 * NS_PER_MS)
+#define LONGEST_POLL_NS (300 * NS_PER_MS)
 #define ALERT_FOR_NS NS_PER_S
 #define SUSPECT_NS (50 * NS_PER_MS)
 
@@ -24,6 +29,8 @@ static struct {
   int64_t reviewed_cpu_ns;
   bool has_doubts; /* a thread blocked SIGPROF when it was found, as each does while it starts */
   int64_t complete_at_ns; /* when the table last had every thread */
+  int64_t calm_since_ns, poll_ns;
+  size_t known_count;
 } discovery;
 
 void discovery_note_wrappers_work(void) {
@@ -33,6 +40,9 @@ void discovery_note_wrappers_work(void) {
 bool discovery_wrappers_work(void) {
   return atomic_load_explicit(&wrappers_work, memory_order_relaxed);
 }
+
+/* A poll or two. */
+static int64_t recent_ns(void) { return 2 * MAX(discovery.poll_ns, CALM_POLL_NS); }
 
 struct scan {
   bool is_first;
@@ -108,11 +118,13 @@ static void review_thread(struct thread *thread) {
   /* A thread that has yielded will resume by itself. */
   if (thread->refuses_sigprof && atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed))
     thread->refuses_sigprof = false;
-  if (thread->refuses_sigprof)
+  if (thread->refuses_sigprof) {
     clocks_disarm(thread);
-  else
-    clocks_arm(thread, cpu_ns - thread->examined_cpu_ns < 2 * CALM_POLL_NS ? thread->examined_cpu_ns
-                                                                           : cpu_ns);
+    discovery.calm_since_ns = clock_read_ns(CLOCK_MONOTONIC);
+  } else {
+    clocks_arm(thread,
+               cpu_ns - thread->examined_cpu_ns < recent_ns() ? thread->examined_cpu_ns : cpu_ns);
+  }
   /* A thread that only runs between ticks never gets to ask. */
   if (cpu_ns - thread->examined_cpu_ns > NS_PER_MS)
     clocks_suggest_perf(thread, cpu_ns);
@@ -138,7 +150,7 @@ static bool counts_differ(void) {
   const bool differ = tasks >= 0 && (size_t)(tasks - own_threads_count()) != known;
   /* One that had ended unseen may have hidden a new one from the count for a poll or two. */
   if (!differ)
-    discovery.complete_at_ns = now_ns - 2 * CALM_POLL_NS;
+    discovery.complete_at_ns = now_ns - recent_ns();
   return differ;
 }
 
@@ -157,7 +169,7 @@ void discovery_refresh(void) { look(clock_read_ns(CLOCK_MONOTONIC), false); }
 void discovery_begin(void) {
   struct scan scan = {.is_first = true};
   discovery.next_scan_ns = discovery.next_review_ns = 0;
-  discovery.complete_at_ns = clock_read_ns(CLOCK_MONOTONIC);
+  discovery.complete_at_ns = discovery.calm_since_ns = clock_read_ns(CLOCK_MONOTONIC);
   discovery.alert_until_ns =
       discovery_wrappers_work() ? 0 : clock_read_ns(CLOCK_MONOTONIC) + ALERT_FOR_NS;
   review_threads(false);
@@ -175,6 +187,23 @@ static bool host_has_run(void) {
   return true;
 }
 
+/* Each wake-up costs about 100 microseconds, as it finds every cache cold. A process that makes its
+ * threads through our wrapper, and has long had the same number, does not need many. */
+static int64_t next_poll_ns(int64_t now_ns) {
+  threads_lock();
+  const size_t known_count = threads_size() - threads_in_state(THREAD_FREE);
+  if (known_count != discovery.known_count || threads_in_state(THREAD_FOUND) > 0)
+    discovery.calm_since_ns = now_ns;
+  threads_unlock();
+  discovery.known_count = known_count;
+  if (now_ns < discovery.alert_until_ns)
+    return ALERT_POLL_NS;
+  if (!discovery_wrappers_work())
+    return UNWRAPPED_POLL_NS;
+  const int64_t share_ns = (now_ns - discovery.calm_since_ns) / CALM_PER_POLL;
+  return MIN(MAX(share_ns, CALM_POLL_NS), LONGEST_POLL_NS);
+}
+
 int64_t discovery_poll(int64_t now_ns) {
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   if (now_ns >= discovery.next_review_ns) {
@@ -187,7 +216,6 @@ int64_t discovery_poll(int64_t now_ns) {
     discovery.next_scan_ns =
         now_ns + SCAN_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
   }
-  if (now_ns < discovery.alert_until_ns)
-    return ALERT_POLL_NS;
-  return discovery_wrappers_work() ? CALM_POLL_NS : UNWRAPPED_POLL_NS;
+  discovery.poll_ns = next_poll_ns(now_ns);
+  return discovery.poll_ns;
 }

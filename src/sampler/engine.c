@@ -27,7 +27,7 @@ static struct {
   struct session *sessions;
   struct engine_observer *observers;
   int64_t period_ns, wall_period_ns;
-  int64_t next_poll_ns, next_leader_check_ns;
+  int64_t next_poll_ns, poll_ns, next_leader_check_ns;
   bool has_lost_sigprof;
   _Atomic uint32_t urgent_done;
 } engine;
@@ -205,10 +205,12 @@ static int64_t pass(int64_t now_ns) {
   drain();
   int64_t sleep_ns = NS_PER_S / 2;
   if (engine.sessions != NULL) {
-    /* A full ring or the wall clock wakes us much more often than these need. */
-    if (now_ns >= engine.next_poll_ns) {
+    /* A full ring or the wall clock wakes us much more often than these need. But to do them a
+     * little early saves a wake-up of their own. */
+    if (now_ns >= engine.next_poll_ns - engine.poll_ns / 2) {
       check_sigprof();
-      engine.next_poll_ns = now_ns + discovery_poll(now_ns);
+      engine.poll_ns = discovery_poll(now_ns);
+      engine.next_poll_ns = now_ns + engine.poll_ns;
     }
     sleep_ns = engine.next_poll_ns - now_ns;
     serve_perf();

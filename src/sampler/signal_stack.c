@@ -10,25 +10,27 @@ enum { HANDLER_STACK_BYTES = 1024 };
 
 static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 
-static stack_t current_stack(void) {
-  stack_t current = no_stack;
-  machine_syscall(SYS_sigaltstack, 0, (long)&current, 0, 0);
-  return current;
+/* Nearly always the stack before is the one to be replaced, so it is put back if not. That fails
+ * only on a thread that is running on its stack, which then keeps it. Signals must be blocked. */
+static stack_t replace_stack(const stack_t *stack, const void *expected) {
+  stack_t before = no_stack;
+  if (machine_syscall(SYS_sigaltstack, (long)stack, (long)&before, 0, 0) != 0)
+    machine_syscall(SYS_sigaltstack, 0, (long)&before, 0, 0);
+  else if (!(before.ss_flags & SS_DISABLE) && before.ss_sp != expected)
+    machine_syscall(SYS_sigaltstack, (long)&before, 0, 0, 0);
+  return before;
 }
 
 void signal_stack_give(struct thread *thread) {
   const stack_t ours = thread_signal_stack(thread);
-  const stack_t current = current_stack();
+  const stack_t before = replace_stack(&ours, ours.ss_sp);
   thread->has_small_signal_stack =
-      !(current.ss_flags & SS_DISABLE) &&
-      current.ss_size < (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES;
-  if (current.ss_flags & SS_DISABLE)
-    machine_syscall(SYS_sigaltstack, (long)&ours, 0, 0, 0);
+      !(before.ss_flags & SS_DISABLE) &&
+      before.ss_size < (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES;
 }
 
 void signal_stack_take_back(const struct thread *thread) {
-  if (current_stack().ss_sp == thread_signal_stack(thread).ss_sp)
-    machine_syscall(SYS_sigaltstack, (long)&no_stack, 0, 0, 0);
+  replace_stack(&no_stack, thread_signal_stack(thread).ss_sp);
 }
 
 static void after_change(struct thread *thread) {

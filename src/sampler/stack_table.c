@@ -73,19 +73,43 @@ static int add_folded(struct stack_table *table, const struct walked_stack *stac
   return profile_add_sample(profile, locations, 2, 0, values);
 }
 
+/* The stack before, root first. Successive ones share most of their frames, and finding a frame in
+ * the index costs two misses of the processor's cache. */
+static struct known_frame last_stack[WALK_MAX_DEPTH];
+static const struct stack_table *last_table;
+
+/* Sets the locations of the frames, leaf first. Fails as location_of does. */
+static int locate_frames(struct stack_table *table, const struct walked_stack *stack, bool may_add,
+                         uint32_t *locations) {
+  if (last_table != table)
+    table->last_depth = 0;
+  last_table = table;
+  for (size_t level = 0; level < stack->depth; level++) {
+    const size_t i = stack->depth - 1 - level;
+    if (level >= table->last_depth || last_stack[level].frame != stack->frames[i]) {
+      const int location = location_of(table, stack->frames[i], may_add);
+      if (location < 0)
+        return location;
+      last_stack[level] = (struct known_frame){stack->frames[i], (uint32_t)location};
+      table->last_depth += level == table->last_depth;
+    }
+    locations[i] = last_stack[level].location;
+  }
+  return 0;
+}
+
 int stack_table_add(struct stack_table *table, const struct walked_stack *stack, uint32_t label_set,
                     const int64_t *values) {
   static uint32_t locations[WALK_MAX_DEPTH + 1];
   const bool is_full = stack_table_is_full(table);
   const size_t depth = stack->depth + stack->is_truncated;
-  for (size_t i = 0; i < depth; i++) {
-    const int location = i < stack->depth
-                             ? location_of(table, stack->frames[i], !is_full)
-                             : profile_add_named_location(table->profile, PROFILE_FRAME_TRUNCATED);
-    if (location < 0)
-      return location == -ENOENT ? add_folded(table, stack, values) : location;
-    locations[i] = (uint32_t)location;
+  int result = locate_frames(table, stack, !is_full, locations);
+  if (result == 0 && stack->is_truncated) {
+    result = profile_add_named_location(table->profile, PROFILE_FRAME_TRUNCATED);
+    locations[stack->depth] = (uint32_t)result;
   }
+  if (result < 0)
+    return result == -ENOENT ? add_folded(table, stack, values) : result;
   if (is_full && profile_find_sample(table->profile, locations, depth, label_set) < 0)
     return add_folded(table, stack, values);
   return profile_add_sample(table->profile, locations, depth, label_set, values);

@@ -24,7 +24,7 @@ struct walked_stack {
 /* Zero but for `profile`, which the table does not own. */
 struct stack_table {
   struct profile *profile;
-  size_t folded;
+  size_t folded, last_depth;
   ARRAY(struct known_frame {
     uint64_t frame;
     uint32_t location;

@@ -113,8 +113,9 @@ static int open_first(struct error *error) {
   for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++) {
     struct counter *counter = &windows.counters[kind];
     counter->was_on = probes_rate(kind) != 0;
-    const int result =
-        probe_of(kind)->has_events() ? probes_copy(kind, 0, &counter->before, error) : 0;
+    const int result = sites_have_events(probe_of(kind)->sites)
+                           ? probes_copy(kind, 0, &counter->before, error)
+                           : 0;
     if (result < 0) {
       forget_totals();
       return result;
@@ -241,7 +242,7 @@ bool windows_have_nothing_to_save(void) {
   bool has_some = atomic_load_explicit(&must_save, memory_order_relaxed) ||
                   atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed);
   for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
-    has_some |= probe_of(kind)->has_events();
+    has_some |= sites_have_events(probe_of(kind)->sites);
   return !has_some;
 }
 

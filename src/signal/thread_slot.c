@@ -66,7 +66,7 @@ void thread_slot_resume(struct thread_slot *slot) {
 }
 
 /* Reading fs:0 would fault in a thread that has no thread pointer. */
-static uintptr_t thread_pointer(void) {
+static uintptr_t own_thread_pointer(void) {
   uintptr_t pointer = 0;
 #if defined(__x86_64__)
   enum { ARCH_GET_FS = 0x1003 };
@@ -78,8 +78,12 @@ static uintptr_t thread_pointer(void) {
 }
 
 void thread_slot_examine_stack(struct thread_slot *slot) {
+  thread_slot_end_stack_at(slot, own_thread_pointer());
+}
+
+void thread_slot_end_stack_at(struct thread_slot *slot, uintptr_t thread_pointer) {
   const uintptr_t most = (uintptr_t)16 << 20;
-  const uintptr_t top = thread_pointer() & ~(uintptr_t)15;
+  const uintptr_t top = thread_pointer & ~(uintptr_t)15;
   if (top > most)
     slot->stack = (struct stack_bounds){.floor = top - most, .low = top, .top = top};
   slot->stack_examined = true;

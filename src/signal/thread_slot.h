@@ -60,4 +60,7 @@ void thread_slot_resume(struct thread_slot *slot);
  * where glibc puts it. Only the thread itself may call this. */
 void thread_slot_examine_stack(struct thread_slot *slot);
 
+/* The same for a thread that knows its thread pointer. */
+void thread_slot_end_stack_at(struct thread_slot *slot, uintptr_t thread_pointer);
+
 #endif

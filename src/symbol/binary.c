@@ -89,6 +89,7 @@ struct binary *binary_create(const char *path, const char *build_id, bool own_pr
 static void binary_unload(struct binary *binary) {
   elf_image_free(&binary->image);
   elf_symbols_free(&binary->symbols);
+  function_index_free(&binary->functions);
   binary->has_image = false;
   binary->has_symbols = false;
 }

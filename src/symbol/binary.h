@@ -2,6 +2,7 @@
 #ifndef CPUPROF_SYMBOL_BINARY_H
 #define CPUPROF_SYMBOL_BINARY_H
 
+#include "elf/function_bounds.h"
 #include "elf/symbols.h"
 
 /* Changes when a file is replaced or written to, but not when it is renamed or deleted. */
@@ -17,6 +18,7 @@ struct binary {
   struct elf_source source; /* between binary_open and binary_close */
   struct elf_image image;
   struct elf_symbols symbols;
+  struct function_index functions;
   bool has_image, has_symbols;
 };
 
@@ -45,5 +47,11 @@ bool binary_is_vdso(const struct binary *binary);
 
 /* As elf_symbols_name, for an open binary. The first call builds the index. */
 int binary_symbol(struct binary *binary, uint64_t address, const char **name);
+
+/* As function_bounds_find, for an open binary. */
+static inline bool binary_function(struct binary *binary, uint64_t address,
+                                   struct function_bounds *bounds) {
+  return function_bounds_find(&binary->functions, &binary->image, &binary->source, address, bounds);
+}
 
 #endif

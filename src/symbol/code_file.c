@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "elf/debug_file.h"
-#include "elf/function_bounds.h"
 #include "elf/plt.h"
 
 #include <errno.h>
@@ -216,8 +215,7 @@ static int vdso_name(struct code_file *file, uint64_t address, const char **name
   struct binary *binary = file->binary;
   const uint64_t start = code_file_function_start(file, address);
   struct function_bounds stub;
-  for (uint64_t below = UINT64_MAX;
-       below != 0 && function_bounds_find(&binary->image, &binary->source, below - 1, &stub);
+  for (uint64_t below = UINT64_MAX; below != 0 && binary_function(binary, below - 1, &stub);
        below = stub.start)
     if (stub.limit - stub.start <= VDSO_STUB_MAX_BYTES &&
         last_jump_target(binary, stub.limit) == start)
@@ -237,8 +235,7 @@ uint64_t code_file_function_start(struct code_file *file, uint64_t address) {
   if (address >= file->last_bounds.start && address < file->last_bounds.limit)
     return file->last_bounds.start;
   struct function_bounds bounds;
-  if (!file->is_open ||
-      !function_bounds_find(&file->binary->image, &file->binary->source, address, &bounds))
+  if (!file->is_open || !binary_function(file->binary, address, &bounds))
     return address;
   file->last_bounds = bounds;
   if (address < bounds.limit)

@@ -61,8 +61,9 @@ static bool mangled_name_expand(const char *raw, size_t length, struct buffer *s
   const size_t kept = MIN(length, sizeof name - 1);
   memcpy(name, raw, kept);
   name[kept] = '\0';
-  /* Rust's older names are valid C++ too, so Rust comes first. */
-  if (kept == length && (raw[1] == 'Z' || rust_name_is_plain(name, kept, shown)) &&
+  /* Rust's older names are valid C++ too, so Rust comes first. They end in a hash. */
+  if (kept == length &&
+      (raw[1] == 'Z' ? strstr(name, "17h") != NULL : rust_name_is_plain(name, kept, shown)) &&
       demangler_run(rust_demangle_callback, name, shown))
     return true;
   /* Parsing ends before the parameters, so a cut within them does no harm. */

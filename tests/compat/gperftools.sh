@@ -118,6 +118,30 @@ record_still_gets_names() {
   expect_match spin_first top.txt
 }
 
+# expect_300_ms FOLDED-FILE
+expect_300_ms() {
+  awk '/spin_/ { ns += $NF } END { exit ns < 260e6 || ns > 340e6 }' "$1" || fail "$(cat "$1")"
+}
+
+record_and_our_own_variable_leave_the_real_gperftools_idle() {
+  timeout 60 "$BUILDDIR/cpuprof" record -o recorded.folded -- "$HOST" spin 300 2>stderr
+  timeout 60 env LD_PRELOAD="$LIBRARY" CPUPROFILE_CPU=own.folded "$HOST" spin 300 2>>stderr
+  expect_300_ms recorded.folded
+  expect_300_ms own.folded
+  if grep PROFILE: stderr; then fail "gperftools ran"; fi
+}
+
+beside_the_real_gperftools_each_has_its_own_file() {
+  local path
+  for path in relative "$PWD/absolute"; do
+    timeout 60 env LD_PRELOAD="$LIBRARY" CPUPROFILE="$path.folded" "$HOST" spin 300 2>stderr
+    expect_match '^cpuprof: .*CPUPROFILE_CPU' stderr
+    expect_300_ms "$path"_*.folded
+    report "$path.folded"
+    expect_match spin_ report
+  done
+}
+
 our_headers_serve_c_and_cxx() {
   for language in c c++; do
     echo 'int main(void) { return ProfilingIsEnabledForAllThreads(); }' |
@@ -146,4 +170,6 @@ run_tests counts_stand_for_the_true_time_at_any_rate time_without_a_sample_has_a
   each_call_does_as_in_gperftools the_filter_picks_threads the_filter_leaves_other_profiles_alone \
   the_file_survives_any_end a_forked_child_has_its_own_file a_bad_path_does_not_end_the_program \
   variables_name_the_file a_handler_gets_its_whole_stack_on_first_use record_still_gets_names \
+  record_and_our_own_variable_leave_the_real_gperftools_idle \
+  beside_the_real_gperftools_each_has_its_own_file \
   our_headers_serve_c_and_cxx an_installed_copy_finds_libcpuprof_wherever_it_is_put

@@ -18,6 +18,7 @@ struct subject {
   struct elf_source source;
   struct elf_image image;
   struct elf_symbols symbols;
+  struct function_index functions;
   struct mini_debug mini;
   struct buffer text;
 };
@@ -34,7 +35,8 @@ static void address_probe(struct subject *subject, uint64_t address) {
   if (mini_debug_name(&subject->mini, address, &name) == 0)
     require(strlen(name) != 0);
   struct function_bounds bounds;
-  if (function_bounds_find(&subject->image, &subject->source, address, &bounds))
+  if (function_bounds_find(&subject->functions, &subject->image, &subject->source, address,
+                           &bounds))
     require(bounds.start <= address);
   uint64_t resolver = 0;
   if (plt_target(&subject->image, &subject->source, address, &subject->text, &resolver) == 0)
@@ -61,6 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   buffer_free(&subject.text);
   mini_debug_free(&subject.mini);
   elf_symbols_free(&subject.symbols);
+  function_index_free(&subject.functions);
   elf_image_free(&subject.image);
   return 0;
 }

@@ -3,10 +3,7 @@
 // expect: exit=0 hot=hot_raw_clone:400
 #include "host.h"
 
-#include <sched.h>
 #include <sys/syscall.h>
-
-enum { STACK_SIZE = 64 << 10 };
 
 HOT int hot_raw_clone(void *unused) {
   burn_ms(400);
@@ -15,11 +12,7 @@ HOT int hot_raw_clone(void *unused) {
 
 int main(void) {
   static volatile pid_t tid;
-  const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-                    CLONE_SYSVSEM | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
-  thread_cpu_us(); // The thread must not enter the loader.
-  char *top = map_guarded_stack(STACK_SIZE) + STACK_SIZE;
-  CHECK_SYS(clone(hot_raw_clone, top, flags, NULL, &tid, NULL, &tid) > 0);
+  start_raw_thread(hot_raw_clone, &tid);
   burn_ms(100);
   while (tid != 0)
     usleep(1000);
