@@ -100,7 +100,7 @@ bench_heap_pass_la_SOURCES = bench/heap_pass.c
 bench: | bench/heap_pairs bench/heap_pass.la
 
 .PHONY: bench
-bench: $(BENCHMARKS) | all bench/load bench/checkpoint_meter.la
+bench: $(BENCHMARKS) | all-am bench/load bench/checkpoint_meter.la
 	@export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 		CPUPROFILE_MODULE_DIR='$(abs_builddir)/.libs'; \
 	status=0; for benchmark in $^; do $$benchmark || status=1; done; exit $$status

@@ -98,6 +98,7 @@ void clocks_arm(struct thread *thread, int64_t since_ns) {
   if (timer < 0)
     return;
   atomic_store_explicit(&thread->slot.account.charged_ns, since_ns, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.name.is_stale, true, memory_order_relaxed);
   atomic_store_explicit(&thread->slot.timer, timer + 1, memory_order_relaxed);
   set_timer(thread, current_period_ns());
 }

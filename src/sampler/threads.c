@@ -42,7 +42,7 @@ struct thread *thread_find(int tid) {
 }
 
 stack_t thread_signal_stack(const struct thread *thread) {
-  const uintptr_t top = (uintptr_t)thread & ~(uintptr_t)63;
+  const uintptr_t top = thread->slot.signal_stack_top;
   const uintptr_t low = (top - SIGNAL_STACK_BYTES + MACHINE_PAGE) & ~(MACHINE_PAGE - 1);
   return (stack_t){.ss_sp = (void *)low, .ss_size = top - low};
 }
@@ -50,8 +50,8 @@ stack_t thread_signal_stack(const struct thread *thread) {
 /* One mapping: a guard, the signal stack, and the entry, which shares the stack's top page. Raw
  * calls, because a sanitizer may not know the thread yet. */
 static struct thread *map_thread(void) {
-  enum { SHARED_BYTES = 512 };
-  _Static_assert(offsetof(struct thread, slot.walker) <= SHARED_BYTES, "the head outgrew its room");
+  _Static_assert(offsetof(struct thread, slot.walker) <= THREAD_HEAD_BYTES,
+                 "the head outgrew its room");
   const size_t index = threads_size();
   const long size = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread);
   const long base = index == THREAD_MAX_SLOTS
@@ -65,8 +65,10 @@ static struct thread *map_thread(void) {
       index < MOST_PROTECTED_GUARDS)
     machine_syscall(SYS_mprotect, base, GUARD_BYTES, PROT_NONE, 0);
 
-  struct thread *thread = (struct thread *)(base + GUARD_BYTES + SIGNAL_STACK_BYTES - SHARED_BYTES);
-  thread->slot.index = (uint16_t)index;
+  struct thread *thread =
+      (struct thread *)(base + GUARD_BYTES + SIGNAL_STACK_BYTES - THREAD_HEAD_BYTES);
+  thread->index = thread->slot.index = (uint16_t)index;
+  thread->slot.signal_stack_top = (uintptr_t)thread;
   thread_slots.items[index] = &thread->slot;
   /* Pairs with thread_slot_find. */
   atomic_store_explicit(&thread_slots.count, (uint32_t)index + 1, memory_order_release);
@@ -96,6 +98,7 @@ struct thread *thread_acquire(enum thread_state state) {
   atomic_store_explicit(&thread->slot.wall.sp, 0, memory_order_relaxed);
   thread->slot.stack = (struct stack_bounds){0, 0, 0};
   thread->slot.stack_examined = false;
+  thread->slot.name = (struct known_name){.has_changed = false};
   thread->slot.account.pool = 0;
   atomic_store_explicit(&thread->slot.yielded, false, memory_order_relaxed);
   /* Written only when it is set: the page may never have been touched. */

@@ -14,6 +14,7 @@
 enum thread_state { THREAD_FREE, THREAD_STARTING, THREAD_ATTACHED, THREAD_FOUND, THREAD_STATES };
 
 struct thread {
+  uint16_t index; /* first: see THREAD_HEAD_BYTES */
   enum thread_state state;
   struct thread *next_free;
 

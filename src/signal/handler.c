@@ -17,9 +17,9 @@ static void ask_for_perf(struct thread_slot *slot, int64_t clock_ns) {
 
 static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
   struct account *account = &slot->account;
-  const int64_t clock_ns = weight_clock_ns();
   if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
-    return weight_charge_kernel(account, clock_ns);
+    return weight_charge_kernel(account);
+  const int64_t clock_ns = weight_clock_ns();
   ask_for_perf(slot, clock_ns);
   const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);
   return weight_charge(account, period_ns * (1 + (int64_t)overruns), clock_ns);
@@ -59,7 +59,7 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
                           machine_strip_signature((uintptr_t)__builtin_return_address(0)),
                           memory_order_relaxed);
   /* A signal may still arrive after its clock, or its thread's slot, is gone. */
-  struct thread_slot *slot = thread_slot_find(machine_tid());
+  struct thread_slot *slot = thread_slot_of_handler(context);
   if (slot == NULL)
     return;
   int64_t weight_ns = 0;

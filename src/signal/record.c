@@ -3,6 +3,12 @@
 #include <linux/futex.h>
 #include <linux/prctl.h>
 
+/* A name that has never changed is read again after this share of the thread's sampled time, and
+ * at most that long. So only a thread's first renaming can show late. */
+enum { SAMPLED_PER_NAME_AGE = 64, NAME_MAX_AGE_NS = 8000000 };
+
+typedef uint64_t word __attribute__((may_alias));
+
 struct recorder recorder;
 
 /* The release pairs with the load that opens each pass of the collector. */
@@ -39,13 +45,36 @@ __attribute__((noinline)) static bool write_copy(const struct thread_slot *slot,
 }
 
 static void write_labels(struct record *record, const struct label_text *labels) {
-  typedef uint64_t word __attribute__((may_alias));
   record->labels_size = labels != NULL ? (uint16_t)labels->size : 0;
   for (size_t i = 0; i * sizeof(word) < record->labels_size; i++)
     ((word *)(record + 1))[i] = ((const word *)labels->bytes)[i];
-  record->thread_name[0] = '\0';
-  if (atomic_load_explicit(&recorder.wants_names, memory_order_relaxed))
-    machine_syscall(SYS_prctl, PR_GET_NAME, (long)record->thread_name, 0, 0);
+}
+
+/* The system call would be a third of a sample's cost. */
+static void refresh_name(struct known_name *name, int64_t weight_ns, enum record_kind kind) {
+  const bool is_first = atomic_load_explicit(&name->is_stale, memory_order_relaxed);
+  name->sampled_ns += kind == RECORD_CPU ? weight_ns : 0;
+  const int64_t age_ns = name->sampled_ns - name->read_at_ns;
+  if (kind == RECORD_CPU && !is_first && !name->has_changed && age_ns < NAME_MAX_AGE_NS &&
+      age_ns < name->sampled_ns / SAMPLED_PER_NAME_AGE)
+    return;
+  uint64_t now[] = {0, 0};
+  machine_syscall(SYS_prctl, PR_GET_NAME, (long)now, 0, 0);
+  name->has_changed |= !is_first && (now[0] != name->words[0] || now[1] != name->words[1]);
+  name->words[0] = now[0];
+  name->words[1] = now[1];
+  name->read_at_ns = name->sampled_ns;
+  atomic_store_explicit(&name->is_stale, false, memory_order_relaxed);
+}
+
+static void write_name(struct record *record, struct known_name *name) {
+  const bool is_wanted = atomic_load_explicit(&recorder.wants_names, memory_order_relaxed);
+  if (is_wanted)
+    refresh_name(name, record->weight_ns, record->kind);
+  else
+    atomic_store_explicit(&name->is_stale, true, memory_order_relaxed);
+  for (size_t i = 0; i < THREAD_NAME_SIZE / sizeof(word); i++)
+    ((word *)record->thread_name)[i] = is_wanted ? name->words[i] : 0;
 }
 
 static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context) {
@@ -84,6 +113,7 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
   record->tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
   record->pool = weight_pool(&slot->account);
   write_labels(record, labels);
+  write_name(record, &slot->name);
 
   const bool filling = ring_publish(&recorder.ring, &room);
   const bool urgent = result == WALK_DEFERRED && slot->walker.lookup.urgent;

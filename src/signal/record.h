@@ -5,8 +5,6 @@
 #include "signal/ring.h"
 #include "signal/thread_slot.h"
 
-enum { THREAD_NAME_SIZE = 16 };
-
 /* An answer is to a stack dump, and has no weight. */
 enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
 

@@ -24,6 +24,19 @@ struct thread_slot *thread_slot_find(int tid) {
   return NULL;
 }
 
+/* The kernel has written to the last page of a stack that holds the context, so it can be read. */
+struct thread_slot *thread_slot_of_handler(const ucontext_t *context) {
+  const uintptr_t low = (uintptr_t)context->uc_stack.ss_sp;
+  const uintptr_t top = low + context->uc_stack.ss_size;
+  if ((uintptr_t)context - low < top - low && (top + THREAD_HEAD_BYTES) % MACHINE_PAGE == 0) {
+    const uint16_t index = *(const uint16_t *)top;
+    if (index < atomic_load_explicit(&thread_slots.count, memory_order_acquire) &&
+        thread_slots.items[index]->signal_stack_top == top && !slot_is_of(index, 0))
+      return thread_slots.items[index];
+  }
+  return thread_slot_find(machine_tid());
+}
+
 void thread_slot_assign(struct thread_slot *slot, int tid) {
   atomic_store_explicit(hint_of(tid), slot->index, memory_order_relaxed);
   atomic_store_explicit(&slot->tid, tid, memory_order_release);

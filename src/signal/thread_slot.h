@@ -10,7 +10,19 @@
 #include "signal/walk.h"
 #include "signal/weight.h"
 
-enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13 };
+enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13, THREAD_NAME_SIZE = 16 };
+
+/* An alternate signal stack of ours ends this far before the end of a page, where the index of its
+ * slot follows as a uint16_t. */
+enum { THREAD_HEAD_BYTES = 512 };
+
+/* The thread's name as last read, and the weight of its samples in all and at that time. */
+struct known_name {
+  uint64_t words[THREAD_NAME_SIZE / 8];
+  int64_t sampled_ns, read_at_ns;
+  bool has_changed;
+  _Atomic bool is_stale; /* the thread has run unsampled; relaxed */
+};
 
 /* Between the wall clock and the handler. All relaxed: a race costs one sample its accuracy. */
 struct wall_mark {
@@ -31,6 +43,8 @@ struct thread_slot {
   struct wall_mark wall;
   bool stack_examined;
   uint16_t index;
+  uintptr_t signal_stack_top;
+  struct known_name name;
   struct stack_bounds stack;
   struct account account;
   struct walker walker;
@@ -46,6 +60,9 @@ extern struct thread_slots thread_slots;
 
 /* NULL if the thread has no slot. */
 struct thread_slot *thread_slot_find(int tid);
+
+/* The same for the caller, in a handler. On our signal stack it needs no system call. */
+struct thread_slot *thread_slot_of_handler(const ucontext_t *context);
 
 void thread_slot_assign(struct thread_slot *slot, int tid);
 

@@ -38,10 +38,14 @@ ALWAYS_INLINE bool pc_is_unchanged(const struct walk_frame *frame) {
   return LIKELY(machine_strip_signature(pc) == frame->frame + 1);
 }
 
-ALWAYS_INLINE bool both_are_unchanged(const struct walk_frame *frame) {
+/* For a frame whose fp_needed is not negative. */
+ALWAYS_INLINE bool record_is_unchanged(const struct walk_frame *frame) {
   return pc_is_unchanged(frame) &&
-         (UNLIKELY(frame->fp_needed < 0) ||
-          LIKELY(word_at(frame->sp, frame->fp_word) == frame->sp + (uintptr_t)frame->fp_needed));
+         LIKELY(word_at(frame->sp, frame->fp_word) == frame->sp + (uint32_t)frame->fp_needed);
+}
+
+ALWAYS_INLINE bool both_are_unchanged(const struct walk_frame *frame) {
+  return frame->fp_needed < 0 ? pc_is_unchanged(frame) : record_is_unchanged(frame);
 }
 
 /* Checks frames[0] to frames[3]. Most code has no frame pointers, or has them throughout, and each
@@ -50,6 +54,9 @@ ALWAYS_INLINE bool four_are_unchanged(const struct walk_frame *frames) {
   if ((frames[0].fp_needed & frames[1].fp_needed & frames[2].fp_needed & frames[3].fp_needed) < 0)
     return pc_is_unchanged(frames + 3) && pc_is_unchanged(frames + 2) &&
            pc_is_unchanged(frames + 1) && pc_is_unchanged(frames);
+  if ((frames[0].fp_needed | frames[1].fp_needed | frames[2].fp_needed | frames[3].fp_needed) >= 0)
+    return record_is_unchanged(frames + 3) && record_is_unchanged(frames + 2) &&
+           record_is_unchanged(frames + 1) && record_is_unchanged(frames);
   return both_are_unchanged(frames + 3) && both_are_unchanged(frames + 2) &&
          both_are_unchanged(frames + 1) && both_are_unchanged(frames);
 }

@@ -12,6 +12,9 @@ _Atomic int64_t weight_pools[WEIGHT_POOLS];
 /* User samples are cut only when kernel samples have not been enough to absorb the error. */
 enum { USER_SLACKS = 4 };
 
+/* The exact clock is the dearest to read, so most ticks in user mode do not look for that error. */
+enum { TICKS_PER_CHECK = 4 };
+
 static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
   struct timespec now = {0, 0};
   if (machine_syscall(SYS_clock_gettime, cpu_clock_of(tid, kind), (long)&now, 0, 0) != 0)
@@ -62,9 +65,12 @@ int64_t weight_charge_user(struct account *account) {
   return weight_ns;
 }
 
-int64_t weight_charge_kernel(struct account *account, int64_t clock_ns) {
+int64_t weight_charge_kernel(struct account *account) {
   const int64_t grown_ns =
       weight_kernel_ticks_ns(0) - atomic_load_explicit(&account->kernel_ns, memory_order_relaxed);
+  if (grown_ns <= 0 && ++account->user_ticks % TICKS_PER_CHECK != 0)
+    return 0;
+  const int64_t clock_ns = weight_clock_ns();
   int64_t weight_ns = 0;
   if (grown_ns > 0) {
     atomic_fetch_add_explicit(&account->kernel_ns, grown_ns, memory_order_relaxed);

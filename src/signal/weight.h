@@ -27,6 +27,7 @@ struct account {
   _Atomic int64_t surplus_ns; /* what perf has counted too much, as under a busy hypervisor */
   _Atomic int64_t arrears_ns; /* what was owed when the perf clock came */
   uint8_t pool;               /* 0 for a thread whose start routine is not known */
+  uint8_t user_ticks;         /* a count that wraps; the handler's own */
 };
 
 enum { WEIGHT_POOLS = 256 };
@@ -64,7 +65,7 @@ int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t cloc
 
 /* The same for a thread with a perf clock: at its signal, and at the timer's. */
 int64_t weight_charge_user(struct account *account);
-int64_t weight_charge_kernel(struct account *account, int64_t clock_ns);
+int64_t weight_charge_kernel(struct account *account);
 
 /* A thread's tick-counted time in the kernel. */
 int64_t weight_kernel_ticks_ns(int tid);
