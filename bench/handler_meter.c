@@ -1,7 +1,8 @@
 /* Preloaded after any profiler, it times that profiler's SIGPROF handler on the thread's CPU clock.
  * The first $HANDLER_METER_SKIP signals are left out. At exit it appends to $HANDLER_METER the
  * count of signals, and the nanoseconds of the handler, of the exiting thread, of all other threads
- * and of child processes. */
+ * and of child processes. Then come the first four again, from the end of the thread's first 2 s to
+ * its last signal. */
 #include "base/clock.h"
 
 #include <dlfcn.h>
@@ -16,6 +17,25 @@ static _Atomic(handler *) profilers_handler;
 static _Atomic int64_t signal_count, handler_ns;
 static int64_t skipped_count;
 
+struct reading {
+  int64_t signal_count, handler_ns, thread_ns, others_ns;
+};
+
+static struct reading settled, latest;
+
+static struct reading reading_take(void) {
+  const int64_t thread_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+  return (struct reading){signal_count - skipped_count, handler_ns, thread_ns,
+                          clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - thread_ns};
+}
+
+static void reading_print(FILE *file, const struct reading *from, const struct reading *to) {
+  fprintf(file, "%lld %lld %lld %lld ", (long long)(to->signal_count - from->signal_count),
+          (long long)(to->handler_ns - from->handler_ns),
+          (long long)(to->thread_ns - from->thread_ns),
+          (long long)(to->others_ns - from->others_ns));
+}
+
 /* The first interval is empty: it is what reading the clock adds to the second. */
 static void timed_handler(int number, siginfo_t *info, void *context) {
   clock_read_ns(CLOCK_THREAD_CPUTIME_ID); /* the first reading after a signal is slower */
@@ -25,6 +45,10 @@ static void timed_handler(int number, siginfo_t *info, void *context) {
   const int64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   if (++signal_count > skipped_count)
     handler_ns += (end_ns - start_ns) - (start_ns - empty_ns);
+  if (end_ns >= 2 * NS_PER_S)
+    latest = reading_take();
+  if (settled.thread_ns == 0)
+    settled = latest;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
@@ -65,14 +89,14 @@ static int64_t children_ns(void) {
 
 /* Runs after the destructors of the libraries that were preloaded before this one. */
 __attribute__((destructor)) static void meter_write(void) {
-  const int64_t thread_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-  const int64_t others_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - thread_ns;
+  const struct reading end = reading_take();
   const char *path = getenv("HANDLER_METER");
   FILE *file = path != NULL ? fopen(path, "a") : NULL;
   if (file == NULL)
     return;
-  fprintf(file, "%lld %lld %lld %lld %lld\n", (long long)(signal_count - skipped_count),
-          (long long)handler_ns, (long long)thread_ns, (long long)others_ns,
-          (long long)children_ns());
+  reading_print(file, &(struct reading){0}, &end);
+  fprintf(file, "%lld ", (long long)children_ns());
+  reading_print(file, &settled, &latest);
+  fputc('\n', file);
   fclose(file);
 }

@@ -44,15 +44,17 @@ CLEANFILES += bench/memory
 bench_memory_CFLAGS = $(BENCH_CFLAGS)
 bench_memory_SOURCES = bench/memory.c
 
-BENCHMARKS += $(srcdir)/bench/checkpoints.sh
-EXTRA_DIST += bench/checkpoints.sh
-EXTRA_LTLIBRARIES += bench/checkpoint_meter.la
-CLEANFILES += bench/checkpoint_meter.la
-bench_checkpoint_meter_la_CFLAGS = $(BENCH_CFLAGS)
-bench_checkpoint_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
-	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now -Wl,--wrap=checkpoints_pass -Wl,--wrap=names_give
-bench_checkpoint_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
-bench_checkpoint_meter_la_SOURCES = bench/checkpoint_meter.c
+COLLECTOR_JOBS = intake_drain compiler_compile names_give checkpoints_pass \
+	checkpoints_write_with_lines
+BENCHMARKS += $(srcdir)/bench/collector.sh
+EXTRA_DIST += bench/collector.sh
+EXTRA_LTLIBRARIES += bench/collector_meter.la
+CLEANFILES += bench/collector_meter.la
+bench_collector_meter_la_CFLAGS = $(BENCH_CFLAGS)
+bench_collector_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
+	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now $(COLLECTOR_JOBS:%=-Wl,--wrap=%)
+bench_collector_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
+bench_collector_meter_la_SOURCES = bench/collector_meter.c
 
 BENCHMARKS += bench/locks
 EXTRA_PROGRAMS += bench/locks
@@ -100,7 +102,7 @@ bench_heap_pass_la_SOURCES = bench/heap_pass.c
 bench: | bench/heap_pairs bench/heap_pass.la
 
 .PHONY: bench
-bench: $(BENCHMARKS) | all-am bench/load bench/checkpoint_meter.la
+bench: $(BENCHMARKS) | all-am bench/load bench/collector_meter.la
 	@export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 		CPUPROFILE_MODULE_DIR='$(abs_builddir)/.libs'; \
 	status=0; for benchmark in $^; do $$benchmark || status=1; done; exit $$status
