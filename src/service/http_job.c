@@ -4,12 +4,11 @@
 #include "api/probes.h"
 #include "api/stack_dump.h"
 #include "base/clock.h"
-#include "base/memory.h"
 #include "format/legacy/writers.h"
 #include "output/output.h"
-#include "profile/merge.h"
 #include "report/thread_dump.h"
 #include "service/http_pages.h"
+#include "service/increase.h"
 
 #include <errno.h>
 #include <string.h>
@@ -173,26 +172,15 @@ static int take_baseline(struct http_job *job, struct error *error) {
 /* Replaces *profile by its change since the baseline, without the stacks that have not changed. */
 static int baseline_subtract(struct profile **profile, const struct profile *baseline,
                              struct error *error) {
-  struct profile *now = *profile;
-  const int64_t duration_ns = now->time_ns - baseline->time_ns;
-  int result = profile_merge(now, baseline, &(struct merge_options){.subtract = true}, error);
-  if (result < 0)
+  struct profile *change = NULL;
+  const int result = increase_since(baseline, *profile, &change, error);
+  if (result != 0)
     return result;
-  bool *has_changed = memory_alloc(now->samples.count + 1);
-  for (size_t i = 0; has_changed != NULL && i < now->samples.count * now->type_count; i++)
-    has_changed[i / now->type_count] |= now->values.items[i] != 0;
-  struct profile *change = has_changed != NULL ? profile_create() : NULL;
-  if (change == NULL) {
-    memory_free(has_changed);
-    return error_no_memory(error);
-  }
-  result = profile_merge(change, now, &(struct merge_options){.wanted = has_changed}, error);
   change->time_ns = baseline->time_ns;
-  change->duration_ns = duration_ns;
+  change->duration_ns = (*profile)->time_ns - baseline->time_ns;
+  profile_free(*profile);
   *profile = change;
-  memory_free(has_changed);
-  profile_free(now);
-  return result;
+  return 0;
 }
 
 static int encode(struct http_job *job, struct profile *profile, struct error *error) {

@@ -10,7 +10,7 @@ static bool has_value(const struct profile *profile, size_t sample) {
   return false;
 }
 
-int increase_since(struct profile *before, const struct profile *now, struct profile **out,
+int increase_since(const struct profile *before, const struct profile *now, struct profile **out,
                    struct error *error) {
   struct profile *difference = profile_copy(now);
   struct profile *increase = profile_create();
@@ -21,7 +21,6 @@ int increase_since(struct profile *before, const struct profile *now, struct pro
     goto cleanup;
   }
   if (before != NULL) {
-    profile_clear_in_use(before);
     result = profile_merge(difference, before, &(struct merge_options){.subtract = true}, error);
     if (result < 0)
       goto cleanup;

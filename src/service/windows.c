@@ -54,6 +54,8 @@ static int hand_out_counter(enum probe_kind kind, struct window window, struct e
     return 0;
   struct profile *now = NULL, *increase = NULL;
   int result = probes_copy(kind, 0, &now, error);
+  if (counter->before != NULL) /* a window shows all that is in use at its end */
+    profile_clear_in_use(counter->before);
   if (result == 0)
     result = increase_since(counter->before, now, &increase, error);
   if (result != 0) {
