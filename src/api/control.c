@@ -18,9 +18,13 @@ static void forget_in_child(void) { memset(&control, 0, sizeof control); }
 
 static void register_for_fork(void) { pthread_atfork(NULL, NULL, forget_in_child); }
 
-void control_lock(struct lock *lock) {
+void control_init(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, register_for_fork);
+}
+
+void control_lock(struct lock *lock) {
+  control_init();
   lock_acquire(lock);
 }
 

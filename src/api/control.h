@@ -25,6 +25,9 @@ extern struct control {
   } titled;
 } control;
 
+/* Registers the fork handler, once. */
+void control_init(void);
+
 /* Takes one of the locks above. */
 void control_lock(struct lock *lock);
 

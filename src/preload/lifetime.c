@@ -1,5 +1,6 @@
 #include "preload/lifetime.h"
 
+#include "api/control.h"
 #include "api/names.h"
 #include "base/array.h"
 #include "base/clock.h"
@@ -14,6 +15,7 @@
 #include "sampler/engine.h"
 #include "sampler/sampler.h"
 #include "sampler/self.h"
+#include "service/http_server.h"
 #include "service/push.h"
 #include "service/windows.h"
 #include "signal/forward.h"
@@ -205,12 +207,21 @@ int lifetime_begin(struct error *error) {
   return 0;
 }
 
+/* Not at first use: a fork that is under way skips the handlers that are registered during it, and
+ * its child would inherit the lock that the first user goes on to take. */
+static void register_fork_handlers(void) {
+  sampler_init();
+  control_init();
+  http_server_init();
+  push_init();
+}
+
 __attribute__((constructor)) static void on_load(void) {
   const int saved_errno = errno;
   struct error error;
   size_t count = 0;
   self.profiler_depth++;
-  sampler_init();
+  register_fork_handlers();
   session_set_default_clock(environment_clock());
   names_configure(environment_flag("CPUPROFILE_DWARF", true),
                   environment_text("CPUPROFILE_DEBUG_DIRS"));

@@ -137,6 +137,7 @@ static bool any_thread_is_armed(void) {
 
 int engine_start_session(const struct session_options *options, struct session **out,
                          struct error *error) {
+  drain(); /* what waits in the ring is from before its time */
   struct session *session = intake_prepare() ? session_create(options) : NULL;
   if (session == NULL)
     return error_no_memory(error);

@@ -119,8 +119,12 @@ static void attach_once(void) {
   companions_add(&companion);
 }
 
-int http_server_start(const struct http_options *options, struct error *error) {
+void http_server_init(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, attach_once);
+}
+
+int http_server_start(const struct http_options *options, struct error *error) {
   struct http_access access;
   const void *transport = NULL;
   int result = http_access_configure(&access, options->address, options->token_file,
@@ -131,7 +135,7 @@ int http_server_start(const struct http_options *options, struct error *error) {
     result = sampler_hold(error); /* the first hold calls the loader too */
   if (result < 0)
     return result;
-  pthread_once(&once, attach_once);
+  http_server_init();
   lock_acquire(&server.lock);
   if (server.is_started) {
     result = error_set(error, EBUSY, "already serving on %s: stop that first", server.access.name);

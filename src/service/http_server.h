@@ -12,6 +12,9 @@ struct http_options {
   bool follows_daemon; /* see http_server_note_new_session */
 };
 
+/* Registers the fork handlers, once. */
+void http_server_init(void);
+
 /* Returns the port, 0 for a unix socket, or a negative errno value. */
 int http_server_start(const struct http_options *options, struct error *error);
 int http_server_stop(struct error *error);

@@ -99,17 +99,27 @@ static void before_fork(void) { atomic_store(&is_fork_unclean, !push_gate_close(
 
 /* Before the child has a collector, which would add to the queue. */
 static void reset_in_child(void) {
-  control = (struct lock){0};
   is_tainted |= atomic_load(&is_fork_unclean);
-  push_gate_reset_after_fork();
   pusher_reset_after_fork();
 }
 
 static void restart_in_child(void) {
   const int saved_errno = errno;
+  control = (struct lock){0};
+  push_gate_reset_after_fork();
   if (collector_is_running())
     thread_resume();
   errno = saved_errno;
+}
+
+static void register_for_fork(void) {
+  sampler_init(); /* its fork handlers must run before ours */
+  pthread_atfork(before_fork, push_gate_open, restart_in_child);
+}
+
+void push_init(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_for_fork);
 }
 
 static void observe(void *unused) {
@@ -120,11 +130,9 @@ static void observe(void *unused) {
 
 static void hooks_add(void) {
   static struct companion companion = {.suspend = thread_suspend, .resume = thread_resume};
-  static bool watches_fork, watches_main_thread;
+  static bool watches_main_thread;
   companions_add(&companion);
   collector_call(observe, NULL);
-  if (!watches_fork)
-    watches_fork = pthread_atfork(before_fork, push_gate_open, restart_in_child) == 0;
   if (!watches_main_thread && gettid() == getpid())
     watches_main_thread = __cxa_thread_atexit_impl(main_thread_exiting, NULL, &sink) == 0;
 }
@@ -169,7 +177,7 @@ static int start_locked(const struct target_options *options, const struct windo
 
 int push_start(const struct target_options *options, const struct window_options *windows,
                struct error *error) {
-  sampler_init();
+  push_init();
   lock_acquire(&control);
   const int result = start_locked(options, windows, error);
   lock_release(&control);

@@ -5,6 +5,9 @@
 #include "push/target.h"
 #include "service/windows.h"
 
+/* Registers the fork handlers, once. */
+void push_init(void);
+
 /* From a host thread. Without a service name it takes the program's. `windows` is as for
  * windows_add_sink. */
 int push_start(const struct target_options *options, const struct window_options *windows,

@@ -71,10 +71,17 @@ a_process_killed_while_idle_loses_nothing() {
   expect_only out.folded first 150
 }
 
+# The reading of DWARF is made to last, so that the first spell is still being saved when the second
+# is asked for.
 the_chosen_signal_switches_profiling_on_and_off() {
-  local toggle=(kill 12 sleep 200)
-  preloaded CPUPROFILE=out CPUPROFILESIGNAL=12 CPUPROFILE_FREQUENCY=1000 "$SCRIPTED_HOST" \
-    third 50 "${toggle[@]}" first 150 "${toggle[@]}" third 50 "${toggle[@]}" second 150
+  local toggle=(kill 12 sleep 200) slow
+  slow=$(mktemp -d -p "$SCRATCH")
+  printf '#!/bin/sh\nif /bin/mkdir "%s/ran"; then /bin/sleep 0.4; fi\n' "$slow" >"$slow/cpuprof-dwarf"
+  chmod +x "$slow/cpuprof-dwarf"
+  preloaded CPUPROFILE=out CPUPROFILESIGNAL=12 CPUPROFILE_FREQUENCY=1000 \
+    CPUPROFILE_MODULE_DIR="$slow" "$SCRIPTED_HOST" \
+    third 50 "${toggle[@]}" first 150 "${toggle[@]}" third 50 "${toggle[@]}" sleep 800 second 150
+  [[ -d $slow/ran ]] || fail "DWARF was not read: build with -g"
   expect_silence
   expect_files out.0 out.1
   as_folded out.0 >first
