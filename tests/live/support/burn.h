@@ -21,14 +21,18 @@ static inline int64_t cpu_clock_ns(clockid_t clock) {
 }
 
 /* Defines `int64_t name(int ms)`, which repeats `step` for that much of its thread's CPU time and
- * returns the nanoseconds that it really took. */
+ * returns the nanoseconds that it really took. It seldom reads the CPU clock: each reading lets a
+ * busy scheduler end the thread's turn between two ticks, where no timer can sample it. */
 #define BURNER_OF(name, step)                                                                      \
   OWN_FRAME int64_t name(int ms) {                                                                 \
     int64_t start_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);                                      \
     int64_t spent_ns = 0;                                                                          \
     while (spent_ns < ms * NS_PER_MS) {                                                            \
-      for (int i = 0; i < 50000; i++)                                                              \
-        step();                                                                                    \
+      int64_t until_ns = cpu_clock_ns(CLOCK_MONOTONIC) + ms * NS_PER_MS - spent_ns;                \
+      do {                                                                                         \
+        for (int i = 0; i < 50000; i++)                                                            \
+          step();                                                                                  \
+      } while (cpu_clock_ns(CLOCK_MONOTONIC) < until_ns);                                          \
       spent_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;                                 \
     }                                                                                              \
     return spent_ns;                                                                               \
