@@ -22,7 +22,7 @@ static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
   const int64_t clock_ns = weight_clock_ns();
   ask_for_perf(slot, clock_ns);
   const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);
-  return weight_charge(account, period_ns * (1 + (int64_t)overruns), clock_ns);
+  return weight_charge_timer(account, period_ns * (1 + (int64_t)overruns), clock_ns);
 }
 
 static int64_t weigh_wall(struct thread_slot *slot, const ucontext_t *context) {

@@ -2,6 +2,7 @@
 
 #include "signal/machine.h"
 
+#include <stdbool.h>
 #include <time.h>
 
 /* Time that ticks keep missing is better shown as unsampled than piled on one sample. */
@@ -32,7 +33,8 @@ int64_t weight_kernel_ticks_ns(int tid) {
 
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
-int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns) {
+static int64_t charge(struct account *account, int64_t estimate_ns, int64_t clock_ns,
+                      bool may_shave) {
   const int64_t pooled_ns =
       account->pool != 0 && clock_ns < WEIGHT_BRIEF_NS
           ? atomic_exchange_explicit(&weight_pools[account->pool], 0, memory_order_relaxed)
@@ -45,10 +47,18 @@ int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t cloc
   int64_t weight_ns = estimate_ns;
   if (owed_ns > slack_ns)
     weight_ns += lesser(owed_ns - slack_ns, MOST_EXTRA_ESTIMATES * estimate_ns);
-  else if (owed_ns < -slack_ns)
+  else if (owed_ns < -slack_ns && may_shave)
     weight_ns -= lesser(-owed_ns - slack_ns, estimate_ns);
+  else if (owed_ns < -slack_ns - estimate_ns / 2)
+    weight_ns = 0;
   atomic_fetch_add_explicit(&account->charged_ns, weight_ns - pooled_ns, memory_order_relaxed);
   return weight_ns;
+}
+
+/* Under contention, ticks can find a thread running more often than its time warrants. Lighter
+ * samples would keep the total true, but their count would exceed the rate. */
+int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_t clock_ns) {
+  return charge(account, estimate_ns, clock_ns, false);
 }
 
 int64_t weight_charge_user(struct account *account) {
@@ -74,7 +84,7 @@ int64_t weight_charge_kernel(struct account *account) {
   int64_t weight_ns = 0;
   if (grown_ns > 0) {
     atomic_fetch_add_explicit(&account->kernel_ns, grown_ns, memory_order_relaxed);
-    weight_ns = weight_charge(account, grown_ns, clock_ns);
+    weight_ns = charge(account, grown_ns, clock_ns, true);
   }
   const int64_t surplus_ns =
       atomic_load_explicit(&account->charged_ns, memory_order_relaxed) - clock_ns -

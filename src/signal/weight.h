@@ -5,8 +5,9 @@
  * every piece of code, even in a thread that lives for less than a tick.
  *
  * The estimate is held to the thread's exact clock: when the two differ by more than the timer's
- * own phase can explain, the sample takes up the excess. What a brief thread is left owing when it
- * ends goes into a pool, which the next threads with the same start routine draw on.
+ * own phase can explain, the sample takes up what is missing, or is dropped. What a brief thread is
+ * left owing when it ends goes into a pool, which the next threads with the same start routine draw
+ * on.
  *
  * With a perf clock, its samples stand for user time, a period each. The timer then fires on every
  * tick, and is a sample only if the thread's tick-counted kernel time has grown. That keeps short
@@ -61,7 +62,7 @@ static inline uint8_t weight_pool(const struct account *account) {
 }
 
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
-int64_t weight_charge(struct account *account, int64_t estimate_ns, int64_t clock_ns);
+int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_t clock_ns);
 
 /* The same for a thread with a perf clock: at its signal, and at the timer's. */
 int64_t weight_charge_user(struct account *account);

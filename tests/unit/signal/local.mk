@@ -18,3 +18,9 @@ TESTS += tests/unit/signal/test_step
 tests_unit_signal_test_step_CFLAGS = $(TEST_CFLAGS)
 tests_unit_signal_test_step_LDADD = libsignal.la $(CMOCKA_LIBS)
 tests_unit_signal_test_step_SOURCES = tests/unit/signal/test_step.c
+
+check_PROGRAMS += tests/unit/signal/test_weight
+TESTS += tests/unit/signal/test_weight
+tests_unit_signal_test_weight_CFLAGS = $(TEST_CFLAGS)
+tests_unit_signal_test_weight_LDADD = libsignal.la $(CMOCKA_LIBS)
+tests_unit_signal_test_weight_SOURCES = tests/unit/signal/test_weight.c
