@@ -28,7 +28,7 @@ struct rule {
 };
 
 /* Code is compiled in aligned chunks of this many bytes. */
-enum { RULE_CHUNK_SHIFT = 12, RULE_CHUNK_SIZE = 1 << RULE_CHUNK_SHIFT };
+enum { RULE_CHUNK_SHIFT = 11, RULE_CHUNK_SIZE = 1 << RULE_CHUNK_SHIFT };
 
 /* Sorted by start; the first starts at 0. Never changed or freed once published. */
 struct rule_chunk {
