@@ -1,5 +1,6 @@
 #include "signal/forward.h"
 
+#include "signal/handler.h"
 #include "signal/thread_slot.h"
 
 struct forwarding forwarding;
@@ -34,18 +35,41 @@ static signal_handler *take_action(int signal) {
   return handler;
 }
 
-static void yield_and_queue_again(int signal, siginfo_t *info, uint64_t *interrupted_mask) {
+/* Addressed to our own id, the kernel lets us keep the sender, and still picks any thread. */
+static void queue_again(int tid, const siginfo_t *info) {
+  if (info->si_code == SI_TKILL)
+    machine_syscall(SYS_rt_tgsigqueueinfo, machine_pid(), tid, SIGPROF, (long)info);
+  else
+    machine_syscall(SYS_rt_sigqueueinfo, tid, SIGPROF, (long)info, 0);
+}
+
+/* A clock of ours may have fired since this handler began, and the host's sigwait would get that
+ * signal first. Each of our sources can have one pending. */
+__attribute__((noinline)) static void discard_own_signals(int tid) {
+  static const struct timespec at_once = {0, 0};
+  const uint64_t only = signal_bit(SIGPROF);
+  for (int i = 0; i < SOURCE_COUNT; i++) {
+    siginfo_t pending;
+    pending.si_code = SI_USER; /* an analyser cannot see the kernel fill it */
+    if (machine_syscall(SYS_rt_sigtimedwait, (long)&only, (long)&pending, (long)&at_once,
+                        sizeof only) != SIGPROF)
+      return;
+    if (handler_source_of(&pending) == SOURCE_COUNT) {
+      queue_again(tid, &pending);
+      return;
+    }
+  }
+}
+
+static void yield_and_queue_again(const siginfo_t *info, uint64_t *interrupted_mask) {
   const int tid = machine_tid();
   struct thread_slot *slot = thread_slot_find(tid);
   if (slot != NULL)
     thread_slot_yield(slot);
+  discard_own_signals(tid);
   host_blocks_sigprof = false;
-  *interrupted_mask |= signal_bit(signal);
-  /* Addressed to our own id, the kernel lets us keep the sender, and still picks any thread. */
-  if (info->si_code == SI_TKILL)
-    machine_syscall(SYS_rt_tgsigqueueinfo, machine_pid(), tid, signal, (long)info);
-  else
-    machine_syscall(SYS_rt_sigqueueinfo, tid, signal, (long)info, 0);
+  *interrupted_mask |= signal_bit(SIGPROF);
+  queue_again(tid, info);
 }
 
 void forward_sigprof(int signal, siginfo_t *info, void *context) {
@@ -53,7 +77,7 @@ void forward_sigprof(int signal, siginfo_t *info, void *context) {
   atomic_fetch_add_explicit(&forwarding.host_sigprofs, 1, memory_order_relaxed);
   /* Blocked in the context means that sigsuspend or the like has just let it in. */
   if (host_blocks_sigprof && (*interrupted_mask & signal_bit(signal)) == 0) {
-    yield_and_queue_again(signal, info, interrupted_mask);
+    yield_and_queue_again(info, interrupted_mask);
     return;
   }
   const struct host_action *action = &forwarding.actions[signal];

@@ -39,7 +39,7 @@ static enum record_kind wall_kind(const struct thread_slot *slot) {
                                                                             : RECORD_WAITING;
 }
 
-static enum signal_source source_of(const siginfo_t *info) {
+enum signal_source handler_source_of(const siginfo_t *info) {
   if (info->si_code == POLL_IN && info->si_fd == PERF_DESCRIPTOR)
     return SOURCE_PERF;
   const uintptr_t index = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)signal_sources;
@@ -48,7 +48,7 @@ static enum signal_source source_of(const siginfo_t *info) {
 }
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
-  const enum signal_source source = source_of(info);
+  const enum signal_source source = handler_source_of(info);
   if (source == SOURCE_COUNT) {
     forward_sigprof(signal, info, context);
     return;

@@ -14,6 +14,9 @@ enum { PERF_DESCRIPTOR = 0 };
 /* A thread has used this much CPU time before it is worth a perf clock. */
 #define PERF_WORTHY_NS 3000000
 
+/* SOURCE_COUNT for a signal that is not ours. */
+enum signal_source handler_source_of(const siginfo_t *info);
+
 void handler_on_sigprof(int signal, siginfo_t *info, void *context);
 
 #endif
