@@ -35,16 +35,19 @@ if perf record -N -e cpu-clock:u -o perf.data true >/dev/null 2>&1; then has_per
 for _ in $(rounds); do
   ours=$(preloaded "$LIBRARY" "$BUILDDIR/cpuprof" top)
   expect_match 'llvm::|clang::' output
+  bare=$(CPUPROFILE_DWARF=0 preloaded "$LIBRARY" "$BUILDDIR/cpuprof" top)
   perl=$(preloaded "$GPERFTOOLS" google-pprof --text "${command[0]}")
   go=$(preloaded "$GPERFTOOLS" go tool pprof -top "${command[0]}")
   echo "$ours $perl" >>perl
   echo "$ours $go" >>go
+  echo "$bare $go" >>bare
   $has_perf || continue
   perf=$(recorded_by_perf)
   echo "$ours $perf" >>perf
 done
 verdict "against google-pprof" perl ms x 1
 verdict "against go tool pprof" go ms x 1
+verdict "the same, with CPUPROFILE_DWARF=0" bare ms x
 if $has_perf; then
   verdict "against perf report" perf ms x 1
 else

@@ -7,4 +7,5 @@ for stacks in 10000 100000; do
   "$BUILDDIR/tests/flame/pages" $stacks
   mv large.html $stacks.html
 done
-timeout 240 node "$SRCDIR/bench/flame.js" 10000.html 100000.html
+timeout 240 node "$SRCDIR/bench/flame.js" 10000.html 100000.html 2>errors ||
+  fail "$(tail -n 20 errors)"

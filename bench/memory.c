@@ -91,6 +91,9 @@ int main(int argc, char **argv) {
   snprintf(library, sizeof library, "%s/.libs/libcpuprof.so", getenv("BUILDDIR"));
   puts("Peak resident memory added at 1,000 Hz");
   const struct footprint plain = footprint_of("");
+  /* The kernel reports the larger of a process's peak and its children's. */
+  printf("  %-26s %6ld KB, if it ran\n", "the reader of DWARF", peak_kb(library, 0));
+  setenv("CPUPROFILE_DWARF", "0", 1);
   const struct footprint ours = print_added("cpuprof", library, plain);
   if (dlopen("libprofiler.so.0", RTLD_LAZY) != NULL) {
     const struct footprint peer = print_added("gperftools", "libprofiler.so.0", plain);
