@@ -96,6 +96,14 @@ static bool has_ended(const struct thread *thread, int64_t cpu_ns) {
          left.it_interval.tv_sec == 0 && left.it_interval.tv_nsec == 0;
 }
 
+/* Our own handler blocks SIGPROF too, and we often preempt a thread there, as it is what wakes us.
+ * Such a thread is ready to run, and its samples are up to date. */
+static bool may_be_in_our_handler(const struct thread *thread, int64_t cpu_ns) {
+  return !atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed) &&
+         weight_overdue_ns(&thread->slot.account, cpu_ns) <= SUSPECT_NS &&
+         task_is_runnable(thread_tid(thread));
+}
+
 /* A thread can block SIGPROF, or open it again, without passing through a wrapper. */
 static void review_thread(struct thread *thread) {
   const int64_t cpu_ns = cpu_clock_read_ns(thread_tid(thread));
@@ -108,10 +116,10 @@ static void review_thread(struct thread *thread) {
   /* An attached thread is suspect only when its samples have stopped coming. */
   if (thread->state == THREAD_FOUND || thread->refuses_sigprof ||
       weight_overdue_ns(&thread->slot.account, cpu_ns) > SUSPECT_NS) {
-    /* Our own handler blocks it too, so one look is not proof. */
     thread->refuses_sigprof = task_refuses_sigprof(thread_tid(thread));
     if (thread->refuses_sigprof && clocks_is_armed(thread))
-      thread->refuses_sigprof = task_refuses_sigprof(thread_tid(thread));
+      thread->refuses_sigprof =
+          !may_be_in_our_handler(thread, cpu_ns) && task_refuses_sigprof(thread_tid(thread));
     if (!thread->refuses_sigprof)
       thread_slot_resume(&thread->slot);
   }

@@ -1,6 +1,7 @@
 /* Which threads are sampled, and under what names. */
 #include "live/support/live.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -118,6 +119,24 @@ static void more_threads_than_cores_each_get_their_time(void **state) {
     assert_weight(profile, workers[i].spent_ns, .thread = names[i]);
 }
 
+/* On one core the collector, woken by a full ring, runs while the thread is still in our handler
+ * with every signal blocked. A thread found from outside must not lose its timer for that. */
+static void an_older_thread_that_shares_a_core_with_the_collector_keeps_its_timer(void **state) {
+  (void)state;
+  cpu_set_t all, one;
+  assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+  struct worker worker = {.name = "older", .burner = burn_first, .ms = 1500};
+  worker_start(&worker);
+  assert_ok(cpuprof_start(CPUPROF_MAX_FREQ, 0));
+  worker_release(&worker);
+  worker_join(&worker);
+  assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
+  assert_weight(live_stop(), worker.spent_ns, .function = "burn_first");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       live_test(threads_begun_before_and_after_the_start_are_sampled),
@@ -126,6 +145,7 @@ int main(void) {
       live_test(a_renamed_thread_goes_by_its_new_name),
       live_test(a_waiting_thread_has_no_weight),
       live_test(more_threads_than_cores_each_get_their_time),
+      live_test(an_older_thread_that_shares_a_core_with_the_collector_keeps_its_timer),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
