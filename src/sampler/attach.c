@@ -9,7 +9,7 @@
 #include "signal/forward.h"
 
 static pthread_key_t end_key;
-static _Atomic bool has_end_key;
+static bool has_prepared;
 static pthread_attr_t default_attributes; /* it gives the default stack size of the moment */
 
 /* Waits one round of destructors, so that the host's own are sampled. */
@@ -31,19 +31,15 @@ static void on_thread_end(void *value) {
   signals_restore(mask);
 }
 
-/* The release pairs with is_prepared. */
 static void prepare(void) {
-  atomic_store_explicit(&has_end_key,
-                        pthread_attr_init(&default_attributes) == 0 &&
-                            pthread_key_create(&end_key, on_thread_end) == 0,
-                        memory_order_release);
+  has_prepared = pthread_attr_init(&default_attributes) == 0 &&
+                 pthread_key_create(&end_key, on_thread_end) == 0;
 }
 
 static bool is_prepared(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (!atomic_load_explicit(&has_end_key, memory_order_acquire))
-    pthread_once(&once, prepare);
-  return atomic_load_explicit(&has_end_key, memory_order_acquire);
+  pthread_once(&once, prepare);
+  return has_prepared;
 }
 
 /* Lets SIGPROF in, as masks.h describes. */

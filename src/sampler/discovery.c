@@ -149,11 +149,14 @@ static void review_threads(bool only_found) {
   }
 }
 
+/* Under threads_lock. */
+static size_t count_known(void) { return threads_size() - threads_in_state(THREAD_FREE); }
+
 static bool counts_differ(void) {
   const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
   const int tasks = tasks_count();
   threads_lock();
-  const size_t known = threads_size() - threads_in_state(THREAD_FREE);
+  const size_t known = count_known();
   threads_unlock();
   const bool differ = tasks >= 0 && (size_t)(tasks - own_threads_count()) != known;
   /* One that had ended unseen may have hidden a new one from the count for a poll or two. */
@@ -197,9 +200,9 @@ static bool host_has_run(void) {
 
 /* Each wake-up costs about 100 microseconds, as it finds every cache cold. A process that makes its
  * threads through our wrapper, and has long had the same number, does not need many. */
-static int64_t next_poll_ns(int64_t now_ns) {
+static int64_t choose_poll_ns(int64_t now_ns) {
   threads_lock();
-  const size_t known_count = threads_size() - threads_in_state(THREAD_FREE);
+  const size_t known_count = count_known();
   if (known_count != discovery.known_count || threads_in_state(THREAD_FOUND) > 0)
     discovery.calm_since_ns = now_ns;
   threads_unlock();
@@ -224,6 +227,6 @@ int64_t discovery_poll(int64_t now_ns) {
     discovery.next_scan_ns =
         now_ns + SCAN_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
   }
-  discovery.poll_ns = next_poll_ns(now_ns);
+  discovery.poll_ns = choose_poll_ns(now_ns);
   return discovery.poll_ns;
 }
