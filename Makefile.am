@@ -30,8 +30,6 @@ include src/profile/local.mk
 include src/format/local.mk
 include src/format/legacy/local.mk
 include src/report/local.mk
-include src/output/local.mk
-include src/push/local.mk
 include src/elf/local.mk
 include src/symbol/local.mk
 include src/symbol/dwarf/local.mk

@@ -45,5 +45,5 @@ AM_CONDITIONAL([WITH_HTTP], [test "$with_http" != no])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CONFIG_FILES([Makefile cpuprof.pc src/compat/libprofiler.pc])
+AC_CONFIG_FILES([Makefile cpuprof.pc src/entry/gperftools/libprofiler.pc])
 AC_OUTPUT

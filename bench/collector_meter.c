@@ -1,10 +1,10 @@
 /* Linked with the whole library, it times each of the collector's jobs on that thread's CPU clock.
  * At exit it appends to $COLLECTOR_METER the nanoseconds of the exiting thread, of each job in the
  * order below, and of the rest of the other threads' time. */
-#include "api/names.h"
 #include "base/clock.h"
-#include "preload/checkpoint.h"
-#include "sampler/intake.h"
+#include "collect/intake.h"
+#include "collect/names.h"
+#include "recording/checkpoints.h"
 #include "unwind/compiler.h"
 
 #include <stdio.h>

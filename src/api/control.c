@@ -1,6 +1,6 @@
 #include "api/control.h"
 
-#include "sampler/sampler.h"
+#include "process/sampler.h"
 #include "unwind/unwinder.h"
 
 #include <pthread.h>

@@ -3,8 +3,8 @@
 #define CPUPROF_API_CONTROL_H
 
 #include "base/lock.h"
+#include "collect/session.h"
 #include "cpuprof.h"
-#include "sampler/session.h"
 
 struct titled_session {
   char *title; /* owned */

@@ -1,8 +1,8 @@
 #include "api/probes.h"
 
-#include "api/names.h"
-#include "sampler/engine.h"
-#include "sampler/sampler.h"
+#include "collect/names.h"
+#include "process/sampler.h"
+#include "source/sampling.h"
 
 #include <dlfcn.h>
 #include <errno.h>

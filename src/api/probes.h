@@ -2,8 +2,8 @@
 #ifndef CPUPROF_API_PROBES_H
 #define CPUPROF_API_PROBES_H
 
-#include "api/recording.h"
-#include "probe/probe.h"
+#include "recording/recording.h"
+#include "source/source.h"
 
 /* At load: finds out which are available. */
 void probes_attach(void);

@@ -80,6 +80,18 @@ ssize_t file_read_small(int directory, const char *path, char *text, size_t capa
   return code != 0 ? -code : (ssize_t)length;
 }
 
+int file_make_absolute(const char *path, char *absolute, size_t capacity) {
+  size_t length = 0;
+  if (path[0] != '/') {
+    if (getcwd(absolute, capacity) == NULL)
+      return errno == ERANGE ? -ENAMETOOLONG : -errno;
+    length = strlen(absolute);
+    if (length > 1)
+      absolute[length++] = '/';
+  }
+  return memccpy(absolute + length, path, '\0', capacity - length) != NULL ? 0 : -ENAMETOOLONG;
+}
+
 int file_create_temporary(int directory, const char *target, char name[FILE_TEMPORARY_NAME_MAX]) {
   static _Atomic uint64_t serial; /* relaxed: it only has to differ between calls */
   int stem = (int)strnlen(target, TEMPORARY_STEM_MAX);

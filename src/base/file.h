@@ -23,6 +23,11 @@ int file_write_all(int fd, const void *bytes, size_t size);
  * `directory` is as for openat. Returns the length or a negative errno value. */
 ssize_t file_read_small(int directory, const char *path, char *text, size_t capacity);
 
+/* Copies `path`, behind the current folder if it is relative, so that it still holds after the host
+ * changes folder. Returns 0 or a negative errno value, which is -ENAMETOOLONG if it does not fit.
+ */
+int file_make_absolute(const char *path, char *absolute, size_t capacity);
+
 /* The steps of file_write, for a writer that keeps the descriptor or chooses its own rename. */
 
 /* Where a path leads once symbolic links are followed. */

@@ -6,8 +6,10 @@ libcore_la_SOURCES += \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/clock.h \
+	src/base/environment.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/export.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/hash.c \

@@ -1,5 +1,6 @@
 #include "base/private_file.h"
 
+#include "base/environment.h"
 #include "base/sanitizer.h"
 
 #include <dlfcn.h>
@@ -39,7 +40,7 @@ static int exists(char path[PATH_MAX], const char *folder, const char *between, 
 
 int private_file_find(const char *name, char path[PATH_MAX], struct error *error) {
   private_file_locate();
-  if (exists(path, secure_getenv("CPUPROFILE_MODULE_DIR"), "/", name) ||
+  if (exists(path, environment_text("CPUPROFILE_MODULE_DIR"), "/", name) ||
       exists(path, library_folder, "/cpuprof/", name) || exists(path, library_folder, "/", name))
     return 0;
   return error_set(error, ELIBACC,

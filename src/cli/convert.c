@@ -1,6 +1,6 @@
 /* cpuprof convert: profiles in, one file out. */
 #include "cli/input.h"
-#include "output/output.h"
+#include "report/output.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "cli/input.h"
-#include "output/output.h"
 #include "profile/merge.h"
 #include "report/flame.h"
+#include "report/output.h"
 
 #include <unistd.h>
 

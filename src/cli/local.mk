@@ -26,10 +26,10 @@ cpuprof_LDADD += -lm
 cpuprof_SOURCES += \
 	src/cli/diff.c src/report/diff.c src/report/diff.h \
 	src/cli/doctor.c \
-	src/cli/record.c \
-	src/cli/record_child.c src/cli/record_child.h \
-	src/cli/record_folder.c src/cli/record_folder.h \
-	src/cli/record_merge.c src/cli/record_merge.h \
-	src/cli/record_plan.c src/cli/record_plan.h \
-	src/cli/record_program.c src/cli/record_program.h \
-	src/cli/record_summary.c src/cli/record_summary.h
+	src/cli/record/record.c \
+	src/cli/record/child.c src/cli/record/child.h \
+	src/cli/record/folder.c src/cli/record/folder.h \
+	src/cli/record/merge.c src/cli/record/merge.h \
+	src/cli/record/plan.c src/cli/record/plan.h \
+	src/cli/record/program.c src/cli/record/program.h \
+	src/cli/record/summary.c src/cli/record/summary.h

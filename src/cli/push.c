@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "cli/input.h"
 #include "format/window_name.h"
-#include "push/client.h"
+#include "sink/pyroscope/client.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 #include "preload/http_endpoint.h"
 
 #include "api/probes.h"
-#include "preload/environment.h"
-#include "preload/lineage.h"
-#include "sampler/warning.h"
-#include "service/http_listener.h"
-#include "service/http_server.h"
+#include "entry/http/listener.h"
+#include "entry/http/server.h"
+#include "process/lineage.h"
+#include "process/settings.h"
+#include "process/warning.h"
 
 #define VARIABLE "CPUPROFILE_HTTP"
 

@@ -3,7 +3,7 @@
 #ifndef CPUPROF_PRELOAD_HTTP_ENDPOINT_H
 #define CPUPROF_PRELOAD_HTTP_ENDPOINT_H
 
-#include "preload/lifetime.h"
+#include "process/ending.h"
 
 extern const struct lifetime_task http_endpoint_task;
 

@@ -1,9 +1,9 @@
 #include "preload/probe_files.h"
 
-#include "api/names.h"
 #include "api/probes.h"
-#include "preload/environment.h"
-#include "preload/profile_file.h"
+#include "collect/names.h"
+#include "process/settings.h"
+#include "sink/file/file.h"
 
 static const struct {
   const char *path, *rate;

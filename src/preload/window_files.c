@@ -1,8 +1,8 @@
 #include "preload/window_files.h"
 
-#include "api/names.h"
-#include "preload/environment.h"
-#include "service/window_folder.h"
+#include "collect/names.h"
+#include "process/settings.h"
+#include "sink/folder/folder.h"
 
 #include <errno.h>
 

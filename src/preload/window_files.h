@@ -2,7 +2,7 @@
 #ifndef CPUPROF_PRELOAD_WINDOW_FILES_H
 #define CPUPROF_PRELOAD_WINDOW_FILES_H
 
-#include "preload/lifetime.h"
+#include "process/ending.h"
 
 extern const struct lifetime_task window_files_task;
 

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/profile/increase.c src/profile/increase.h \
+	src/profile/kind.c src/profile/kind.h \
 	src/profile/location.c \
 	src/profile/merge.c src/profile/merge.h \
 	src/profile/profile.c src/profile/profile.h \

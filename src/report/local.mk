@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/report/frame.h \
 	src/report/listing.c \
 	src/report/listing.h \
+	src/report/output.c \
+	src/report/output.h \
 	src/report/render.c \
 	src/report/render.h \
 	src/report/table.c \

@@ -1,6 +1,7 @@
 #include "unwind/modules.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "signal/safe_read.h"
@@ -37,9 +38,7 @@ static bool is_permanent(const struct link_map *map) {
 
 /* A path that would be too long stays relative. */
 static void make_absolute(char path[PATH_MAX], const char *name) {
-  const size_t length = name[0] != '/' && getcwd(path, PATH_MAX) != NULL ? strlen(path) : 0;
-  if (length == 0 ||
-      (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) >= PATH_MAX - length)
+  if (file_make_absolute(name, path, PATH_MAX) < 0)
     snprintf(path, PATH_MAX, "%s", name);
 }
 

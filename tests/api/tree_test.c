@@ -1,5 +1,5 @@
 /* The call tree, inside and through the public header, on profiles that are built by hand. */
-#include "api/handle.h"
+#include "entry/api/handle.h"
 #include "report/tree.h"
 #include "support/allocation.h"
 #include "support/unit.h"

@@ -3,7 +3,7 @@
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 
-readonly MAP=$SRCDIR/src/api/cpuprof.map
+readonly MAP=$SRCDIR/src/entry/api/cpuprof.map
 # These carry no version, so the version script cannot name them.
 readonly WRAPPERS=(dlclose pthread_create thrd_create __register_atfork __asan_default_options
   bsd_signal ssignal sysv_signal sigset syscall

@@ -5,7 +5,7 @@ source "$SRCDIR/tests/checks/common.sh"
 require google-pprof addr2line
 unset PMIX_RANK PMI_RANK SLURM_PROCID
 
-readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$BUILDDIR/src/compat/.libs
+readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$BUILDDIR/src/entry/gperftools/.libs
 if ! echo 'int main(void) { return 0; }' | $CC -xc -include gperftools/profiler.h - -lprofiler; then
   echo "skipped: gperftools is not installed"
   exit 77

@@ -3,7 +3,7 @@ TESTS += tests/faults/allocation_test
 tests_faults_allocation_test_SOURCES = tests/faults/allocation_test.c $(ALLOCATION_FILES)
 tests_faults_allocation_test_CFLAGS = $(TEST_CFLAGS)
 tests_faults_allocation_test_LDFLAGS = $(ALLOCATION_WRAP)
-tests_faults_allocation_test_LDADD = libsurface.la libengine.la $(UNIT_LIBS)
+tests_faults_allocation_test_LDADD = libentry.la libengine.la $(UNIT_LIBS)
 
 FILE_FAULTS_CALLS = close fchmod flock fstat fstatat linkat open openat pread read readlink \
 	renameat renameat2 stat write
@@ -17,5 +17,5 @@ tests_faults_failing_host_SOURCES = tests/faults/failing_host.c tests/faults/fil
 	tests/faults/file_faults.h $(ALLOCATION_FILES)
 tests_faults_failing_host_CFLAGS = $(TEST_CFLAGS)
 tests_faults_failing_host_LDFLAGS = $(ALLOCATION_WRAP) $(FILE_FAULTS_WRAP)
-tests_faults_failing_host_LDADD = $(libsurface_la_OBJECTS) libengine.la libcore.la
-EXTRA_tests_faults_failing_host_DEPENDENCIES = libsurface.la
+tests_faults_failing_host_LDADD = $(libentry_la_OBJECTS) libengine.la libcore.la
+EXTRA_tests_faults_failing_host_DEPENDENCIES = libentry.la

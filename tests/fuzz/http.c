@@ -2,8 +2,8 @@
  * No socket is made.
  *
  * Sources: src/base/hash.c src/base/lock.c src/base/memory.c
- * Sources: src/base/error.c src/base/file.c src/service/http_access.c src/service/http_request.c */
-#include "service/http_access.h"
+ * Sources: src/base/error.c src/base/file.c src/entry/http/access.c src/entry/http/request.c */
+#include "entry/http/access.h"
 
 #include <stdlib.h>
 #include <string.h>

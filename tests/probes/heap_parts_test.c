@@ -1,6 +1,6 @@
 #include "base/hash.h"
-#include "probe/heap_live.h"
-#include "probe/heap_odds.h"
+#include "source/heap/heap_live.h"
+#include "source/heap/heap_odds.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -35,7 +35,7 @@ EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_ne
 
 check_PROGRAMS += tests/probes/heap_parts_test
 TESTS += tests/probes/heap_parts_test
-tests_probes_heap_parts_test_SOURCES = tests/probes/heap_parts_test.c src/probe/heap_live.c \
-	src/probe/heap_odds.c
+tests_probes_heap_parts_test_SOURCES = tests/probes/heap_parts_test.c src/source/heap/heap_live.c \
+	src/source/heap/heap_odds.c
 tests_probes_heap_parts_test_CFLAGS = $(TEST_CFLAGS)
 tests_probes_heap_parts_test_LDADD = $(UNIT_LIBS) -lm

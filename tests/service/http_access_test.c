@@ -1,5 +1,5 @@
 /* Judges addresses as text, so that none is ever bound. */
-#include "service/http_access.h"
+#include "entry/http/access.h"
 #include "support/unit.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@ EXTRA_DIST += tests/service/push_command.sh tests/service/push_live.sh \
 	tests/service/push_common.sh tests/service/push_host.c tests/service/mock_pyroscope.py
 
 check_PROGRAMS += tests/service/http_access_test
-tests_service_http_access_test_SOURCES = tests/service/http_access_test.c src/service/http_access.c
+tests_service_http_access_test_SOURCES = tests/service/http_access_test.c src/entry/http/access.c
 tests_service_http_access_test_CFLAGS = $(TEST_CFLAGS)
 tests_service_http_access_test_LDADD = $(UNIT_LIBS)
 TESTS += tests/service/http_access_test tests/service/http.sh

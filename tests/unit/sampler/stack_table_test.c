@@ -1,5 +1,5 @@
 /* The bounds of a running profile, against a million distinct stacks. */
-#include "sampler/stack_table.h"
+#include "collect/stack_table.h"
 #include "support/unit.h"
 
 enum { STACK_COUNT = 1000000, MAX_DEPTH = 64, CODE_START = 0x10000 };

@@ -1,0 +1,119 @@
+#include "cli/record/plan.h"
+
+#include "base/file.h"
+#include "format/format.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* At exit most programs have freed what they used, so a heap shows what was allocated. */
+static const struct record_kind kinds[RECORD_KINDS] = {
+    {RECORD_CPU, "cpu", NULL, "CPUPROFILE_CPU", "CPUPROFILE_FREQUENCY", "frequency", NULL, 1000000,
+     1000},
+    {RECORD_HEAP, "heap", "libcpuprof-heap.so", "CPUPROFILE_HEAP", "CPUPROFILE_HEAP_RATE",
+     "heap-rate", "alloc_space", INT_MAX, 0},
+    {RECORD_BLOCK, "block", "libcpuprof-block.so", "CPUPROFILE_BLOCK", "CPUPROFILE_BLOCK_RATE",
+     "block-rate", "delay", INT_MAX, 0},
+};
+
+/* An option of a kind asks for that kind. */
+static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
+  plan->is_wall = option_value(arguments, "wall") != NULL;
+  for (const struct record_kind *kind = kinds; kind < kinds + RECORD_KINDS; kind++) {
+    if (option_value(arguments, kind->name) == NULL &&
+        option_value(arguments, kind->rate_option) == NULL &&
+        !(kind->id == RECORD_CPU && plan->is_wall))
+      continue;
+    struct plan_item *item = &plan->items[plan->item_count++];
+    *item = (struct plan_item){.kind = kind, .rate = kind->default_rate};
+    if (option_integer(arguments, kind->rate_option, 1, kind->most_rate, &item->rate) != STATUS_OK)
+      return STATUS_USAGE;
+  }
+  if (plan->item_count == 0)
+    plan->items[plan->item_count++] =
+        (struct plan_item){.kind = &kinds[RECORD_CPU], .rate = kinds[RECORD_CPU].default_rate};
+  return STATUS_OK;
+}
+
+static const char *text_keep(struct plan *plan, struct buffer *text) {
+  const char *kept =
+      text->failed ? NULL : arena_copy_text(&plan->texts, (const char *)text->data, text->size);
+  buffer_free(text);
+  return kept;
+}
+
+/* The first kind takes the path itself, and the others put their names before its extension. With
+ * no path, each has its own name. NULL when memory runs out. */
+static const char *output_name(struct plan *plan, size_t index, const char *path) {
+  const char *kind = plan->items[index].kind->name;
+  struct buffer text = {0};
+  if (path == NULL) {
+    buffer_printf(&text, "%s.prof", kind);
+  } else if (index == 0) {
+    buffer_puts(&text, path);
+  } else {
+    const char *extension = format_extension(path);
+    buffer_printf(&text, "%.*s.%s%s", (int)(extension - path), path, kind, extension);
+  }
+  return text_keep(plan, &text);
+}
+
+static bool is_taken_by_another(const struct plan *plan, size_t index, const char *path) {
+  for (size_t i = 0; i < plan->item_count; i++)
+    for (size_t j = 0; i != index && j < plan->items[i].output_count; j++)
+      if (strcmp(plan->items[i].outputs[j], path) == 0)
+        return true;
+  return false;
+}
+
+/* A long run must not end in a file that cannot be written. */
+static int check_output(const char *path, bool *is_stream, struct error *error) {
+  struct file_target target;
+  char temporary[FILE_TEMPORARY_NAME_MAX];
+  int result = file_target_open(&target, path);
+  if (result == 0) {
+    *is_stream = target.is_stream;
+    if (!target.is_stream &&
+        (result = file_create_temporary(target.directory, target.name, temporary)) >= 0) {
+      close(result);
+      unlinkat(target.directory, temporary, 0);
+    }
+    file_target_close(&target);
+  }
+  return result < 0 ? error_system(error, -result, "cannot write %s", path) : 0;
+}
+
+static int add_output(struct plan *plan, const struct arguments *arguments, const char *path) {
+  if (plan->items[0].output_count == PLAN_MAX_OUTPUTS)
+    return command_usage_error(arguments, "-o can be given at most %d times", PLAN_MAX_OUTPUTS);
+  for (size_t i = 0; i < plan->item_count; i++) {
+    const char *name = output_name(plan, i, path);
+    struct error error;
+    bool is_stream = false;
+    if (name == NULL)
+      return command_no_memory();
+    if (is_taken_by_another(plan, i, name))
+      return command_usage_error(arguments, "two kinds of profile would go to %s", name);
+    if (check_output(name, &is_stream, &error) < 0)
+      return command_fail("%s", error.text);
+    if (is_stream && path != NULL && plan->item_count > 1)
+      return command_usage_error(arguments, "several kinds need ordinary files, unlike %s", name);
+    plan->items[i].outputs[plan->items[i].output_count++] = name;
+  }
+  return STATUS_OK;
+}
+
+int plan_make(struct plan *plan, const struct arguments *arguments) {
+  int status = choose_kinds(plan, arguments);
+  size_t cursor = 0;
+  for (const char *path;
+       status == STATUS_OK && (path = option_next(arguments, "output", &cursor)) != NULL;)
+    status = strcmp(path, "-") == 0 || path[0] == '\0'
+                 ? command_usage_error(arguments, "-o needs a file's name: stdout is the program's")
+                 : add_output(plan, arguments, path);
+  if (status == STATUS_OK && plan->items[0].output_count == 0)
+    status = add_output(plan, arguments, NULL);
+  return status;
+}
+
+void plan_free(struct plan *plan) { arena_free(&plan->texts); }

@@ -1,0 +1,249 @@
+/* cpuprof record: runs a program with the library preloaded, and merges its tree's profiles. */
+#include "base/arena.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/record/folder.h"
+#include "cli/record/plan.h"
+#include "cli/record/summary.h"
+#include "report/output.h"
+#include "symbol/lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
+struct recording {
+  struct plan plan;
+  struct program program;
+  struct folder folder;
+  struct run run;
+};
+
+/* Zero is empty. A failed allocation sticks. */
+struct variables {
+  ARRAY(char *) entries;
+  struct arena texts;
+  bool failed;
+};
+
+__attribute__((format(printf, 2, 3))) static void variables_add(struct variables *variables,
+                                                                const char *format, ...) {
+  struct buffer text = {0};
+  va_list values;
+  va_start(values, format);
+  buffer_vprintf(&text, format, values);
+  va_end(values);
+  char *entry =
+      text.failed ? NULL : arena_copy_text(&variables->texts, (const char *)text.data, text.size);
+  variables->failed |= entry == NULL || !ARRAY_PUSH(&variables->entries, entry);
+  buffer_free(&text);
+}
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Of the library's variables, those stay that change neither what is recorded nor where to. */
+static bool is_inherited(const char *entry, bool is_wall) {
+  if (strcmp(entry, "CPUPROFILE_CLOCK=timer") == 0 || strcmp(entry, "CPUPROFILE_CLOCK=perf") == 0)
+    return !is_wall;
+  if (starts_with(entry, "CPUPROFILE"))
+    return starts_with(entry, "CPUPROFILE_MODULE_DIR=") ||
+           starts_with(entry, "CPUPROFILE_DEBUG_DIRS=");
+  return !starts_with(entry, "LD_PRELOAD=");
+}
+
+static int preload_append(struct buffer *list, const struct folder *folder, const char *name,
+                          struct error *error) {
+  char path[PATH_MAX];
+  const int result = folder_offer_library(folder, name, path, error);
+  if (result == 0)
+    buffer_printf(list, "%s%s", list->size > 0 ? ":" : "", path);
+  return result;
+}
+
+/* The user's libraries come last, so that the heap wrapper passes calls on to their allocator. */
+static int variables_add_preload(struct variables *variables, const struct recording *recording,
+                                 struct error *error) {
+  const struct plan *plan = &recording->plan;
+  struct buffer list = {0};
+  int result = preload_append(&list, &recording->folder, "libcpuprof.so", error);
+  for (size_t i = 0; result == 0 && i < plan->item_count; i++)
+    if (plan->items[i].kind->wrappers != NULL)
+      result = preload_append(&list, &recording->folder, plan->items[i].kind->wrappers, error);
+  const char *users = getenv("LD_PRELOAD");
+  if (users != NULL && users[0] != '\0')
+    buffer_printf(&list, ":%s", users);
+  buffer_putc(&list, '\0');
+  if (list.failed)
+    variables->failed = true;
+  else
+    variables_add(variables, "LD_PRELOAD=%s", (const char *)list.data);
+  buffer_free(&list);
+  return result;
+}
+
+static int variables_fill(struct variables *variables, const struct recording *recording,
+                          struct error *error) {
+  const struct plan *plan = &recording->plan;
+  for (char **entry = environ; *entry != NULL; entry++)
+    if (is_inherited(*entry, plan->is_wall))
+      variables_add(variables, "%s", *entry);
+  const int result = variables_add_preload(variables, recording, error);
+  if (result < 0)
+    return result;
+  for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
+    variables_add(variables, "%s=%s/%s-%%p.pb.gz", item->kind->path_variable,
+                  recording->folder.profiles, item->kind->name);
+    if (item->rate != 0)
+      variables_add(variables, "%s=%ld", item->kind->rate_variable, item->rate);
+  }
+  variables_add(variables, "CPUPROFILE_DWARF=0");
+  if (plan->is_wall)
+    variables_add(variables, "CPUPROFILE_CLOCK=wall");
+  return !variables->failed && ARRAY_PUSH(&variables->entries, NULL) ? 0 : error_no_memory(error);
+}
+
+/* If the path has gone bad during the run, the samples go to a file that is kept. */
+static int save(const struct profile *profile, const char *path, const char *kind,
+                const struct folder *folder) {
+  struct error error;
+  if (output_save(profile, path, &error) == 0)
+    return STATUS_OK;
+  command_warn("%s", error.text);
+  char spare[PATH_MAX];
+  (void)snprintf(spare, sizeof spare, "%s-%s.prof", folder->outer, kind);
+  const int fd = open(spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (fd >= 0 && close(fd) == 0 && output_save(profile, spare, NULL) == 0)
+    command_warn("the profile is in %s instead", spare);
+  else if (fd >= 0)
+    unlink(spare);
+  return STATUS_FAILURE;
+}
+
+static int report(const struct recording *recording, const struct plan_item *item,
+                  struct harvest *harvest) {
+  struct error error;
+  struct profile *profile = harvest->profile;
+  profile->time_ns = recording->run.time_ns;
+  profile->duration_ns = recording->run.duration_ns;
+  progress_show("reading debug information");
+  if (lines_symbolize(profile, getenv("CPUPROFILE_DEBUG_DIRS"), NULL, &error) < 0)
+    command_warn("some files and lines are missing: %s", error.text);
+  progress_show("writing the profile");
+  int status = STATUS_OK;
+  for (size_t i = 0; i < item->output_count; i++)
+    if (save(profile, item->outputs[i], item->kind->name, &recording->folder) != STATUS_OK)
+      status = STATUS_FAILURE;
+  summary_print(item->kind->id, harvest, &recording->run);
+  for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
+    summary_print_written(item->kind->id, item->outputs[i], i + 1 == item->output_count);
+  return status;
+}
+
+static int conclude_item(const struct recording *recording, const struct plan_item *item,
+                         const char *name) {
+  const struct record_kind *kind = item->kind;
+  struct harvest harvest = {.type = kind->type};
+  struct error error;
+  int status = STATUS_OK;
+  progress_show("merging the processes' profiles");
+  if (harvest_gather(&harvest, recording->folder.profiles, kind->name, &error) < 0)
+    status = command_fail("%s", error.text);
+  else if (harvest.profile != NULL)
+    status = report(recording, item, &harvest);
+  else
+    command_warn("no profile was written to %s, as the profiler never started in %s%s",
+                 item->outputs[0], name,
+                 recording->program.obstacle != NULL ? "" : "; try cpuprof doctor");
+  harvest_free(&harvest);
+  return status;
+}
+
+static int conclude(const struct recording *recording, const char *name) {
+  const struct run *run = &recording->run;
+  int status = STATUS_OK;
+  if (run->signal != 0 && run->signal != SIGINT && run->signal != SIGPIPE)
+    command_warn("%s was ended by signal %d (%s)", name, run->signal, strsignal(run->signal));
+  if (run->outlived)
+    command_warn("some of the program's processes are still running; the profile ends here");
+  for (size_t i = 0; i < recording->plan.item_count; i++)
+    if (conclude_item(recording, &recording->plan.items[i], name) != STATUS_OK)
+      status = STATUS_FAILURE;
+  return run->status != 0 ? run->status : status;
+}
+
+static int fail_to_run(const char *name, int result) {
+  command_warn("cannot run %s: %s", name, strerror(-result));
+  return result == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+static int record(struct recording *recording, char *const *argv) {
+  struct variables variables = {0};
+  struct error error;
+  int status;
+  run_prepare(&recording->run);
+  if (folder_create(&recording->folder, &error) < 0 ||
+      variables_fill(&variables, recording, &error) < 0) {
+    status = command_fail("%s", error.text);
+  } else {
+    const int result =
+        run_program(&recording->run, &recording->program, argv, variables.entries.items);
+    status = result < 0 ? fail_to_run(argv[0], result) : conclude(recording, argv[0]);
+  }
+  folder_remove(&recording->folder);
+  memory_free((void *)variables.entries.items);
+  arena_free(&variables.texts);
+  return status;
+}
+
+static int find_and_record(struct recording *recording, char *const *argv) {
+  const int result = program_find(argv[0], &recording->program);
+  if (result < 0)
+    return fail_to_run(argv[0], result);
+  if (recording->program.obstacle != NULL)
+    command_warn("%s %s", argv[0], recording->program.obstacle);
+  return record(recording, argv);
+}
+
+static int record_run(const struct arguments *arguments) {
+  if (arguments->operand_count == 0)
+    return command_usage_error(arguments, "name a program to run");
+  struct recording recording = {0};
+  int status = plan_make(&recording.plan, arguments);
+  if (status == STATUS_OK)
+    status = find_and_record(&recording, arguments->operands);
+  plan_free(&recording.plan);
+  return status;
+}
+
+static const struct command_option options[] = {
+    {"output", 'o', "FILE", "write FILE in its extension's format; may be repeated (KIND.prof)"},
+    {"frequency", 'F', "HZ", "samples per second of each thread, capped at 4000 (1000)"},
+    {"wall", 0, NULL, "sample waiting threads too; this can interrupt their waits"},
+    {"heap", 0, NULL, "record allocations rather than CPU time"},
+    {"heap-rate", 0, "BYTES", "mean distance between samples; 1 records all (524288)"},
+    {"block", 0, NULL, "record waits for locks and the like rather than CPU time"},
+    {"block-rate", 0, "NS", "sample waits shorter than this; 1 records all (10000)"},
+    {"cpu", 0, NULL, "record CPU time as well as --heap or --block"},
+    {0},
+};
+
+const struct command record_command = {
+    .name = "record",
+    .synopsis = "[-o FILE] [-F HZ] [--wall] [--cpu] [--heap] [--block] -- PROGRAM [ARGUMENT...]",
+    .summary = "Profile a program and all its descendants",
+    .details =
+        "The program keeps its stdin, stdout, signals and exit status. Ctrl-C still gives a\n"
+        "profile. Each sample has the labels 'process' and 'pid'.\n"
+        "Each kind has its own file. With several, the first of cpu, heap and block takes FILE,\n"
+        "and the others add their names: out.prof, out.heap.prof, out.block.prof.\n",
+    .options = options,
+    .runs_program = true,
+    .run = record_run,
+};

@@ -1,0 +1,223 @@
+#include "cli/record/summary.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "format/format.h"
+#include "report/frame.h"
+#include "report/table.h"
+#include "report/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
+enum { WAIT_KINDS_MAX = 16 };
+
+/* A gap is worth a word when it is both this long and a fifth of the whole. */
+#define NOTABLE_GAP_NS (50 * NS_PER_MS)
+
+static void print(struct buffer *text) {
+  progress_end();
+  file_write_all(STDERR_FILENO, text->data, text->size);
+  buffer_free(text);
+}
+
+static void put_share(struct buffer *text, int64_t value, int64_t total, const char *unit) {
+  text_quantity(text, value, unit, 11);
+  text_percent(text, value, total, 7);
+}
+
+static void put_processes(struct buffer *text, const struct harvest *harvest, int64_t total,
+                          const char *unit) {
+  buffer_printf(text, "\n%18s  process\n", "total");
+  for (size_t i = 0; i < harvest->processes.count && i < PROCESSES_SHOWN; i++) {
+    const struct process *process = &harvest->processes.items[i];
+    put_share(text, process->weight, total, unit);
+    buffer_puts(text, "  ");
+    text_harmless(text, process->name);
+    buffer_printf(text, " (%ld)\n", process->pid);
+  }
+  if (harvest->processes.count > PROCESSES_SHOWN)
+    buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
+}
+
+static void put_functions(struct buffer *text, const struct table *table, const char *unit) {
+  buffer_printf(text, "\n%18s%18s  function\n", "self", "total");
+  for (size_t i = 0; i < table->rows.count && i < FUNCTIONS_SHOWN; i++) {
+    const struct table_row *row = &table->rows.items[i];
+    if (row->self == 0)
+      break;
+    put_share(text, row->self, table->total, unit);
+    put_share(text, row->cumulative, table->total, unit);
+    buffer_puts(text, "  ");
+    size_t end = text->size + NAME_BYTES_SHOWN;
+    text_harmless(text, row->name);
+    if (text->size > end) {
+      while ((text->data[end] & 0xc0) == 0x80)
+        end--;
+      text->size = end;
+      buffer_puts(text, "...");
+    }
+    buffer_putc(text, '\n');
+  }
+  buffer_putc(text, '\n');
+}
+
+static void put_count(struct buffer *text, int64_t count, const char *noun) {
+  buffer_printf(text, " in %" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void put_heap_heading(struct buffer *text, const struct harvest *harvest) {
+  put_count(text, harvest_total(harvest, "alloc_objects"), "allocation");
+  buffer_puts(text, "; ");
+  text_quantity(text, harvest_total(harvest, "inuse_space"), "bytes", 0);
+  buffer_puts(text, " still in use at the end (--type inuse_space)\n");
+  if (harvest->profile->period > 1) {
+    buffer_puts(text, "Estimated from a sample every ");
+    text_quantity(text, harvest->profile->period, "bytes", 0);
+    buffer_puts(text, "; --heap-rate 1 is exact.\n");
+  }
+}
+
+/* By what was waited for, since an idle thread's wait often dwarfs all contention. */
+static void put_block_heading(struct buffer *text, const struct harvest *harvest, int64_t total) {
+  const struct profile *profile = harvest->profile;
+  const char *names[WAIT_KINDS_MAX];
+  int64_t delays_ns[WAIT_KINDS_MAX] = {0};
+  size_t count = 0;
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const char *name = profile_label_text(profile, profile->samples.items[i].label_set, "kind");
+    size_t row = 0;
+    while (row < count && names[row] != name) /* a profile's strings are interned */
+      row++;
+    if (name == NULL || row == WAIT_KINDS_MAX)
+      continue;
+    if (row == count)
+      names[count++] = name;
+    add_saturating(&delays_ns[row], profile_values(profile, i)[profile->default_type]);
+  }
+  put_count(text, harvest_total(harvest, "contentions"), "wait");
+  buffer_printf(text, "\n\n%18s  kind (--label kind=NAME)\n", "total");
+  for (size_t row = 0; row < count; row++) {
+    put_share(text, delays_ns[row], total, "nanoseconds");
+    buffer_puts(text, "  ");
+    text_harmless(text, names[row]);
+    buffer_putc(text, '\n');
+  }
+}
+
+static void print_hottest(enum record_kind_id kind, const struct harvest *harvest) {
+  const struct profile *profile = harvest->profile;
+  const struct value_type type = profile->types[profile->default_type];
+  const char *unit = profile_string(profile, type.unit);
+  struct table table;
+  if (harvest->quality.samples == 0 ||
+      table_build(profile, profile->default_type, &table, NULL) < 0)
+    return;
+  struct buffer text = {0};
+  buffer_putc(&text, '\n');
+  text_harmless(&text, profile_string(profile, type.type));
+  buffer_puts(&text, ": ");
+  text_quantity(&text, table.total, unit, 0);
+  if (kind == RECORD_HEAP)
+    put_heap_heading(&text, harvest);
+  else if (kind == RECORD_BLOCK)
+    put_block_heading(&text, harvest, table.total);
+  else
+    buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
+  if (harvest->processes.count > 1)
+    put_processes(&text, harvest, table.total, unit);
+  put_functions(&text, &table, unit);
+  table_free(&table);
+  print(&text);
+}
+
+static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
+  return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
+}
+
+static void print_cpu_gaps(const struct harvest *harvest, const struct run *run) {
+  const struct quality *quality = &harvest->quality;
+  const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
+  const int64_t unseen_ns = run->cpu_ns - quality->counted_ns - quality->profiler_ns;
+  const bool is_wall = strcmp(quality->clock, "wall") == 0;
+  if (is_notable(unsampled_ns, quality->counted_ns))
+    command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
+                 unsampled_ns / NS_PER_MS, quality->counted_ns / NS_PER_MS);
+  if (!is_wall && is_notable(unseen_ns, run->cpu_ns))
+    command_warn("%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to "
+                 "processes that were very brief, killed, static or set-uid, or lost LD_PRELOAD",
+                 unseen_ns / NS_PER_MS, run->cpu_ns / NS_PER_MS);
+  else if (quality->samples < FEW_SAMPLES && !is_notable(unsampled_ns, quality->counted_ns))
+    command_warn("the run was too brief to sample%s (%" PRId64 " samples in %" PRId64
+                 " ms of CPU time): give it more work%s",
+                 quality->samples > 0 ? " well" : "", quality->samples, run->cpu_ns / NS_PER_MS,
+                 is_wall ? "" : ", or use --wall to see where it waits");
+}
+
+static void print_event_gaps(enum record_kind_id kind, const struct harvest *harvest,
+                             const struct run *run) {
+  if (run->signal == SIGKILL || run->outlived)
+    command_warn("a process that is killed outright or still runs is missing from the %s profile",
+                 kind == RECORD_HEAP ? "heap" : "blocking");
+  else if (harvest->quality.samples == 0 && kind == RECORD_HEAP)
+    command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
+                 "has an allocator built in");
+  else if (harvest->quality.samples == 0)
+    command_warn("no wait for a pthread lock, condition, semaphore, barrier or join was sampled: "
+                 "--wall shows other waits");
+}
+
+void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run) {
+  const struct profile *profile = harvest->profile;
+  print_hottest(kind, harvest);
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!quality_is_comment(comment))
+      command_warn("%s", comment);
+  }
+  if (kind == RECORD_CPU)
+    print_cpu_gaps(harvest, run);
+  else
+    print_event_gaps(kind, harvest, run);
+}
+
+/* As one word for a shell, which no command takes for an option. */
+static void put_path(struct buffer *text, const char *path) {
+  bool is_plain = true;
+  for (const char *at = path; *at != '\0'; at++)
+    is_plain &= isalnum((unsigned char)*at) || strchr("+,-./:=@_", *at) != NULL;
+  struct buffer word = {0};
+  buffer_printf(&word, "%s%s", is_plain ? "" : "'", path[0] == '-' ? "./" : "");
+  for (const char *at = path; *at != '\0'; at++)
+    *at == '\'' ? buffer_puts(&word, "'\\''") : buffer_putc(&word, *at);
+  buffer_puts(&word, is_plain ? "" : "'");
+  buffer_putc(&word, '\0');
+  if (!word.failed)
+    text_harmless(text, (const char *)word.data);
+  buffer_free(&word);
+}
+
+void summary_print_written(enum record_kind_id kind, const char *path, bool advises) {
+  const enum format format = format_of_path(path);
+  struct buffer text = {0};
+  buffer_puts(&text, "Wrote ");
+  text_harmless(&text, path);
+  if (!advises) {
+    buffer_putc(&text, '.');
+  } else if (format == FORMAT_HTML || format == FORMAT_SVG || format == FORMAT_TABLE) {
+    buffer_puts(&text, format == FORMAT_TABLE ? ". Next: less " : ". Next: xdg-open ");
+    put_path(&text, path);
+  } else {
+    buffer_puts(&text, ". Next: cpuprof flame ");
+    put_path(&text, path);
+    buffer_puts(&text, kind == RECORD_HEAP    ? " -o heap.html"
+                       : kind == RECORD_BLOCK ? " -o block.html"
+                                              : " -o flame.html");
+  }
+  buffer_putc(&text, '\n');
+  print(&text);
+}

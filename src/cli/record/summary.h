@@ -1,0 +1,15 @@
+/* What record says at the end. It all goes to stderr, since stdout is the program's. */
+#ifndef CPUPROF_CLI_RECORD_SUMMARY_H
+#define CPUPROF_CLI_RECORD_SUMMARY_H
+
+#include "cli/record/child.h"
+#include "cli/record/merge.h"
+#include "cli/record/plan.h"
+
+/* The totals, the processes and functions that cost most, and what the profile misses. */
+void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run);
+
+/* Where the profile is, and if asked, what to do with it. */
+void summary_print_written(enum record_kind_id kind, const char *path, bool advises);
+
+#endif

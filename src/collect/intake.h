@@ -1,0 +1,27 @@
+/* Reads the ring, and finishes the walks that handlers deferred. Only for the collector. */
+#ifndef CPUPROF_COLLECT_INTAKE_H
+#define CPUPROF_COLLECT_INTAKE_H
+
+#include "collect/session.h"
+#include "signal/stack.h"
+
+/* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
+bool intake_prepare(void);
+
+/* Each sample is valid during its call only. */
+void intake_drain(void (*deliver)(const struct taken_sample *sample));
+
+/* Walks a copy of a stack. The frames last until the next walk. */
+struct walked_stack intake_walk_copy(const struct stack_copy *copy);
+
+/* What did not fit in the ring since the last call. */
+struct lost_samples {
+  int64_t count, cpu_ns, wall_ns;
+};
+
+struct lost_samples intake_take_lost(void);
+
+/* Empties the ring of the parent's samples, half-written ones too. */
+void intake_reset_after_fork(void);
+
+#endif

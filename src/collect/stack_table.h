@@ -1,0 +1,55 @@
+/* Adds walked stacks to a profile, within fixed bounds. It calls on the module records, so the
+ * rules of unwind/unwinder.h apply. */
+#ifndef CPUPROF_COLLECT_STACK_TABLE_H
+#define CPUPROF_COLLECT_STACK_TABLE_H
+
+#include "profile/profile.h"
+
+/* Past either limit, a new stack keeps only its innermost frame, under PROFILE_FRAME_OVERFLOW, and
+ * loses its labels. After STACK_TABLE_MAX_FOLDED of those, it keeps nothing but its weight. */
+enum {
+  STACK_TABLE_MAX_STACKS = 100000,
+  STACK_TABLE_MAX_FRAMES = 4000000,
+  STACK_TABLE_MAX_LOCATIONS = 200000,
+  STACK_TABLE_MAX_FOLDED = 20000,
+};
+
+/* Frames as in signal/code_map.h, leaf first. */
+struct walked_stack {
+  const uint64_t *frames;
+  size_t depth;
+  bool is_truncated;
+};
+
+/* Zero but for `profile`, which the table does not own. */
+struct stack_table {
+  struct profile *profile;
+  size_t folded, last_depth;
+  ARRAY(struct known_frame {
+    uint64_t frame;
+    uint32_t location;
+  })
+  known;
+  struct hash_index index;
+};
+
+/* Makes the main program the profile's first mapping. Returns 0 or a negative errno value. */
+int stack_table_begin(struct stack_table *table);
+
+/* Returns the sample's index, or a negative errno value if nothing was added. */
+int stack_table_add(struct stack_table *table, const struct walked_stack *stack, uint32_t label_set,
+                    const int64_t *values);
+
+/* Whether a stack that it has not seen would be folded. */
+bool stack_table_is_full(const struct stack_table *table);
+
+struct module;
+struct module_segment;
+
+/* Returns the mapping's index, or a negative errno value. */
+int stack_table_add_mapping(struct profile *profile, const struct module *module,
+                            const struct module_segment *segment);
+
+void stack_table_free(struct stack_table *table);
+
+#endif

@@ -1,0 +1,148 @@
+#include "entry/gperftools/calls.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "entry/api/call.h"
+#include "entry/gperftools/file.h"
+#include "entry/variables/cpu_file.h"
+#include "process/collector.h"
+#include "process/sampler.h"
+#include "process/settings.h"
+#include "source/host/here.h"
+#include "unwind/unwinder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+/* What compiling a rule may need of the stack, with a wide margin. */
+enum { COMPILING_STACK_BYTES = 48 << 10 };
+
+/* Set at load. */
+static bool can_unwind;
+static uintptr_t own_start, own_size; /* where this library lies */
+
+struct start_request {
+  const char *path;
+  struct ProfilerOptions options;
+  struct error *error;
+  int result;
+};
+
+static void start_on_collector(void *argument) {
+  struct start_request *request = argument;
+  request->result = cpu_file_start(request->path, request->options.filter_in_thread,
+                                   request->options.filter_in_thread_arg, request->error);
+}
+
+static bool start(const char *path, const struct ProfilerOptions *options) {
+  struct call call;
+  call_begin(&call);
+  struct start_request request = {.path = path, .error = &call.error};
+  if (options != NULL)
+    request.options = *options;
+  request.result = path == NULL || path[0] == '\0'
+                       ? error_set(&call.error, EINVAL, "ProfilerStart needs a path")
+                       : lifetime_begin(&call.error);
+  if (request.result == 0)
+    collector_call(start_on_collector, &request);
+  /* The caller gets only a 0, and has no way to ask why. */
+  if (request.result < 0 && request.result != -EALREADY)
+    warn_user(&call.error);
+  return call_end(&call, request.result) == 0;
+}
+
+static bool is_on(void) { return cpu_file_is_on() && sampler_owns_process(); }
+
+static void call_if_on(void (*function)(void *argument), void *argument) {
+  struct call call;
+  call_begin(&call);
+  if (is_on())
+    collector_call(function, argument);
+  call_end(&call, 0);
+}
+
+static void save_on_collector(void *is_final) { cpu_file_save(is_final != NULL); }
+
+static void stop(void) { call_if_on(save_on_collector, &(bool){true}); }
+static void flush(void) { call_if_on(save_on_collector, NULL); }
+
+static void get_state_on_collector(void *argument) {
+  struct ProfilerState *state = argument;
+  const char *name;
+  struct session *session = cpu_file_session(&name);
+  if (session == NULL)
+    return;
+  const int64_t count = gperftools_file_count(session);
+  state->enabled = 1;
+  state->start_time = session->profile->time_ns / NS_PER_S;
+  state->samples_gathered = count < INT_MAX ? (int)count : INT_MAX;
+  memccpy(state->profile_name, name, '\0', sizeof state->profile_name - 1);
+}
+
+static void get_state(struct ProfilerState *state) { call_if_on(get_state_on_collector, state); }
+
+/* Without a collector, the caller compiles the missing rules on its own stack. */
+static bool has_room_to_walk(void) {
+  stack_t stack = {.ss_flags = 0};
+  if (collector_is_running())
+    return true;
+  machine_syscall(SYS_sigaltstack, 0, (long)&stack, 0, 0);
+  return (stack.ss_flags & SS_ONSTACK) == 0 ||
+         (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp >= COMPILING_STACK_BYTES;
+}
+
+/* A walk gives return addresses less one, but the interrupted PC as it is. Our own callers, as when
+ * we pass on a SIGPROF, are left out: `skip_count` does not expect them. */
+static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t interrupted,
+                       void **addresses, int max_depth, int skip_count) {
+  int count = 0;
+  for (size_t i = 0; i < depth && count < max_depth; i++) {
+    const uintptr_t address = frame_address(frames[i].frame);
+    const bool is_own_caller = address - own_start < own_size && address != interrupted;
+    if (!is_own_caller && skip_count-- <= 0)
+      addresses[count++] = (void *)(address + (address != interrupted));
+  }
+  return count;
+}
+
+static int get_stack(void **addresses, int max_depth, int skip_count, const void *ucontext,
+                     const void *caller) {
+  const uintptr_t interrupted = ucontext != NULL ? machine_register(ucontext, MACHINE_PC) : 0;
+  if (!can_unwind || !sampler_owns_process() || !has_room_to_walk() ||
+      !memory_is_usable_in_handler()) {
+    const struct walk_frame known[] = {{.frame = machine_strip_signature((uintptr_t)caller) - 1},
+                                       {.frame = interrupted}};
+    return copy_frames(known, ucontext != NULL ? 2 : 1, interrupted, addresses, max_depth,
+                       skip_count);
+  }
+  const int saved_errno = errno;
+  struct here here;
+  here_begin(&here, caller);
+  const int count =
+      copy_frames(here.frames, here.depth, interrupted, addresses, max_depth, skip_count);
+  here_end(&here);
+  errno = saved_errno;
+  return count;
+}
+
+bool gperftools_attach(void) {
+  static const struct gperftools_hooks hooks = {start, stop, flush, is_on, get_state, get_stack};
+  struct gperftools_link *link = dlsym(RTLD_DEFAULT, GPERFTOOLS_LINK_NAME);
+  if (link == NULL) {
+    dlerror(); /* the host must not find our failed look-up there */
+    return false;
+  }
+  struct dl_find_object own;
+  if (_dl_find_object(&own_start, &own) == 0) {
+    own_start = (uintptr_t)own.dlfo_map_start;
+    own_size = (uintptr_t)own.dlfo_map_end - own_start;
+  }
+  /* A signal handler could not load it. A failure is reported when a profile starts. */
+  can_unwind = unwinder_load(NULL) == 0;
+  gperftools_library = link;
+  link->hooks = &hooks;
+  return true;
+}

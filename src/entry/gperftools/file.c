@@ -1,0 +1,132 @@
+#include "entry/gperftools/file.h"
+
+#include "base/utf8.h"
+#include "format/legacy/writers.h"
+#include "process/settings.h"
+#include "unwind/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct gperftools_link *gperftools_library;
+
+/* Users of gperftools give these two extensions to its files. */
+static bool is_legacy(const char *path) {
+  const char *extension = format_extension(path);
+  return extension[0] == '\0' || strcmp(extension, ".prof") == 0 ||
+         strcmp(extension, ".pprof") == 0;
+}
+
+/* The real gperftools takes the path for itself, and sets the top bit of its first byte to tell its
+ * descendants so. */
+static bool is_marked_as_taken(const char *path) {
+  uint32_t code;
+  if (path == NULL || utf8_decode(path, &code) != 0)
+    return false;
+  const bool has_gperftools = dlsym(RTLD_DEFAULT, "ProfilerStart") != NULL;
+  dlerror(); /* the host must not find our failed look-up there */
+  return has_gperftools || environment_text("CPUPROFILE_ORIGIN") != NULL;
+}
+
+int gperftools_file_find_path(struct destination *destination, struct error *error) {
+  static char unmarked[PATH_MAX + 1]; /* too long stays too long */
+  const char *path = environment_text("CPUPROFILE");
+  if (!is_marked_as_taken(path))
+    return destination_init(destination, "CPUPROFILE", path, error);
+  memccpy(unmarked, path, '\0', sizeof unmarked - 1);
+  unmarked[0] &= 0x7f;
+  const int result = destination_init(destination, "CPUPROFILE", unmarked, error);
+  destination->always_has_pid = true;
+  if (result > 0 && destination->is_first) {
+    error_set(error, EBUSY,
+              "this program's gperftools writes to CPUPROFILE too, so our file's name gets the "
+              "process id; use CPUPROFILE_CPU to keep gperftools idle");
+    warn_user(error);
+  }
+  return result;
+}
+
+static int add_rank(char path[PATH_MAX], const char *word, int64_t rank, struct error *error) {
+  char tag[32];
+  const size_t length = strlen(path);
+  const size_t at = is_legacy(path) ? length : (size_t)(format_extension(path) - path);
+  const size_t tag_length = (size_t)snprintf(tag, sizeof tag, ".%s-%d", word, (int)rank);
+  if (length + tag_length >= PATH_MAX)
+    return error_set(error, ENAMETOOLONG, "the path in CPUPROFILE is too long");
+  memmove(path + at + tag_length, path + at, length - at + 1);
+  memcpy(path + at, tag, tag_length);
+  return 0;
+}
+
+int gperftools_file_name(struct destination *destination, struct error *error) {
+  static const struct {
+    const char *variable, *word;
+  } ranks[] = {{"PMIX_RANK", "rank"}, {"SLURM_PROCID", "slurmid"}, {"PMI_RANK", "rank"}};
+  destination->always_has_pid |= environment_flag("CPUPROFILE_USE_PID", false);
+  for (size_t i = 0; i < COUNT_OF(ranks); i++) {
+    const int64_t rank = environment_number(ranks[i].variable, 0, INT_MAX, -1);
+    if (rank >= 0)
+      return add_rank(destination->pattern, ranks[i].word, rank, error);
+  }
+  return 0;
+}
+
+static uintptr_t stand_in_for(const struct profile *profile, const struct location *location) {
+  const struct line *line = &profile->lines.items[location->first_line];
+  const char *name = profile_string(profile, profile->functions.items[line->function].name);
+  if (strcmp(name, PROFILE_FRAME_LOST) == 0)
+    return (uintptr_t)gperftools_library->lost;
+  if (strcmp(name, PROFILE_FRAME_TRUNCATED) == 0)
+    return (uintptr_t)gperftools_library->truncated;
+  if (strcmp(name, PROFILE_FRAME_OVERFLOW) == 0)
+    return (uintptr_t)gperftools_library->overflow;
+  return (uintptr_t)gperftools_library->unsampled;
+}
+
+static bool add_library_mapping(struct profile *profile) {
+  const struct module *module = module_find((uintptr_t)gperftools_library->unsampled);
+  for (size_t i = 0; module != NULL && i < module->segment_count; i++)
+    if (stack_table_add_mapping(profile, module, &module->segments[i]) < 0)
+      return false;
+  return true;
+}
+
+/* The profile is a copy that is only written and freed, so its locations may change in place. */
+static int encode(struct profile *profile, struct buffer *out, struct error *error) {
+  if (!add_library_mapping(profile))
+    return error_no_memory(error);
+  for (size_t i = 0; i < profile->locations.count; i++) {
+    struct location *location = &profile->locations.items[i];
+    if (location->address == 0 && location->line_count > 0)
+      location->address = stand_in_for(profile, location);
+  }
+  return legacy_cpu_write(profile, LEGACY_NATIVE_LAYOUT, out, error);
+}
+
+void gperftools_file_choose_format(struct checkpoints *checkpoints) {
+  struct destination *destination = checkpoints->destination;
+  destination->has_pid_last = is_legacy(destination->pattern);
+  checkpoints->encode_addresses = destination->has_pid_last ? encode : NULL;
+}
+
+int64_t gperftools_file_count(struct session *session) {
+  struct session_gap gaps[SESSION_MAX_GAPS];
+  const int64_t period_ns = session->period_ns / 1000 * 1000;
+  int64_t total_ns = session->covered_ns;
+  for (size_t i = session_gaps(session, gaps); i > 0; i--)
+    total_ns += gaps[i - 1].values[1];
+  return (total_ns + period_ns / 2) / period_ns;
+}
+
+void gperftools_file_announce(const struct checkpoints *checkpoints) {
+  char line[96];
+  const struct destination *destination = checkpoints->destination;
+  if (destination->name[0] == '\0' && !destination->target.is_stream)
+    return;
+  (void)snprintf(line, sizeof line, "PROFILE: interrupts/evictions/bytes = %lld/0/%lld\n",
+                 (long long)gperftools_file_count(checkpoints->session),
+                 (long long)destination->written.st_size);
+  tell_user(line);
+}

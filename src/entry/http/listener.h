@@ -1,0 +1,18 @@
+/* The server's listening socket, and the file of a unix one. */
+#ifndef CPUPROF_ENTRY_HTTP_LISTENER_H
+#define CPUPROF_ENTRY_HTTP_LISTENER_H
+
+#include "entry/http/access.h"
+
+/* Returns a descriptor or a negative errno value. A port of 0 is replaced by the one that was
+ * given out. Of the files that may be in the way, only a socket that nobody listens on goes. */
+int http_listener_open(struct http_access *access, struct error *error);
+
+/* 0 for a unix socket. */
+int http_listener_port(const struct http_access *access);
+
+/* Whether this process has made a file and not yet removed it. Both are safe in any context. */
+bool http_listener_has_file(void);
+void http_listener_remove_file(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* The server's two threads: one for all sockets and timing, and a worker for slow steps. One host
+ * thread at a time may call these, while the sampler is held. */
+#ifndef CPUPROF_ENTRY_HTTP_LOOP_H
+#define CPUPROF_ENTRY_HTTP_LOOP_H
+
+#include "entry/http/access.h"
+#include "entry/http/transport.h"
+
+#include <sys/types.h>
+
+/* Returns once it listens. `access` must last until http_loop_stop.
+ *
+ * With a `predecessor` other than 0 it returns at once. The thread then listens only if that
+ * process, the caller's parent, ends within a few seconds and the address comes free. */
+int http_loop_start(const struct http_transport *transport, struct http_access *access,
+                    pid_t predecessor, struct error *error);
+
+bool http_loop_is_listening(void);
+
+/* Returns once both threads are gone. */
+void http_loop_stop(void);
+
+#endif

@@ -1,0 +1,165 @@
+#include "entry/http/server.h"
+
+#include "base/lock.h"
+#include "base/private_file.h"
+#include "entry/http/listener.h"
+#include "entry/http/loop.h"
+#include "process/collector.h"
+#include "process/sampler.h"
+#include "process/self.h"
+#include "process/warning.h"
+#include "sampler/companions.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#ifndef WITH_HTTP
+#define WITH_HTTP 1
+#endif
+
+static struct {
+  struct lock lock; /* guards the rest */
+  const struct http_transport *transport;
+  struct http_access access;
+  bool is_started; /* it holds the sampler */
+  bool has_threads, is_suspended;
+  bool follows_daemon;
+  _Atomic bool is_next_child_heir; /* fork handlers use it without the lock */
+  pid_t pid, parent;               /* the parent that forked it, or 0 */
+} server;
+
+static void threads_stop(void) {
+  if (server.has_threads)
+    http_loop_stop();
+  server.has_threads = false;
+}
+
+static int threads_start(pid_t predecessor, struct error *error) {
+  const int result = http_loop_start(server.transport, &server.access, predecessor, error);
+  server.has_threads = result == 0;
+  return result;
+}
+
+static void suspend(void) {
+  lock_acquire(&server.lock);
+  server.is_suspended = server.has_threads && http_loop_is_listening();
+  threads_stop();
+  lock_release(&server.lock);
+}
+
+static void resume(void) {
+  struct error error;
+  lock_acquire(&server.lock);
+  if (server.is_suspended && threads_start(0, &error) < 0)
+    warn_user(&error);
+  server.is_suspended = false;
+  lock_release(&server.lock);
+}
+
+static int begin(pid_t predecessor, struct error *error) {
+  int result = sampler_hold(error);
+  if (result < 0)
+    return result;
+  result = threads_start(predecessor, error);
+  server.is_started = result == 0;
+  if (result < 0)
+    sampler_release();
+  return result;
+}
+
+/* A child that could not start a collector must not start other threads either. */
+static void stand_by(void) {
+  struct error error;
+  self.profiler_depth++;
+  if (server.follows_daemon && !server.is_started && server.parent != 0 && collector_is_running())
+    begin(server.parent, &error);
+  self.profiler_depth--;
+}
+
+static void after_fork_in_parent(void) { server.is_next_child_heir = false; }
+
+/* The parent's jobs are left where they lie: its threads may have been in the middle of them. */
+static void after_fork_in_child(void) {
+  const int saved_errno = errno;
+  server.lock = (struct lock){0};
+  server.is_started = server.has_threads = server.is_suspended = false;
+  server.parent = server.pid;
+  server.pid = getpid();
+  if (server.is_next_child_heir)
+    stand_by();
+  server.is_next_child_heir = false;
+  errno = saved_errno;
+}
+
+void http_server_note_new_session(void) {
+  const int saved_errno = errno;
+  if (!sampler_is_held_here())
+    return;
+  lock_acquire(&server.lock);
+  stand_by();
+  server.is_next_child_heir = true;
+  lock_release(&server.lock);
+  errno = saved_errno;
+}
+
+/* Not under the lock, which a constructor could be waiting for while it holds the loader's. */
+static int transport_load(const void **out, struct error *error) {
+  if (!WITH_HTTP)
+    return error_set(error, ENOTSUP,
+                     "this build has no HTTP server: configure it without --without-http");
+  return private_module_open(HTTP_TRANSPORT_MODULE, HTTP_TRANSPORT_SYMBOL, out, error);
+}
+
+static void attach_once(void) {
+  static struct companion companion = {.suspend = suspend, .resume = resume};
+  sampler_init(); /* its fork handlers must run before ours */
+  server.pid = getpid();
+  pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child);
+  companions_add(&companion);
+}
+
+void http_server_init(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, attach_once);
+}
+
+int http_server_start(const struct http_options *options, struct error *error) {
+  struct http_access access;
+  const void *transport = NULL;
+  int result = http_access_configure(&access, options->address, options->token_file,
+                                     options->is_open_to_all, error);
+  if (result == 0)
+    result = transport_load(&transport, error);
+  if (result == 0)
+    result = sampler_hold(error); /* the first hold calls the loader too */
+  if (result < 0)
+    return result;
+  http_server_init();
+  lock_acquire(&server.lock);
+  if (server.is_started) {
+    result = error_set(error, EBUSY, "already serving on %s: stop that first", server.access.name);
+  } else {
+    server.transport = transport;
+    server.access = access;
+    result = begin(0, error);
+    server.follows_daemon = result == 0 && options->follows_daemon;
+  }
+  if (result == 0)
+    result = http_listener_port(&server.access);
+  lock_release(&server.lock);
+  sampler_release();
+  return result;
+}
+
+int http_server_stop(struct error *error) {
+  lock_acquire(&server.lock);
+  const bool was_started = server.is_started;
+  threads_stop();
+  server.is_started = server.is_suspended = server.follows_daemon = false;
+  lock_release(&server.lock);
+  if (!was_started)
+    return error_set(error, ESRCH, "no HTTP server is running in this process");
+  sampler_release();
+  return 0;
+}

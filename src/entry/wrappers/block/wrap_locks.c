@@ -1,0 +1,126 @@
+/* Wraps mutexes and read-write locks. Each is tried first, and only a busy one is timed. */
+#include "base/export.h"
+#include "entry/wrappers/block/wait.h"
+
+#include <linux/futex.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
+
+/* Static initializers and shared memory fix the layout of a mutex, so this is part of glibc's ABI.
+ */
+enum { MUTEX_KIND_ROBUST = 16 };
+
+/* glibc's trylock leaves a robust mutex locked for ever when it returns ENOTRECOVERABLE. */
+static inline bool is_robust(const pthread_mutex_t *mutex) {
+  return (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & MUTEX_KIND_ROBUST) != 0;
+}
+
+/* EBUSY leaves it to the real call. */
+static inline int mutex_try(pthread_mutex_t *mutex) {
+  return waits_are_timed() && !is_robust(mutex) ? HIDDEN(pthread_mutex_trylock)(mutex) : EBUSY;
+}
+
+/* The word of a robust mutex names its owner, which takes the place of a try. */
+static int64_t mutex_wait_begin(const pthread_mutex_t *mutex) {
+  if (waits_are_timed() && is_robust(mutex)) {
+    const int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+    if (owner == 0 || owner == gettid())
+      return WAIT_NOT_TIMED;
+  }
+  return wait_begin();
+}
+
+/* Apart, so that the common case saves few registers. */
+__attribute__((noinline)) static int mutex_wait(pthread_mutex_t *mutex, const void *caller) {
+  const int64_t start_ns = mutex_wait_begin(mutex);
+  return wait_end(WAIT_MUTEX, start_ns, caller, HIDDEN(pthread_mutex_lock)(mutex));
+}
+
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
+  if (!waits_are_timed())
+    return HIDDEN(pthread_mutex_lock)(mutex);
+  const int tried = is_robust(mutex) ? EBUSY : HIDDEN(pthread_mutex_trylock)(mutex);
+  return tried != EBUSY ? tried : mutex_wait(mutex, CALLER);
+}
+
+EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
+  if (!deadline_is_valid(CLOCK_REALTIME, deadline))
+    return HIDDEN(pthread_mutex_timedlock)(mutex, deadline);
+  const int tried = mutex_try(mutex);
+  if (tried != EBUSY)
+    return tried;
+  const int64_t start_ns = mutex_wait_begin(mutex);
+  return wait_end(WAIT_MUTEX, start_ns, CALLER, HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
+}
+
+EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                   const struct timespec *deadline) {
+  if (!deadline_is_valid(clock, deadline))
+    return HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline);
+  const int tried = mutex_try(mutex);
+  if (tried != EBUSY)
+    return tried;
+  const int64_t start_ns = mutex_wait_begin(mutex);
+  return wait_end(WAIT_MUTEX, start_ns, CALLER,
+                  HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
+}
+
+EXPORT int mtx_lock(mtx_t *mutex) {
+  const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
+  if (tried != thrd_busy)
+    return tried;
+  const int64_t start_ns = wait_begin();
+  return wait_end_c11(WAIT_MUTEX, start_ns, CALLER, HIDDEN(mtx_lock)(mutex));
+}
+
+/* It looks at the deadline only when it must wait. */
+EXPORT int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline) {
+  const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
+  if (tried != thrd_busy)
+    return tried;
+  const int64_t start_ns = wait_begin();
+  return wait_end_c11(WAIT_MUTEX, start_ns, CALLER, HIDDEN(mtx_timedlock)(mutex, deadline));
+}
+
+/* The body of a wrapper of a read-write lock. */
+#define RWLOCK_WAIT(name, try_name, is_valid, lock, ...)                                           \
+  if (!waits_are_timed() || !(is_valid))                                                           \
+    return HIDDEN(name)(lock, ##__VA_ARGS__);                                                      \
+  const int tried = HIDDEN(try_name)(lock);                                                        \
+  if (tried != EBUSY)                                                                              \
+    return tried;                                                                                  \
+  const int64_t start_ns = wait_begin();                                                           \
+  return wait_end(WAIT_RWLOCK, start_ns, CALLER, HIDDEN(name)(lock, ##__VA_ARGS__))
+
+EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
+  RWLOCK_WAIT(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, true, lock);
+}
+
+EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t *lock) {
+  RWLOCK_WAIT(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, true, lock);
+}
+
+EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t *lock, const struct timespec *deadline) {
+  RWLOCK_WAIT(pthread_rwlock_timedrdlock, pthread_rwlock_tryrdlock,
+              deadline_is_valid(CLOCK_REALTIME, deadline), lock, deadline);
+}
+
+EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t *lock, const struct timespec *deadline) {
+  RWLOCK_WAIT(pthread_rwlock_timedwrlock, pthread_rwlock_trywrlock,
+              deadline_is_valid(CLOCK_REALTIME, deadline), lock, deadline);
+}
+
+EXPORT int pthread_rwlock_clockrdlock(pthread_rwlock_t *lock, clockid_t clock,
+                                      const struct timespec *deadline) {
+  RWLOCK_WAIT(pthread_rwlock_clockrdlock, pthread_rwlock_tryrdlock,
+              deadline_is_valid(clock, deadline), lock, clock, deadline);
+}
+
+EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
+                                      const struct timespec *deadline) {
+  RWLOCK_WAIT(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock,
+              deadline_is_valid(clock, deadline), lock, clock, deadline);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

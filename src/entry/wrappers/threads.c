@@ -1,0 +1,78 @@
+/* Wraps the making of threads, so that a thread is sampled from its first instruction, and dlclose.
+ */
+#include "base/clock.h"
+#include "base/export.h"
+#include "process/next.h"
+#include "process/sampler.h"
+#include "process/self.h"
+#include "signal/code_map.h"
+#include "source/host/attach.h"
+#include "source/host/discovery.h"
+#include "source/sampling.h"
+#include "source/threads/threadcreate.h"
+
+#include <errno.h>
+
+static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                  void *argument, const void *caller) {
+  const int error = attach_new_thread(handle, attributes, routine, argument);
+  if (error == 0)
+    threadcreate_note(caller);
+  return error;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
+  if (self.is_ours)
+    discovery_note_wrappers_work();
+  else if (sampler_is_held_here())
+    return create(handle, attributes, routine, argument, __builtin_return_address(0));
+  return NEXT(pthread_create)(handle, attributes, routine, argument);
+}
+
+/* glibc makes these threads as it does any other, and keeps their result in the same word. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
+  if (!sampler_is_held_here())
+    return NEXT(thrd_create)(handle, routine, argument);
+  const int error = create(handle, NULL, (void *(*)(void *))(uintptr_t)routine, argument,
+                           __builtin_return_address(0));
+  if (error == 0)
+    return thrd_success;
+  return error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+/* Other libraries register their fork handlers before our constructor runs. */
+EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *module) {
+  sampler_register_fork_locks();
+  return NEXT(__register_atfork)(prepare, parent, child, module);
+}
+
+static void do_nothing(void *argument) { (void)argument; }
+
+/* The collector empties the ring before it runs any call. */
+static void finish_urgent_samples(void) {
+  if (engine_has_urgent_samples() && sampler_is_held_here())
+    collector_call_within(do_nothing, NULL, NS_PER_S / 10);
+}
+
+/* A deferred sample needs its library's unwind tables, and must not be named after the library that
+ * comes next at that address. */
+EXPORT int dlclose(void *handle) {
+  finish_urgent_samples();
+  const int result = NEXT(dlclose)(handle);
+  atomic_fetch_add_explicit(&code_map.unloads, 1, memory_order_relaxed);
+  finish_urgent_samples();
+  return result;
+}
+
+/* AddressSanitizer's shared library refuses to start after another preloaded one, which it fears
+ * may replace malloc. A program's own definition of this comes first, and ASAN_OPTIONS still
+ * applies. */
+const char *__asan_default_options(void);
+EXPORT __attribute__((no_sanitize("address", "undefined"))) const char *
+__asan_default_options(void) {
+  return "verify_asan_link_order=0";
+}

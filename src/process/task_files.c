@@ -1,0 +1,102 @@
+#include "process/task_files.h"
+
+#include "base/file.h"
+#include "signal/forward.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define TASKS "/proc/self/task"
+
+int tasks_count(void) {
+  struct stat info;
+  return stat(TASKS, &info) == 0 ? (int)info.st_nlink - 2 : -1;
+}
+
+bool tasks_visit(void (*visit)(int tid, void *context), void *context) {
+  const int folder = open(TASKS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0)
+    return false;
+  _Alignas(struct dirent64) char entries[4096];
+  for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+    for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
+      const long tid = strtol(entries + at + offsetof(struct dirent64, d_name), NULL, 10);
+      if (tid > 0)
+        visit((int)tid, context);
+    }
+  }
+  close(folder);
+  return true;
+}
+
+static bool read_task_file(int tid, const char *name, char *text, size_t capacity) {
+  char path[64];
+  snprintf(path, sizeof path, TASKS "/%d/%s", tid, name);
+  return file_read_small(AT_FDCWD, path, text, capacity) > 0;
+}
+
+/* Fields count from 1, as in proc(5). The second is a name that may hold anything. */
+static const char *stat_field(const char *text, int number) {
+  const char *at = strrchr(text, ')');
+  for (int field = 2; at != NULL && field < number; field++)
+    at = strchr(at + 1, ' ');
+  return at != NULL ? at + 1 : "";
+}
+
+char task_read_state(int tid) {
+  enum { STATE = 3 };
+  char text[128];
+  return *(read_task_file(tid, "stat", text, sizeof text) ? stat_field(text, STATE) : "");
+}
+
+bool task_is_runnable(int tid) {
+  const char state = task_read_state(tid);
+  return state == 'R' || state == '\0';
+}
+
+bool task_read_name(int tid, char *name, size_t capacity) {
+  if (!read_task_file(tid, "comm", name, capacity))
+    return false;
+  name[strlen(name) - 1] = '\0'; /* the newline */
+  return true;
+}
+
+bool task_read_wait(int tid, struct task_wait *wait) {
+  char text[256];
+  if (!read_task_file(tid, "syscall", text, sizeof text) || text[0] == 'r')
+    return false;
+  char *pc = strrchr(text, ' ');
+  const char *sp = pc != NULL ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
+  if (sp == NULL)
+    return false;
+  *wait = (struct task_wait){strtol(text, NULL, 10), strtoul(sp, NULL, 16), strtoul(pc, NULL, 16)};
+  return true;
+}
+
+bool task_refuses_sigprof(int tid) {
+  enum { STATE = 3, BLOCKED = 32 };
+  char text[1024];
+  struct task_wait wait;
+  if (!read_task_file(tid, "stat", text, sizeof text))
+    return false;
+  const char state = *stat_field(text, STATE);
+  if (state == 'Z' || (strtoull(stat_field(text, BLOCKED), NULL, 10) & signal_bit(SIGPROF)) != 0)
+    return true;
+  /* During sigwait, the signals that are waited for show as unblocked. */
+  return state == 'S' && task_read_wait(tid, &wait) && wait.syscall == SYS_rt_sigtimedwait;
+}
+
+bool tasks_leader_has_ended(int *status) {
+  enum { STATE = 3, EXIT_CODE = 52 };
+  char text[1024];
+  if (!read_task_file(getpid(), "stat", text, sizeof text) || *stat_field(text, STATE) != 'Z')
+    return false;
+  *status = (int)(strtol(stat_field(text, EXIT_CODE), NULL, 10) >> 8 & 0xff);
+  return true;
+}

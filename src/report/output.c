@@ -1,0 +1,33 @@
+#include "report/output.h"
+
+#include "base/file.h"
+#include "report/flame.h"
+#include "report/render.h"
+
+int output_encode(const struct profile *profile, enum format format, struct buffer *out,
+                  struct error *error) {
+  switch (format) {
+  case FORMAT_TABLE:
+    return render_table(profile, out, error);
+  case FORMAT_SVG:
+    return flame_write_svg(profile, NULL, out, error);
+  case FORMAT_HTML:
+    return flame_write_html(profile, NULL, out, error);
+  default:
+    return format_encode(profile, format, out, error);
+  }
+}
+
+int output_save_as(const struct profile *profile, enum format format, const char *path,
+                   struct error *error) {
+  struct buffer bytes = {0};
+  int result = output_encode(profile, format, &bytes, error);
+  if (result == 0)
+    result = file_write(path, bytes.data, bytes.size, error);
+  buffer_free(&bytes);
+  return result;
+}
+
+int output_save(const struct profile *profile, const char *path, struct error *error) {
+  return output_save_as(profile, format_of_path(path), path, error);
+}

@@ -1,0 +1,235 @@
+#include "sink/file/destination.h"
+
+#include "format/format.h"
+#include "process/collector.h"
+#include "process/lineage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { MOST_COUNTERS = 100000 };
+
+void destination_forget_descriptors(struct destination *destination) {
+  destination->target.directory = AT_FDCWD;
+  destination->fd = -1;
+}
+
+void destination_inherit(struct destination *destination) {
+  destination_forget_descriptors(destination);
+  destination->is_first = false;
+  destination->name[0] = '\0';
+}
+
+int destination_init(struct destination *destination, const char *name, const char *value,
+                     struct error *error) {
+  destination_inherit(destination);
+  destination->serial = -1;
+  if (value == NULL)
+    return 0;
+  const int result =
+      lineage_resolve(name, value, destination->pattern, &destination->is_first, error);
+  return result < 0 ? result : 1;
+}
+
+int destination_init_path(struct destination *destination, const char *path, struct error *error) {
+  destination_inherit(destination);
+  destination->is_first = true;
+  destination->serial = -1;
+  return lineage_make_absolute("the profile's name", path, destination->pattern, error);
+}
+
+static void close_file(struct destination *destination) {
+  if (destination->fd >= 0)
+    close(destination->fd);
+  destination->fd = -1;
+}
+
+void destination_leave_file(struct destination *destination) {
+  close_file(destination);
+  destination->name[0] = '\0';
+}
+
+static const char *expand(const char *pattern, struct buffer *path) {
+  for (const char *mark; (mark = strstr(pattern, "%p")) != NULL; pattern = mark + 2)
+    buffer_printf(path, "%.*s%d", (int)(mark - pattern), pattern, getpid());
+  buffer_append(path, pattern, strlen(pattern) + 1);
+  return path->failed ? NULL : (const char *)path->data;
+}
+
+static int fail(const struct destination *destination, int result, struct error *error) {
+  return error_system(error, -result, "cannot write %s", destination->pattern);
+}
+
+static int open_target(struct destination *destination) {
+  if (destination->target.directory >= 0)
+    return 0;
+  struct buffer buffer = {0};
+  const char *path = expand(destination->pattern, &buffer);
+  const int result = path != NULL ? file_target_open(&destination->target, path) : -ENOMEM;
+  buffer_free(&buffer);
+  return result;
+}
+
+/* In the host's table, a descriptor could be closed and its number reused behind our back. */
+static void close_unless_private(struct destination *destination) {
+  if (!collector_has_own_descriptors()) {
+    close_file(destination);
+    file_target_close(&destination->target);
+  }
+}
+
+int destination_open(struct destination *destination, bool *is_stream, struct error *error) {
+  const int result = open_target(destination);
+  *is_stream = result == 0 && destination->target.is_stream;
+  close_unless_private(destination);
+  return result < 0 ? fail(destination, result, error) : 0;
+}
+
+/* Attempt 0 is the plain name, 1 adds the process id, and later ones a counter too. */
+static int name_for(const struct destination *destination, int attempt, char name[NAME_MAX + 1]) {
+  const char *plain = destination->target.name;
+  const char *extension = destination->has_pid_last ? strchr(plain, '\0') : format_extension(plain);
+  char pid[16] = "";
+  char counter[16] = "";
+  char serial[16] = "";
+  if (attempt > 0 && strstr(destination->pattern, "%p") == NULL)
+    snprintf(pid, sizeof pid, "_%d", getpid());
+  if (attempt > 1)
+    snprintf(counter, sizeof counter, "_%d", attempt - 1);
+  if (destination->serial >= 0)
+    snprintf(serial, sizeof serial, ".%d", destination->serial);
+  return snprintf(name, NAME_MAX + 1, "%.*s%s%s%s%s", (int)(extension - plain), plain, pid, counter,
+                  extension, serial) > NAME_MAX
+             ? -ENAMETOOLONG
+             : 0;
+}
+
+static int rename_if_free(int folder, const char *from, const char *to) {
+  if (renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0)
+    return 0;
+  if (errno != EINVAL && errno != ENOSYS)
+    return -errno;
+  /* Not every file system can refuse by itself. */
+  if (faccessat(folder, to, F_OK, 0) == 0)
+    return -EEXIST;
+  return renameat(folder, from, folder, to) == 0 ? 0 : -errno;
+}
+
+/* Replaces what an earlier run left. Holding its lock meanwhile keeps out a rival that does the
+ * same. */
+static int rename_over_stale(int folder, const char *from, const char *to) {
+  struct stat locked;
+  struct stat named;
+  const int fd = openat(folder, to, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  int result = 0;
+  if (fd >= 0 &&
+      ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || fstat(fd, &locked) != 0 ||
+       fstatat(folder, to, &named, 0) != 0 || locked.st_ino != named.st_ino))
+    result = -EEXIST;
+  else if (renameat(folder, from, folder, to) != 0)
+    result = errno == EPERM ? -EEXIST : -errno;
+  if (fd >= 0)
+    close(fd);
+  return result;
+}
+
+static int claim_name(struct destination *destination, const char *temporary) {
+  const int folder = destination->target.directory;
+  const bool takes_plain = destination->is_first && !destination->always_has_pid &&
+                           strstr(destination->pattern, "%p") == NULL;
+  char name[NAME_MAX + 1];
+  int result = -EEXIST;
+  for (int attempt = !takes_plain; result == -EEXIST && attempt < MOST_COUNTERS; attempt++) {
+    result = name_for(destination, attempt, name);
+    if (result == 0)
+      result = rename_if_free(folder, temporary, name);
+    if (result == -EEXIST && attempt == 0)
+      result = rename_over_stale(folder, temporary, name);
+  }
+  if (result == 0)
+    memcpy(destination->name, name, sizeof name);
+  return result;
+}
+
+static bool is_taken_over(const struct destination *destination) {
+  struct stat now;
+  return fstatat(destination->target.directory, destination->name, &now, 0) == 0 &&
+         (now.st_ino != destination->written.st_ino || now.st_dev != destination->written.st_dev);
+}
+
+/* An exchange spares the flush that ext4 starts when a rename replaces a file. */
+static int replace_own(const struct destination *destination, const char *temporary) {
+  const int folder = destination->target.directory;
+  if (renameat2(folder, temporary, folder, destination->name, RENAME_EXCHANGE) == 0) {
+    unlinkat(folder, temporary, 0);
+    return 0;
+  }
+  return renameat(folder, temporary, folder, destination->name) == 0 ? 0 : -errno;
+}
+
+static int write_by_rename(struct destination *destination, const struct buffer *bytes) {
+  const int folder = destination->target.directory;
+  char temporary[FILE_TEMPORARY_NAME_MAX];
+  struct stat written;
+  const int fd = file_create_temporary(folder, destination->target.name, temporary);
+  if (fd < 0)
+    return fd;
+  if (destination->target.mode != 0) /* a file that the user made private stays so */
+    (void)fchmod(fd, (destination->target.mode & 0777) | S_IWUSR);
+  (void)flock(fd, LOCK_EX | LOCK_NB);
+  int result = file_write_all(fd, bytes->data, bytes->size);
+  if (result == 0 && fstat(fd, &written) != 0)
+    result = -errno;
+  if (result == 0 && destination->name[0] != '\0' && is_taken_over(destination)) {
+    destination->is_first = false;
+    destination_leave_file(destination);
+  }
+  if (result == 0)
+    result = destination->name[0] != '\0' ? replace_own(destination, temporary)
+                                          : claim_name(destination, temporary);
+  if (result < 0) {
+    unlinkat(folder, temporary, 0);
+    close(fd);
+    return result;
+  }
+  close_file(destination);
+  destination->fd = fd;
+  destination->written = written;
+  return 0;
+}
+
+static int write_in_place(int fd, const struct buffer *bytes) {
+  /* Running out of space halfway would spoil what is there. */
+  if (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes->size + 1) != 0 && errno != EOPNOTSUPP)
+    return -errno;
+  const int result =
+      lseek(fd, 0, SEEK_SET) == 0 ? file_write_all(fd, bytes->data, bytes->size) : -errno;
+  return result == 0 && ftruncate(fd, (off_t)bytes->size) != 0 ? -errno : result;
+}
+
+static int write_stream(const struct destination *destination, const struct buffer *bytes) {
+  struct buffer buffer = {0};
+  const char *path = expand(destination->pattern, &buffer);
+  const int result = path != NULL ? file_write(path, bytes->data, bytes->size, NULL) : -ENOMEM;
+  buffer_free(&buffer);
+  return result;
+}
+
+int destination_write(struct destination *destination, const struct buffer *bytes,
+                      struct error *error) {
+  int result = open_target(destination);
+  if (result == 0)
+    result = destination->target.is_stream ? write_stream(destination, bytes)
+                                           : write_by_rename(destination, bytes);
+  if ((result == -EACCES || result == -EPERM || result == -EMFILE || result == -EOVERFLOW) &&
+      destination->fd >= 0)
+    result = write_in_place(destination->fd, bytes);
+  if (result == -ENOENT) /* the folder was removed, and may be made again */
+    file_target_close(&destination->target);
+  close_unless_private(destination);
+  return result < 0 ? fail(destination, result, error) : 0;
+}

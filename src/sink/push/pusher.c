@@ -1,0 +1,243 @@
+#include "sink/push/pusher.h"
+
+#include "base/lock.h"
+#include "process/own_thread.h"
+#include "process/warning.h"
+#include "service/push_gate.h"
+#include "sink/push/push_queue.h"
+#include "sink/pyroscope/client.h"
+
+#include <errno.h>
+
+#define DRAIN_NS (1500 * NS_PER_MS)
+
+/* A request that is cut off may have arrived, and would then count twice. */
+#define JOIN_GRACE_NS (300 * NS_PER_MS)
+
+/* A hiccup that loses nothing is not worth the one warning. */
+enum { QUIET_FAILURES = 2 };
+
+static _Atomic uint32_t events;
+static _Atomic uint32_t unsent; /* windows, queued or in hand */
+static _Atomic uint32_t setbacks;
+static _Atomic int64_t drain_until_ns, quit_at_ns; /* 0 for none */
+static _Atomic bool is_running, is_urged, has_reported, has_lost;
+
+/* The thread's own. */
+static struct client client;
+static void (*announce_load)(void);
+static struct work {
+  struct parts parts;
+  size_t next_part;
+  int64_t retry_at_ns, allowed_at_ns; /* by our backoff, and by the server's Retry-After */
+} work;
+
+static int64_t now_ns(void) { return clock_read_ns(CLOCK_MONOTONIC); }
+
+static void event_post(void) {
+  atomic_fetch_add(&events, 1);
+  futex_wake_all(&events);
+}
+
+void pusher_report(const struct error *error) {
+  if (!atomic_exchange(&has_reported, true))
+    warn_user(error);
+}
+
+static void loss_report(const struct error *error) {
+  atomic_store(&has_lost, true);
+  pusher_report(error);
+}
+
+void pusher_take(const struct window *window) {
+  if (window->profile->samples.count == 0)
+    return;
+  struct error error;
+  struct profile *copy = profile_copy(window->profile);
+  if (copy == NULL) {
+    error_system(&error, ENOMEM, "cannot push a window");
+    loss_report(&error);
+    return;
+  }
+  copy->time_ns = window->start_ns;
+  copy->duration_ns = window->end_ns - window->start_ns;
+  atomic_fetch_add(&unsent, 1);
+  const unsigned dropped = push_queue_add(copy);
+  if (dropped > 0) {
+    atomic_fetch_sub(&unsent, dropped);
+    error_set(&error, ENOBUFS, "cannot push to %s in time: the oldest windows are being dropped",
+              client.target->server);
+    loss_report(&error);
+  }
+  event_post();
+}
+
+static void window_finish(void) {
+  parts_free(&work.parts);
+  work.next_part = 0;
+  if (atomic_fetch_sub(&unsent, 1) == 1)
+    atomic_store(&drain_until_ns, 0);
+  event_post();
+}
+
+static bool window_fetch(void) {
+  struct profile *profile = push_queue_take();
+  if (profile == NULL)
+    return false;
+  struct error error;
+  if (parts_make(&work.parts, profile, &error) < 0) {
+    loss_report(&error);
+    window_finish();
+  }
+  profile_free(profile);
+  return true;
+}
+
+static bool request_resume(void) {
+  push_gate_enter();
+  const int64_t at_ns = atomic_load(&quit_at_ns);
+  return at_ns == 0 || now_ns() < at_ns;
+}
+
+static int part_post(const struct part *part, struct error *error) {
+  push_gate_enter();
+  int result = client_open(&client, error);
+  if (result == 0) {
+    announce_load();
+    result = client_post(&client, part, error);
+  }
+  push_gate_leave();
+  return result;
+}
+
+static void part_attempt(void) {
+  struct error error;
+  const int result = part_post(&work.parts.list.items[work.next_part], &error);
+  const bool was_urged = atomic_exchange(&is_urged, false);
+  if (result == -EAGAIN) {
+    work.retry_at_ns = now_ns() + client.wait_ns;
+    work.allowed_at_ns = now_ns() + client.asked_ns;
+    if (client.failures > QUIET_FAILURES || was_urged)
+      pusher_report(&error);
+    atomic_fetch_add(&setbacks, 1);
+    event_post();
+    return;
+  }
+  work.retry_at_ns = work.allowed_at_ns = 0;
+  if (result < 0)
+    loss_report(&error);
+  if (++work.next_part == work.parts.list.count)
+    window_finish();
+}
+
+/* One who drains cuts our backoff short, but not the server's. */
+static int64_t attempt_wait_ns(void) {
+  if (!atomic_load(&is_urged))
+    return work.retry_at_ns - now_ns();
+  if (work.allowed_at_ns > now_ns() + DRAIN_NS && atomic_exchange(&is_urged, false)) {
+    atomic_fetch_add(&setbacks, 1);
+    event_post();
+  }
+  return work.allowed_at_ns - now_ns();
+}
+
+static void pusher_run(void) {
+  for (;;) {
+    const uint32_t seen = atomic_load(&events);
+    if (atomic_load(&quit_at_ns) != 0)
+      break;
+    if (work.parts.list.count == 0) {
+      if (!window_fetch())
+        futex_wait(&events, seen, -1);
+      continue;
+    }
+    const int64_t wait_ns = attempt_wait_ns();
+    if (wait_ns > 0)
+      futex_wait(&events, seen, wait_ns);
+    else
+      part_attempt();
+  }
+  push_gate_enter();
+  client_close(&client);
+  push_gate_leave();
+}
+
+static struct own_thread thread = {.name = "cpuprof-push", .run = pusher_run};
+
+void pusher_begin(const struct target *target, void (*after_load)(void)) {
+  static const struct transport_pauses pauses = {.leave = push_gate_leave, .enter = request_resume};
+  client = (struct client){.target = target, .timeout_ms = CLIENT_TIMEOUT_MS, .pauses = &pauses};
+  announce_load = after_load;
+  atomic_store(&has_reported, false);
+  atomic_store(&has_lost, false);
+}
+
+int pusher_start(void) {
+  if (atomic_load(&is_running))
+    return 0;
+  atomic_store(&quit_at_ns, 0);
+  const int result = own_thread_start(&thread);
+  atomic_store(&is_running, result == 0);
+  return result;
+}
+
+void pusher_join(void) {
+  if (!atomic_exchange(&is_running, false))
+    return;
+  atomic_store(&quit_at_ns, now_ns() + JOIN_GRACE_NS);
+  event_post();
+  own_thread_join(&thread);
+}
+
+static void work_forget(void) {
+  work = (struct work){0};
+  atomic_store(&unsent, 0);
+  atomic_store(&drain_until_ns, 0);
+  atomic_store(&is_urged, false);
+}
+
+bool pusher_finish(void) {
+  const bool is_whole = atomic_load(&unsent) == 0 && !atomic_load(&has_lost);
+  for (struct profile *profile; (profile = push_queue_take()) != NULL;)
+    profile_free(profile);
+  parts_free(&work.parts);
+  work_forget();
+  return is_whole;
+}
+
+void pusher_drain(void) {
+  if (atomic_load(&unsent) == 0)
+    return;
+  const uint32_t old_setbacks = atomic_load(&setbacks);
+  int64_t until_ns = 0;
+  const int64_t fresh_ns = now_ns() + DRAIN_NS;
+  if (atomic_compare_exchange_strong(&drain_until_ns, &until_ns, fresh_ns))
+    until_ns = fresh_ns;
+  atomic_store(&is_urged, true);
+  event_post();
+  for (;;) {
+    const uint32_t seen = atomic_load(&events);
+    const int64_t left_ns = until_ns - now_ns();
+    if (atomic_load(&unsent) == 0) {
+      atomic_store(&is_urged, false);
+      atomic_store(&drain_until_ns, 0);
+      return;
+    }
+    if (left_ns <= 0 || atomic_load(&setbacks) != old_setbacks || !atomic_load(&is_running))
+      break;
+    futex_wait(&events, seen, left_ns);
+  }
+  struct error error;
+  error_set(&error, ETIMEDOUT, "cannot push to %s in time: the last windows are left unsent",
+            client.target->server);
+  pusher_report(&error);
+}
+
+void pusher_reset_after_fork(void) {
+  push_queue_forget();
+  work_forget();
+  client.pool = NULL;
+  client.failures = 0;
+  atomic_store(&is_running, false);
+  atomic_store(&has_lost, false);
+}

@@ -1,0 +1,35 @@
+/* The thread that sends queued windows, oldest first, and retries them.
+ *
+ * Whoever changes what another waits for then advances `events` and wakes it. Every atomic is
+ * sequentially consistent. One thread at a time may call begin, start, join and finish. */
+#ifndef CPUPROF_SINK_PUSH_PUSHER_H
+#define CPUPROF_SINK_PUSH_PUSHER_H
+
+#include "recording/windows.h"
+#include "sink/pyroscope/target.h"
+
+/* `target` stays valid until pusher_finish. The thread calls `after_load` once libcurl is in. */
+void pusher_begin(const struct target *target, void (*after_load)(void));
+
+/* The thread may be joined and started again, and goes on where it was. Starting returns 0 or
+ * -errno. Neither does anything if it has been done. */
+int pusher_start(void);
+void pusher_join(void);
+
+/* After the join: drops what is left. False if any window since pusher_begin was lost. */
+bool pusher_finish(void);
+
+/* A window_sink's `take`. */
+void pusher_take(const struct window *window);
+
+/* Waits until all is sent, an attempt fails or 1.5 s pass. The time is shared by all calls until
+ * the queue next runs empty. Safe in a signal handler. */
+void pusher_drain(void);
+
+/* Tells the user, unless a failure has been told already. */
+void pusher_report(const struct error *error);
+
+/* In a forked child, which has no thread and none of the parent's windows or connections. */
+void pusher_reset_after_fork(void);
+
+#endif

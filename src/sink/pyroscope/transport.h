@@ -1,0 +1,44 @@
+/* What the private module that holds libcurl offers: one POST at a time. */
+#ifndef CPUPROF_SINK_PYROSCOPE_TRANSPORT_H
+#define CPUPROF_SINK_PYROSCOPE_TRANSPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TRANSPORT_MODULE "cpuprof-push.so"
+#define TRANSPORT_SYMBOL "cpuprof_push_transport"
+
+/* Between `leave` and `enter` the caller only waits, and holds no lock of any library. That comes
+ * round several times a second. False from `enter` abandons the request. */
+struct transport_pauses {
+  void (*leave)(void);
+  bool (*enter)(void);
+};
+
+/* The pointers from `user` on may be NULL. */
+struct transport_request {
+  const char *url;
+  const void *body;
+  size_t body_size;
+  long timeout_ms;
+  bool avoids_proxy;
+  const char *user, *password, *token, *tenant, *ca_file;
+  const struct transport_pauses *pauses;
+};
+
+struct transport_reply {
+  long status;           /* 0 if there was no answer */
+  int64_t retry_after_s; /* 0 if none was given */
+  const char *failure;   /* without an answer, why; static */
+  bool is_hopeless;      /* the same would happen again */
+};
+
+struct transport {
+  /* Returns a pool of connections for the calling thread, or NULL with a static reason. */
+  void *(*open)(const char **failure);
+  struct transport_reply (*post)(void *pool, const struct transport_request *request);
+  void (*close)(void *pool);
+};
+
+#endif

@@ -1,0 +1,28 @@
+/* The perf task clock, in user mode only, which gives rates above the kernel's tick.
+ *
+ * With kernel mode it would cut system calls short, so the thread's timer goes on sampling that. A
+ * thread gets the clock from the collector once it has shown that it is worth the cost. The event
+ * is mapped and its descriptor closed, so it holds none in any table. */
+#ifndef CPUPROF_SOURCE_CPU_PERF_CLOCK_H
+#define CPUPROF_SOURCE_CPU_PERF_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All are for the collector, without threads_lock. */
+
+/* 0 takes the clock from every thread. Unless the user `insists`, it is not tried under a seccomp
+ * filter, which may kill the process for asking. */
+void perf_clock_set_period(int64_t period_ns, bool insists);
+
+/* Gives the clock to the threads that want it. */
+void perf_clock_serve(void);
+
+bool perf_clock_is_in_use(void);
+
+/* Why it is wanted but cannot be had, or NULL. */
+const char *perf_clock_obstacle(void);
+
+void perf_clock_forget_after_fork(void);
+
+#endif

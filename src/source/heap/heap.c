@@ -1,0 +1,200 @@
+/* The heap profile: what the wrappers of libcpuprof-heap.so call for a sampled block.
+ *
+ * The lock of `sites` also covers the live table. A free that cannot have it, because of a stalled
+ * fork, leaves its address in `late_frees`. Those are settled before any block is added, and so
+ * before the address can mean another block. */
+#include "base/clock.h"
+#include "process/gate.h"
+#include "process/sampler.h"
+#include "process/self.h"
+#include "source/heap/heap_live.h"
+#include "source/heap/heap_odds.h"
+#include "source/source.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE };
+enum { DEFAULT_RATE = 512 * 1024, MAX_LATE_FREES = 1024 };
+
+static struct heap_link *wrappers;
+static struct sites sites;
+static struct heap_live live;
+
+/* Relaxed. */
+static _Atomic uint64_t random_state, last_rate = DEFAULT_RATE;
+static _Atomic(const struct self *) forking_thread; /* it holds the lock already */
+
+/* Sequentially consistent. */
+static _Atomic uintptr_t late_frees[MAX_LATE_FREES];
+static _Atomic uint32_t late_free_count;
+
+static void random_seed(void) {
+  atomic_store_explicit(&random_state, hash_word((uint64_t)clock_read_ns(CLOCK_MONOTONIC)),
+                        memory_order_relaxed);
+}
+
+static uint64_t draw_gap(uint64_t rate) {
+  const uint64_t state =
+      atomic_fetch_add_explicit(&random_state, 0xa0761d6478bd642fU, memory_order_relaxed);
+  return heap_odds_gap(rate, hash_word(hash_word(state)));
+}
+
+static void count_in_use(const struct heap_block *block, double sign) {
+  block->site->values[INUSE_OBJECTS] += sign * block->objects;
+  block->site->values[INUSE_SPACE] += sign * block->objects * (double)block->size;
+}
+
+static bool block_remove(uintptr_t address, struct heap_block *block) {
+  if (!heap_live_remove(&live, address, block))
+    return false;
+  count_in_use(block, -1);
+  return true;
+}
+
+static bool late_frees_add(uintptr_t address) {
+  for (size_t i = 0; i < MAX_LATE_FREES; i++) {
+    uintptr_t empty = 0;
+    if (atomic_compare_exchange_strong(&late_frees[i], &empty, address)) {
+      atomic_fetch_add(&late_free_count, 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+static void late_frees_settle(void) {
+  struct heap_block block;
+  if (atomic_load(&late_free_count) == 0 || atomic_exchange(&late_free_count, 0) == 0)
+    return;
+  for (size_t i = 0; i < MAX_LATE_FREES; i++)
+    block_remove(atomic_exchange(&late_frees[i], 0), &block);
+}
+
+static void block_add(uintptr_t address, const struct heap_block *block) {
+  struct heap_block stale; /* freed by a call that has no wrapper */
+  late_frees_settle();
+  block_remove(address, &stale);
+  if (!heap_live_add(&live, address, block))
+    return;
+  count_in_use(block, 1);
+  if (atomic_load_explicit(&wrappers->filter, memory_order_relaxed) != live.filter)
+    atomic_store_explicit(&wrappers->filter, live.filter, memory_order_release);
+}
+
+static void record(uintptr_t address, size_t size, uint64_t rate, const void *caller) {
+  struct site_visit visit;
+  if (self_is_profiler() || !fork_gate_enter())
+    return;
+  const double objects = heap_odds_weight(rate, size);
+  if (sites_enter(&sites, caller, 0, &visit)) {
+    if (visit.site != NULL) {
+      visit.site->values[ALLOC_OBJECTS] += objects;
+      visit.site->values[ALLOC_SPACE] += objects * (double)size;
+      block_add(address, &(struct heap_block){visit.site, size, objects});
+    }
+    sites_leave(&visit);
+  }
+  fork_gate_leave();
+}
+
+static bool is_forking(void) {
+  return atomic_load_explicit(&forking_thread, memory_order_relaxed) == &self;
+}
+
+static bool forget(uintptr_t address, struct heap_block *block) {
+  if (!heap_live_may_hold(&live, address))
+    return false;
+  if (is_forking())
+    return block_remove(address, block);
+  if (!sampler_owns_process()) /* the lock may have been copied while it was held */
+    return false;
+  const bool is_inside = !self_is_profiler() && fork_gate_enter();
+  if (!is_inside && !self_is_profiler() && late_frees_add(address))
+    return false;
+  const uint64_t mask = sites_lock(&sites);
+  const bool was_live = block_remove(address, block);
+  sites_unlock(&sites, mask);
+  if (is_inside)
+    fork_gate_leave();
+  return was_live;
+}
+
+static void restore(uintptr_t address, const struct heap_block *block) {
+  if (is_forking() || !fork_gate_enter())
+    return;
+  const int saved_errno = errno;
+  const uint64_t mask = sites_lock(&sites);
+  block_add(address, block);
+  sites_unlock(&sites, mask);
+  fork_gate_leave();
+  errno = saved_errno;
+}
+
+static int attach(struct error *error) {
+  struct heap_link *found = dlsym(RTLD_DEFAULT, HEAP_LINK_NAME);
+  if (found == NULL)
+    return error_set(error, ENOTSUP,
+                     "a heap profile needs libcpuprof-heap.so: link it, put it in LD_PRELOAD, or "
+                     "use cpuprof record --heap");
+  if (!found->is_reached())
+    return error_set(error, ENOTSUP,
+                     "malloc does not reach libcpuprof-heap.so: put that before the allocator in "
+                     "LD_PRELOAD or on the link line, and link the allocator as a shared library, "
+                     "not statically");
+  wrappers = found;
+  wrappers->draw_gap = draw_gap;
+  wrappers->record = record;
+  wrappers->forget = forget;
+  wrappers->restore = restore;
+  random_seed();
+  fork_gate_init();
+  return 0;
+}
+
+static int set_rate(uint64_t rate) {
+  if (rate != 0)
+    atomic_store_explicit(&last_rate, rate, memory_order_relaxed);
+  atomic_store_explicit(&wrappers->rate, rate, memory_order_release);
+  return 0;
+}
+
+static int snapshot(unsigned flags, struct profile **out, struct error *error) {
+  const uint64_t mask = sites_lock(&sites);
+  late_frees_settle();
+  sites_unlock(&sites, mask);
+
+  static const char *const names[] = {
+      "space",         "bytes", "alloc_objects", "count", "alloc_space", "bytes",
+      "inuse_objects", "count", "inuse_space",   "bytes", NULL};
+  struct profile *profile =
+      sites_begin_profile(names, atomic_load_explicit(&last_rate, memory_order_relaxed));
+  if (profile == NULL ||
+      sites_export(&sites, profile, NULL, flags & PROBE_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
+    profile_free(profile);
+    return error_no_memory(error);
+  }
+  *out = profile;
+  return 0;
+}
+
+static void before_fork(void) {
+  atomic_store_explicit(&forking_thread, &self, memory_order_relaxed);
+}
+
+static void after_fork(bool in_child) {
+  if (in_child) {
+    sites_reset(&sites, INUSE_OBJECTS);
+    random_seed();
+  }
+  atomic_store_explicit(&forking_thread, NULL, memory_order_relaxed);
+}
+
+const struct probe heap_probe = {.default_rate = DEFAULT_RATE,
+                                 .starts_by_itself = true,
+                                 .attach = attach,
+                                 .set_rate = set_rate,
+                                 .snapshot = snapshot,
+                                 .sites = &sites,
+                                 .before_fork = before_fork,
+                                 .after_fork = after_fork};

@@ -1,0 +1,182 @@
+#include "source/host/labels.h"
+
+#include "base/memory.h"
+#include "process/sampler.h"
+#include "process/self.h"
+#include "source/host/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+/* Where a label lies in the current text. */
+struct place {
+  uint16_t start, key_size, size;
+};
+
+struct labels {
+  struct labels *next, **link; /* under threads_lock */
+  int tid;
+  struct place places[LABELS_MAX];
+  struct label_block block;
+};
+
+static struct labels *all_labels;
+static pthread_key_t end_key;
+static bool has_end_key;
+
+const struct label_block *labels_of(int tid) {
+  for (const struct labels *labels = all_labels; labels != NULL; labels = labels->next)
+    if (labels->tid == tid)
+      return &labels->block;
+  return NULL;
+}
+
+static void show_to_handler(const struct label_block *block) {
+  struct thread *thread = self.thread != NULL ? self.thread : thread_find(machine_tid());
+  if (thread != NULL)
+    atomic_store_explicit(&thread->slot.labels, block, memory_order_release);
+}
+
+static void link_first(struct labels *labels) {
+  labels->tid = machine_tid();
+  labels->next = all_labels;
+  labels->link = &all_labels;
+  if (all_labels != NULL)
+    all_labels->link = &labels->next;
+  all_labels = labels;
+}
+
+static void on_thread_end(void *value) {
+  struct labels *labels = value;
+  const uint64_t mask = signals_block_all();
+  threads_lock();
+  show_to_handler(NULL);
+  *labels->link = labels->next;
+  if (labels->next != NULL)
+    labels->next->link = labels->link;
+  threads_unlock();
+  self.labels = NULL;
+  memory_free(labels);
+  signals_restore(mask);
+}
+
+static void create_end_key(void) { has_end_key = pthread_key_create(&end_key, on_thread_end) == 0; }
+
+__attribute__((noinline)) static struct labels *create(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  sampler_init();
+  pthread_once(&once, create_end_key);
+  const uint64_t mask = signals_block_all();
+  struct labels *labels = has_end_key ? memory_alloc(sizeof *labels) : NULL;
+  if (labels != NULL && pthread_setspecific(end_key, labels) == 0) {
+    threads_lock();
+    link_first(labels);
+    show_to_handler(&labels->block);
+    threads_unlock();
+    self.labels = labels;
+  } else {
+    memory_free(labels);
+  }
+  signals_restore(mask);
+  return self.labels;
+}
+
+/* The other threads' blocks are left behind: they are few, and freeing would copy their pages. */
+void labels_after_fork(void) {
+  all_labels = NULL;
+  if (self.labels != NULL)
+    link_first(self.labels);
+}
+
+static uint32_t find(const struct labels *labels, const char *key) {
+  const struct label_text *text = label_block_text(&labels->block);
+  for (uint32_t index = 0; index < text->count; index++) {
+    const char *known = text->bytes + labels->places[index].start;
+    if (known[0] == key[0] && strcmp(known, key) == 0)
+      return index;
+  }
+  return text->count;
+}
+
+const char *labels_get(const char *key) {
+  const struct labels *labels = self.labels;
+  if (labels == NULL)
+    return NULL;
+  const struct label_text *text = label_block_text(&labels->block);
+  const uint32_t index = find(labels, key);
+  const struct place *place = &labels->places[index];
+  return index < text->count ? text->bytes + place->start + place->key_size : NULL;
+}
+
+/* Copies every label but one. */
+static void copy_without(struct labels *labels, uint32_t index, const struct label_text *from,
+                         struct label_text *to) {
+  const struct place gone =
+      index < from->count ? labels->places[index] : (struct place){(uint16_t)from->size, 0, 0};
+  const size_t rest = (size_t)gone.start + gone.size;
+  if (gone.start > 0)
+    memcpy(to->bytes, from->bytes, gone.start);
+  if (rest < from->size)
+    memcpy(to->bytes + gone.start, from->bytes + rest, from->size - rest);
+  to->size = from->size - gone.size;
+  to->count = from->count - (index < from->count);
+  for (uint32_t i = index; i < to->count; i++) {
+    labels->places[i] = labels->places[i + 1];
+    labels->places[i].start -= gone.size;
+  }
+}
+
+/* Copies every label, one of them with a new value. False, with nothing done, if that is too long.
+ */
+static bool copy_changed(struct labels *labels, uint32_t index, const char *value,
+                         const struct label_text *from, struct label_text *to) {
+  struct place *place = &labels->places[index];
+  const size_t head = (size_t)place->start + place->key_size;
+  const size_t rest = (size_t)place->start + place->size;
+  const size_t value_size = strlen(value) + 1;
+  const size_t size = head + value_size + (from->size - rest);
+  if (size > LABELS_MAX_BYTES)
+    return false;
+  memcpy(to->bytes, from->bytes, head);
+  memcpy(to->bytes + head, value, value_size);
+  if (rest < from->size)
+    memcpy(to->bytes + head + value_size, from->bytes + rest, from->size - rest);
+  to->size = (uint32_t)size;
+  to->count = from->count;
+  place->size = (uint16_t)(place->key_size + value_size);
+  for (uint32_t i = index + 1; i < to->count; i++)
+    labels->places[i].start = (uint16_t)(labels->places[i].start + size - from->size);
+  return true;
+}
+
+static bool append(struct labels *labels, const char *key, const char *value,
+                   struct label_text *text) {
+  const size_t key_size = strlen(key) + 1;
+  const size_t size = key_size + strlen(value) + 1;
+  if (text->count == LABELS_MAX || size > LABELS_MAX_BYTES - text->size)
+    return false;
+  memcpy(text->bytes + text->size, key, key_size);
+  memcpy(text->bytes + text->size + key_size, value, size - key_size);
+  labels->places[text->count++] =
+      (struct place){(uint16_t)text->size, (uint16_t)key_size, (uint16_t)size};
+  text->size += (uint32_t)size;
+  return true;
+}
+
+int labels_set(const char *key, const char *value) {
+  struct labels *labels = self.labels;
+  if (UNLIKELY(labels == NULL) && (value == NULL || (labels = create()) == NULL))
+    return value == NULL ? 0 : -ENOMEM;
+  const uint32_t next = atomic_load_explicit(&labels->block.current, memory_order_relaxed) ^ 1;
+  const struct label_text *from = label_block_text(&labels->block);
+  struct label_text *to = &labels->block.halves[next];
+  const uint32_t index = find(labels, key);
+  bool fits = value != NULL && index < from->count && copy_changed(labels, index, value, from, to);
+  if (!fits) {
+    copy_without(labels, index, from, to);
+    fits = value == NULL || append(labels, key, value, to);
+  }
+  atomic_store_explicit(&labels->block.current, next, memory_order_release);
+  return fits ? 0 : -ENOSPC;
+}

@@ -1,0 +1,126 @@
+#include "source/host/threads.h"
+
+#include "base/lock.h"
+#include "source/cpu/clocks.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* Our handler needs little, but the host's handlers run here too if they ask for SA_ONSTACK. Pages
+ * that are never touched cost nothing. */
+enum { SIGNAL_STACK_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
+
+/* A guard made by mprotect costs two entries of vm.max_map_count, which are the host's. */
+enum { MOST_PROTECTED_GUARDS = 256, ADVICE_GUARD_INSTALL = 102 };
+
+extern void *__libc_stack_end;
+
+static struct lock lock;
+static struct thread *free_threads;
+static size_t counts[THREAD_STATES];
+
+void threads_lock(void) { lock_acquire(&lock); }
+void threads_unlock(void) { lock_release(&lock); }
+
+size_t threads_size(void) {
+  return atomic_load_explicit(&thread_slots.count, memory_order_relaxed);
+}
+
+size_t threads_in_state(enum thread_state state) { return counts[state]; }
+
+static struct thread *thread_of_slot(struct thread_slot *slot) {
+  return slot == NULL ? NULL : (struct thread *)((char *)slot - offsetof(struct thread, slot));
+}
+
+struct thread *thread_at(size_t index) {
+  return thread_of_slot(thread_slots.items[index]);
+}
+
+struct thread *thread_find(int tid) {
+  return thread_of_slot(thread_slot_find(tid));
+}
+
+stack_t thread_signal_stack(const struct thread *thread) {
+  const uintptr_t top = thread->slot.signal_stack_top;
+  const uintptr_t low = (top - SIGNAL_STACK_BYTES + MACHINE_PAGE) & ~(MACHINE_PAGE - 1);
+  return (stack_t){.ss_sp = (void *)low, .ss_size = top - low};
+}
+
+/* One mapping: a guard, the signal stack, and the entry, which shares the stack's top page. Raw
+ * calls, because a sanitizer may not know the thread yet. */
+static struct thread *map_thread(void) {
+  _Static_assert(offsetof(struct thread, slot.walker) <= THREAD_HEAD_BYTES,
+                 "the head outgrew its room");
+  const size_t index = threads_size();
+  const long size = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread);
+  const long base = index == THREAD_MAX_SLOTS
+                        ? -1
+                        : machine_syscall6(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (base < 0)
+    return NULL;
+  machine_syscall(SYS_madvise, base, size, MADV_NOHUGEPAGE, 0);
+  if (machine_syscall(SYS_madvise, base, GUARD_BYTES, ADVICE_GUARD_INSTALL, 0) != 0 &&
+      index < MOST_PROTECTED_GUARDS)
+    machine_syscall(SYS_mprotect, base, GUARD_BYTES, PROT_NONE, 0);
+
+  struct thread *thread =
+      (struct thread *)(base + GUARD_BYTES + SIGNAL_STACK_BYTES - THREAD_HEAD_BYTES);
+  thread->index = thread->slot.index = (uint16_t)index;
+  thread->slot.signal_stack_top = (uintptr_t)thread;
+  thread_slots.items[index] = &thread->slot;
+  /* Pairs with thread_slot_find. */
+  atomic_store_explicit(&thread_slots.count, (uint32_t)index + 1, memory_order_release);
+  counts[THREAD_FREE]++;
+  return thread;
+}
+
+void thread_set_state(struct thread *thread, enum thread_state state) {
+  counts[thread->state]--;
+  counts[state]++;
+  thread->state = state;
+}
+
+struct thread *thread_acquire(enum thread_state state) {
+  struct thread *thread = free_threads != NULL ? free_threads : map_thread();
+  if (thread == NULL)
+    return NULL;
+  free_threads = thread->next_free;
+  thread_set_state(thread, state);
+  thread->next_free = NULL;
+  thread->is_ending = thread->refuses_sigprof = thread->has_small_signal_stack = false;
+  thread->examined_cpu_ns = 0;
+  thread->blocks_sigprof = NULL;
+  thread->perf_grants = 0;
+  atomic_store_explicit(&thread->slot.labels, NULL, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.wall.weight_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.wall.sp, 0, memory_order_relaxed);
+  thread->slot.stack = (struct stack_bounds){0, 0, 0};
+  thread->slot.stack_examined = false;
+  thread->slot.name = (struct known_name){.has_changed = false};
+  thread->slot.account.pool = 0;
+  atomic_store_explicit(&thread->slot.yielded, false, memory_order_relaxed);
+  /* Written only when it is set: the page may never have been touched. */
+  if (thread->slot.walker.reusable != 0)
+    thread->slot.walker.reusable = 0;
+  return thread;
+}
+
+void thread_release(struct thread *thread) {
+  clocks_disarm(thread);
+  atomic_store_explicit(&thread->slot.tid, 0, memory_order_relaxed);
+  thread_set_state(thread, THREAD_FREE);
+  thread->next_free = free_threads;
+  free_threads = thread;
+}
+
+void thread_use_main_stack(struct thread *thread) {
+  const uintptr_t most = (uintptr_t)1 << 30;
+  const uintptr_t top = ((uintptr_t)__libc_stack_end | 15) + 1;
+  struct rlimit limit = {most, most};
+  getrlimit(RLIMIT_STACK, &limit);
+  thread->slot.stack = (struct stack_bounds){
+      .floor = top - (limit.rlim_cur < most ? limit.rlim_cur : most), .low = top, .top = top};
+  thread->slot.stack_examined = true;
+}

@@ -1,0 +1,28 @@
+libengine_la_SOURCES += \
+	src/source/sampling.c src/source/sampling.h \
+	src/source/sites.c src/source/sites.h \
+	src/source/source.h \
+	src/source/host/attach.c src/source/host/attach.h \
+	src/source/host/discovery.c src/source/host/discovery.h \
+	src/source/host/here.c src/source/host/here.h \
+	src/source/host/labels.c src/source/host/labels.h \
+	src/source/host/signal_stack.c src/source/host/signal_stack.h \
+	src/source/host/still_thread.c src/source/host/still_thread.h \
+	src/source/host/threads.c src/source/host/threads.h \
+	src/source/cpu/brief_threads.c src/source/cpu/brief_threads.h \
+	src/source/cpu/clocks.c src/source/cpu/clocks.h \
+	src/source/cpu/cpu_clock.h \
+	src/source/cpu/perf_clock.c src/source/cpu/perf_clock.h \
+	src/source/cpu/sample_filter.c src/source/cpu/sample_filter.h \
+	src/source/wall/wall.c src/source/wall/wall.h \
+	src/source/heap/heap.c \
+	src/source/heap/heap_link.h \
+	src/source/heap/heap_live.c src/source/heap/heap_live.h \
+	src/source/heap/heap_odds.c src/source/heap/heap_odds.h \
+	src/source/locks/block.c \
+	src/source/locks/block_hooks.h \
+	src/source/threads/dump.c src/source/threads/dump.h \
+	src/source/threads/dump_profile.c src/source/threads/dump_profile.h \
+	src/source/threads/threadcreate.c src/source/threads/threadcreate.h \
+	src/source/jemalloc/jemalloc.c src/source/jemalloc/jemalloc.h \
+	src/source/jemalloc/jemalloc_frames.c src/source/jemalloc/jemalloc_frames.h

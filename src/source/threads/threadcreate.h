@@ -1,0 +1,8 @@
+/* Counts the threads that each stack has created. */
+#ifndef CPUPROF_SOURCE_THREADS_THREADCREATE_H
+#define CPUPROF_SOURCE_THREADS_THREADCREATE_H
+
+/* `caller` is the return address of the call that has just created one. */
+void threadcreate_note(const void *caller);
+
+#endif
