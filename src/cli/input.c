@@ -1,8 +1,8 @@
 #include "cli/input.h"
 
+#include "cli/file_list.h"
 #include "cli/filter.h"
 #include "cli/naming.h"
-#include "cli/sources.h"
 #include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"
@@ -26,7 +26,7 @@ const struct command_option input_options[] = {
 };
 
 /* Leaves *out NULL for a window that has been deleted since it was listed. */
-static int load_one(const struct source_file *file, struct profile **out) {
+static int load_one(const struct input_file *file, struct profile **out) {
   const char *path = file->path;
   struct error error, warning = {""};
   const struct load_options options = {.json = &json_reader, .warning = &warning};
@@ -44,7 +44,7 @@ static int load_one(const struct source_file *file, struct profile **out) {
   return STATUS_OK;
 }
 
-static int merge_one(struct profile *sum, const struct source_file *file, bool *lost_types) {
+static int merge_one(struct profile *sum, const struct input_file *file, bool *lost_types) {
   struct profile *profile = NULL;
   int status = load_one(file, &profile);
   if (profile == NULL)
@@ -67,7 +67,7 @@ static void warn_of_lost_types(const struct profile *sum) {
 }
 
 /* The first profile becomes the sum, so that a single one is never copied. */
-static int load_all(const struct source_file *files, size_t count, struct profile **sum) {
+static int load_all(const struct input_file *files, size_t count, struct profile **sum) {
   bool lost_types = false;
   int status = STATUS_OK;
   for (size_t i = 0; i < count && status == STATUS_OK; i++) {
@@ -127,13 +127,13 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
   if (path_count == 0)
     return command_usage_error(arguments, "name a profile, or '-' for standard input");
   struct profile *profile = NULL;
-  struct sources sources = {0};
+  struct file_list list = {0};
   int status = paths_check(arguments, paths, path_count);
   if (status == STATUS_OK)
-    status = sources_list(arguments, paths, path_count, &sources);
+    status = file_list_make(arguments, paths, path_count, &list);
   if (status == STATUS_OK)
-    status = load_all(sources.files.items, sources.files.count, &profile);
-  sources_free(&sources);
+    status = load_all(list.files.items, list.files.count, &profile);
+  file_list_free(&list);
   if (status == STATUS_OK)
     status = type_choose(profile, option_value(arguments, "type"));
   if (status == STATUS_OK)

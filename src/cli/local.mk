@@ -1,35 +1,40 @@
-# It links no shared library of ours, so libtool leaves the real program in the build tree.
+# The command links no shared library of ours, so libtool leaves the real program in the build tree.
 bin_PROGRAMS = cpuprof
 cpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_LIBDIR='"$(libdir)"'
-cpuprof_LDADD = libjson.la libcore.la
-cpuprof_SOURCES = \
-	src/cli/command.h \
-	src/cli/convert.c \
-	src/cli/filter.c src/cli/filter.h \
-	src/cli/flame.c \
-	src/cli/input.c src/cli/input.h \
-	src/cli/installation.c \
-	src/cli/list.c \
-	src/cli/main.c \
-	src/cli/moment.c src/cli/moment.h \
-	src/cli/naming.c src/cli/naming.h \
-	src/cli/options.c \
-	src/cli/progress.c \
-	src/cli/push.c \
-	src/cli/sources.c src/cli/sources.h \
-	src/cli/symbols_file.c src/cli/symbols_file.h \
-	src/cli/terminal.c \
-	src/cli/tree.c \
-	src/cli/top.c
+cpuprof_LDADD = libjson.la libcore.la -lm
 
-cpuprof_LDADD += -lm
-cpuprof_SOURCES += \
-	src/cli/diff.c src/report/diff.c src/report/diff.h \
+# A file for each command, and a folder for record.
+cpuprof_SOURCES = \
+	src/cli/convert.c \
+	src/cli/diff.c \
 	src/cli/doctor.c \
-	src/cli/record/record.c \
+	src/cli/flame.c \
+	src/cli/list.c \
+	src/cli/push.c \
+	src/cli/top.c \
+	src/cli/tree.c \
 	src/cli/record/child.c src/cli/record/child.h \
 	src/cli/record/folder.c src/cli/record/folder.h \
 	src/cli/record/merge.c src/cli/record/merge.h \
 	src/cli/record/plan.c src/cli/record/plan.h \
 	src/cli/record/program.c src/cli/record/program.h \
+	src/cli/record/record.c \
 	src/cli/record/summary.c src/cli/record/summary.h
+
+# What the commands share.
+cpuprof_SOURCES += \
+	src/cli/command.h \
+	src/cli/file_list.c src/cli/file_list.h \
+	src/cli/filter.c src/cli/filter.h \
+	src/cli/input.c src/cli/input.h \
+	src/cli/installation.c \
+	src/cli/main.c \
+	src/cli/moment.c src/cli/moment.h \
+	src/cli/naming.c src/cli/naming.h \
+	src/cli/options.c \
+	src/cli/progress.c \
+	src/cli/symbols_file.c src/cli/symbols_file.h \
+	src/cli/terminal.c
+
+# The comparison needs libm, which stays out of the library.
+cpuprof_SOURCES += src/report/diff.c src/report/diff.h

@@ -1,5 +1,6 @@
 #include "cli/naming.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
 #include "cli/symbols_file.h"
 #include "report/frame.h"
@@ -123,7 +124,7 @@ int naming_apply(const struct arguments *arguments, enum input_detail detail,
   if (status == STATUS_OK)
     status = paths_join(arguments, "debug-dir", &folders);
   if (status == STATUS_OK && (binaries.size + folders.size > 0 || lacks_detail(profile, detail))) {
-    const char *usual = getenv("CPUPROFILE_DEBUG_DIRS");
+    const char *usual = environment_text("CPUPROFILE_DEBUG_DIRS");
     if (usual != NULL)
       buffer_printf(&folders, "%s%s", folders.size > 0 ? ":" : "", usual);
     buffer_putc(&binaries, '\0');

@@ -1,5 +1,6 @@
 #include "format/window_name.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -9,10 +10,8 @@
 /* Nanoseconds since the epoch overflow after the last year. */
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2200, DAY_S = 86400 };
 
-const char *window_kind_text(enum window_kind kind) {
-  static const char *const texts[WINDOW_KINDS] = {"cpu", "wall", "heap", "block", "threadcreate"};
-  return texts[kind];
-}
+static const enum kind kinds_with_windows[] = {KIND_CPU, KIND_WALL, KIND_HEAP, KIND_BLOCK,
+                                               KIND_THREADCREATE};
 
 /* gmtime_r would take libc's lock on the time zone, and call malloc. */
 static int64_t days_before(int64_t year, int64_t month) {
@@ -39,7 +38,7 @@ void window_name_format(const struct window_name *name, char text[WINDOW_NAME_MA
                "%s.%s.pb.zst",
                date, seconds / 3600, seconds / 60 % 60, seconds % 60, start_ns % NS_PER_S,
                name->length_ms, name->pid, name->token, name->is_last ? "-last" : "",
-               window_kind_text(name->kind)) < 0)
+               kind_names[name->kind].name) < 0)
     text[0] = '\0';
 }
 
@@ -71,8 +70,9 @@ bool window_name_parse(const char *text, struct window_name *out) {
   out->token = (uint32_t)take_number(&at, 16, ".");
   out->is_last = strncmp(at, "-last.", strlen("-last.")) == 0;
   at += out->is_last ? strlen("-last.") : 0;
-  for (out->kind = 0; out->kind < WINDOW_KINDS; out->kind++) {
-    const char *kind = window_kind_text(out->kind);
+  for (size_t i = 0; i < COUNT_OF(kinds_with_windows); i++) {
+    out->kind = kinds_with_windows[i];
+    const char *kind = kind_names[out->kind].name;
     if (strncmp(at, kind, strlen(kind)) == 0) {
       char again[WINDOW_NAME_MAX];
       window_name_format(out, again);

@@ -3,17 +3,10 @@
 #ifndef CPUPROF_FORMAT_WINDOW_NAME_H
 #define CPUPROF_FORMAT_WINDOW_NAME_H
 
+#include "profile/kind.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-enum window_kind {
-  WINDOW_CPU,
-  WINDOW_WALL,
-  WINDOW_HEAP,
-  WINDOW_BLOCK,
-  WINDOW_THREADCREATE,
-  WINDOW_KINDS
-};
 
 enum { WINDOW_NAME_MAX = 112 };
 
@@ -22,12 +15,9 @@ struct window_name {
   int64_t length_ms;
   uint32_t pid;
   uint32_t token; /* random: it tells apart processes with one id, as in containers */
-  enum window_kind kind;
-  bool is_last; /* the process expected to write no more; "-last" follows the token */
+  enum kind kind; /* cpu, wall, heap, block or threadcreate */
+  bool is_last;   /* the process expected to write no more; "-last" follows the token */
 };
-
-/* "cpu", "wall", "heap", "block" or "threadcreate". */
-const char *window_kind_text(enum window_kind kind);
 
 /* Neither takes a lock or allocates. Parsing accepts only what formatting gives. */
 void window_name_format(const struct window_name *name, char text[WINDOW_NAME_MAX]);

@@ -9,8 +9,6 @@
 
 #include <errno.h>
 
-_Static_assert(WINDOW_HEAP + PROBE_KINDS == WINDOW_KINDS, "each probe has a kind of window");
-
 /* Set at load. */
 static struct window_options defaults;
 static int (*hold_for_good)(struct error *error);
@@ -66,7 +64,7 @@ static int hand_out_counter(enum probe_kind kind, struct window window, struct e
   counter->before = now;
   increase->time_ns = window.start_ns;
   increase->duration_ns = window.end_ns - window.start_ns;
-  window.kind = (enum window_kind)(WINDOW_HEAP + kind);
+  window.kind = (enum kind)(KIND_HEAP + kind);
   window.profile = increase;
   hand_out(&window);
   profile_free(increase);
@@ -83,7 +81,7 @@ static void hand_out_all(struct session *session, bool is_last) {
     error_no_memory(&error);
     warn_once(&error);
   }
-  const struct window window = {session_is_wall(session) ? WINDOW_WALL : WINDOW_CPU, profile,
+  const struct window window = {session_is_wall(session) ? KIND_WALL : KIND_CPU, profile,
                                 profile->time_ns, profile->time_ns + profile->duration_ns, is_last};
   hand_out(&window);
   for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)

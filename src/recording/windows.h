@@ -14,7 +14,7 @@
 #define WINDOW_MAX_NS (86400 * NS_PER_S)
 
 struct window {
-  enum window_kind kind;
+  enum kind kind;
   /* With names from ELF symbols, and valid only during the call. In-use values are as of the end;
    * all others are what the window added. */
   const struct profile *profile;

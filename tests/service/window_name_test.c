@@ -8,13 +8,14 @@
 
 static void names_agree_with_the_calendar_sort_by_time_and_parse_back(void **state) {
   (void)state;
+  static const enum kind kinds[] = {KIND_CPU, KIND_WALL, KIND_HEAP, KIND_BLOCK, KIND_THREADCREATE};
   char before[WINDOW_NAME_MAX] = "", text[WINDOW_NAME_MAX], date[32];
   for (time_t seconds = 0; seconds < 7000000000; seconds += 86399) {
     const struct window_name name = {.start_ns = seconds * NS_PER_S + seconds % 1000,
                                      .length_ms = seconds % 100000,
                                      .pid = (uint32_t)seconds,
                                      .token = (uint32_t)seconds * 31,
-                                     .kind = (enum window_kind)(seconds % WINDOW_KINDS),
+                                     .kind = kinds[(size_t)seconds % COUNT_OF(kinds)],
                                      .is_last = seconds % 2};
     struct window_name parsed;
     struct tm parts;
@@ -35,6 +36,8 @@ static void a_name_that_is_nearly_ours_is_refused(void **state) {
   static const char *const others[] = {
       "20230229T000000.000000000Z-1ms-1-0000000a.cpu.pb.zst",
       "20240229T006000.000000000Z-1ms-1-0000000a.cpu.pb.zst",
+      "20240229T000000.000000000Z-1ms-1-0000000a.threads.pb.zst",
+      "20240229T000000.000000000Z-1ms-1-0000000a.jemalloc.pb.zst",
       "99991231T000000.000000000Z-1ms-1-0000000a.cpu.pb.zst",
       "20240229T000000.000000000Z-01ms-1-0000000a.cpu.pb.zst",
       "20240229T000000.000000000Z-1ms-99999999999-0000000a.cpu.pb.zst",

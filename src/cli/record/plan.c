@@ -7,22 +7,19 @@
 #include <unistd.h>
 
 /* At exit most programs have freed what they used, so a heap shows what was allocated. */
-static const struct record_kind kinds[RECORD_KINDS] = {
-    {RECORD_CPU, "cpu", NULL, "CPUPROFILE_CPU", "CPUPROFILE_FREQUENCY", "frequency", NULL, 1000000,
-     1000},
-    {RECORD_HEAP, "heap", "libcpuprof-heap.so", "CPUPROFILE_HEAP", "CPUPROFILE_HEAP_RATE",
-     "heap-rate", "alloc_space", INT_MAX, 0},
-    {RECORD_BLOCK, "block", "libcpuprof-block.so", "CPUPROFILE_BLOCK", "CPUPROFILE_BLOCK_RATE",
-     "block-rate", "delay", INT_MAX, 0},
+static const struct plan_kind kinds[PLAN_MAX_KINDS] = {
+    {KIND_CPU, NULL, "frequency", NULL, 1000000, 1000},
+    {KIND_HEAP, "libcpuprof-heap.so", "heap-rate", "alloc_space", INT_MAX, 0},
+    {KIND_BLOCK, "libcpuprof-block.so", "block-rate", "delay", INT_MAX, 0},
 };
 
 /* An option of a kind asks for that kind. */
 static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   plan->is_wall = option_value(arguments, "wall") != NULL;
-  for (const struct record_kind *kind = kinds; kind < kinds + RECORD_KINDS; kind++) {
-    if (option_value(arguments, kind->name) == NULL &&
+  for (const struct plan_kind *kind = kinds; kind < kinds + PLAN_MAX_KINDS; kind++) {
+    if (option_value(arguments, kind_names[kind->id].name) == NULL &&
         option_value(arguments, kind->rate_option) == NULL &&
-        !(kind->id == RECORD_CPU && plan->is_wall))
+        !(kind->id == KIND_CPU && plan->is_wall))
       continue;
     struct plan_item *item = &plan->items[plan->item_count++];
     *item = (struct plan_item){.kind = kind, .rate = kind->default_rate};
@@ -31,7 +28,7 @@ static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   }
   if (plan->item_count == 0)
     plan->items[plan->item_count++] =
-        (struct plan_item){.kind = &kinds[RECORD_CPU], .rate = kinds[RECORD_CPU].default_rate};
+        (struct plan_item){.kind = &kinds[0], .rate = kinds[0].default_rate};
   return STATUS_OK;
 }
 
@@ -45,7 +42,7 @@ static const char *text_keep(struct plan *plan, struct buffer *text) {
 /* The first kind takes the path itself, and the others put their names before its extension. With
  * no path, each has its own name. NULL when memory runs out. */
 static const char *output_name(struct plan *plan, size_t index, const char *path) {
-  const char *kind = plan->items[index].kind->name;
+  const char *kind = kind_names[plan->items[index].kind->id].name;
   struct buffer text = {0};
   if (path == NULL) {
     buffer_printf(&text, "%s.prof", kind);

@@ -4,22 +4,21 @@
 
 #include "base/arena.h"
 #include "cli/command.h"
+#include "profile/kind.h"
 
-enum record_kind_id { RECORD_CPU, RECORD_HEAP, RECORD_BLOCK, RECORD_KINDS };
+enum { PLAN_MAX_KINDS = 3, PLAN_MAX_OUTPUTS = 8 };
 
-enum { PLAN_MAX_OUTPUTS = 8 };
-
-struct record_kind {
-  enum record_kind_id id;
-  const char *name;     /* of its option, and in its files' names */
+/* What the command knows about a kind, besides its entry in kind_names. */
+struct plan_kind {
+  enum kind id;
   const char *wrappers; /* the library that it needs besides libcpuprof, or NULL */
-  const char *path_variable, *rate_variable, *rate_option;
+  const char *rate_option;
   const char *type;             /* the sample type to show; NULL for the profile's own default */
   long most_rate, default_rate; /* a default of 0 is left to the library */
 };
 
 struct plan_item {
-  const struct record_kind *kind;
+  const struct plan_kind *kind;
   long rate;
   const char *outputs[PLAN_MAX_OUTPUTS];
   size_t output_count;
@@ -27,7 +26,7 @@ struct plan_item {
 
 /* Zero is empty. */
 struct plan {
-  struct plan_item items[RECORD_KINDS]; /* in the order of enum record_kind_id */
+  struct plan_item items[PLAN_MAX_KINDS]; /* in the order cpu, heap, block */
   size_t item_count;
   bool is_wall;
   struct arena texts;

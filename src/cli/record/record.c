@@ -1,5 +1,6 @@
 /* cpuprof record: runs a program with the library preloaded, and merges its tree's profiles. */
 #include "base/arena.h"
+#include "base/environment.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/record/folder.h"
@@ -17,7 +18,7 @@
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
-struct recording {
+struct invocation {
   struct plan plan;
   struct program program;
   struct folder folder;
@@ -68,14 +69,14 @@ static int preload_append(struct buffer *list, const struct folder *folder, cons
 }
 
 /* The user's libraries come last, so that the heap wrapper passes calls on to their allocator. */
-static int variables_add_preload(struct variables *variables, const struct recording *recording,
+static int variables_add_preload(struct variables *variables, const struct invocation *invocation,
                                  struct error *error) {
-  const struct plan *plan = &recording->plan;
+  const struct plan *plan = &invocation->plan;
   struct buffer list = {0};
-  int result = preload_append(&list, &recording->folder, "libcpuprof.so", error);
+  int result = preload_append(&list, &invocation->folder, "libcpuprof.so", error);
   for (size_t i = 0; result == 0 && i < plan->item_count; i++)
     if (plan->items[i].kind->wrappers != NULL)
-      result = preload_append(&list, &recording->folder, plan->items[i].kind->wrappers, error);
+      result = preload_append(&list, &invocation->folder, plan->items[i].kind->wrappers, error);
   const char *users = getenv("LD_PRELOAD");
   if (users != NULL && users[0] != '\0')
     buffer_printf(&list, ":%s", users);
@@ -88,20 +89,20 @@ static int variables_add_preload(struct variables *variables, const struct recor
   return result;
 }
 
-static int variables_fill(struct variables *variables, const struct recording *recording,
+static int variables_fill(struct variables *variables, const struct invocation *invocation,
                           struct error *error) {
-  const struct plan *plan = &recording->plan;
+  const struct plan *plan = &invocation->plan;
   for (char **entry = environ; *entry != NULL; entry++)
     if (is_inherited(*entry, plan->is_wall))
       variables_add(variables, "%s", *entry);
-  const int result = variables_add_preload(variables, recording, error);
+  const int result = variables_add_preload(variables, invocation, error);
   if (result < 0)
     return result;
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
-    variables_add(variables, "%s=%s/%s-%%p.pb.gz", item->kind->path_variable,
-                  recording->folder.profiles, item->kind->name);
+    variables_add(variables, "%s=%s/%s-%%p.pb.gz", kind_names[item->kind->id].path_variable,
+                  invocation->folder.profiles, kind_names[item->kind->id].name);
     if (item->rate != 0)
-      variables_add(variables, "%s=%ld", item->kind->rate_variable, item->rate);
+      variables_add(variables, "%s=%ld", kind_names[item->kind->id].rate_variable, item->rate);
   }
   variables_add(variables, "CPUPROFILE_DWARF=0");
   if (plan->is_wall)
@@ -126,54 +127,55 @@ static int save(const struct profile *profile, const char *path, const char *kin
   return STATUS_FAILURE;
 }
 
-static int report(const struct recording *recording, const struct plan_item *item,
+static int report(const struct invocation *invocation, const struct plan_item *item,
                   struct harvest *harvest) {
   struct error error;
   struct profile *profile = harvest->profile;
-  profile->time_ns = recording->run.time_ns;
-  profile->duration_ns = recording->run.duration_ns;
+  profile->time_ns = invocation->run.time_ns;
+  profile->duration_ns = invocation->run.duration_ns;
   progress_show("reading debug information");
-  if (lines_symbolize(profile, getenv("CPUPROFILE_DEBUG_DIRS"), NULL, &error) < 0)
+  if (lines_symbolize(profile, environment_text("CPUPROFILE_DEBUG_DIRS"), NULL, &error) < 0)
     command_warn("some files and lines are missing: %s", error.text);
   progress_show("writing the profile");
   int status = STATUS_OK;
   for (size_t i = 0; i < item->output_count; i++)
-    if (save(profile, item->outputs[i], item->kind->name, &recording->folder) != STATUS_OK)
+    if (save(profile, item->outputs[i], kind_names[item->kind->id].name, &invocation->folder) !=
+        STATUS_OK)
       status = STATUS_FAILURE;
-  summary_print(item->kind->id, harvest, &recording->run);
+  summary_print(item->kind->id, harvest, &invocation->run);
   for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
     summary_print_written(item->kind->id, item->outputs[i], i + 1 == item->output_count);
   return status;
 }
 
-static int conclude_item(const struct recording *recording, const struct plan_item *item,
+static int conclude_item(const struct invocation *invocation, const struct plan_item *item,
                          const char *name) {
-  const struct record_kind *kind = item->kind;
+  const struct plan_kind *kind = item->kind;
   struct harvest harvest = {.type = kind->type};
   struct error error;
   int status = STATUS_OK;
   progress_show("merging the processes' profiles");
-  if (harvest_gather(&harvest, recording->folder.profiles, kind->name, &error) < 0)
+  if (harvest_gather(&harvest, invocation->folder.profiles, kind_names[kind->id].name, &error) < 0)
     status = command_fail("%s", error.text);
   else if (harvest.profile != NULL)
-    status = report(recording, item, &harvest);
+    status = report(invocation, item, &harvest);
   else
     command_warn("no profile was written to %s, as the profiler never started in %s%s",
                  item->outputs[0], name,
-                 recording->program.obstacle != NULL ? "" : "; try cpuprof doctor");
+                 invocation->program.obstacle != NULL ? "" : "; try cpuprof doctor");
   harvest_free(&harvest);
   return status;
 }
 
-static int conclude(const struct recording *recording, const char *name) {
-  const struct run *run = &recording->run;
+static int conclude(const struct invocation *invocation, const char *name) {
+  const struct run *run = &invocation->run;
   int status = STATUS_OK;
   if (run->signal != 0 && run->signal != SIGINT && run->signal != SIGPIPE)
     command_warn("%s was ended by signal %d (%s)", name, run->signal, strsignal(run->signal));
   if (run->outlived)
     command_warn("some of the program's processes are still running; the profile ends here");
-  for (size_t i = 0; i < recording->plan.item_count; i++)
-    if (conclude_item(recording, &recording->plan.items[i], name) != STATUS_OK)
+  for (size_t i = 0; i < invocation->plan.item_count; i++)
+    if (conclude_item(invocation, &invocation->plan.items[i], name) != STATUS_OK)
       status = STATUS_FAILURE;
   return run->status != 0 ? run->status : status;
 }
@@ -183,42 +185,42 @@ static int fail_to_run(const char *name, int result) {
   return result == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static int record(struct recording *recording, char *const *argv) {
+static int record(struct invocation *invocation, char *const *argv) {
   struct variables variables = {0};
   struct error error;
   int status;
-  run_prepare(&recording->run);
-  if (folder_create(&recording->folder, &error) < 0 ||
-      variables_fill(&variables, recording, &error) < 0) {
+  run_prepare(&invocation->run);
+  if (folder_create(&invocation->folder, &error) < 0 ||
+      variables_fill(&variables, invocation, &error) < 0) {
     status = command_fail("%s", error.text);
   } else {
     const int result =
-        run_program(&recording->run, &recording->program, argv, variables.entries.items);
-    status = result < 0 ? fail_to_run(argv[0], result) : conclude(recording, argv[0]);
+        run_program(&invocation->run, &invocation->program, argv, variables.entries.items);
+    status = result < 0 ? fail_to_run(argv[0], result) : conclude(invocation, argv[0]);
   }
-  folder_remove(&recording->folder);
+  folder_remove(&invocation->folder);
   memory_free((void *)variables.entries.items);
   arena_free(&variables.texts);
   return status;
 }
 
-static int find_and_record(struct recording *recording, char *const *argv) {
-  const int result = program_find(argv[0], &recording->program);
+static int find_and_record(struct invocation *invocation, char *const *argv) {
+  const int result = program_find(argv[0], &invocation->program);
   if (result < 0)
     return fail_to_run(argv[0], result);
-  if (recording->program.obstacle != NULL)
-    command_warn("%s %s", argv[0], recording->program.obstacle);
-  return record(recording, argv);
+  if (invocation->program.obstacle != NULL)
+    command_warn("%s %s", argv[0], invocation->program.obstacle);
+  return record(invocation, argv);
 }
 
 static int record_run(const struct arguments *arguments) {
   if (arguments->operand_count == 0)
     return command_usage_error(arguments, "name a program to run");
-  struct recording recording = {0};
-  int status = plan_make(&recording.plan, arguments);
+  struct invocation invocation = {0};
+  int status = plan_make(&invocation.plan, arguments);
   if (status == STATUS_OK)
-    status = find_and_record(&recording, arguments->operands);
-  plan_free(&recording.plan);
+    status = find_and_record(&invocation, arguments->operands);
+  plan_free(&invocation.plan);
   return status;
 }
 

@@ -109,7 +109,7 @@ static void put_block_heading(struct buffer *text, const struct harvest *harvest
   }
 }
 
-static void print_hottest(enum record_kind_id kind, const struct harvest *harvest) {
+static void print_hottest(enum kind kind, const struct harvest *harvest) {
   const struct profile *profile = harvest->profile;
   const struct value_type type = profile->types[profile->default_type];
   const char *unit = profile_string(profile, type.unit);
@@ -122,9 +122,9 @@ static void print_hottest(enum record_kind_id kind, const struct harvest *harves
   text_harmless(&text, profile_string(profile, type.type));
   buffer_puts(&text, ": ");
   text_quantity(&text, table.total, unit, 0);
-  if (kind == RECORD_HEAP)
+  if (kind == KIND_HEAP)
     put_heap_heading(&text, harvest);
-  else if (kind == RECORD_BLOCK)
+  else if (kind == KIND_BLOCK)
     put_block_heading(&text, harvest, table.total);
   else
     buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
@@ -158,12 +158,11 @@ static void print_cpu_gaps(const struct harvest *harvest, const struct run *run)
                  is_wall ? "" : ", or use --wall to see where it waits");
 }
 
-static void print_event_gaps(enum record_kind_id kind, const struct harvest *harvest,
-                             const struct run *run) {
+static void print_event_gaps(enum kind kind, const struct harvest *harvest, const struct run *run) {
   if (run->signal == SIGKILL || run->outlived)
     command_warn("a process that is killed outright or still runs is missing from the %s profile",
-                 kind == RECORD_HEAP ? "heap" : "blocking");
-  else if (harvest->quality.samples == 0 && kind == RECORD_HEAP)
+                 kind == KIND_HEAP ? "heap" : "blocking");
+  else if (harvest->quality.samples == 0 && kind == KIND_HEAP)
     command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
                  "has an allocator built in");
   else if (harvest->quality.samples == 0)
@@ -171,7 +170,7 @@ static void print_event_gaps(enum record_kind_id kind, const struct harvest *har
                  "--wall shows other waits");
 }
 
-void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run) {
+void summary_print(enum kind kind, const struct harvest *harvest, const struct run *run) {
   const struct profile *profile = harvest->profile;
   print_hottest(kind, harvest);
   for (size_t i = 0; i < profile->comments.count; i++) {
@@ -179,7 +178,7 @@ void summary_print(enum record_kind_id kind, const struct harvest *harvest, cons
     if (!quality_is_comment(comment))
       command_warn("%s", comment);
   }
-  if (kind == RECORD_CPU)
+  if (kind == KIND_CPU)
     print_cpu_gaps(harvest, run);
   else
     print_event_gaps(kind, harvest, run);
@@ -201,7 +200,7 @@ static void put_path(struct buffer *text, const char *path) {
   buffer_free(&word);
 }
 
-void summary_print_written(enum record_kind_id kind, const char *path, bool advises) {
+void summary_print_written(enum kind kind, const char *path, bool advises) {
   const enum format format = format_of_path(path);
   struct buffer text = {0};
   buffer_puts(&text, "Wrote ");
@@ -214,9 +213,9 @@ void summary_print_written(enum record_kind_id kind, const char *path, bool advi
   } else {
     buffer_puts(&text, ". Next: cpuprof flame ");
     put_path(&text, path);
-    buffer_puts(&text, kind == RECORD_HEAP    ? " -o heap.html"
-                       : kind == RECORD_BLOCK ? " -o block.html"
-                                              : " -o flame.html");
+    buffer_puts(&text, kind == KIND_HEAP    ? " -o heap.html"
+                       : kind == KIND_BLOCK ? " -o block.html"
+                                            : " -o flame.html");
   }
   buffer_putc(&text, '\n');
   print(&text);

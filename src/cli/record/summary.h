@@ -7,9 +7,9 @@
 #include "cli/record/plan.h"
 
 /* The totals, the processes and functions that cost most, and what the profile misses. */
-void summary_print(enum record_kind_id kind, const struct harvest *harvest, const struct run *run);
+void summary_print(enum kind kind, const struct harvest *harvest, const struct run *run);
 
 /* Where the profile is, and if asked, what to do with it. */
-void summary_print_written(enum record_kind_id kind, const char *path, bool advises);
+void summary_print_written(enum kind kind, const char *path, bool advises);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "format/time_unit.h"
 
-enum kind { KIND_COUNT, KIND_BYTES, KIND_TIME, KINDS };
+enum quantity { QUANTITY_COUNT, QUANTITY_BYTES, QUANTITY_TIME, QUANTITIES };
 enum { MILLION = 1000000 };
 
 struct measure {
@@ -17,7 +17,7 @@ struct speedscope {
   struct reader *reader;
   ARRAY(int) frames;  /* their locations */
   ARRAY(size_t) open; /* frames, outermost first */
-  struct measure measures[KINDS];
+  struct measure measures[QUANTITIES];
   /* Of the profile being read: */
   size_t index, type;
   long double scale;
@@ -28,10 +28,10 @@ static const char *unit_of(const json_t *profile) {
   return json_string_value(json_object_get(profile, "unit")) ?: "none";
 }
 
-static enum kind kind_of(const char *unit) {
+static enum quantity quantity_of(const char *unit) {
   if (time_unit_ns(unit) != 0)
-    return KIND_TIME;
-  return strcmp(unit, "bytes") == 0 ? KIND_BYTES : KIND_COUNT;
+    return QUANTITY_TIME;
+  return strcmp(unit, "bytes") == 0 ? QUANTITY_BYTES : QUANTITY_COUNT;
 }
 
 static long double number_of(const json_t *number) {
@@ -52,29 +52,29 @@ static bool has_fractions(const json_t *profile) {
 }
 
 static int add_types(struct speedscope *file, const json_t *profiles) {
-  static const char *const names[KINDS] = {"samples", "space", "time"};
-  static const char *const fine_units[KINDS] = {"millionths", "bytes", "nanoseconds"};
+  static const char *const names[QUANTITIES] = {"samples", "space", "time"};
+  static const char *const fine_units[QUANTITIES] = {"millionths", "bytes", "nanoseconds"};
   struct profile *profile = file->reader->profile;
   for (size_t i = 0; i < json_array_size(profiles); i++) {
     const char *unit = unit_of(json_array_get(profiles, i));
-    struct measure *measure = &file->measures[kind_of(unit)];
+    struct measure *measure = &file->measures[quantity_of(unit)];
     measure->unit = measure->unit ?: unit;
     measure->is_refined |= time_unit_ns(unit) != time_unit_ns(measure->unit) ||
                            has_fractions(json_array_get(profiles, i));
   }
-  for (enum kind kind = 0; kind < KINDS; kind++) {
-    struct measure *measure = &file->measures[kind];
+  for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++) {
+    struct measure *measure = &file->measures[quantity];
     if (measure->unit == NULL)
       continue;
-    const char *unit = kind == KIND_COUNT ? "count" : measure->unit;
+    const char *unit = quantity == QUANTITY_COUNT ? "count" : measure->unit;
     measure->type = profile->type_count;
-    const int result =
-        profile_add_type(profile, names[kind], measure->is_refined ? fine_units[kind] : unit);
+    const int result = profile_add_type(profile, names[quantity],
+                                        measure->is_refined ? fine_units[quantity] : unit);
     if (result < 0)
       return reader_check(file->reader, result);
   }
   profile->default_type =
-      (uint32_t)file->measures[kind_of(unit_of(json_array_get(profiles, 0)))].type;
+      (uint32_t)file->measures[quantity_of(unit_of(json_array_get(profiles, 0)))].type;
   return 0;
 }
 
@@ -89,7 +89,7 @@ static bool is_frame(const struct speedscope *file, const json_t *index) {
 
 /* Adds the stack in file->open. */
 static int add_stack(struct speedscope *file, int64_t value) {
-  int64_t values[KINDS] = {0};
+  int64_t values[QUANTITIES] = {0};
   values[file->type] = value;
   int result = 0;
   if (file->open.count == 0)
@@ -172,15 +172,15 @@ static int read_evented(struct speedscope *file, const json_t *events) {
 }
 
 static int read_profile(struct speedscope *file, const json_t *profile, bool is_alone) {
-  const enum kind kind = kind_of(unit_of(profile));
+  const enum quantity quantity = quantity_of(unit_of(profile));
   const char *name = json_string_value(json_object_get(profile, "name")) ?: "";
   const int labels = is_alone ? 0 : reader_add_thread(file->reader, text_of(name));
   if (labels < 0)
     return labels;
   file->labels = (uint32_t)labels;
-  file->type = file->measures[kind].type;
+  file->type = file->measures[quantity].type;
   file->scale = 1;
-  if (file->measures[kind].is_refined && kind != KIND_BYTES)
+  if (file->measures[quantity].is_refined && quantity != QUANTITY_BYTES)
     file->scale = (long double)(time_unit_ns(unit_of(profile)) ?: MILLION);
   const json_t *samples = json_object_get(profile, "samples");
   const json_t *events = json_object_get(profile, "events");

@@ -11,6 +11,7 @@
  * What is unknown is empty or 0. BINARY_PATH and the FOLDERs are only places to look for the files
  * of dwz and of split DWARF. SIGALRM ends it after CPUPROFILE_DWARF_SECONDS, if that is set. */
 #include "base/array.h"
+#include "base/environment.h"
 #include "base/memory.h"
 #include "symbol/dwarf/answer.h"
 
@@ -34,7 +35,7 @@ static int complain(const char *subject, const char *cause) {
 }
 
 static void time_limit(void) {
-  const char *text = getenv("CPUPROFILE_DWARF_SECONDS");
+  const char *text = environment_text("CPUPROFILE_DWARF_SECONDS");
   unsigned long seconds = text ? strtoul(text, NULL, 10) : 0;
   /* Both a blocked and an ignored signal are inherited. */
   sigset_t alarm_only;

@@ -1,4 +1,4 @@
-#include "cli/sources.h"
+#include "cli/file_list.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -22,44 +22,44 @@ static bool is_in_range(const struct choice *choice, const struct window_name *n
   return end_ms(name) >= choice->since_ns / NS_PER_MS && name->start_ns < choice->until_ns;
 }
 
-/* WINDOW_KINDS if no kind has the type. */
-static enum window_kind kind_of_type(const char *type, const bool has_kind[WINDOW_KINDS]) {
+/* KIND_COUNT if no kind has the type. */
+static enum kind kind_of_type(const char *type, const bool has_kind[KIND_COUNT]) {
   static const struct {
     const char *prefix;
-    enum window_kind kind;
-  } types[] = {{"cpu", WINDOW_CPU},
-               {"wall", WINDOW_WALL},
-               {"alloc_", WINDOW_HEAP},
-               {"inuse_", WINDOW_HEAP},
-               {"contentions", WINDOW_BLOCK},
-               {"delay", WINDOW_BLOCK},
-               {"threadcreate", WINDOW_THREADCREATE}};
+    enum kind kind;
+  } types[] = {{"cpu", KIND_CPU},
+               {"wall", KIND_WALL},
+               {"alloc_", KIND_HEAP},
+               {"inuse_", KIND_HEAP},
+               {"contentions", KIND_BLOCK},
+               {"delay", KIND_BLOCK},
+               {"threadcreate", KIND_THREADCREATE}};
   if (type == NULL || strncmp(type, "samples", strlen("samples")) == 0)
-    return has_kind[WINDOW_WALL] && !has_kind[WINDOW_CPU] ? WINDOW_WALL : WINDOW_CPU;
+    return has_kind[KIND_WALL] && !has_kind[KIND_CPU] ? KIND_WALL : KIND_CPU;
   for (size_t i = 0; i < COUNT_OF(types); i++)
     if (strncmp(type, types[i].prefix, strlen(types[i].prefix)) == 0)
       return types[i].kind;
-  return WINDOW_KINDS;
+  return KIND_COUNT;
 }
 
 static int compare_paths(const void *a, const void *b, void *unused) {
   (void)unused;
-  return strcmp(((const struct source_file *)a)->path, ((const struct source_file *)b)->path);
+  return strcmp(((const struct input_file *)a)->path, ((const struct input_file *)b)->path);
 }
 
-static int list_folder(const char *path, struct sources *sources, bool has_kind[WINDOW_KINDS]) {
+static int list_folder(const char *path, struct file_list *list, bool has_kind[KIND_COUNT]) {
   DIR *folder = opendir(path);
   if (folder == NULL)
     return command_fail("cannot read the folder %s: %s", path, strerror(errno));
   int status = STATUS_OK;
   for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(folder)) != NULL;) {
-    struct source_file file = {.is_window = true, .is_listed = true};
+    struct input_file file = {.is_window = true, .is_listed = true};
     if (!window_name_parse(entry->d_name, &file.name))
       continue;
     has_kind[file.name.kind] = true;
-    char *joined = arena_alloc(&sources->paths, strlen(path) + strlen(entry->d_name) + 2);
+    char *joined = arena_alloc(&list->paths, strlen(path) + strlen(entry->d_name) + 2);
     file.path = joined;
-    if (joined == NULL || !ARRAY_PUSH(&sources->files, file))
+    if (joined == NULL || !ARRAY_PUSH(&list->files, file))
       status = command_no_memory();
     else
       stpcpy(stpcpy(stpcpy(joined, path), "/"), entry->d_name);
@@ -68,42 +68,42 @@ static int list_folder(const char *path, struct sources *sources, bool has_kind[
   return status;
 }
 
-static int add_folder(const char *path, const struct choice *choice, struct sources *sources) {
-  bool has_kind[WINDOW_KINDS] = {false};
-  const size_t first = sources->files.count;
-  const int status = list_folder(path, sources, has_kind);
-  const size_t end = sources->files.count;
+static int add_folder(const char *path, const struct choice *choice, struct file_list *list) {
+  bool has_kind[KIND_COUNT] = {false};
+  const size_t first = list->files.count;
+  const int status = list_folder(path, list, has_kind);
+  const size_t end = list->files.count;
   if (status != STATUS_OK)
     return status;
   if (end == first)
     return command_fail("%s is a directory with no windows from CPUPROFILE_DIR: name files", path);
-  const enum window_kind kind = kind_of_type(choice->type, has_kind);
-  if (kind == WINDOW_KINDS)
+  const enum kind kind = kind_of_type(choice->type, has_kind);
+  if (kind == KIND_COUNT)
     return command_fail("windows have no sample type '%s'; try cpu, wall, alloc_space, "
                         "inuse_space, delay or threadcreate",
                         choice->type);
   if (!has_kind[kind])
-    return command_fail("%s has no %s windows", path, window_kind_text(kind));
-  struct source_file *files = sources->files.items;
-  sources->files.count = first;
+    return command_fail("%s has no %s windows", path, kind_names[kind].name);
+  struct input_file *files = list->files.items;
+  list->files.count = first;
   for (size_t i = first; i < end; i++)
     if (files[i].name.kind == kind && is_in_range(choice, &files[i].name))
-      files[sources->files.count++] = files[i];
-  array_sort(files + first, sources->files.count - first, sizeof *files, compare_paths, NULL);
+      files[list->files.count++] = files[i];
+  array_sort(files + first, list->files.count - first, sizeof *files, compare_paths, NULL);
   return STATUS_OK;
 }
 
-static int add_operand(const char *path, const struct choice *choice, struct sources *sources) {
+static int add_operand(const char *path, const struct choice *choice, struct file_list *list) {
   struct stat status;
   if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-    return add_folder(path, choice, sources);
-  struct source_file file = {.path = path};
+    return add_folder(path, choice, list);
+  struct input_file file = {.path = path};
   file.is_window = window_name_parse(basename(path), &file.name);
   if (choice->has_range && !file.is_window)
     return command_fail("--since and --until choose among windows, and %s is not one", path);
   if (file.is_window && !is_in_range(choice, &file.name))
     return STATUS_OK;
-  return ARRAY_PUSH(&sources->files, file) ? STATUS_OK : command_no_memory();
+  return ARRAY_PUSH(&list->files, file) ? STATUS_OK : command_no_memory();
 }
 
 static uint64_t process_of(const struct window_name *name) {
@@ -112,8 +112,8 @@ static uint64_t process_of(const struct window_name *name) {
 
 static int compare_in_process(const void *a, const void *b, void *unused) {
   (void)unused;
-  const struct window_name *x = &(*(struct source_file *const *)a)->name;
-  const struct window_name *y = &(*(struct source_file *const *)b)->name;
+  const struct window_name *x = &(*(struct input_file *const *)a)->name;
+  const struct window_name *y = &(*(struct input_file *const *)b)->name;
   if (process_of(x) != process_of(y))
     return process_of(x) < process_of(y) ? -1 : 1;
   return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
@@ -129,22 +129,22 @@ static bool was_alive(const struct window_name *name, const struct window_name *
 }
 
 /* Memory in use adds up over processes, but not over time. */
-static int mark_past_heaps(struct sources *sources) {
-  struct source_file **heaps =
-      (struct source_file **)memory_alloc(sources->files.count * sizeof(struct source_file *));
+static int find_past_heaps(struct file_list *list) {
+  struct input_file **heaps =
+      (struct input_file **)memory_alloc(list->files.count * sizeof(struct input_file *));
   if (heaps == NULL)
     return command_no_memory();
   const struct window_name *newest = NULL;
   size_t count = 0;
-  for (size_t i = 0; i < sources->files.count; i++) {
-    struct source_file *file = &sources->files.items[i];
-    if (!file->is_window || file->name.kind != WINDOW_HEAP)
+  for (size_t i = 0; i < list->files.count; i++) {
+    struct input_file *file = &list->files.items[i];
+    if (!file->is_window || file->name.kind != KIND_HEAP)
       continue;
     heaps[count++] = file;
     if (newest == NULL || end_ms(&file->name) >= end_ms(newest))
       newest = &file->name;
   }
-  array_sort((void *)heaps, count, sizeof(struct source_file *), compare_in_process, NULL);
+  array_sort((void *)heaps, count, sizeof(struct input_file *), compare_in_process, NULL);
   for (size_t i = 0; i < count; i++)
     heaps[i]->is_past =
         (i + 1 < count && process_of(&heaps[i + 1]->name) == process_of(&heaps[i]->name)) ||
@@ -153,8 +153,8 @@ static int mark_past_heaps(struct sources *sources) {
   return STATUS_OK;
 }
 
-int sources_list(const struct arguments *arguments, char *const *operands, size_t count,
-                 struct sources *out) {
+int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,
+                   struct file_list *out) {
   struct choice choice = {.type = option_value(arguments, "type"),
                           .until_ns = INT64_MAX,
                           .has_range = option_value(arguments, "since") != NULL ||
@@ -168,10 +168,10 @@ int sources_list(const struct arguments *arguments, char *const *operands, size_
     status = add_operand(operands[i], &choice, out);
   if (status == STATUS_OK && out->files.count == 0)
     return command_fail("no window falls in that time; the files' names begin with theirs, in UTC");
-  return status == STATUS_OK ? mark_past_heaps(out) : status;
+  return status == STATUS_OK ? find_past_heaps(out) : status;
 }
 
-void sources_free(struct sources *sources) {
-  memory_free(sources->files.items);
-  arena_free(&sources->paths);
+void file_list_free(struct file_list *list) {
+  memory_free(list->files.items);
+  arena_free(&list->paths);
 }
