@@ -9,16 +9,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct choice {
-  const char *type; /* or NULL */
-  int64_t since_ns, until_ns;
-  bool has_range;
-};
-
 static int64_t start_ms(const struct window_name *name) { return name->start_ns / NS_PER_MS; }
 static int64_t end_ms(const struct window_name *name) { return start_ms(name) + name->length_ms; }
 
-static bool is_in_range(const struct choice *choice, const struct window_name *name) {
+static bool is_in_range(const struct window_choice *choice, const struct window_name *name) {
   return end_ms(name) >= choice->since_ns / NS_PER_MS && name->start_ns < choice->until_ns;
 }
 
@@ -68,7 +62,8 @@ static int list_folder(const char *path, struct file_list *list, bool has_kind[K
   return status;
 }
 
-static int add_folder(const char *path, const struct choice *choice, struct file_list *list) {
+static int add_folder(const char *path, const struct window_choice *choice,
+                      struct file_list *list) {
   bool has_kind[KIND_COUNT] = {false};
   const size_t first = list->files.count;
   const int status = list_folder(path, list, has_kind);
@@ -93,7 +88,8 @@ static int add_folder(const char *path, const struct choice *choice, struct file
   return STATUS_OK;
 }
 
-static int add_operand(const char *path, const struct choice *choice, struct file_list *list) {
+static int add_operand(const char *path, const struct window_choice *choice,
+                       struct file_list *list) {
   struct stat status;
   if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
     return add_folder(path, choice, list);
@@ -153,17 +149,30 @@ static int find_past_heaps(struct file_list *list) {
   return STATUS_OK;
 }
 
+int window_choice_read(const struct arguments *arguments, struct window_choice *choice) {
+  *choice = (struct window_choice){.type = option_value(arguments, "type"),
+                                   .until_ns = INT64_MAX,
+                                   .has_range = option_value(arguments, "since") != NULL ||
+                                                option_value(arguments, "until") != NULL};
+  int status = option_moment(arguments, "since", &choice->since_ns);
+  if (status == STATUS_OK)
+    status = option_moment(arguments, "until", &choice->until_ns);
+  if (status == STATUS_OK && choice->since_ns > choice->until_ns)
+    status = command_usage_error(arguments, "--since is later than --until");
+  return status;
+}
+
+bool window_choice_includes(const struct window_choice *choice, const struct window_name *name) {
+  bool has_kind[KIND_COUNT] = {false};
+  has_kind[name->kind] = true;
+  return is_in_range(choice, name) &&
+         (choice->type == NULL || kind_of_type(choice->type, has_kind) == name->kind);
+}
+
 int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,
                    struct file_list *out) {
-  struct choice choice = {.type = option_value(arguments, "type"),
-                          .until_ns = INT64_MAX,
-                          .has_range = option_value(arguments, "since") != NULL ||
-                                       option_value(arguments, "until") != NULL};
-  int status = option_moment(arguments, "since", &choice.since_ns);
-  if (status == STATUS_OK)
-    status = option_moment(arguments, "until", &choice.until_ns);
-  if (status == STATUS_OK && choice.since_ns > choice.until_ns)
-    status = command_usage_error(arguments, "--since is later than --until");
+  struct window_choice choice;
+  int status = window_choice_read(arguments, &choice);
   for (size_t i = 0; i < count && status == STATUS_OK; i++)
     status = add_operand(operands[i], &choice, out);
   if (status == STATUS_OK && out->files.count == 0)

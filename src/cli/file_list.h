@@ -21,6 +21,19 @@ struct file_list {
   struct arena paths;
 };
 
+/* The windows that --type, --since and --until ask for. */
+struct window_choice {
+  const char *type; /* or NULL */
+  int64_t since_ns, until_ns;
+  bool has_range;
+};
+
+/* Returns STATUS_OK or, with a message, STATUS_USAGE. */
+int window_choice_read(const struct arguments *arguments, struct window_choice *choice);
+
+/* Whether the window overlaps the range of time, and has the type if one was asked for. */
+bool window_choice_includes(const struct window_choice *choice, const struct window_name *name);
+
 /* Obeys --type, --since and --until. Returns an exit status; with STATUS_OK there is a file. Free
  * *out in any case. */
 int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,

@@ -1,7 +1,7 @@
 /* cpuprof push: saved profiles to a Pyroscope server, one by one. */
 #include "base/clock.h"
+#include "cli/file_list.h"
 #include "cli/input.h"
-#include "format/window_name.h"
 #include "sink/pyroscope/client.h"
 
 #include <dirent.h>
@@ -14,8 +14,9 @@
 
 enum { RETRIES_DEFAULT = 5, RETRIES_MAX = 1000, TIMEOUT_MAX_S = 3600, MS_PER_S = 1000 };
 
-struct job {
+struct upload {
   const struct arguments *arguments;
+  struct window_choice choice;
   struct client client;
   long retries;
   bool dates_now;
@@ -23,24 +24,24 @@ struct job {
   bool has_given_up; /* on a server that takes nothing */
 };
 
-static int part_send(struct job *job, const struct part *part, struct error *error) {
-  int result = client_post(&job->client, part, error);
-  for (long retry = 0; result == -EAGAIN && retry < job->retries; retry++) {
-    if (client_check_time(part->from_ns - job->client.wait_ns, NULL) < 0)
+static int part_send(struct upload *upload, const struct part *part, struct error *error) {
+  int result = client_post(&upload->client, part, error);
+  for (long retry = 0; result == -EAGAIN && retry < upload->retries; retry++) {
+    if (client_check_time(part->from_ns - upload->client.wait_ns, NULL) < 0)
       break;
     progress_show("Waiting to try again: %s", error->text);
-    struct timespec left = clock_timespec(job->client.wait_ns);
+    struct timespec left = clock_timespec(upload->client.wait_ns);
     while (nanosleep(&left, &left) != 0)
       continue;
-    result = client_post(&job->client, part, error);
+    result = client_post(&upload->client, part, error);
   }
-  job->has_given_up = result == -EAGAIN || result == -ECONNREFUSED;
+  upload->has_given_up = result == -EAGAIN || result == -ECONNREFUSED;
   return result;
 }
 
-static int profile_send(struct job *job, const char *path, struct profile *profile) {
+static int profile_send(struct upload *upload, const char *path, struct profile *profile) {
   struct error error;
-  if (job->dates_now)
+  if (upload->dates_now)
     profile->time_ns = clock_read_ns(CLOCK_REALTIME);
   if (profile->time_ns == 0)
     return command_fail("%s has no date: give --now to date it now", path);
@@ -51,7 +52,7 @@ static int profile_send(struct job *job, const char *path, struct profile *profi
   int result = parts_make(&parts, profile, &error);
   size_t sent = 0;
   while (result == 0 && sent < parts.list.count) {
-    result = part_send(job, &parts.list.items[sent], &error);
+    result = part_send(upload, &parts.list.items[sent], &error);
     sent += result == 0;
   }
   const size_t count = parts.list.count;
@@ -62,64 +63,73 @@ static int profile_send(struct job *job, const char *path, struct profile *profi
   return result < 0 ? command_fail("%s: %s", path, error.text) : STATUS_OK;
 }
 
-static void file_push(struct job *job, char *path) {
+static void file_push(struct upload *upload, char *path) {
   struct profile *profile = NULL;
-  int status = input_load(job->arguments, &path, 1, INPUT_NAMES, &profile);
+  int status = input_load(upload->arguments, &path, 1, INPUT_NAMES, &profile);
   if (status == STATUS_OK)
-    status = profile_send(job, path, profile);
+    status = profile_send(upload, path, profile);
   profile_free(profile);
-  job->pushed += status == STATUS_OK;
-  job->failed += status != STATUS_OK;
+  upload->pushed += status == STATUS_OK;
+  upload->failed += status != STATUS_OK;
 }
 
-static void window_push(struct job *job, const char *folder, const char *file) {
+static void window_push(struct upload *upload, const char *folder, const char *file) {
   struct window_name name;
   char *path = NULL;
-  if (job->has_given_up || !window_name_parse(file, &name))
+  if (upload->has_given_up || !window_name_parse(file, &name) ||
+      !window_choice_includes(&upload->choice, &name))
     return;
-  if (!job->dates_now && client_check_time(name.start_ns, NULL) < 0) {
-    job->too_old++;
+  if (!upload->dates_now && client_check_time(name.start_ns, NULL) < 0) {
+    upload->too_old++;
   } else if (asprintf(&path, "%s/%s", folder, file) < 0) {
     command_no_memory();
-    job->failed++;
+    upload->failed++;
   } else {
-    file_push(job, path);
+    file_push(upload, path);
     free(path);
   }
 }
 
-static void folder_push(struct job *job, const char *folder) {
+static void folder_push(struct upload *upload, const char *folder) {
   struct dirent **entries = NULL;
   const int count = scandir(folder, &entries, NULL, alphasort);
   if (count < 0) {
     command_fail("cannot read %s: %s", folder, strerror(errno));
-    job->failed++;
+    upload->failed++;
   }
   for (int i = 0; i < count; i++) {
-    window_push(job, folder, entries[i]->d_name);
+    window_push(upload, folder, entries[i]->d_name);
     free(entries[i]);
   }
   free((void *)entries);
 }
 
-static int job_run(struct job *job) {
-  const struct arguments *arguments = job->arguments;
-  for (size_t i = 0; i < arguments->operand_count && !job->has_given_up; i++) {
+static int operands_push(struct upload *upload) {
+  const struct arguments *arguments = upload->arguments;
+  for (size_t i = 0; i < arguments->operand_count && !upload->has_given_up; i++) {
+    char *path = arguments->operands[i];
     struct stat status;
-    if (stat(arguments->operands[i], &status) == 0 && S_ISDIR(status.st_mode))
-      folder_push(job, arguments->operands[i]);
-    else
-      file_push(job, arguments->operands[i]);
+    struct window_name name;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+      folder_push(upload, path);
+    else if (!window_name_parse(basename(path), &name) ||
+             window_choice_includes(&upload->choice, &name))
+      file_push(upload, path);
   }
-  if (job->too_old > 0)
-    command_warn("windows left out, as the server takes only the last hour's: %zu", job->too_old);
-  if (job->pushed + job->failed == 0)
-    return command_fail("found no window to push");
+  if (upload->too_old > 0)
+    command_warn("windows left out, as the server takes only the last hour's: %zu",
+                 upload->too_old);
+  if (upload->pushed + upload->failed == 0)
+    return command_fail("found no window to push%s",
+                        upload->choice.has_range || upload->choice.type != NULL
+                            ? " among those that the options choose"
+                            : "");
   struct buffer text = {0};
-  buffer_printf(&text, "Pushed %zu profile%s to %s%s\n", job->pushed, job->pushed == 1 ? "" : "s",
-                job->client.target->server, job->has_given_up ? ", then gave up" : "");
+  buffer_printf(&text, "Pushed %zu profile%s to %s%s\n", upload->pushed,
+                upload->pushed == 1 ? "" : "s", upload->client.target->server,
+                upload->has_given_up ? ", then gave up" : "");
   const int status = command_print(&text);
-  return job->failed > 0 ? STATUS_FAILURE : status;
+  return upload->failed > 0 ? STATUS_FAILURE : status;
 }
 
 static int target_choose(const struct arguments *arguments, struct target *target) {
@@ -145,24 +155,26 @@ static int target_choose(const struct arguments *arguments, struct target *targe
 
 static int push_run(const struct arguments *arguments) {
   struct target target = {0};
-  struct job job = {.arguments = arguments,
-                    .retries = RETRIES_DEFAULT,
-                    .dates_now = option_value(arguments, "now") != NULL};
+  struct upload upload = {.arguments = arguments,
+                          .retries = RETRIES_DEFAULT,
+                          .dates_now = option_value(arguments, "now") != NULL};
   long timeout_s = CLIENT_TIMEOUT_MS / MS_PER_S;
-  int status = option_integer(arguments, "retries", 0, RETRIES_MAX, &job.retries);
+  int status = option_integer(arguments, "retries", 0, RETRIES_MAX, &upload.retries);
   if (status == STATUS_OK)
     status = option_integer(arguments, "timeout", 1, TIMEOUT_MAX_S, &timeout_s);
+  if (status == STATUS_OK)
+    status = window_choice_read(arguments, &upload.choice);
   if (status == STATUS_OK)
     status = target_choose(arguments, &target);
   if (status != STATUS_OK)
     return status;
   (void)signal(SIGPIPE, SIG_IGN); /* OpenSSL writes to sockets with write */
-  job.client = (struct client){.target = &target, .timeout_ms = timeout_s * MS_PER_S};
+  upload.client = (struct client){.target = &target, .timeout_ms = timeout_s * MS_PER_S};
   struct error error;
-  status = client_check_module(&error) < 0 || client_open(&job.client, &error) < 0
+  status = client_check_module(&error) < 0 || client_open(&upload.client, &error) < 0
                ? command_fail("%s", error.text)
-               : job_run(&job);
-  client_close(&job.client);
+               : operands_push(&upload);
+  client_close(&upload.client);
   target_free(&target);
   return status;
 }

@@ -118,7 +118,34 @@ while time.process_time() < 0.3: pass'
   expect_requests 'len(taken) > 2 and total("cpu") > 0.2e9'
 }
 
+# window AGE KIND FILE: copies FILE into the folder `windows`, as a window of AGE minutes ago.
+window() {
+  mkdir -p windows
+  cp "$3" "windows/$(date -u -d "$1 minutes ago" +%Y%m%dT%H%M%S).000000000Z-1000ms-1-0000000a.$2.pb.zst"
+}
+
+windows_that_the_options_leave_out_are_no_errors() {
+  mock_start
+  local age
+  for age in 50 30 10; do window $age cpu "$SRCDIR/tests/fixtures/cpu.zst"; done
+  window 30 heap "$SRCDIR/tests/fixtures/heap.prof"
+  {
+    push --now --since 20m windows
+    push --now --until 40m windows
+    push --now --since 40m --until 20m --type cpu windows
+    push --now --since 20m windows/*
+  } >out 2>err
+  [[ ! -s err ]] || fail "stderr has: $(cat err)"
+  [[ $(grep -c '^Pushed 1 profile ' out) == 4 ]] || fail "it says: $(cat out)"
+  expect_failure 'no window to push among' push --now --since 1m windows
+  local status=0
+  push --now --since soon windows 2>err || status=$?
+  [[ $status == 2 && $(grep -c 'takes a time' err) == 1 ]] || fail "status $status: $(cat err)"
+  expect_requests 'len(seen) == 4'
+}
+
 run_tests names_tenant_and_credentials_arrive bad_settings_send_nothing \
   refusals_and_redirects_are_final passing_failures_are_retried_ever_later retries_end \
   large_profiles_are_split_and_keep_their_totals certificates_are_verified \
-  loopback_ignores_proxies a_folder_gives_its_recent_windows
+  loopback_ignores_proxies a_folder_gives_its_recent_windows \
+  windows_that_the_options_leave_out_are_no_errors
