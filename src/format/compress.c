@@ -13,39 +13,24 @@
 #include <zstd_errors.h>
 
 enum {
-  STORED_MAX = UINT8_MAX, /* up to this size, setting up a compressor costs more than it saves */
+  STORED_MAX = UINT8_MAX, /* up to this size, compressing costs more than it saves */
   GZIP_MIN_WINDOW_BITS = 10,
   GZIP_WRAPPER = 16, /* added to the window bits */
   OUTPUT_STEP = 16384,
 };
 
-static void append_le32(struct buffer *out, uint32_t value) {
-  for (unsigned shift = 0; shift < 32; shift += 8)
-    buffer_putc(out, (char)(value >> shift));
-}
-
-/* RFC 1952's header with no options, stored blocks, the checksum and the size. */
-static void gzip_store(const struct buffer *plain, struct buffer *out) {
-  static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff};
-  size_t done = 0;
-  buffer_append(out, header, sizeof header);
-  do {
-    const uint32_t size = (uint32_t)MIN(plain->size - done, (size_t)UINT16_MAX);
-    buffer_putc(out, (char)(done + size == plain->size));
-    append_le32(out, size | ~size << 16);
-    if (size > 0)
-      buffer_append(out, plain->data + done, size);
-    done += size;
-  } while (done < plain->size);
-  append_le32(out, (uint32_t)crc32_z(0, plain->data, plain->size));
-  append_le32(out, (uint32_t)plain->size);
-}
-
 /* RFC 8878's single-segment frame with a one-byte size, and one final raw block. */
 static void zstd_store(const struct buffer *plain, struct buffer *out) {
   const uint8_t size = (uint8_t)plain->size;
-  const uint8_t header[] = {0x20, size, (uint8_t)(size << 3 | 1), (uint8_t)(size >> 5), 0};
-  append_le32(out, ZSTD_MAGICNUMBER);
+  const uint8_t header[] = {0x28,
+                            0xb5,
+                            0x2f,
+                            0xfd, /* the magic number */
+                            0x20,
+                            size,
+                            (uint8_t)(size << 3 | 1),
+                            (uint8_t)(size >> 5),
+                            0};
   buffer_append(out, header, sizeof header);
   buffer_append(out, plain->data, size);
 }
@@ -67,16 +52,17 @@ static void release(void *unused, void *block) {
 
 static uInt at_most_uint(size_t size) { return size < UINT_MAX ? (uInt)size : UINT_MAX; }
 
-static int gzip_compress(const struct buffer *plain, struct buffer *out, struct error *error) {
+static int gzip_compress(const struct buffer *plain, int level, struct buffer *out,
+                         struct error *error) {
   int window_bits = GZIP_MIN_WINDOW_BITS;
   while (window_bits < MAX_WBITS && (size_t)2 << window_bits < plain->size)
     window_bits++;
   const int memory_level = window_bits - 7; /* a hash table of as many entries as the window */
   z_stream stream = {.zalloc = gzip_allocate, .zfree = release, .next_in = plain->data};
-  int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_bits + GZIP_WRAPPER,
-                            memory_level, Z_DEFAULT_STRATEGY);
+  int status = deflateInit2(&stream, level, Z_DEFLATED, window_bits + GZIP_WRAPPER, memory_level,
+                            Z_DEFAULT_STRATEGY);
   while (status == Z_OK) {
-    const size_t left = plain->size - (size_t)(stream.next_in - plain->data);
+    const size_t left = plain->size - stream.total_in;
     stream.next_out = buffer_reserve(out, OUTPUT_STEP);
     if (stream.next_out == NULL) {
       status = Z_MEM_ERROR;
@@ -113,17 +99,18 @@ static int zstd_compress(const struct buffer *plain, struct buffer *out, struct 
 
 static int append(enum format format, bool is_cheap, const struct buffer *plain, struct buffer *out,
                   struct error *error) {
-  const bool zstd = format == FORMAT_PPROF_ZSTD;
+  const bool is_small = plain->size <= STORED_MAX;
   const size_t old_size = out->size;
   int result = 0;
   if (plain->failed)
     return error_no_memory(error);
-  if (plain->size > STORED_MAX && (zstd || !is_cheap))
-    result = zstd ? zstd_compress(plain, out, error) : gzip_compress(plain, out, error);
-  else if (zstd)
+  if (format != FORMAT_PPROF_ZSTD)
+    result =
+        gzip_compress(plain, is_small || is_cheap ? Z_NO_COMPRESSION : Z_BEST_SPEED, out, error);
+  else if (is_small)
     zstd_store(plain, out);
   else
-    gzip_store(plain, out);
+    result = zstd_compress(plain, out, error);
   if (result == 0 && out->failed)
     result = error_no_memory(error);
   if (result < 0)

@@ -1,9 +1,12 @@
 #include "format/encoding.h"
 
+#include "base/utf8.h"
+
 #include <errno.h>
+#include <iconv.h>
 #include <sys/param.h>
 
-enum { DETECT_BYTES = 1024, BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd, UTF8_MAX_BYTES = 4 };
+enum { DETECT_BYTES = 1024, BYTE_ORDER_MARK = 0xfeff, OUTPUT_STEP = 4096 };
 
 /* Logs hold bells and escape sequences, and DOS ends a text with 0x1a. */
 static bool is_binary(uint32_t code) {
@@ -42,34 +45,29 @@ enum encoding encoding_detect(const uint8_t *bytes, size_t size) {
   return ENCODING_BYTES;
 }
 
-static size_t store_utf8(uint8_t *at, uint32_t code) {
-  static const uint8_t lead_of_length[] = {0, 0, 0xc0, 0xe0, 0xf0};
-  const size_t length = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  for (size_t i = length; i-- > 1; code >>= 6)
-    at[i] = (uint8_t)(0x80 | (code & 0x3f));
-  at[0] = (uint8_t)(lead_of_length[length] | code);
-  return length;
-}
-
 int encoding_convert_utf16(enum encoding encoding, const uint8_t *bytes, size_t size,
                            unsigned limit_mb, struct buffer *out, struct error *error) {
   if (size % 2 != 0)
     return error_set(error, EBADMSG, "byte %zu: a UTF-16 character is cut short", size - 1);
-  for (size_t i = 0; i < size; i += 2) {
-    uint32_t code = unit_at(encoding, bytes + i);
-    const uint32_t next = i + 2 < size ? unit_at(encoding, bytes + i + 2) : 0;
-    if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-      code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-      i += 2;
-    } else if ((code & 0xf800) == 0xd800) {
-      code = REPLACEMENT;
+  iconv_t converter = iconv_open("UTF-8", encoding == ENCODING_UTF16_BIG ? "UTF-16BE" : "UTF-16LE");
+  if ((intptr_t)converter == -1)
+    return error_system(error, errno, "it is UTF-16, for which iconv has no converter here");
+  const size_t limit = (size_t)limit_mb << 20;
+  char *from = (char *)(uintptr_t)bytes; /* iconv only reads it */
+  for (char *to;
+       size > 0 && out->size <= limit && (to = (char *)buffer_reserve(out, OUTPUT_STEP)) != NULL;) {
+    size_t room = OUTPUT_STEP;
+    const bool is_lone_surrogate =
+        iconv(converter, &from, &size, &to, &room) == SIZE_MAX && errno != E2BIG;
+    out->size += OUTPUT_STEP - room;
+    if (is_lone_surrogate) {
+      buffer_puts(out, UTF8_REPLACEMENT);
+      from += 2;
+      size -= 2;
     }
-    uint8_t *room = buffer_reserve(out, UTF8_MAX_BYTES);
-    if (room == NULL)
-      return error_no_memory(error);
-    out->size += store_utf8(room, code);
-    if (out->size > (size_t)limit_mb << 20)
-      return error_set(error, EFBIG, "as UTF-8 it is over the limit of %u MB", limit_mb);
   }
-  return 0;
+  iconv_close(converter);
+  if (out->size > limit)
+    return error_set(error, EFBIG, "as UTF-8 it is over the limit of %u MB", limit_mb);
+  return out->failed ? error_no_memory(error) : 0;
 }
