@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/utf8.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,12 +21,7 @@ message_format(char *text, size_t capacity, const char *format, va_list argument
       cut--;
     memcpy(text + cut, "...", sizeof("..."));
   }
-  for (unsigned char *at = (unsigned char *)text; *at != '\0'; at++) {
-    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* U+0080 to U+009F */
-      at[0] = at[1] = '?';
-    else if (*at < ' ' || *at == 0x7f)
-      *at = '?';
-  }
+  utf8_make_harmless(text);
 }
 
 /* strerror may load a translation, which locks and allocates. */

@@ -33,3 +33,37 @@ void utf8_append(struct buffer *out, const char *text) {
     }
   }
 }
+
+bool utf8_is_control(uint32_t code) { return code < ' ' || (code >= 0x7f && code < 0xa0); }
+
+size_t utf8_make_harmless(char *text) {
+  char *to = text;
+  for (const char *from = text; *from != '\0';) {
+    uint32_t code;
+    size_t length = utf8_decode(from, &code);
+    if (length == 0) {
+      code = (uint8_t)*from;
+      length = 1;
+    }
+    if (utf8_is_control(code))
+      *to++ = '?';
+    else
+      for (size_t i = 0; i < length; i++)
+        *to++ = from[i];
+    from += length;
+  }
+  *to = '\0';
+  return (size_t)(to - text);
+}
+
+void utf8_make_tail_harmless(struct buffer *out, size_t start) {
+  buffer_putc(out, '\0');
+  if (!out->failed)
+    out->size = start + utf8_make_harmless((char *)out->data + start);
+}
+
+void utf8_append_harmless(struct buffer *out, const char *text) {
+  const size_t start = out->size;
+  buffer_puts(out, text);
+  utf8_make_tail_harmless(out, start);
+}

@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/private_file.h"
+#include "base/utf8.h"
 #include "cli/command.h"
-#include "report/text.h"
 #include "symbol/lines.h"
 
 #include <errno.h>
@@ -29,7 +29,7 @@ put_finding(struct buffer *out, const char *topic, const char *meaning, const ch
   va_end(values);
   buffer_putc(&fact, '\0');
   buffer_printf(out, "%-13s", topic);
-  text_harmless(out, fact.failed ? "" : (const char *)fact.data);
+  utf8_append_harmless(out, fact.failed ? "" : (const char *)fact.data);
   buffer_printf(out, "\n%13s%s\n", "", meaning);
   buffer_free(&fact);
 }

@@ -1,5 +1,6 @@
 /* cpuprof list: a function's source lines, with what each cost. */
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "cli/filter.h"
 #include "cli/input.h"
 #include "report/frame.h"
@@ -58,7 +59,7 @@ static void write_code(char *text, struct buffer *out) {
   text[strcspn(text, "\r\n")] = '\0';
   buffer_puts(out, text[0] != '\0' ? "  " : "");
   while (text != NULL) {
-    text_harmless(out, strsep(&text, "\t"));
+    utf8_append_harmless(out, strsep(&text, "\t"));
     buffer_printf(out, "%*s", text != NULL ? TAB_COLUMNS : 0, "");
   }
 }
@@ -110,10 +111,10 @@ static void write_function(const struct arguments *arguments, const struct listi
   struct source source = {.file = has_file ? source_find(arguments, rows->file) : NULL};
   render_values(style, rows->self, rows->cumulative, false, out);
   text_style(out, style->colour, TEXT_BOLD);
-  text_harmless(out, rows->name);
+  utf8_append_harmless(out, rows->name);
   text_style(out, style->colour, TEXT_PLAIN);
   buffer_puts(out, has_file ? " in " : "");
-  text_harmless(out, rows->file);
+  utf8_append_harmless(out, rows->file);
   if (source.file == NULL)
     buffer_puts(out, has_file ? " (not found: see --source-dir)"
                               : " (no source: build with -g, or see --binary and --debug-dir)");

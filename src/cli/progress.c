@@ -4,8 +4,8 @@
  * text changes, and the command has one thread. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/utf8.h"
 #include "cli/command.h"
-#include "report/text.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -56,7 +56,7 @@ void progress_show(const char *format, ...) {
   (void)vsnprintf(raw, sizeof raw, format, values);
   va_end(values);
   struct buffer text = {0};
-  text_harmless(&text, raw);
+  utf8_append_harmless(&text, raw);
   buffer_putc(&text, '\0');
 
   struct itimerval timer = {0};

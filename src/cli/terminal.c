@@ -1,7 +1,7 @@
 /* All that the command writes to stdout and stderr. */
 #include "base/file.h"
+#include "base/utf8.h"
 #include "cli/command.h"
-#include "report/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,19 +12,16 @@ static void say(const char *format, va_list arguments) __attribute__((format(pri
 
 static void say(const char *format, va_list arguments) {
   static const char NO_MEMORY[] = "cpuprof: out of memory\n";
-  struct buffer raw = {0}, line = {0};
-  buffer_vprintf(&raw, format, arguments);
-  buffer_putc(&raw, '\0');
+  struct buffer line = {0};
   buffer_puts(&line, "cpuprof: ");
-  if (!raw.failed)
-    text_harmless(&line, (const char *)raw.data);
+  buffer_vprintf(&line, format, arguments);
+  utf8_make_tail_harmless(&line, 0);
   buffer_putc(&line, '\n');
   progress_end();
-  if (raw.failed || line.failed)
+  if (line.failed)
     file_write_all(STDERR_FILENO, NO_MEMORY, strlen(NO_MEMORY));
   else
     file_write_all(STDERR_FILENO, line.data, line.size);
-  buffer_free(&raw);
   buffer_free(&line);
 }
 

@@ -2,9 +2,9 @@
 #include "report/tree.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "cli/input.h"
 #include "report/render.h"
-#include "report/text.h"
 
 #include <unistd.h>
 
@@ -32,7 +32,7 @@ static void write_node(const struct view *view, struct visit visit, struct buffe
     buffer_printf(out, "%*s", (int)level * 2, "");
   else
     buffer_printf(out, "%*s(%u) ", INDENT_MAX_LEVELS * 2, "", visit.depth);
-  text_harmless(out, tree_name(view->tree, node));
+  utf8_append_harmless(out, tree_name(view->tree, node));
   buffer_putc(out, '\n');
 }
 

@@ -21,20 +21,10 @@ struct folding {
 
 /* Replaces what the format cannot hold in the name that begins at `start`. */
 static void clean_name(struct buffer *out, size_t start) {
-  if (out->failed)
-    return;
-  size_t end = start;
-  for (size_t i = start; i < out->size; i++) {
-    uint8_t byte = out->data[i];
-    if (byte == 0xc2 && out->data[i + 1] < 0xa0) { /* the controls from U+0080 to U+009F */
-      byte = '?';
-      i++;
-    } else if (byte < ' ' || byte == 0x7f) {
-      byte = '?';
-    }
-    out->data[end++] = byte == ';' ? ':' : byte;
-  }
-  out->size = end;
+  utf8_make_tail_harmless(out, start);
+  for (size_t i = start; i < out->size; i++)
+    if (out->data[i] == ';')
+      out->data[i] = ':';
 }
 
 static void append_location(const struct profile *profile, const struct location *location,

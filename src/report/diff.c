@@ -1,6 +1,7 @@
 #include "report/diff.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "report/text.h"
 
 #include <errno.h>
@@ -205,13 +206,13 @@ static void render_row(const struct diff *diff, const struct diff_row *row, bool
   if (change > 0 && row->old > 0)
     put_plus(out, start);
   buffer_puts(out, row->is_noise ? " ~ " : "   ");
-  text_harmless(out, row->name);
+  utf8_append_harmless(out, row->name);
   buffer_puts(out, is_coloured ? "\033[0m\n" : "\n");
 }
 
 void diff_render(const struct diff *diff, size_t limit, bool has_colour, struct buffer *out) {
   const size_t shown = limit == 0 || limit > diff->rows.count ? diff->rows.count : limit;
-  text_harmless(out, diff->type);
+  utf8_append_harmless(out, diff->type);
   buffer_puts(out, diff->knows_noise ? ": ~ marks a change within sampling noise\n\n"
                                      : ": without sample counts, noise cannot be marked\n\n");
   buffer_printf(out, "%12s%12s%12s%10s   function\n", "old", "new", "change", "");

@@ -12,8 +12,10 @@ struct character {
   uint32_t code;
 };
 
-static bool is_control(uint32_t code) {
-  return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+/* Besides control characters: those that break a line or reorder text, and those that XML forbids.
+ */
+static bool is_unsafe(uint32_t code) {
+  return utf8_is_control(code) || (code >= 0x2028 && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
@@ -25,7 +27,7 @@ static struct character take(const char **text) {
   if (size == 0)
     return (struct character){UTF8_REPLACEMENT, sizeof UTF8_REPLACEMENT - 1, REPLACEMENT};
   *text = start + size;
-  return is_control(code) ? (struct character){"?", 1, '?'} : (struct character){start, size, code};
+  return is_unsafe(code) ? (struct character){"?", 1, '?'} : (struct character){start, size, code};
 }
 
 static bool is_one_of(struct character character, const char *set) {

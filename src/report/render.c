@@ -1,5 +1,6 @@
 #include "report/render.h"
 
+#include "base/utf8.h"
 #include "report/frame.h"
 #include "report/text.h"
 
@@ -23,13 +24,13 @@ void render_heading(const struct profile *profile, const struct render_style *st
                     struct buffer *out) {
   text_style(out, style->colour, TEXT_BOLD);
   buffer_puts(out, "Total ");
-  text_harmless(out, profile_string(profile, profile->types[profile->default_type].type));
+  utf8_append_harmless(out, profile_string(profile, profile->types[profile->default_type].type));
   buffer_puts(out, ": ");
   text_quantity(out, style->total, style->unit, 0);
   if (style->unit[0] != '\0' && !text_shows_unit(style->unit) &&
       strcmp(style->unit, "count") != 0) {
     buffer_putc(out, ' ');
-    text_harmless(out, style->unit);
+    utf8_append_harmless(out, style->unit);
   }
   if (profile->duration_ns > 0) {
     buffer_puts(out, " in ");
@@ -39,7 +40,7 @@ void render_heading(const struct profile *profile, const struct render_style *st
   buffer_putc(out, '\n');
   text_style(out, style->colour, TEXT_DIM);
   for (size_t i = 0; i < profile->comments.count; i++) {
-    text_harmless(out, profile_string(profile, profile->comments.items[i]));
+    utf8_append_harmless(out, profile_string(profile, profile->comments.items[i]));
     buffer_putc(out, '\n');
   }
   text_style(out, style->colour, TEXT_PLAIN);
@@ -88,7 +89,7 @@ void render_rows(const struct table *table, size_t limit, const struct render_st
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];
     render_values(style, row->self, row->cumulative, false, out);
-    text_harmless(out, row->name);
+    utf8_append_harmless(out, row->name);
     buffer_putc(out, '\n');
   }
 }

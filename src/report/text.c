@@ -68,18 +68,6 @@ void text_percent(struct buffer *out, int64_t part, int64_t whole, int width) {
   buffer_printf(out, "%*s", width, text);
 }
 
-void text_harmless(struct buffer *out, const char *text) {
-  bool in_sequence = false;
-  for (const uint8_t *at = (const uint8_t *)text; *at != 0; at++) {
-    /* The controls from U+0080 to U+009F come as UTF-8, or as bytes that continue nothing. */
-    const bool encoded = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-    const bool control = encoded || *at < ' ' || (*at >= 0x7f && *at < 0xa0 && !in_sequence);
-    buffer_putc(out, (char)(control || *at == 0x7f ? '?' : *at));
-    in_sequence = !control && *at >= 0x80;
-    at += encoded;
-  }
-}
-
 void text_style(struct buffer *out, bool colour, enum text_style style) {
   static const char *const codes[] = {
       [TEXT_PLAIN] = "0", [TEXT_BOLD] = "1",   [TEXT_DIM] = "2",

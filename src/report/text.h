@@ -15,9 +15,6 @@ bool text_shows_unit(const char *unit);
 /* As "12.5%". A share of nothing is 0. */
 void text_percent(struct buffer *out, int64_t part, int64_t whole, int width);
 
-/* Appends a user's text with '?' for each control character, so that it cannot drive a terminal. */
-void text_harmless(struct buffer *out, const char *text);
-
 enum text_style { TEXT_PLAIN, TEXT_BOLD, TEXT_DIM, TEXT_RED, TEXT_GREEN, TEXT_YELLOW };
 
 /* With `colour`, appends the terminal's code for what follows. End with TEXT_PLAIN. */

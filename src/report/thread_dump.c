@@ -1,18 +1,18 @@
 #include "report/thread_dump.h"
 
+#include "base/utf8.h"
 #include "report/frame.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static void write_heading(const struct profile *profile, uint32_t set, struct buffer *out) {
   buffer_puts(out, "thread ");
-  text_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_THREAD_ID) ?: "?");
+  utf8_append_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_THREAD_ID) ?: "?");
   buffer_puts(out, " \"");
-  text_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_THREAD) ?: "");
+  utf8_append_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_THREAD) ?: "");
   buffer_puts(out, "\" ");
-  text_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_STATE) ?: "unknown");
+  utf8_append_harmless(out, profile_label_text(profile, set, PROFILE_LABEL_STATE) ?: "unknown");
   buffer_putc(out, '\n');
 }
 
@@ -25,9 +25,9 @@ static void write_other_labels(const struct profile *profile, uint32_t set, stru
         strcmp(key, PROFILE_LABEL_THREAD_ID) == 0 || strcmp(key, PROFILE_LABEL_STATE) == 0)
       continue;
     buffer_puts(out, "  ");
-    text_harmless(out, key);
+    utf8_append_harmless(out, key);
     buffer_puts(out, ": ");
-    text_harmless(out, profile_string(profile, label->text));
+    utf8_append_harmless(out, profile_string(profile, label->text));
     buffer_putc(out, '\n');
   }
 }
@@ -40,12 +40,12 @@ static void write_place(const struct profile *profile, const struct location *lo
   const string_id file = line != NULL ? profile->functions.items[line->function].file : 0;
   if (file != 0) {
     buffer_puts(out, " at ");
-    text_harmless(out, profile_string(profile, file));
+    utf8_append_harmless(out, profile_string(profile, file));
     if (line->line != 0)
       buffer_printf(out, ":%" PRIu32, line->line);
   } else if (frame_module(profile, location)[0] != '\0') {
     buffer_puts(out, " in ");
-    text_harmless(out, frame_module(profile, location));
+    utf8_append_harmless(out, frame_module(profile, location));
   }
 }
 
@@ -56,7 +56,7 @@ static void write_stack(const struct profile *profile, size_t sample, struct buf
         &profile->locations.items[profile_frames(profile, sample)[depth]];
     for (uint32_t i = 0; i == 0 || i < location->line_count; i++) {
       buffer_printf(out, "  #%-3" PRIu32 " ", depth);
-      text_harmless(out, frame_name(profile, location, i, scratch) ?: "");
+      utf8_append_harmless(out, frame_name(profile, location, i, scratch) ?: "");
       write_place(profile, location, i, out);
       buffer_puts(out, i + 1 < location->line_count ? " (inlined)\n" : "\n");
     }

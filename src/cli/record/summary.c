@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/utf8.h"
 #include "cli/command.h"
 #include "format/format.h"
 #include "report/frame.h"
@@ -37,7 +38,7 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
     const struct process *process = &harvest->processes.items[i];
     put_share(text, process->weight, total, unit);
     buffer_puts(text, "  ");
-    text_harmless(text, process->name);
+    utf8_append_harmless(text, process->name);
     buffer_printf(text, " (%ld)\n", process->pid);
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
@@ -54,7 +55,7 @@ static void put_functions(struct buffer *text, const struct table *table, const 
     put_share(text, row->cumulative, table->total, unit);
     buffer_puts(text, "  ");
     size_t end = text->size + NAME_BYTES_SHOWN;
-    text_harmless(text, row->name);
+    utf8_append_harmless(text, row->name);
     if (text->size > end) {
       while ((text->data[end] & 0xc0) == 0x80)
         end--;
@@ -104,7 +105,7 @@ static void put_block_heading(struct buffer *text, const struct harvest *harvest
   for (size_t row = 0; row < count; row++) {
     put_share(text, delays_ns[row], total, "nanoseconds");
     buffer_puts(text, "  ");
-    text_harmless(text, names[row]);
+    utf8_append_harmless(text, names[row]);
     buffer_putc(text, '\n');
   }
 }
@@ -119,7 +120,7 @@ static void print_hottest(enum kind kind, const struct harvest *harvest) {
     return;
   struct buffer text = {0};
   buffer_putc(&text, '\n');
-  text_harmless(&text, profile_string(profile, type.type));
+  utf8_append_harmless(&text, profile_string(profile, type.type));
   buffer_puts(&text, ": ");
   text_quantity(&text, table.total, unit, 0);
   if (kind == KIND_HEAP)
@@ -189,22 +190,19 @@ static void put_path(struct buffer *text, const char *path) {
   bool is_plain = true;
   for (const char *at = path; *at != '\0'; at++)
     is_plain &= isalnum((unsigned char)*at) || strchr("+,-./:=@_", *at) != NULL;
-  struct buffer word = {0};
-  buffer_printf(&word, "%s%s", is_plain ? "" : "'", path[0] == '-' ? "./" : "");
+  const size_t start = text->size;
+  buffer_printf(text, "%s%s", is_plain ? "" : "'", path[0] == '-' ? "./" : "");
   for (const char *at = path; *at != '\0'; at++)
-    *at == '\'' ? buffer_puts(&word, "'\\''") : buffer_putc(&word, *at);
-  buffer_puts(&word, is_plain ? "" : "'");
-  buffer_putc(&word, '\0');
-  if (!word.failed)
-    text_harmless(text, (const char *)word.data);
-  buffer_free(&word);
+    *at == '\'' ? buffer_puts(text, "'\\''") : buffer_putc(text, *at);
+  buffer_puts(text, is_plain ? "" : "'");
+  utf8_make_tail_harmless(text, start);
 }
 
 void summary_print_written(enum kind kind, const char *path, bool advises) {
   const enum format format = format_of_path(path);
   struct buffer text = {0};
   buffer_puts(&text, "Wrote ");
-  text_harmless(&text, path);
+  utf8_append_harmless(&text, path);
   if (!advises) {
     buffer_putc(&text, '.');
   } else if (format == FORMAT_HTML || format == FORMAT_SVG || format == FORMAT_TABLE) {

@@ -1,4 +1,5 @@
 /* An address's symbol as text, and naming a profile later. */
+#include "base/utf8.h"
 #include "collect/names.h"
 #include "entry/api/call.h"
 #include "entry/api/handle.h"
@@ -14,18 +15,13 @@ static int location_find(const struct profile *data, uint64_t address) {
   return index >= 0 ? index : profile_find_location(data, PROFILE_NO_MAPPING, address);
 }
 
-static void append_printable(struct buffer *out, const char *text) {
-  for (; *text != '\0'; text++)
-    buffer_putc(out, (char)((uint8_t)*text < ' ' || *text == 0x7f ? '?' : *text));
-}
-
 static void append_position(const struct profile *data, const struct line *line,
                             struct buffer *out) {
   const string_id file = data->functions.items[line->function].file;
   if (file == 0)
     return;
   buffer_puts(out, " at ");
-  append_printable(out, profile_string(data, file));
+  utf8_append_harmless(out, profile_string(data, file));
   if (line->line != 0)
     buffer_printf(out, ":%" PRIu32, line->line);
 }
@@ -36,7 +32,7 @@ static void append_symbol(const struct profile *data, const struct location *loc
   for (uint32_t i = 0; i == 0 || i < location->line_count; i++) {
     if (i > 0)
       buffer_putc(out, '\n');
-    append_printable(out, frame_name(data, location, i, &made) ?: "");
+    utf8_append_harmless(out, frame_name(data, location, i, &made) ?: "");
     if (i < location->line_count)
       append_position(data, &data->lines.items[location->first_line + i], out);
   }

@@ -42,7 +42,7 @@ static bool is_made_of(const char *text, const char *characters, size_t max_leng
 static bool is_printable(const char *text) {
   for (uint32_t code = 0; *text != '\0';) {
     const size_t length = utf8_decode(text, &code);
-    if (length == 0 || code < ' ' || (code >= 0x7f && code < 0xa0))
+    if (length == 0 || utf8_is_control(code))
       return false;
     text += length;
   }

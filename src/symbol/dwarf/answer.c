@@ -1,6 +1,7 @@
 #include "symbol/dwarf/answer.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "symbol/dwarf/line_table.h"
 #include "symbol/dwarf/ranges.h"
 #include "symbol/dwarf/scopes.h"
@@ -88,9 +89,7 @@ done:
 
 /* Ends the field that began at `start`. */
 static void field_end(struct buffer *text, size_t start) {
-  for (size_t i = start; i < text->size; i++)
-    if (text->data[i] < ' ' || text->data[i] == 0x7f)
-      text->data[i] = '?';
+  utf8_make_tail_harmless(text, start);
   buffer_putc(text, '\t');
 }
 

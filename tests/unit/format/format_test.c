@@ -53,6 +53,23 @@ TEST(only_ill_formed_utf8_is_replaced) {
   }
 }
 
+TEST(control_characters_become_question_marks_in_any_encoding) {
+  const char *const cases[][2] = {
+      {"a\n\x1b\x7fz", "a???z"},
+      {"\xc2\x9bK \x9bK", "?K ?K"},
+      {"\xc3\xa9\x9bK", "\xc3\xa9?K"}, /* a stray byte after a whole character */
+      {"\xe2\x82\xac\xe9", "\xe2\x82\xac\xe9"},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    struct buffer out = {0};
+    struct error error;
+    utf8_append_harmless(&out, cases[i][0]);
+    example_expect_text(&out, cases[i][1]);
+    error_set(&error, EINVAL, "%s", cases[i][0]);
+    assert_string_equal(error.text, cases[i][1]);
+  }
+}
+
 static void expect_folded(struct profile *profile, const char *expected) {
   struct buffer out = {0};
   assert_int_equal(format_encode(profile, FORMAT_FOLDED, &out, NULL), 0);
@@ -103,6 +120,7 @@ int main(void) {
       cmocka_unit_test(a_negative_number_takes_ten_bytes_and_zero_none),
       cmocka_unit_test(a_long_message_moves_up_for_its_length),
       cmocka_unit_test(only_ill_formed_utf8_is_replaced),
+      cmocka_unit_test(control_characters_become_question_marks_in_any_encoding),
       cmocka_unit_test(folded_stacks_are_expanded_summed_and_sorted),
       cmocka_unit_test(a_name_cannot_add_frames_or_lines_to_folded_stacks),
       cmocka_unit_test(each_failed_allocation_is_reported_and_leaks_nothing),

@@ -1,3 +1,4 @@
+#include "base/utf8.h"
 #include "report/render.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -69,7 +70,7 @@ TEST(quantities_are_scaled_after_rounding) {
 
 TEST(control_characters_are_replaced_and_other_text_is_kept) {
   struct buffer out = {0};
-  text_harmless(&out, "\x1b[2J\n\x7f\xc2\x9b \x9b \xe2\x82\xac");
+  utf8_append_harmless(&out, "\x1b[2J\n\x7f\xc2\x9b \x9b \xe2\x82\xac");
   example_expect_text(&out, "?[2J??? ? \xe2\x82\xac");
 }
 
