@@ -2,8 +2,10 @@
 #include "report/diff.h"
 
 #include "base/file.h"
+#include "cli/filter.h"
 #include "cli/input.h"
 #include "profile/merge.h"
+#include "profile/sample_weight.h"
 #include "report/flame.h"
 #include "report/output.h"
 
@@ -11,8 +13,10 @@
 
 enum { DEFAULT_ROWS = 30 };
 
-static int encode(const struct profile *old, const struct profile *new, const struct diff *diff,
-                  enum format format, struct buffer *out, struct error *error) {
+static int encode(const struct diff *diff, enum format format, struct buffer *out,
+                  struct error *error) {
+  const struct profile *old = diff->old.profile;
+  const struct profile *new = diff->new.profile;
   if (format == FORMAT_HTML || format == FORMAT_SVG)
     return (format == FORMAT_HTML ? flame_write_html : flame_write_svg)(
         new, &(struct flame_options){.old = old}, out, error);
@@ -30,11 +34,10 @@ static int encode(const struct profile *old, const struct profile *new, const st
   return result;
 }
 
-static int save(const struct profile *old, const struct profile *new, const struct diff *diff,
-                const char *path) {
+static int save(const struct diff *diff, const char *path) {
   struct buffer bytes = {0};
   struct error error;
-  int result = encode(old, new, diff, format_of_path(path), &bytes, &error);
+  int result = encode(diff, format_of_path(path), &bytes, &error);
   if (result >= 0)
     result = file_write(path, bytes.data, bytes.size, &error);
   buffer_free(&bytes);
@@ -42,7 +45,7 @@ static int save(const struct profile *old, const struct profile *new, const stru
 }
 
 static int judge(const struct diff *diff, double percent) {
-  /* A recording that went wrong must not pass for an improvement. */
+  /* A run that went wrong must not pass for an improvement. */
   if (diff->total.old == 0 || diff->total.new == 0)
     return command_fail("the %s profile is empty, so --fail-above has nothing to judge",
                         diff->total.old == 0 ? "old" : "new");
@@ -60,8 +63,8 @@ static int judge(const struct diff *diff, double percent) {
   return status;
 }
 
-static int compare(const struct arguments *arguments, const struct profile *old,
-                   const struct profile *new, size_t limit, double percent) {
+static int compare(const struct arguments *arguments, struct diff_side old, struct diff_side new,
+                   size_t limit, double percent) {
   const char *output = option_value(arguments, "output");
   const enum table_order measure =
       option_value(arguments, "cum") != NULL ? TABLE_BY_CUMULATIVE : TABLE_BY_SELF;
@@ -74,7 +77,7 @@ static int compare(const struct arguments *arguments, const struct profile *old,
   struct buffer text = {0};
   diff_render(&diff, limit, terminal_has_colour(STDOUT_FILENO), &text);
   int status = command_print(&text);
-  if (output != NULL && save(old, new, &diff, output) != STATUS_OK)
+  if (output != NULL && save(&diff, output) != STATUS_OK)
     status = STATUS_FAILURE;
   if (percent >= 0 && judge(&diff, percent) != STATUS_OK)
     status = STATUS_FAILURE;
@@ -83,23 +86,36 @@ static int compare(const struct arguments *arguments, const struct profile *old,
   return status;
 }
 
+/* The weight is estimated before the filters, which may drop the stacks that show it. */
+static int side_load(const struct arguments *arguments, size_t operand, struct diff_side *side) {
+  const int status =
+      input_load_whole(arguments, arguments->operands + operand, 1, INPUT_NAMES, &side->profile);
+  if (status != STATUS_OK)
+    return status;
+  if (side->sample_weight == 0)
+    side->sample_weight = sample_weight_estimate(side->profile);
+  return side->sample_weight < 0 ? command_no_memory() : filter_apply(arguments, &side->profile);
+}
+
 static int diff_run(const struct arguments *arguments) {
   long limit = DEFAULT_ROWS;
+  long weight = 0;
   double percent = -1;
   if (arguments->operand_count != 2)
     return command_usage_error(arguments, "name two profiles: the old one, then the new one");
   if (option_integer(arguments, "rows", 0, INT_MAX, &limit) != STATUS_OK ||
+      option_integer(arguments, "sample-weight", 1, LONG_MAX, &weight) != STATUS_OK ||
       option_percent(arguments, "fail-above", &percent) != STATUS_OK)
     return STATUS_USAGE;
-  struct profile *old = NULL;
-  struct profile *new = NULL;
-  int status = input_load(arguments, arguments->operands, 1, INPUT_NAMES, &old);
+  struct diff_side old = {.sample_weight = weight};
+  struct diff_side new = {.sample_weight = weight};
+  int status = side_load(arguments, 0, &old);
   if (status == STATUS_OK)
-    status = input_load(arguments, arguments->operands + 1, 1, INPUT_NAMES, &new);
+    status = side_load(arguments, 1, &new);
   if (status == STATUS_OK)
     status = compare(arguments, old, new, (size_t)limit, percent);
-  profile_free(old);
-  profile_free(new);
+  profile_free(old.profile);
+  profile_free(new.profile);
   return status;
 }
 
@@ -107,6 +123,7 @@ static const struct command_option options[] = {
     {"output", 'o', "OUT", "also write a flame graph (.html, .svg), the table (.txt) or NEW - OLD"},
     {"fail-above", 0, "PERCENT", "exit with 1 if the total or a function grew by more than this"},
     {"cum", 0, NULL, "compare functions together with their callees"},
+    {"sample-weight", 0, "N", "the value of one sample in folded stacks; 1 for counts"},
     {"rows", 'n', "N", "show N functions, or all for 0 (30)"},
     {0},
 };

@@ -121,8 +121,8 @@ static int paths_check(const struct arguments *arguments, char *const *paths, si
   return STATUS_OK;
 }
 
-int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
-               enum input_detail detail, struct profile **out) {
+int input_load_whole(const struct arguments *arguments, char *const *paths, size_t path_count,
+                     enum input_detail detail, struct profile **out) {
   *out = NULL;
   if (path_count == 0)
     return command_usage_error(arguments, "name a profile, or '-' for standard input");
@@ -138,12 +138,22 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
     status = type_choose(profile, option_value(arguments, "type"));
   if (status == STATUS_OK)
     status = naming_apply(arguments, detail, profile);
-  if (status == STATUS_OK)
-    status = filter_apply(arguments, &profile);
   if (status != STATUS_OK) {
     profile_free(profile);
     profile = NULL;
   }
   *out = profile;
+  return status;
+}
+
+int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
+               enum input_detail detail, struct profile **out) {
+  int status = input_load_whole(arguments, paths, path_count, detail, out);
+  if (status == STATUS_OK)
+    status = filter_apply(arguments, out);
+  if (status != STATUS_OK) {
+    profile_free(*out);
+    *out = NULL;
+  }
   return status;
 }

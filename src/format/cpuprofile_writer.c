@@ -47,16 +47,11 @@ static int node_child(struct timeline *timeline, uint32_t parent, uint32_t locat
 }
 
 static int count_type_find(const struct profile *flat) {
-  for (uint32_t type = 0; type < flat->type_count; type++) {
-    if (strcmp(profile_string(flat, flat->types[type].type), "samples") != 0 ||
-        strcmp(profile_string(flat, flat->types[type].unit), "count") != 0)
-      continue;
-    __int128_t total = 0;
-    for (size_t i = 0; i < flat->samples.count; i++)
-      total += profile_values(flat, i)[type] > 0 ? profile_values(flat, i)[type] : 0;
-    return total <= MAX_REPEATS ? (int)type : -1;
-  }
-  return -1;
+  const int type = profile_find_type(flat, "samples", "count");
+  __int128_t total = 0;
+  for (size_t i = 0; type >= 0 && i < flat->samples.count; i++)
+    total += profile_values(flat, i)[type] > 0 ? profile_values(flat, i)[type] : 0;
+  return type >= 0 && total <= MAX_REPEATS ? type : -1;
 }
 
 static int add_run(struct timeline *timeline, size_t sample) {

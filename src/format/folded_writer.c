@@ -82,8 +82,7 @@ static void write_sums(const struct folding *folding, struct buffer *out) {
   const struct stack *stacks = folding->stacks.items;
   int64_t sum = 0;
   for (size_t i = 0; i < folding->stacks.count; i++) {
-    if (__builtin_add_overflow(sum, stacks[i].value, &sum))
-      sum = stacks[i].value < 0 ? INT64_MIN : INT64_MAX;
+    add_saturating(&sum, stacks[i].value);
     if (i + 1 < folding->stacks.count &&
         compare_stacks(&stacks[i], &stacks[i + 1], folding->texts.data) == 0)
       continue;

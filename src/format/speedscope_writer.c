@@ -4,6 +4,7 @@
 #include "format/flatten.h"
 #include "format/json_string.h"
 #include "format/time_unit.h"
+#include "profile/sample_weight.h"
 
 #include <inttypes.h>
 
@@ -42,8 +43,7 @@ static void write_thread(const struct profile *flat, const uint32_t *samples, si
   int64_t total = 0;
   for (size_t i = 0; i < count; i++) {
     const int64_t weight = profile_values(flat, samples[i])[flat->default_type];
-    if (__builtin_add_overflow(total, weight, &total))
-      total = INT64_MAX;
+    add_saturating(&total, weight);
     buffer_printf(out, "%s%" PRId64, i > 0 ? "," : "", weight);
   }
   buffer_printf(out, "],\"startValue\":0,\"endValue\":%" PRId64 "}", total);
@@ -82,6 +82,13 @@ static void write_threads(struct profile *flat, uint32_t *order, struct buffer *
   } while (end < count);
 }
 
+/* The format has no counts. This key is our own, and lets cpuprof diff work out the noise. */
+static void write_sample_weight(const struct profile *profile, struct buffer *out) {
+  const double weight = sample_weight_stated(profile, profile->default_type);
+  if (weight > 1 && weight < (double)INT64_MAX)
+    buffer_printf(out, "\"sampleWeight\":%" PRId64 ",", (int64_t)weight);
+}
+
 int speedscope_write(const struct profile *profile, struct buffer *out, struct error *error) {
   struct profile *flat;
   const int result = flatten(profile, &flat, error);
@@ -90,7 +97,9 @@ int speedscope_write(const struct profile *profile, struct buffer *out, struct e
   uint32_t *order = memory_alloc((flat->samples.count + 1) * sizeof *order);
   if (order != NULL) {
     buffer_puts(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
-                     "\"exporter\":\"cpuprof\",\"shared\":{\"frames\":[");
+                     "\"exporter\":\"cpuprof\",");
+    write_sample_weight(profile, out);
+    buffer_puts(out, "\"shared\":{\"frames\":[");
     write_frames(flat, out);
     buffer_puts(out, "]},\n\"profiles\":[");
     write_threads(flat, order, out);

@@ -6,4 +6,5 @@ libcore_la_SOURCES += \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/quality.c src/profile/quality.h \
 	src/profile/sample.c \
+	src/profile/sample_weight.c src/profile/sample_weight.h \
 	src/profile/table.c src/profile/table.h

@@ -1,6 +1,5 @@
 #include "profile/merge.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "profile/quality.h"
 #include "profile/table.h"
@@ -266,40 +265,15 @@ static int carry_sample(struct merge *merge, size_t index) {
   return profile_add_sample(merge->into, merge->frames.items, sample.depth, *label_set - 1, values);
 }
 
-static int64_t sum_of(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
-}
-
-static struct quality quality_sum(struct quality sum, const struct quality *other) {
-  sum.samples = sum_of(sum.samples, other->samples);
-  sum.lost = sum_of(sum.lost, other->lost);
-  sum.truncated = sum_of(sum.truncated, other->truncated);
-  sum.covered_ns = sum_of(sum.covered_ns, other->covered_ns);
-  sum.counted_ns = sum_of(sum.counted_ns, other->counted_ns);
-  sum.profiler_ns = sum_of(sum.profiler_ns, other->profiler_ns);
-  if (sum.counted_ns > 0)
-    sum.achieved_hz = (int64_t)((__int128_t)sum.samples * NS_PER_S / sum.counted_ns);
-  return sum;
-}
-
 /* Two accounts of quality become one, so that a thousand profiles do not give a thousand. */
 static void carry_comments(struct merge *merge) {
   struct profile *into = merge->into;
-  const struct quality ours = quality_read(into);
+  struct quality sum = quality_read(into);
   const struct quality theirs = quality_read(merge->from);
-  const bool joins = ours.clock[0] != '\0' && theirs.clock[0] != '\0';
+  const bool joins = sum.clock[0] != '\0' && theirs.clock[0] != '\0';
   if (joins) {
-    const size_t count = into->comments.count;
-    into->comments.count = 0;
-    hash_index_free(&into->indexes->of[TABLE_COMMENTS]);
-    for (size_t i = 0; i < count; i++) {
-      const char *comment = profile_string(into, into->comments.items[i]);
-      if (!quality_is_comment(comment))
-        checked(merge, profile_add_comment(into, "%s", comment));
-    }
-    const struct quality sum = quality_sum(ours, &theirs);
-    checked(merge, quality_write(into, &sum));
+    quality_add(&sum, &theirs);
+    checked(merge, quality_replace(into, &sum));
   }
   for (size_t i = 0; i < merge->from->comments.count; i++) {
     const char *comment = profile_string(merge->from, merge->from->comments.items[i]);
@@ -320,7 +294,7 @@ static void carry_all(struct merge *merge) {
   carry_comments(merge);
   if (from->time_ns != 0 && (into->time_ns == 0 || from->time_ns < into->time_ns))
     into->time_ns = from->time_ns;
-  into->duration_ns = sum_of(into->duration_ns, from->duration_ns);
+  add_saturating(&into->duration_ns, from->duration_ns);
 }
 
 /* One block, which begins at merge->strings. */

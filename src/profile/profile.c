@@ -136,6 +136,21 @@ int profile_add_type(struct profile *profile, const char *type, const char *unit
   return (int)profile->default_type;
 }
 
+int profile_find_type(const struct profile *profile, const char *type, const char *unit) {
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    if (strcmp(profile_string(profile, profile->types[i].type), type) == 0 &&
+        (unit == NULL || strcmp(profile_string(profile, profile->types[i].unit), unit) == 0))
+      return (int)i;
+  return -ENOENT;
+}
+
+int64_t profile_total(const struct profile *profile, uint32_t type) {
+  int64_t total = 0;
+  for (size_t i = 0; i < profile->samples.count; i++)
+    add_saturating(&total, profile_values(profile, i)[type]);
+  return total;
+}
+
 bool profile_type_is_in_use(const char *type) {
   return strncmp(type, "inuse_", strlen("inuse_")) == 0;
 }

@@ -141,6 +141,12 @@ int profile_find_location(const struct profile *profile, uint32_t mapping, uint6
 int profile_find_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set);
 
+/* The index of the first sample type with this name and unit. A NULL unit matches any. */
+int profile_find_type(const struct profile *profile, const char *type, const char *unit);
+
+/* The sum of all samples' values of one type. It saturates. */
+int64_t profile_total(const struct profile *profile, uint32_t type);
+
 /* Whether a sample type is a state at one moment, such as inuse_space, which no sum over time
  * suits.
  */
@@ -151,6 +157,11 @@ void profile_clear_in_use(struct profile *profile);
 
 /* The text of a set's label with this key, or NULL. */
 const char *profile_label_text(const struct profile *profile, uint32_t label_set, const char *key);
+
+static inline void add_saturating(int64_t *sum, int64_t value) {
+  if (__builtin_add_overflow(*sum, value, sum))
+    *sum = value < 0 ? INT64_MIN : INT64_MAX;
+}
 
 static inline const char *profile_string(const struct profile *profile, string_id id) {
   return profile->strings.items[id];

@@ -1,6 +1,7 @@
 #include "profile/quality.h"
 
 #include "base/clock.h"
+#include "profile/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,6 +25,35 @@ int quality_write(struct profile *profile, const struct quality *quality) {
                                  quality->counted_ns % NS_PER_S, quality->profiler_ns / NS_PER_S,
                                  quality->profiler_ns % NS_PER_S);
   return result < 0 ? result : 0;
+}
+
+int quality_replace(struct profile *profile, const struct quality *quality) {
+  const size_t count = profile->comments.count;
+  profile->comments.count = 0;
+  hash_index_free(&profile->indexes->of[TABLE_COMMENTS]);
+  int result = 0;
+  for (size_t i = 0; i < count && result >= 0; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!quality_is_comment(comment))
+      result = profile_add_comment(profile, "%s", comment);
+  }
+  return result < 0 ? result : quality_write(profile, quality);
+}
+
+void quality_add(struct quality *sum, const struct quality *part) {
+  if (sum->clock[0] == '\0') {
+    memcpy(sum->clock, part->clock, sizeof sum->clock);
+    sum->asked_hz = part->asked_hz;
+  }
+  add_saturating(&sum->samples, part->samples);
+  add_saturating(&sum->lost, part->lost);
+  add_saturating(&sum->truncated, part->truncated);
+  add_saturating(&sum->covered_ns, part->covered_ns);
+  add_saturating(&sum->counted_ns, part->counted_ns);
+  add_saturating(&sum->profiler_ns, part->profiler_ns);
+  if (sum->counted_ns > 0)
+    sum->achieved_hz =
+        (int64_t)(((__int128_t)sum->samples * NS_PER_S + sum->counted_ns / 2) / sum->counted_ns);
 }
 
 int quality_write_title(struct profile *profile, const char *title) {
@@ -68,6 +98,10 @@ struct quality quality_read(const struct profile *profile) {
 bool quality_is_comment(const char *comment) {
   return after(comment, "clock: ") != NULL || after(comment, "samples: ") != NULL ||
          after(comment, "time: ") != NULL;
+}
+
+bool quality_is_not_sampled(const char *comment) {
+  return after(comment, QUALITY_NOT_SAMPLED) != NULL;
 }
 
 const char *quality_read_title(const struct profile *profile) {

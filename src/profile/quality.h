@@ -5,6 +5,9 @@
 
 #include "profile/profile.h"
 
+/* Begins a comment that says why a thread has no samples. */
+#define QUALITY_NOT_SAMPLED "not sampled: "
+
 struct quality {
   char clock[16];
   int64_t asked_hz, achieved_hz;
@@ -16,11 +19,20 @@ struct quality {
 int quality_write(struct profile *profile, const struct quality *quality);
 int quality_write_title(struct profile *profile, const char *title);
 
+/* Like quality_write, but first removes the comments that quality_read would read. */
+int quality_replace(struct profile *profile, const struct quality *quality);
+
+/* Adds the counts and times of `part`, and works out the achieved rate again. The clock and the
+ * rate asked for are those of the first part that has a clock. */
+void quality_add(struct quality *sum, const struct quality *part);
+
 /* Zero where the profile says nothing. The counts of merged profiles are summed. */
 struct quality quality_read(const struct profile *profile);
 
 /* Whether quality_read takes anything from this comment. */
 bool quality_is_comment(const char *comment);
+
+bool quality_is_not_sampled(const char *comment);
 
 /* The first title, which belongs to the profile, or "". */
 const char *quality_read_title(const struct profile *profile);

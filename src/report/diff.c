@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "profile/quality.h"
+#include "profile/sample_weight.h"
 #include "report/text.h"
 
 #include <errno.h>
@@ -22,16 +24,7 @@ struct amounts {
 struct comparison {
   ARRAY(struct amounts) by_name; /* indexed by the id in diff->names */
   struct amounts total;
-  double sample_weights[SIDES]; /* the mean value of a sample; 0 if unknown */
 };
-
-static int find_type(const struct profile *profile, const char *type, const char *unit) {
-  for (uint32_t i = 0; i < profile->type_count; i++)
-    if (strcmp(profile_string(profile, profile->types[i].type), type) == 0 &&
-        strcmp(profile_string(profile, profile->types[i].unit), unit) == 0)
-      return (int)i;
-  return -ENOENT;
-}
 
 static int add_table(struct comparison *comparison, struct diff *diff, const struct table *table,
                      enum table_order measure, int side, bool is_samples) {
@@ -53,9 +46,11 @@ static int add_table(struct comparison *comparison, struct diff *diff, const str
 }
 
 static int add_profile(struct comparison *comparison, struct diff *diff,
-                       const struct profile *profile, enum table_order measure, int side) {
-  const int types[] = {find_type(profile, diff->type, diff->unit),
-                       find_type(profile, "samples", "count")};
+                       const struct diff_side *given, enum table_order measure, int side) {
+  const struct profile *profile = given->profile;
+  const int types[] = {profile_find_type(profile, diff->type, diff->unit),
+                       given->sample_weight > 0 ? -1
+                                                : profile_find_type(profile, "samples", "count")};
   int result = 0;
   for (size_t i = 0; i < COUNT_OF(types) && types[i] >= 0 && result == 0; i++) {
     struct table table;
@@ -64,26 +59,23 @@ static int add_profile(struct comparison *comparison, struct diff *diff,
       result = add_table(comparison, diff, &table, measure, side, i == 1);
     table_free(&table);
   }
-  const struct amounts *total = &comparison->total;
-  if (total->samples[side] > 0)
-    comparison->sample_weights[side] = (double)total->values[side] / (double)total->samples[side];
-  else if (strcmp(profile_string(profile, profile->period_type.unit), diff->unit) == 0)
-    comparison->sample_weights[side] = (double)profile->period;
+  diff->sample_weights[side] = given->sample_weight > 0
+                                   ? (double)given->sample_weight
+                                   : sample_weight_stated(profile, (uint32_t)types[0]);
   return result;
 }
 
 /* With no true change, the samples of both sides are a binomial draw, split as their rates are. By
  * Chernoff's bound, a split as uneven as this one has a chance under 2 exp(-surprise), however few
  * the samples. Bonferroni's correction shares the allowed chance among the `tests`. */
-static bool is_within_noise(const struct comparison *comparison, const struct amounts *amounts,
-                            size_t tests) {
+static bool is_within_noise(const struct diff *diff, const struct amounts *amounts, size_t tests) {
   double counts[SIDES];
   double rates[SIDES];
   for (int side = 0; side < SIDES; side++) {
     const double value = fabs((double)amounts->values[side]);
     const double samples = (double)amounts->samples[side];
     /* Some functions get heavier samples: those in the kernel, for one. */
-    rates[side] = 1 / fmax(comparison->sample_weights[side], samples > 0 ? value / samples : 0);
+    rates[side] = 1 / fmax(diff->sample_weights[side], samples > 0 ? value / samples : 0);
     counts[side] = value * rates[side];
   }
   const double common_value = (counts[OLD] + counts[NEW]) / (rates[OLD] + rates[NEW]);
@@ -94,13 +86,12 @@ static bool is_within_noise(const struct comparison *comparison, const struct am
   return surprise <= log(2 * (double)tests / FALSE_ALARM_CHANCE);
 }
 
-static struct diff_row row_of(const struct comparison *comparison, const struct diff *diff,
-                              const struct amounts *amounts, const char *name, size_t tests) {
+static struct diff_row row_of(const struct diff *diff, const struct amounts *amounts,
+                              const char *name, size_t tests) {
   return (struct diff_row){.name = name,
                            .old = amounts->values[OLD],
                            .new = amounts->values[NEW],
-                           .is_noise =
-                               diff->knows_noise &&is_within_noise(comparison, amounts, tests),
+                           .is_noise = diff->knows_noise &&is_within_noise(diff, amounts, tests),
                            .is_new = !amounts->is_in[OLD]};
 }
 
@@ -129,33 +120,34 @@ static bool fill_rows(const struct comparison *comparison, struct diff *diff) {
   size_t tests = 0;
   for (size_t i = 0; i < comparison->by_name.count; i++)
     tests += has_value(&comparison->by_name.items[i]);
-  diff->knows_noise = comparison->sample_weights[OLD] > 0 && comparison->sample_weights[NEW] > 0;
-  diff->total = row_of(comparison, diff, &comparison->total, "[total]", 1);
+  diff->knows_noise = diff->sample_weights[OLD] > 0 && diff->sample_weights[NEW] > 0;
+  diff->total = row_of(diff, &comparison->total, "[total]", 1);
   for (string_id id = 0; id < comparison->by_name.count; id++) {
     const struct amounts *amounts = &comparison->by_name.items[id];
     if (has_value(amounts) &&
-        !ARRAY_PUSH(&diff->rows,
-                    row_of(comparison, diff, amounts, profile_string(diff->names, id), tests)))
+        !ARRAY_PUSH(&diff->rows, row_of(diff, amounts, profile_string(diff->names, id), tests)))
       return false;
   }
   array_sort(diff->rows.items, diff->rows.count, sizeof(struct diff_row), compare_rows, NULL);
   return true;
 }
 
-int diff_build(const struct profile *old, const struct profile *new, enum table_order measure,
+int diff_build(struct diff_side old, struct diff_side new, enum table_order measure,
                struct diff *diff, struct error *error) {
-  const struct value_type type = new->types[new->default_type];
-  *diff = (struct diff){.type = profile_string(new, type.type),
-                        .unit = profile_string(new, type.unit),
+  const struct value_type type = new.profile->types[new.profile->default_type];
+  *diff = (struct diff){.old = old,
+                        .new = new,
+                        .type = profile_string(new.profile, type.type),
+                        .unit = profile_string(new.profile, type.unit),
                         .names = profile_create()};
-  if (find_type(old, diff->type, diff->unit) < 0)
+  if (profile_find_type(old.profile, diff->type, diff->unit) < 0)
     return error_set(error, EINVAL,
                      "the old profile has no sample type %s/%s: choose one that both have with "
                      "--type",
                      diff->type, diff->unit);
   struct comparison comparison = {.total.is_in = {true, true}};
-  const bool ok = diff->names != NULL && add_profile(&comparison, diff, old, measure, OLD) == 0 &&
-                  add_profile(&comparison, diff, new, measure, NEW) == 0 &&
+  const bool ok = diff->names != NULL && add_profile(&comparison, diff, &old, measure, OLD) == 0 &&
+                  add_profile(&comparison, diff, &new, measure, NEW) == 0 &&
                   fill_rows(&comparison, diff);
   memory_free(comparison.by_name.items);
   return ok ? 0 : error_no_memory(error);
@@ -210,11 +202,35 @@ static void render_row(const struct diff *diff, const struct diff_row *row, bool
   buffer_puts(out, is_coloured ? "\033[0m\n" : "\n");
 }
 
+static void render_not_sampled(const char *side, const struct profile *profile,
+                               struct buffer *out) {
+  for (size_t i = 0; i < profile->comments.count; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!quality_is_not_sampled(comment))
+      continue;
+    buffer_printf(out, "%s: ", side);
+    utf8_append_harmless(out, comment);
+    buffer_putc(out, '\n');
+  }
+}
+
+static void render_heading(const struct diff *diff, struct buffer *out) {
+  utf8_append_harmless(out, diff->type);
+  buffer_puts(out, diff->knows_noise ? ": ~ marks a change within sampling noise\n"
+                                     : ": without sample counts, noise cannot be marked\n");
+  render_not_sampled("old", diff->old.profile, out);
+  render_not_sampled("new", diff->new.profile, out);
+  if (diff->old.sample_weight > 1 || diff->new.sample_weight > 1)
+    buffer_printf(out,
+                  "The values are weights: one sample is taken to weigh %.0f in old and %.0f in "
+                  "new (--sample-weight)\n",
+                  diff->sample_weights[OLD], diff->sample_weights[NEW]);
+  buffer_putc(out, '\n');
+}
+
 void diff_render(const struct diff *diff, size_t limit, bool has_colour, struct buffer *out) {
   const size_t shown = limit == 0 || limit > diff->rows.count ? diff->rows.count : limit;
-  utf8_append_harmless(out, diff->type);
-  buffer_puts(out, diff->knows_noise ? ": ~ marks a change within sampling noise\n\n"
-                                     : ": without sample counts, noise cannot be marked\n\n");
+  render_heading(diff, out);
   buffer_printf(out, "%12s%12s%12s%10s   function\n", "old", "new", "change", "");
   render_row(diff, &diff->total, has_colour, out);
   for (size_t i = 0; i < shown; i++)

@@ -13,7 +13,14 @@ struct diff_row {
   bool is_new; /* in no stack of the old profile */
 };
 
+struct diff_side {
+  struct profile *profile; /* only read; it must outlive the diff */
+  int64_t sample_weight;   /* the value of one sample, or 0 to go by what the profile states */
+};
+
 struct diff {
+  struct diff_side old, new;
+  double sample_weights[2];    /* the mean value of a sample, old and new; 0 if unknown */
   ARRAY(struct diff_row) rows; /* real changes first, then by the falling size of the change */
   struct diff_row total;
   const char *type, *unit; /* the new profile's strings */
@@ -23,7 +30,7 @@ struct diff {
 
 /* Compares the new profile's default sample type, by self or by cumulative value. Fails with
  * -ENOMEM, or -EINVAL if the old one lacks that type. Free `diff` either way. */
-int diff_build(const struct profile *old, const struct profile *new, enum table_order measure,
+int diff_build(struct diff_side old, struct diff_side new, enum table_order measure,
                struct diff *diff, struct error *error);
 void diff_free(struct diff *diff);
 

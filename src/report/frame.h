@@ -1,4 +1,4 @@
-/* What reports share in reading a profile: the name of a frame, and sums that cannot overflow. */
+/* The name under which reports show a frame. */
 #ifndef CPUPROF_REPORT_FRAME_H
 #define CPUPROF_REPORT_FRAME_H
 
@@ -20,10 +20,5 @@ static inline const char *frame_function_name(const struct profile *profile,
 
 /* The path of the location's module, or "". */
 const char *frame_module(const struct profile *profile, const struct location *location);
-
-static inline void add_saturating(int64_t *sum, int64_t value) {
-  if (__builtin_add_overflow(*sum, value, sum))
-    *sum = value < 0 ? INT64_MIN : INT64_MAX;
-}
 
 #endif

@@ -151,7 +151,49 @@ pprof_opens_what_convert_writes() {
   expect_match '137.61ms .* stir' top
 }
 
-run_tests top_counts_recursion_once files_and_standard_input_merge \
+# A stand-in for three processes leaves its files where record's library would.
+reasons_for_missing_samples_reach_every_report() {
+  python3 - "$CPU" <<'END'
+import gzip, sys
+profile = gzip.open(sys.argv[1]).read()
+def varint(at):
+    value = shift = 0
+    while True:
+        value |= (profile[at] & 127) << shift
+        at, shift = at + 1, shift + 7
+        if profile[at - 1] < 128:
+            return value, at
+at = strings = 0
+while at < len(profile):
+    key, at = varint(at)
+    value, at = varint(at)
+    at += value if key & 7 == 2 else 0
+    strings += key >> 3 == 6
+for pid, thread in enumerate(["worker", "worker", "other"]):
+    text = b'not sampled: thread "%s": it blocks SIGPROF' % thread.encode()
+    comment = bytes([0x32, len(text)]) + text + bytes([0x68, strings & 127 | 128, strings >> 7])
+    open("cpu-%d.pb.gz" % (pid + 1), "wb").write(gzip.compress(profile + comment))
+END
+  # shellcheck disable=SC2016
+  timeout 60 cpuprof record -o all.prof sh -c 'cp cpu-*.pb.gz "${CPUPROFILE_CPU%/*}"' 2>summary
+  cpuprof top all.prof >top
+  cpuprof tree all.prof >tree
+  cpuprof list stir all.prof >list
+  cpuprof diff "$CPU" all.prof >difference
+  cpuprof flame all.prof -o all.svg
+  cpuprof flame all.prof -o all.html
+  local report thread
+  for report in summary top tree list difference all.svg all.html; do
+    for thread in worker other; do
+      [[ $(grep -oE "not sampled: thread [^ ]*${thread}[^ ]*: it blocks" $report | wc -l) == 1 ]] ||
+        fail "$report does not name $thread once"
+    done
+  done
+  [[ $(grep -c '^samples: ' top) == 1 ]] || fail "the qualities are not summed: $(cat top)"
+}
+
+run_tests reasons_for_missing_samples_reach_every_report \
+  top_counts_recursion_once files_and_standard_input_merge \
   unlike_profiles_use_the_types_they_share a_type_is_chosen_by_name filters_keep_whole_stacks \
   threads_and_labels_filter the_tree_goes_both_ways names_stay_text \
   colour_and_progress_need_a_terminal a_closed_pipe_is_quiet_and_a_full_disk_fails \

@@ -1,6 +1,7 @@
 /* Reads any bytes as a request's target, a list of addresses, its headers and a server's address.
  * No socket is made.
  *
+ * Sources: src/base/array.c src/base/buffer.c src/base/utf8.c
  * Sources: src/base/hash.c src/base/lock.c src/base/memory.c
  * Sources: src/base/error.c src/base/file.c src/entry/http/access.c src/entry/http/request.c */
 #include "entry/http/access.h"

@@ -30,29 +30,15 @@ static struct profile *load(DIR *folder, const char *file) {
   return NULL;
 }
 
-static int64_t total_of(const struct profile *profile, uint32_t type) {
-  int64_t total = 0;
-  for (size_t i = 0; i < profile->samples.count; i++)
-    add_saturating(&total, profile_values(profile, i)[type]);
-  return total;
-}
-
-/* Its index, or -1. */
-static int type_find(const struct profile *profile, const char *name) {
-  for (uint32_t i = 0; name != NULL && i < profile->type_count; i++)
-    if (strcmp(profile_string(profile, profile->types[i].type), name) == 0)
-      return (int)i;
-  return -1;
-}
-
 static uint32_t type_shown(const struct harvest *harvest, const struct profile *profile) {
-  const int type = type_find(profile, harvest->type);
+  const int type =
+      harvest->type != NULL ? profile_find_type(profile, harvest->type, NULL) : -ENOENT;
   return type >= 0 ? (uint32_t)type : profile->default_type;
 }
 
 int64_t harvest_total(const struct harvest *harvest, const char *type) {
-  const int index = type_find(harvest->profile, type);
-  return index >= 0 ? total_of(harvest->profile, (uint32_t)index) : 0;
+  const int index = profile_find_type(harvest->profile, type, NULL);
+  return index >= 0 ? profile_total(harvest->profile, (uint32_t)index) : 0;
 }
 
 static const char *program_of(const struct profile *profile) {
@@ -80,7 +66,7 @@ static bool list_processes(struct harvest *harvest, DIR *folder, const char *kin
       continue;
     (void)snprintf(process.name, sizeof process.name, "%s", program_of(profile));
     process.pid = strtol(process.file + length + 1, NULL, 10);
-    process.weight = total_of(profile, type_shown(harvest, profile));
+    process.weight = profile_total(profile, type_shown(harvest, profile));
     profile_free(profile);
     if (!ARRAY_PUSH(&harvest->processes, process))
       return false;
@@ -90,30 +76,14 @@ static bool list_processes(struct harvest *harvest, DIR *folder, const char *kin
   return true;
 }
 
-static void add_quality(struct quality *sum, const struct profile *profile) {
-  struct quality part = quality_read(profile);
-  if (part.clock[0] == '\0') { /* a checkpoint, which has only its samples */
-    part.samples = total_of(profile, 0);
-    part.covered_ns = part.counted_ns = total_of(profile, profile->default_type);
-  } else if (sum->clock[0] == '\0') {
-    memcpy(sum->clock, part.clock, sizeof sum->clock);
-    sum->asked_hz = part.asked_hz;
+/* A process that was killed left a checkpoint, which states no quality. Its samples stand in. */
+static struct quality quality_of(const struct profile *profile) {
+  struct quality quality = quality_read(profile);
+  if (quality.clock[0] == '\0') {
+    quality.samples = profile_total(profile, 0);
+    quality.covered_ns = quality.counted_ns = profile_total(profile, profile->default_type);
   }
-  add_saturating(&sum->samples, part.samples);
-  add_saturating(&sum->lost, part.lost);
-  add_saturating(&sum->truncated, part.truncated);
-  add_saturating(&sum->covered_ns, part.covered_ns);
-  add_saturating(&sum->counted_ns, part.counted_ns);
-  add_saturating(&sum->profiler_ns, part.profiler_ns);
-}
-
-/* This spoils the index of comments, so the profile is only to be read afterwards. */
-static void drop_quality(struct profile *profile) {
-  size_t kept = 0;
-  for (size_t i = 0; i < profile->comments.count; i++)
-    if (!quality_is_comment(profile_string(profile, profile->comments.items[i])))
-      profile->comments.items[kept++] = profile->comments.items[i];
-  profile->comments.count = kept;
+  return quality;
 }
 
 static int merge_process(struct harvest *harvest, DIR *folder, const struct process *process,
@@ -125,8 +95,8 @@ static int merge_process(struct harvest *harvest, DIR *folder, const struct proc
   (void)snprintf(pid, sizeof pid, "%ld", process->pid);
   const struct merge_label labels[] = {{"process", process->name, 0}, {"pid", pid, 0}};
   const struct merge_options options = {.labels = labels, .label_count = COUNT_OF(labels)};
-  add_quality(&harvest->quality, part);
-  drop_quality(part);
+  const struct quality quality = quality_of(part);
+  quality_add(&harvest->quality, &quality);
   if (harvest->profile == NULL)
     harvest->profile = profile_create();
   const int result = harvest->profile != NULL
@@ -147,12 +117,8 @@ int harvest_gather(struct harvest *harvest, const char *folder, const char *kind
   closedir(listing);
   if (harvest->profile != NULL)
     harvest->profile->default_type = type_shown(harvest, harvest->profile);
-
-  struct quality *quality = &harvest->quality;
-  if (quality->counted_ns > 0)
-    quality->achieved_hz =
-        (int64_t)((double)quality->samples * 1e9 / (double)quality->counted_ns + 0.5);
-  if (result >= 0 && quality->clock[0] != '\0' && quality_write(harvest->profile, quality) < 0)
+  if (result >= 0 && harvest->quality.clock[0] != '\0' &&
+      quality_replace(harvest->profile, &harvest->quality) < 0)
     result = error_no_memory(error);
   return result;
 }

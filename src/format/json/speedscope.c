@@ -209,6 +209,15 @@ static int read_frames(struct speedscope *file, const json_t *frames) {
   return 0;
 }
 
+/* Our own writer adds this key. */
+static void read_sample_weight(struct profile *profile, const json_t *document) {
+  int64_t weight;
+  if (document_integer(json_object_get(document, "sampleWeight"), &weight) && weight > 0) {
+    profile->period_type = profile->types[profile->default_type];
+    profile->period = weight;
+  }
+}
+
 int speedscope_read(struct reader *reader, const json_t *document) {
   const json_t *profiles = json_object_get(document, "profiles");
   if (json_array_size(profiles) == 0)
@@ -219,6 +228,8 @@ int speedscope_read(struct reader *reader, const json_t *document) {
   for (; result == 0 && file.index < json_array_size(profiles); file.index++)
     result =
         read_profile(&file, json_array_get(profiles, file.index), json_array_size(profiles) == 1);
+  if (result == 0)
+    read_sample_weight(reader->profile, document);
   memory_free(file.frames.items);
   memory_free(file.open.items);
   return result;

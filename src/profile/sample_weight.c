@@ -1,0 +1,76 @@
+#include "profile/sample_weight.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* Read these as nanoseconds. They suit a heap's bytes too, which are sampled every 512 KiB. */
+enum {
+  LEAST_TOTAL = 20000000,
+  LEAST_WEIGHT = 100000,   /* a sample weighs 250,000 at the highest rate, give or take */
+  MOST_WEIGHT = 12500000,  /* and 10,000,000 at the default rate */
+  TICK_WEIGHT = 4000000,   /* between the library's default and that of cpuprof record */
+  LEAST_RARE_WEIGHT = 1000 /* even a part of a sample weighs this much */
+};
+
+/* A file is taken to hold at least this many samples, so that a doubling always shows. */
+enum { LEAST_SAMPLES = 40 };
+
+double sample_weight_stated(const struct profile *profile, uint32_t type) {
+  const int count_type = profile_find_type(profile, "samples", "count");
+  const int64_t count = count_type >= 0 ? profile_total(profile, (uint32_t)count_type) : 0;
+  if (count > 0)
+    return (double)profile_total(profile, type) / (double)count;
+  return profile->period_type.unit == profile->types[type].unit ? (double)profile->period : 0;
+}
+
+/* Such a stack holds what is left over, which may be any amount. */
+static bool is_gap(const struct profile *profile, size_t sample) {
+  if (profile->samples.items[sample].depth == 0)
+    return false;
+  const struct location *leaf = &profile->locations.items[profile_frames(profile, sample)[0]];
+  if (leaf->line_count == 0)
+    return false;
+  const uint32_t function = profile->lines.items[leaf->first_line].function;
+  const char *name = profile_string(profile, profile->functions.items[function].name);
+  return strcmp(name, PROFILE_FRAME_UNSAMPLED) == 0 || strcmp(name, PROFILE_FRAME_LOST) == 0;
+}
+
+static int compare_values(const void *a, const void *b, void *unused) {
+  (void)unused;
+  const int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+  return (x > y) - (x < y);
+}
+
+/* `values` rise. The rarest stacks of a real profile were sampled once, so they show the weight.
+ * The value a tenth of the way up stands for them, as the very lightest may be parts of samples. */
+static int64_t weight_of_rare_stacks(const int64_t *values, size_t count) {
+  if (count == 0 || values[count / 10] < LEAST_RARE_WEIGHT || values[count / 2] < LEAST_WEIGHT)
+    return 0;
+  size_t first = 0;
+  while (values[first] < LEAST_WEIGHT)
+    first++;
+  const int64_t rare = values[first + (count - first) / 10];
+  return rare <= MOST_WEIGHT ? rare : TICK_WEIGHT;
+}
+
+int64_t sample_weight_estimate(const struct profile *profile) {
+  const uint32_t type = profile->default_type;
+  const int64_t total = profile_total(profile, type);
+  if (profile_find_type(profile, "samples", "count") != (int)type || profile->period != 0 ||
+      total < LEAST_TOTAL)
+    return 0;
+  int64_t *values = memory_alloc(profile->samples.count * sizeof *values);
+  if (values == NULL)
+    return -ENOMEM;
+  size_t count = 0;
+  for (size_t i = 0; i < profile->samples.count; i++)
+    if (profile_values(profile, i)[type] > 0 && !is_gap(profile, i))
+      values[count++] = profile_values(profile, i)[type];
+  array_sort(values, count, sizeof *values, compare_values, NULL);
+  const int64_t weight = weight_of_rare_stacks(values, count);
+  memory_free(values);
+  return MIN(weight, total / LEAST_SAMPLES);
+}
