@@ -105,7 +105,8 @@ static size_t items_partition(const struct order *order, char *items, size_t cou
   }
 }
 
-/* Quicksort until `splits_left` shows that the pivots are bad, which also bounds the recursion. */
+/* Sorts by quicksort, and changes method once `splits_left` runs out, which shows that the pivots
+ * are bad. That also bounds the recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void intro_sort(const struct order *order, char *items, size_t count, int splits_left) {
   while (count > INSERTION_SORT_MAX) {

@@ -1,4 +1,5 @@
-/* A growable run of bytes. A failed allocation sticks, so a writer checks once, at its end. */
+/* A growable run of bytes. After a failed allocation `failed` stays set, so a writer need check
+ * only once, at its end. */
 #ifndef CPUPROF_BASE_BUFFER_H
 #define CPUPROF_BASE_BUFFER_H
 

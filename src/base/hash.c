@@ -12,7 +12,7 @@ static uint64_t word_load(const uint8_t *bytes, size_t size) {
   return word;
 }
 
-/* Two lanes, so that one multiplication need not wait for the other. */
+/* Hashes in two independent lanes, so that one multiplication need not wait for the other. */
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed) {
   const uint8_t *at = bytes;
   uint64_t even = hash_word(seed), odd = hash_word(~(uint64_t)size);

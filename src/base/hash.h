@@ -15,7 +15,7 @@ static inline uint64_t hash_word(uint64_t word) {
 
 struct hash_slot {
   uint32_t hash;
-  uint32_t item_plus_one; /* 0 marks an empty slot */
+  uint32_t item_plus_one; /* 0 in an empty slot */
 };
 
 /* Zero is empty. Open addressing; items cannot be removed. */

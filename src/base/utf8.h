@@ -1,4 +1,5 @@
-/* Names come from binaries and threads as any bytes, and some readers refuse all but UTF-8. */
+/* Checks and cleans text. Names come from binaries and threads as any bytes, while some readers
+ * refuse all but UTF-8, and terminals obey control characters. */
 #ifndef CPUPROF_BASE_UTF8_H
 #define CPUPROF_BASE_UTF8_H
 

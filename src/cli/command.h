@@ -10,7 +10,7 @@
 
 enum { STATUS_OK = 0, STATUS_FAILURE = 1, STATUS_USAGE = 2 };
 
-/* A list of these ends with a zeroed one. */
+/* An option of a command. An array of options ends with a zeroed one. */
 struct command_option {
   const char *name;       /* without the dashes */
   char letter;            /* or 0 */
@@ -59,7 +59,7 @@ int command_help(const struct command *command);
 /* The last value given for the option with this long name ("" for a flag), or NULL. */
 const char *option_value(const struct arguments *arguments, const char *name);
 
-/* Each value in turn, then NULL. *cursor starts at 0. */
+/* Returns each value of a repeated option in turn, then NULL. *cursor starts at 0. */
 const char *option_next(const struct arguments *arguments, const char *name, size_t *cursor);
 
 /* These leave *value alone if the option is absent, and return STATUS_OK or, with a message,
@@ -82,9 +82,9 @@ int command_print(struct buffer *text);
 /* Whether `fd` is a terminal that takes colour, and NO_COLOR is not set. See report/text.h. */
 bool terminal_has_colour(int fd);
 
-/* Says what is going on. If stderr is a terminal and the work lasts, a line there shows the text
- * and the seconds so far, until progress_end, a message or command_print. It uses SIGALRM
- * meanwhile, so end it before a fork. */
+/* Shows what the command is doing. If stderr is a terminal and the work takes a while, a line there
+ * shows the text and the seconds so far, until progress_end, a message or command_print. The line
+ * is drawn on SIGALRM, so end it before a fork. */
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void progress_end(void);
 

@@ -56,7 +56,8 @@ static int open_perf(void) {
   return fd >= 0 && mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) != MAP_FAILED ? 0 : errno;
 }
 
-/* In a child, as a seccomp filter may kill whoever asks. Returns why it failed, or NULL. */
+/* Tries to open the perf clock, in a child process because a seccomp filter may kill the caller.
+ * Returns why it failed, or NULL. */
 static const char *try_perf(void) {
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   const pid_t child = fork();
@@ -108,7 +109,7 @@ static void check_limit(struct buffer *out, const char *topic, int resource, con
                 (unsigned long long)limit.rlim_cur);
 }
 
-/* Returns whether it was found. */
+/* Reports where one of our files is. Returns whether it was found. */
 static bool check_file(struct buffer *out, const char *topic, const char *name,
                        int (*find)(const char *, char *, struct error *), const char *if_found,
                        const char *if_missing) {

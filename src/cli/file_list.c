@@ -16,7 +16,7 @@ static bool is_in_range(const struct window_choice *choice, const struct window_
   return end_ms(name) >= choice->since_ns / NS_PER_MS && name->start_ns < choice->until_ns;
 }
 
-/* KIND_COUNT if no kind has the type. */
+/* The kind of window that has this sample type, or KIND_COUNT if none has. */
 static enum kind kind_of_type(const char *type, const bool has_kind[KIND_COUNT]) {
   static const struct {
     const char *prefix;
@@ -115,7 +115,8 @@ static int compare_in_process(const void *a, const void *b, void *unused) {
   return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
 }
 
-/* A process that ended counts if it lived into the newest window. Another counts unless its next
+/* Whether the process whose latest window is `name` was alive during the newest window of all. One
+ * that wrote its last window was alive if the two overlap. Any other was alive unless its next
  * window is overdue, as when it was killed. */
 static bool was_alive(const struct window_name *name, const struct window_name *newest) {
   if (name == newest)
@@ -124,7 +125,8 @@ static bool was_alive(const struct window_name *name, const struct window_name *
                        : end_ms(name) + name->length_ms * 3 / 2 >= end_ms(newest);
 }
 
-/* Memory in use adds up over processes, but not over time. */
+/* Sets is_past on each heap window but the latest of each live process. Memory in use adds up over
+ * processes, but not over time. */
 static int find_past_heaps(struct file_list *list) {
   struct input_file **heaps =
       (struct input_file **)memory_alloc(list->files.count * sizeof(struct input_file *));

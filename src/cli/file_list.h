@@ -11,7 +11,7 @@ struct input_file {
   const char *path;
   bool is_window; /* then it has a `name` */
   bool is_listed; /* it was found in a folder, where retention may delete it at any time */
-  bool is_past;   /* its in-use values are not those at the end of the time that is read */
+  bool is_past;   /* its in-use values are out of date, and are not counted */
   struct window_name name;
 };
 
@@ -34,8 +34,8 @@ int window_choice_read(const struct arguments *arguments, struct window_choice *
 /* Whether the window overlaps the range of time, and has the type if one was asked for. */
 bool window_choice_includes(const struct window_choice *choice, const struct window_name *name);
 
-/* Obeys --type, --since and --until. Returns an exit status; with STATUS_OK there is a file. Free
- * *out in any case. */
+/* Lists the files that the operands, --type, --since and --until choose. Returns an exit status;
+ * with STATUS_OK the list has at least one file. Free *out in any case. */
 int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,
                    struct file_list *out);
 void file_list_free(struct file_list *list);

@@ -29,14 +29,14 @@ void pattern_free(struct pattern *pattern) {
     regfree(&pattern->expression);
 }
 
-static bool mark_locations(const struct profile *profile, const struct pattern *pattern,
-                           bool *marks) {
+static bool match_locations(const struct profile *profile, const struct pattern *pattern,
+                            bool *matched) {
   struct buffer text = {0};
   for (size_t i = 0; i < profile->locations.count; i++) {
     const struct location *location = &profile->locations.items[i];
-    for (uint32_t line = 0; !marks[i] && (line == 0 || line < location->line_count); line++) {
+    for (uint32_t line = 0; !matched[i] && (line == 0 || line < location->line_count); line++) {
       const char *name = frame_name(profile, location, line, &text);
-      marks[i] = name != NULL && pattern_matches(pattern, name);
+      matched[i] = name != NULL && pattern_matches(pattern, name);
     }
   }
   const bool ok = !text.failed;
@@ -44,27 +44,28 @@ static bool mark_locations(const struct profile *profile, const struct pattern *
   return ok;
 }
 
-/* A stack passes if whether any of the option's patterns is in it equals `keeps_matches`. */
+/* Drops from `wanted` the stacks that match none of the option's patterns if `keeps_matches`, and
+ * otherwise those that match any. */
 static bool filter_stacks(const struct arguments *arguments, const char *option, bool keeps_matches,
                           const struct profile *profile, bool *wanted) {
   if (option_value(arguments, option) == NULL)
     return true;
-  bool *marks = memory_alloc(profile->locations.count + 1);
-  bool ok = marks != NULL;
+  bool *matched = memory_alloc(profile->locations.count + 1);
+  bool ok = matched != NULL;
   size_t cursor = 0;
   for (const char *text; ok && (text = option_next(arguments, option, &cursor)) != NULL;) {
     struct pattern pattern;
     pattern_compile(&pattern, text);
-    ok = mark_locations(profile, &pattern, marks);
+    ok = match_locations(profile, &pattern, matched);
     pattern_free(&pattern);
   }
   for (size_t i = 0; ok && i < profile->samples.count; i++) {
     bool matches = false;
     for (uint32_t frame = 0; !matches && frame < profile->samples.items[i].depth; frame++)
-      matches = marks[profile_frames(profile, i)[frame]];
+      matches = matched[profile_frames(profile, i)[frame]];
     wanted[i] &= matches == keeps_matches;
   }
-  memory_free(marks);
+  memory_free(matched);
   return ok;
 }
 
@@ -72,8 +73,8 @@ static bool filter_threads(const struct arguments *arguments, const struct profi
                            bool *wanted) {
   if (option_value(arguments, "thread") == NULL)
     return true;
-  bool *marks = memory_alloc(profile->label_sets.count);
-  if (marks == NULL)
+  bool *matched = memory_alloc(profile->label_sets.count);
+  if (matched == NULL)
     return false;
   size_t cursor = 0;
   for (const char *text; (text = option_next(arguments, "thread", &cursor)) != NULL;) {
@@ -81,13 +82,13 @@ static bool filter_threads(const struct arguments *arguments, const struct profi
     pattern_compile(&pattern, text);
     for (uint32_t i = 0; i < profile->label_sets.count; i++) {
       const char *name = profile_label_text(profile, i, PROFILE_LABEL_THREAD);
-      marks[i] |= name != NULL && pattern_matches(&pattern, name);
+      matched[i] |= name != NULL && pattern_matches(&pattern, name);
     }
     pattern_free(&pattern);
   }
   for (size_t i = 0; i < profile->samples.count; i++)
-    wanted[i] &= marks[profile->samples.items[i].label_set];
-  memory_free(marks);
+    wanted[i] &= matched[profile->samples.items[i].label_set];
+  memory_free(matched);
   return true;
 }
 
@@ -105,7 +106,8 @@ static bool label_meets(const struct profile *profile, const struct label *label
   return strcmp(demand + length + 1, number) == 0;
 }
 
-/* Demands on one key are alternatives. */
+/* Whether a set of labels meets any --label with the same key as `demand`. Such options are
+ * alternatives. */
 static bool set_meets_key(const struct arguments *arguments, const struct profile *profile,
                           struct label_set set, const char *demand) {
   const size_t length = strcspn(demand, "=");

@@ -20,7 +20,8 @@ void pattern_compile(struct pattern *pattern, const char *text);
 bool pattern_matches(const struct pattern *pattern, const char *name);
 void pattern_free(struct pattern *pattern);
 
-/* May replace *profile, and then says in a comment how much was kept. Returns an exit status. */
+/* Applies the filters, if there are any: replaces *profile with the samples that pass, and adds a
+ * comment that says how much was kept. Returns an exit status. */
 int filter_apply(const struct arguments *arguments, struct profile **profile);
 
 #endif

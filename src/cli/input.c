@@ -86,7 +86,7 @@ static int load_all(const struct input_file *files, size_t count, struct profile
   return status;
 }
 
-/* `name` may end in "/unit", as the types are listed. */
+/* Makes the type `name` the default. The name may end in "/unit", as in the list of types. */
 static int type_choose(struct profile *profile, const char *name) {
   if (profile->type_count == 0)
     return command_fail("the profile has no sample types");

@@ -21,7 +21,8 @@ static void append_way_to_libdir(struct buffer *path) {
   buffer_puts(path, libdir + shared);
 }
 
-/* Only the folder is resolved, so that the library keeps its name. Empties `folder`. */
+/* Whether `folder` holds the library. Links are resolved only in the folder's path, so that the
+ * library keeps its name. Empties `folder`. */
 static bool is_in_folder(struct buffer *folder, const char *name, char path[PATH_MAX]) {
   char resolved[PATH_MAX];
   buffer_putc(folder, '\0');

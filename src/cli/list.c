@@ -16,15 +16,15 @@
 
 enum { CONTEXT_LINES = 3, SOURCE_MAX_MB = 64, TAB_COLUMNS = 4 };
 
-/* Reads forwards only. */
-struct source {
+/* A file of source code, which is read forwards only. */
+struct source_code {
   FILE *file; /* NULL if it was not found */
   char *text;
   size_t capacity;
   uint64_t line; /* the one in `text` */
 };
 
-/* The path comes from a profile, so it may be that of a device or a pipe. */
+/* Opens only a regular file. The path comes from a profile, so it may name a device or a pipe. */
 static FILE *open_regular(const char *path) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
@@ -48,7 +48,7 @@ static FILE *source_find(const struct arguments *arguments, const char *path) {
   return open_regular(path);
 }
 
-static bool source_seek(struct source *source, uint64_t line) {
+static bool source_seek(struct source_code *source, uint64_t line) {
   while (source->file != NULL && source->line < line &&
          getline(&source->text, &source->capacity, source->file) >= 0)
     source->line++;
@@ -65,7 +65,7 @@ static void write_code(char *text, struct buffer *out) {
 }
 
 /* Writes the lines that cost nothing, from `first` to before `end`, if the source has them. */
-static void write_context(struct source *source, uint64_t first, uint64_t end,
+static void write_context(struct source_code *source, uint64_t first, uint64_t end,
                           const struct render_style *style, struct buffer *out) {
   for (uint64_t line = first; line < end && source_seek(source, line); line++) {
     render_values(style, 0, 0, true, out);
@@ -75,7 +75,7 @@ static void write_context(struct source *source, uint64_t first, uint64_t end,
   }
 }
 
-static void write_lines(struct source *source, const struct listing_row *rows, size_t count,
+static void write_lines(struct source_code *source, const struct listing_row *rows, size_t count,
                         const struct render_style *style, struct buffer *out) {
   uint64_t next = 1; /* the first line not yet shown */
   for (size_t i = 0; i < count; i++) {
@@ -108,7 +108,7 @@ static void write_lines(struct source *source, const struct listing_row *rows, s
 static void write_function(const struct arguments *arguments, const struct listing_row *rows,
                            size_t count, const struct render_style *style, struct buffer *out) {
   const bool has_file = rows->file[0] != '\0';
-  struct source source = {.file = has_file ? source_find(arguments, rows->file) : NULL};
+  struct source_code source = {.file = has_file ? source_find(arguments, rows->file) : NULL};
   render_values(style, rows->self, rows->cumulative, false, out);
   text_style(out, style->colour, TEXT_BOLD);
   utf8_append_harmless(out, rows->name);
@@ -141,7 +141,7 @@ static int print_listing(const struct arguments *arguments, const struct profile
   return command_print(&text);
 }
 
-/* A whole name chooses that function alone. */
+/* Chooses the function with exactly this name, or else all that match it as a pattern. */
 static void functions_choose(const struct profile *profile, const char *text, bool *chosen) {
   bool is_whole_name = false;
   for (size_t i = 0; i < profile->functions.count; i++) {

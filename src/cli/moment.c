@@ -55,7 +55,7 @@ static bool parse_calendar_as(const char *text, const char *format, double *seco
   const long offset_s = parts.tm_gmtoff;
   parts.tm_isdst = -1;
   *seconds = (double)(has_zone ? timegm(&parts) - offset_s : mktime(&parts));
-  return parts.tm_mday == day; /* 30 February has moved */
+  return parts.tm_mday == day; /* mktime turns 30 February into March */
 }
 
 static bool parse_calendar(const char *text, double *seconds) {

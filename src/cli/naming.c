@@ -65,8 +65,8 @@ static int paths_join(const struct arguments *arguments, const char *option, str
   return STATUS_OK;
 }
 
-/* Without a build id only the file name can tie a binary to a module. One that is named like none
- * of them is taken for the main program. */
+/* Makes `binary` the profile's main program if its file name is that of no module. Without a build
+ * id, only the file name can tie a binary to a module. */
 static bool program_adopt(struct profile *profile, const char *binary) {
   if (binary == NULL || profile->mappings.count == 0 || profile->mappings.items[0].build_id != 0)
     return true;
@@ -82,7 +82,8 @@ static bool program_adopt(struct profile *profile, const char *binary) {
   return path >= 0;
 }
 
-/* An address outside every file stays an address, which says more than "[unknown]". */
+/* Names the addresses that lie in a file. Any other stays an address, which says more than
+ * "[unknown]". */
 static int symbolize(struct profile *profile, const char *debug_folders, const char *binaries) {
   const size_t count = profile->locations.count;
   bool *is_stray = memory_alloc(count + 1);

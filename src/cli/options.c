@@ -109,7 +109,7 @@ static int parse(struct arguments *arguments, int argc, char **argv) {
   return STATUS_OK;
 }
 
-/* One word can hold several letters, each an option. */
+/* An upper bound on the number of options given. One word can hold several, as in -ab. */
 static size_t options_at_most(int argc, char **argv) {
   size_t count = 1;
   for (int i = 1; i < argc; i++)

@@ -21,7 +21,7 @@ struct upload {
   long retries;
   bool dates_now;
   size_t pushed, failed, too_old;
-  bool has_given_up; /* on a server that takes nothing */
+  bool has_given_up; /* the server is unreachable, or refuses every request */
 };
 
 static int part_send(struct upload *upload, const struct part *part, struct error *error) {

@@ -60,9 +60,10 @@ static int symbols_parse(const char *path, const struct buffer *bytes,
   return STATUS_OK;
 }
 
-/* Addresses are those of the run if one lies in the location's mapping. Otherwise they are the main
- * program's at link time: a placeholder states that address, and the file offset is it under the
- * GNU linkers. */
+/* Finds the listed symbol for a location. If any listed address lies in the location's mapping, the
+ * list is taken to hold the addresses of the run. Otherwise it holds the main program's link-time
+ * addresses. A placeholder name states the location's link-time address, and under the GNU linkers
+ * the file offset equals it. */
 static const struct listed_symbol *symbol_of(const struct symbol_list *symbols,
                                              const struct profile *profile,
                                              const struct location *location,

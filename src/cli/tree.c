@@ -42,7 +42,7 @@ static bool is_shown(const struct view *view, struct visit visit) {
          (total < 0 ? -total : total) * 100 >= view->min_percent * (double)view->style.total;
 }
 
-/* Without recursion, since a stack may be 65,536 frames deep. */
+/* Writes the tree without recursion, since a stack may be 65,536 frames deep. */
 static void write_nodes(struct view *view, struct buffer *out) {
   ARRAY(struct visit) pending = {0};
   bool ok = ARRAY_PUSH(&pending, (struct visit){0, 0});

@@ -112,7 +112,8 @@ int debug_file_open(const struct debug_query *query, struct buffer *path) {
   if (stat(origin, &search.origin) != 0)
     search.origin = (struct stat){0};
 
-  /* An id from someone else's profile must not lead out of the folder. */
+  /* The build id becomes part of a path. It is checked, so that one from someone else's profile
+   * cannot lead out of the folder. */
   const char *id = query->build_id;
   if (is_given(id) && strlen(id) > 2 && id[strspn(id, "0123456789abcdef")] == '\0')
     search_folders(&search, search_by_id);

@@ -4,10 +4,11 @@
 
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, DATAREL = 0x30 };
 
-/* A search reads its last steps at once, since a read costs more than copying this many. */
+/* A search reads its last BLOCK_ENTRIES candidates at once, since another read would cost more than
+ * copying them. */
 enum { BLOCK_ENTRIES = 128, PIVOTS = 2048 };
 
-/* The one form that linkers write. */
+/* The header of .eh_frame_hdr, in the only encoding that linkers write. */
 struct table_header {
   uint8_t version, pointer_encoding, count_encoding, entry_encoding;
   uint32_t eh_frame, count;
@@ -78,9 +79,9 @@ static bool entry_find(struct function_index *index, const Elf64_Phdr *table,
   return count > 0;
 }
 
-/* A description has a length, a link, the start and the size. The start is known already, so it
- * shows how wide the last two are, and whether they are relative, with no need to follow the link.
- */
+/* Reads a function's size from its FDE, which holds a length, a link to the CIE, the start and the
+ * size. The start is known already, so it shows how wide the last two fields are and whether they
+ * are relative. The CIE need not be read. */
 static bool size_read(const struct elf_image *image, const struct elf_source *source,
                       uint64_t description, uint64_t start, uint64_t *size) {
   const uint64_t field = description + 2 * sizeof(uint32_t);

@@ -88,8 +88,9 @@ static int notes_search(struct elf_image *image, const struct elf_source *source
   return 0;
 }
 
-/* Segments come first, so as to find the same id as a reader of the loaded module. A debug file may
- * have none, or those of the file that it was cut from. */
+/* Looks for the build id in the segments and then in the sections. Segments come first, so as to
+ * find the same id as a reader of the loaded module. A debug file may have no segments, or those of
+ * the file that it was cut from. */
 static int build_id_load(struct elf_image *image, const struct elf_source *source) {
   int status = 0;
   for (size_t i = 0; i < image->segment_count && status == 0 && image->build_id[0] == '\0'; i++) {

@@ -60,7 +60,8 @@ int mini_debug_load(struct mini_debug *mini, const struct elf_image *image,
   elf_image_free(&inner);
   if (status < 0)
     mini_debug_free(mini);
-  /* It lists only some functions, so a label says nothing of the code after it. */
+  /* MiniDebugInfo lists only some functions, so a symbol without a size may not cover the code
+   * after it. */
   mini->symbols.complete = false;
   return status == -ENOMEM ? status : 0;
 }

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 bool elf_source_open(struct elf_source *source, const char *path, int flags, struct stat *status) {
-  /* Merely opening a device or a FIFO has effects. The flags cover one swapped in after stat. */
+  /* Checks the type before opening, since merely opening a device or a FIFO has effects. The flags
+   * below limit the harm if one is swapped in after stat. */
   if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
     return false;
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags);

@@ -37,7 +37,7 @@ static uint64_t symbol_room(const struct elf_image *image, const Elf64_Sym *raw)
                                                                         : 0;
 }
 
-/* The caller has reserved its place. */
+/* Adds a symbol to the index, in which the caller has reserved room. */
 static void symbol_add(struct elf_symbols *symbols, const struct elf_image *image,
                        const Elf64_Sym *raw, bool is_dynamic) {
   const unsigned type = ELF64_ST_TYPE(raw->st_info);
@@ -104,7 +104,8 @@ static void symbols_distribute(const struct elf_symbol *from, struct elf_symbol 
     to[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
 }
 
-/* By radix, because comparisons would be most of the cost of loading a large library. */
+/* Sorts by address with a radix sort. Comparisons would be most of the cost of loading a large
+ * library. */
 static bool symbols_sort(struct elf_symbols *symbols) {
   const size_t count = symbols->sorted.count;
   if (count == 0)
@@ -155,8 +156,9 @@ static size_t symbols_count_up_to(const struct elf_symbols *symbols, uint64_t ad
   return low;
 }
 
-/* The last of the innermost symbols that cover an address, or NULL. One with a size beats a label,
- * which counts only if no symbol lies between it and the address, and none beside it has a size. */
+/* Finds the innermost symbol that covers an address (the last, if there are several), or NULL. A
+ * symbol with a size is preferred to a label. A label counts only if no symbol lies between it and
+ * the address, and no symbol at its own address has a size. */
 static const struct elf_symbol *symbol_find(const struct elf_symbols *symbols, uint64_t address) {
   const size_t end = symbols_count_up_to(symbols, address);
   if (end == 0)
@@ -186,13 +188,14 @@ static int alias_read(struct elf_symbols *symbols, const struct elf_source *sour
   char *text = (char *)alias->data;
   alias->size = strcspn(text, "@");
   text[alias->size] = '\0';
-  /* Assemblers leave marks such as aarch64's $x, which name nothing. */
-  const bool is_mark = symbol->is_label && (text[0] == '$' || text[0] == '.');
-  return alias->size == 0 || is_mark ? -ENOENT : 0;
+  /* Assemblers leave labels such as aarch64's $x, which name no function. */
+  const bool is_nameless = symbol->is_label && (text[0] == '$' || text[0] == '.');
+  return alias->size == 0 || is_nameless ? -ENOENT : 0;
 }
 
-/* Lower is better known. An IFUNC's address is that of its resolver, so any other name is truer;
- * then come exported names, those with fewer underscores in front, and short ones. */
+/* Ranks one of several names for an address; the lowest rank is shown. An IFUNC's name comes last,
+ * as its address is really that of its resolver. Among the others, exported names come first, then
+ * those with fewer underscores in front, then short ones. */
 static uint64_t alias_rank(const struct elf_symbol *symbol, const struct buffer *name) {
   return (uint64_t)symbol->is_ifunc << 63 | (uint64_t)symbol->is_local << 62 |
          (uint64_t)strspn((const char *)name->data, "_") << 32 | name->size;

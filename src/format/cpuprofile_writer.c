@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* Past MAX_REPEATS samples in all, a stack gets only one. */
+/* If the profile has more than MAX_REPEATS samples, each stack is written as one sample. */
 enum { MAX_REPEATS = 1 << 22, MAX_NODES = 1 << 24, NS_PER_US = 1000, NS_PER_MS = 1000000 };
 
 /* Node 0 is the root, so 0 also ends a list of children. A node's id is its index plus one. */

@@ -8,7 +8,8 @@
 
 enum { DETECT_BYTES = 1024, BYTE_ORDER_MARK = 0xfeff, OUTPUT_STEP = 4096 };
 
-/* Logs hold bells and escape sequences, and DOS ends a text with 0x1a. */
+/* Whether a character shows that a file is not text. A bell, an escape and 0x1a do not: logs hold
+ * the first two, and DOS ends a text with the third. */
 static bool is_binary(uint32_t code) {
   return code < ' ' && (code < '\t' || code > '\r') && code != '\a' && code != 0x1a && code != 0x1b;
 }
@@ -18,7 +19,8 @@ static uint32_t unit_at(enum encoding encoding, const uint8_t *at) {
                                         : (uint32_t)at[1] << 8 | at[0];
 }
 
-/* Without a mark, half of the characters must be ASCII, and more than in the other order. */
+/* Text without a byte-order mark is UTF-16 if half of its characters are ASCII, and more of them
+ * than in the other byte order. */
 static bool is_utf16(enum encoding encoding, const uint8_t *bytes, size_t size) {
   if (size >= 2 && unit_at(encoding, bytes) == BYTE_ORDER_MARK)
     return true;

@@ -8,9 +8,9 @@
 #include <inttypes.h>
 
 struct flattening {
-  const struct profile *source;
+  const struct profile *original;
   struct reader builder;
-  ARRAY(uint32_t) frames; /* of each location of the source, innermost first */
+  ARRAY(uint32_t) frames; /* of each location of the original, innermost first */
   size_t *first_frames;   /* by location, and one more for the end */
   struct buffer name;
 };
@@ -31,21 +31,22 @@ void flatten_append_unnamed(const struct profile *profile, const struct location
 }
 
 static int add_frame(struct flattening *flattening, const struct location *location, size_t line) {
-  const struct profile *source = flattening->source;
+  const struct profile *original = flattening->original;
   struct profile *flat = flattening->builder.profile;
   struct function function = {0};
   if (line < location->line_count)
-    function = source->functions.items[source->lines.items[location->first_line + line].function];
+    function =
+        original->functions.items[original->lines.items[location->first_line + line].function];
   flattening->name.size = 0;
-  buffer_puts(&flattening->name, profile_string(source, function.name ?: function.system_name));
+  buffer_puts(&flattening->name, profile_string(original, function.name ?: function.system_name));
   if (flattening->name.size == 0)
-    flatten_append_unnamed(source, location, &flattening->name);
+    flatten_append_unnamed(original, location, &flattening->name);
   if (flattening->name.failed)
     return -ENOMEM;
   const int name =
       profile_add_text(flat, (const char *)flattening->name.data, flattening->name.size);
   const int file =
-      name < 0 ? name : profile_add_string(flat, profile_string(source, function.file));
+      name < 0 ? name : profile_add_string(flat, profile_string(original, function.file));
   if (file < 0)
     return file;
   function = (struct function){(string_id)name, 0, (string_id)file, function.start_line};
@@ -57,15 +58,15 @@ static int add_frame(struct flattening *flattening, const struct location *locat
 }
 
 static int add_tables(struct flattening *flattening) {
-  const struct profile *source = flattening->source;
+  const struct profile *original = flattening->original;
   int result = 0;
-  for (uint32_t i = 0; result >= 0 && i < source->type_count; i++)
-    result =
-        profile_add_type(flattening->builder.profile, profile_string(source, source->types[i].type),
-                         profile_string(source, source->types[i].unit));
-  flattening->builder.profile->default_type = source->default_type;
-  for (size_t i = 0; result >= 0 && i < source->locations.count; i++) {
-    const struct location *location = &source->locations.items[i];
+  for (uint32_t i = 0; result >= 0 && i < original->type_count; i++)
+    result = profile_add_type(flattening->builder.profile,
+                              profile_string(original, original->types[i].type),
+                              profile_string(original, original->types[i].unit));
+  flattening->builder.profile->default_type = original->default_type;
+  for (size_t i = 0; result >= 0 && i < original->locations.count; i++) {
+    const struct location *location = &original->locations.items[i];
     for (size_t line = 0; result >= 0 && line < (location->line_count ?: 1); line++)
       result = add_frame(flattening, location, line);
     flattening->first_frames[i + 1] = flattening->frames.count;
@@ -74,29 +75,30 @@ static int add_tables(struct flattening *flattening) {
 }
 
 static int add_sample(struct flattening *flattening, size_t index) {
-  const struct profile *source = flattening->source;
+  const struct profile *original = flattening->original;
   struct reader *builder = &flattening->builder;
-  const struct sample *sample = &source->samples.items[index];
+  const struct sample *sample = &original->samples.items[index];
   int result = 0;
   for (size_t i = 0; i < sample->depth; i++) {
-    const size_t *first = &flattening->first_frames[profile_frames(source, index)[i]];
+    const size_t *first = &flattening->first_frames[profile_frames(original, index)[i]];
     for (size_t frame = first[0]; result == 0 && frame < first[1]; frame++)
       result = reader_push(builder, (int)flattening->frames.items[frame]);
   }
   if (sample->depth == 0)
     result = reader_push(builder, profile_add_named_location(builder->profile, "[unknown]"));
-  const char *thread = profile_label_text(source, sample->label_set, PROFILE_LABEL_THREAD);
+  const char *thread = profile_label_text(original, sample->label_set, PROFILE_LABEL_THREAD);
   if (result == 0)
     result = reader_add_thread(builder, text_of(thread ?: ""));
   return result < 0 ? result
-                    : reader_add_sample(builder, (uint32_t)result, profile_values(source, index));
+                    : reader_add_sample(builder, (uint32_t)result, profile_values(original, index));
 }
 
 int flatten(const struct profile *profile, struct profile **out, struct error *error) {
   if (profile->type_count == 0)
     return error_set(error, EINVAL, "the profile has no sample type");
   struct profile *flat = profile_create();
-  struct flattening flattening = {.source = profile, .builder = {.profile = flat, .error = error}};
+  struct flattening flattening = {.original = profile,
+                                  .builder = {.profile = flat, .error = error}};
   flattening.first_frames = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
   const bool allocated = flat != NULL && flattening.first_frames != NULL;
   int result = allocated ? add_tables(&flattening) : -ENOMEM;

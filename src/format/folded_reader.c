@@ -4,7 +4,7 @@
 enum { MILLION = 1000000, DECIMALS = 6, DIGITS_MAX = 30, EXPONENT_MAX = 400 };
 typedef __int128_t millionths;
 
-struct record {
+struct stack_line {
   struct text stack;
   millionths values[2];
 };
@@ -14,7 +14,8 @@ struct layout {
   int64_t step; /* millionths in one of the profile's units */
 };
 
-/* What is too large stays at a value that does not fit in 64 bits. */
+/* Appends a decimal digit. A value that is far too large stops growing, so that it cannot overflow
+ * here and is refused later. */
 static millionths append_digit(millionths value, int digit) {
   const millionths ceiling = (millionths)1 << 100;
   return value < ceiling ? value * 10 + digit : ceiling;
@@ -53,11 +54,11 @@ static bool parse_value(struct text word, millionths *out) {
   return true;
 }
 
-static bool parse_record(struct text line, size_t value_count, struct record *record) {
+static bool parse_stack_line(struct text line, size_t value_count, struct stack_line *parsed) {
   for (size_t i = value_count; i-- > 0;)
-    if (!parse_value(text_take_last_word(&line), &record->values[i]))
+    if (!parse_value(text_take_last_word(&line), &parsed->values[i]))
       return false;
-  record->stack = line;
+  parsed->stack = line;
   return !text_is_empty(line) && !text_starts_with(line, "// ");
 }
 
@@ -66,48 +67,48 @@ static bool has_callers(struct text stack) {
 }
 
 bool folded_recognize(struct reader *reader) {
-  size_t lines = 0, records = 0, chains = 0;
-  struct record record;
+  size_t lines = 0, stacks = 0, chains = 0;
+  struct stack_line parsed;
   for (struct text line; lines < READER_RECOGNIZE_LINES && reader_next_content(reader, &line);) {
     lines++;
-    if (parse_record(line, 1, &record)) {
-      records++;
-      chains += has_callers(record.stack);
+    if (parse_stack_line(line, 1, &parsed)) {
+      stacks++;
+      chains += has_callers(parsed.stack);
     }
   }
   /* Prose and tables have lines that end in a number too, but hardly with a ';' before it. */
-  return chains > 0 ? records * 5 >= lines : records * 2 > lines && records + 1 >= lines;
+  return chains > 0 ? stacks * 5 >= lines : stacks * 2 > lines && stacks + 1 >= lines;
 }
 
-/* A name may end in a number, so a file is differential only if every record has two values. */
+/* A name may end in a number, so a file is differential only if every line has two values. */
 static bool is_differential(const struct reader *reader) {
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
-  struct record record;
-  for (struct text line; reader_next_content(&probe, &line);)
-    if (parse_record(line, 1, &record) && !parse_record(line, 2, &record))
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
+  struct stack_line parsed;
+  for (struct text line; reader_next_content(&lookahead, &line);)
+    if (parse_stack_line(line, 1, &parsed) && !parse_stack_line(line, 2, &parsed))
       return false;
   return true;
 }
 
 static struct layout layout_find(const struct reader *reader) {
   struct layout layout = {is_differential(reader), MILLION};
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
   const size_t count = 1U + layout.is_differential;
-  struct record record;
-  for (struct text line; layout.step > 1 && reader_next_content(&probe, &line);)
-    if (parse_record(line, count, &record))
+  struct stack_line parsed;
+  for (struct text line; layout.step > 1 && reader_next_content(&lookahead, &line);)
+    if (parse_stack_line(line, count, &parsed))
       for (size_t i = 0; i < count; i++)
-        while (record.values[i] % layout.step != 0)
+        while (parsed.values[i] % layout.step != 0)
           layout.step /= 1000;
   return layout;
 }
 
-static int add_record(struct reader *reader, const struct record *record, int64_t step) {
+static int add_stack_line(struct reader *reader, const struct stack_line *parsed, int64_t step) {
   int64_t values[2];
   for (size_t i = 0; i < reader->profile->type_count; i++)
-    if (__builtin_add_overflow(record->values[i] / step, 0, &values[i]))
+    if (__builtin_add_overflow(parsed->values[i] / step, 0, &values[i]))
       return reader_fail(reader, "the value does not fit in 64 bits");
-  for (struct text rest = record->stack; !text_is_empty(rest);) {
+  for (struct text rest = parsed->stack; !text_is_empty(rest);) {
     const char *end = memchr(rest.at, ';', text_length(rest)) ?: rest.end;
     const struct text name = text_trim((struct text){rest.at, end});
     rest.at = end + (end < rest.end);
@@ -131,15 +132,16 @@ int folded_read(struct reader *reader) {
     result = profile_add_type(reader->profile, "samples", unit);
   result = reader_check(reader, result);
   for (struct text line; result >= 0 && reader_next_line(reader, &line);) {
-    struct record record;
+    struct stack_line parsed;
     text_skip_blanks(&line);
-    const bool is_record = parse_record(line, reader->profile->type_count, &record);
+    const bool is_stack = parse_stack_line(line, reader->profile->type_count, &parsed);
     if (text_starts_with(line, "#")) {
-      /* It may be a stack whose root is named so, which must not vanish in silence. */
-      if (is_record && !text_is_blank(line.at[1]) && has_callers(record.stack))
+      /* This comment may really be a stack whose root begins with '#', so it is counted in the
+       * warning. */
+      if (is_stack && !text_is_blank(line.at[1]) && has_callers(parsed.stack))
         reader_skip_line(reader);
-    } else if (is_record) {
-      result = add_record(reader, &record, layout.step);
+    } else if (is_stack) {
+      result = add_stack_line(reader, &parsed, layout.step);
     } else if (!text_is_empty(line)) {
       reader_skip_line(reader);
     }

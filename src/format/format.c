@@ -14,7 +14,7 @@ struct extension {
   enum format format;
 };
 
-/* The first that fits wins, and the last fits every name. */
+/* The first entry that matches a name is used. The last matches every name. */
 static const struct extension extensions[] = {
     {".pb.gz", FORMAT_PPROF_GZIP},
     {".prof.gz", FORMAT_PPROF_GZIP},

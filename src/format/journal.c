@@ -8,11 +8,13 @@
 
 #include <string.h>
 
-/* Keeps a small file from starting over at nearly every update. */
+/* The file may grow by this much beyond doubling before it is encoded afresh. A small file would
+ * otherwise be encoded afresh at nearly every update. */
 enum { GROWTH_ALLOWANCE_BYTES = 4096 };
 
-/* Deflating a burst of new names, as a large C++ program brings at first, would take more than a
- * checkpoint may cost. While the file is small, writing it uncompressed each time costs less. */
+/* An update of BURST_MIN_BYTES or more is stored uncompressed while the file is under
+ * LOOSE_MAX_BYTES. A large C++ program brings such a burst of names at first, and deflating it
+ * would cost more than writing it out at each checkpoint. */
 enum { BURST_MIN_BYTES = 32 << 10, LOOSE_MAX_BYTES = 512 << 10 };
 
 struct journal {

@@ -51,8 +51,8 @@ static void loading_adopt(struct loading *loading, struct buffer bytes) {
 
 static const struct reader_format *format_find(const struct reader *reader, bool is_text) {
   for (size_t i = 0; i < COUNT_OF(formats); i++) {
-    struct reader probe = {.bytes = reader->bytes, .size = reader->size};
-    if (formats[i].is_text == is_text && formats[i].recognize(&probe))
+    struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
+    if (formats[i].is_text == is_text && formats[i].recognize(&lookahead))
       return &formats[i];
   }
   return NULL;
@@ -66,12 +66,12 @@ static int fail_unknown(struct reader *reader) {
 static int read_text(struct loading *loading) {
   struct reader *reader = &loading->reader;
   const struct reader_format *format = loading->options.json;
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
   struct text first;
-  if (format == NULL || !format->recognize(&probe))
+  if (format == NULL || !format->recognize(&lookahead))
     format = format_find(reader, true);
-  probe = (struct reader){.bytes = reader->bytes, .size = reader->size};
-  if (format == NULL && !reader_next_content(&probe, &first))
+  lookahead = (struct reader){.bytes = reader->bytes, .size = reader->size};
+  if (format == NULL && !reader_next_content(&lookahead, &first))
     return reader_fail(reader, "it is empty but for blank lines and comments");
   if (format == NULL && loading->options.json == NULL && *first.at == '{')
     return reader_fail(reader, "only the command reads JSON: use cpuprof convert");
@@ -89,8 +89,8 @@ static int read_unpacked(struct loading *loading) {
     return reader_fail(reader, "it is empty");
   const enum encoding encoding = encoding_detect(reader->bytes, reader->size);
   /* A binary CPU profile may follow any amount of text that names its addresses. */
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
-  if (encoding == ENCODING_BINARY || legacy_binary_recognize(&probe)) {
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
+  if (encoding == ENCODING_BINARY || legacy_binary_recognize(&lookahead)) {
     const struct reader_format *format = format_find(reader, false);
     if (format != NULL)
       return format->read(reader);

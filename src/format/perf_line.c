@@ -135,7 +135,7 @@ bool perf_parse_frame(struct text line, struct text *symbol) {
   return true;
 }
 
-bool perf_parse_source(struct text line, struct text *file, uint32_t *number) {
+bool perf_parse_srcline(struct text line, struct text *file, uint32_t *number) {
   if (text_is_empty(line) || !text_is_blank(*line.at))
     return false;
   line = without_object(text_trim(line));

@@ -21,6 +21,6 @@ bool perf_parse_header(struct text line, struct perf_header *header);
 bool perf_parse_frame(struct text line, struct text *symbol);
 
 /* What -F +srcline puts under a frame. Where perf knows no source, `number` is 0. */
-bool perf_parse_source(struct text line, struct text *file, uint32_t *number);
+bool perf_parse_srcline(struct text line, struct text *file, uint32_t *number);
 
 #endif

@@ -1,5 +1,5 @@
 /* Sample types must be known before the first sample, so one pass finds the events and a second
- * reads the records. Each event has a type that counts its records, and one that sums its periods:
+ * reads the samples. Each event has a type that counts its samples, and one that sums its periods:
  * different events are never added together. */
 #include "format/perf_reader.h"
 
@@ -18,11 +18,11 @@ struct event {
 };
 
 struct script {
-  bool has_times; /* then nothing else is a header, and only a header ends a record */
+  bool has_times; /* if so, only a line with a time is a header, and ends a sample */
   struct event events[EVENTS_MAX];
   size_t event_count;
   bool is_open;
-  struct perf_header header; /* of the open record */
+  struct perf_header header; /* of the open sample */
   struct text symbol;        /* of the last frame */
 };
 
@@ -36,9 +36,9 @@ static bool is_frame(struct text line, struct text *symbol) {
 }
 
 static bool frame_follows(const struct reader *reader) {
-  struct reader probe = *reader;
+  struct reader lookahead = *reader;
   struct text line, symbol;
-  return reader_next_line(&probe, &line) && is_frame(line, &symbol);
+  return reader_next_line(&lookahead, &line) && is_frame(line, &symbol);
 }
 
 /* Without call graphs a header is indented too, and a command such as "dd" looks like an address.
@@ -73,14 +73,14 @@ static bool is_sample(const struct perf_header *header) {
   return !text_starts_with(header->event, "PERF_RECORD_");
 }
 
-static bool has_timed_record(const struct reader *reader) {
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+static bool has_timed_sample(const struct reader *reader) {
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
   struct perf_header header;
   struct text line, symbol;
-  for (int i = 0; i < READER_RECOGNIZE_LINES && reader_next_content(&probe, &line); i++)
+  for (int i = 0; i < READER_RECOGNIZE_LINES && reader_next_content(&lookahead, &line); i++)
     if (perf_parse_header(line, &header) && header.has_time &&
         (!text_is_empty(header.event) || perf_parse_frame(header.rest, &symbol) ||
-         frame_follows(&probe)))
+         frame_follows(&lookahead)))
       return true;
   return false;
 }
@@ -96,7 +96,7 @@ static bool is_plain_frame(struct text line, struct text frame) {
 }
 
 bool perf_recognize(struct reader *reader) {
-  if (has_timed_record(reader))
+  if (has_timed_sample(reader))
     return true;
   size_t lines = 0, frames = 0;
   struct perf_header header;
@@ -119,10 +119,10 @@ static struct event *event_find(struct script *script, struct text name) {
 }
 
 static void find_events(const struct reader *reader, struct script *script) {
-  struct reader probe = {.bytes = reader->bytes, .size = reader->size};
+  struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
   struct perf_header header;
-  for (struct text line, symbol; reader_next_line(&probe, &line);) {
-    if (classify(&probe, script->has_times, line, &header, &symbol) != LINE_HEADER ||
+  for (struct text line, symbol; reader_next_line(&lookahead, &line);) {
+    if (classify(&lookahead, script->has_times, line, &header, &symbol) != LINE_HEADER ||
         !is_sample(&header) || (text_is_empty(header.event) && script->event_count > 0))
       continue;
     struct event *event = event_find(script, header.event);
@@ -160,7 +160,7 @@ static int push_frame(struct reader *reader, struct text symbol, struct text fil
   return reader_push(reader, reader_add_frame(reader, symbol, file, line));
 }
 
-static int record_close(struct reader *reader, struct script *script) {
+static int sample_close(struct reader *reader, struct script *script) {
   const struct perf_header *header = &script->header;
   const struct event *event = script->is_open ? event_find(script, header->event) : NULL;
   script->is_open = false;
@@ -180,9 +180,9 @@ static int record_close(struct reader *reader, struct script *script) {
   return result < 0 ? result : reader_add_sample(reader, (uint32_t)result, values);
 }
 
-static int record_open(struct reader *reader, struct script *script,
+static int sample_open(struct reader *reader, struct script *script,
                        const struct perf_header *header) {
-  const int result = record_close(reader, script);
+  const int result = sample_close(reader, script);
   if (result < 0)
     return result;
   if (header->has_period && header->period > INT64_MAX)
@@ -207,7 +207,7 @@ static int read_frame(struct reader *reader, struct script *script, struct text 
       text_is_empty(script->header.command) && text_is_empty(script->header.event);
   if (!script->is_open || (!script->has_times && is_headless && *line.at != '\t')) {
     const struct perf_header header = header_of_command(text_of(""));
-    const int result = record_open(reader, script, &header);
+    const int result = sample_open(reader, script, &header);
     if (result < 0)
       return result;
   }
@@ -218,7 +218,7 @@ static int read_frame(struct reader *reader, struct script *script, struct text 
 static int read_other(struct reader *reader, struct script *script, struct text line) {
   struct text file;
   uint32_t number;
-  if (!script->is_open || !perf_parse_source(line, &file, &number)) {
+  if (!script->is_open || !perf_parse_srcline(line, &file, &number)) {
     reader_skip_line(reader);
     return 0;
   }
@@ -229,7 +229,7 @@ static int read_other(struct reader *reader, struct script *script, struct text 
 }
 
 int perf_read(struct reader *reader) {
-  struct script script = {.has_times = has_timed_record(reader)};
+  struct script script = {.has_times = has_timed_sample(reader)};
   find_events(reader, &script);
   int result = 0;
   for (size_t i = 0; result >= 0 && i < script.event_count; i++)
@@ -239,13 +239,13 @@ int perf_read(struct reader *reader) {
   for (struct text line, symbol; result >= 0 && reader_next_line(reader, &line);) {
     const enum line_kind kind = classify(reader, script.has_times, line, &header, &symbol);
     if (kind == LINE_HEADER)
-      result = record_open(reader, &script, &header);
+      result = sample_open(reader, &script, &header);
     else if (kind == LINE_FRAME)
       result = read_frame(reader, &script, line, symbol);
     else if (kind == LINE_OTHER)
       result = read_other(reader, &script, line);
     else if (kind == LINE_BLANK && !script.has_times)
-      result = record_close(reader, &script);
+      result = sample_close(reader, &script);
   }
-  return result < 0 ? result : record_close(reader, &script);
+  return result < 0 ? result : sample_close(reader, &script);
 }

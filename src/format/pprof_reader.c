@@ -1,6 +1,6 @@
 /* An item may come before those it refers to, so the file is read in passes, each of which needs
- * only the earlier ones. The first failure sticks, and lookups then give index 0, which nothing
- * uses: each item is checked for failure before it is added. */
+ * only the earlier ones. After the first failure, lookups give index 0. Nothing uses that index, as
+ * the reader checks for failure before it adds each item. */
 #include "format/pprof_reader.h"
 
 #include "base/memory.h"
@@ -249,7 +249,8 @@ static void read_line(struct decoder *decoder, const struct protobuf_field *mess
     allocated(decoder, ARRAY_PUSH(&decoder->lines, line));
 }
 
-/* Profilers of interpreters give many locations one address. Then the lines are what counts. */
+/* Adds a location. Profilers of interpreters give many locations one address, and such locations
+ * are told apart by their lines. */
 static int location_add(struct decoder *decoder, uint32_t mapping, uint64_t address) {
   struct profile *profile = decoder->profile;
   const struct line *lines = decoder->lines.items;

@@ -1,4 +1,4 @@
-/* Writes the protocol buffer wire format. A failed allocation sticks in the buffer. */
+/* Writes the protocol buffer wire format. A failed allocation sets the buffer's `failed`. */
 #ifndef CPUPROF_FORMAT_PROTOBUF_H
 #define CPUPROF_FORMAT_PROTOBUF_H
 

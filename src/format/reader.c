@@ -12,7 +12,8 @@ bool reader_next_line(struct reader *reader, struct text *line) {
     return false;
   const char *text = (const char *)reader->bytes;
   const char *start = text + reader->position;
-  /* It is remembered, or a file with only CRs would be searched to its end for each line. */
+  /* The place of the next LF is remembered. Otherwise a file with only CRs would be searched to its
+   * end for each line. */
   if (reader->line_feed <= reader->position) {
     const char *found = memchr(start, '\n', reader->size - reader->position);
     reader->line_feed = found != NULL ? (size_t)(found - text) : reader->size;

@@ -12,7 +12,7 @@ enum {
   READER_MAX_DEPTH = 65536,    /* frames in a stack */
   READER_MAX_PROFILE_MB = 512, /* of the tables of one file's profile */
   READER_MAX_FRAMES = 1 << 28, /* in all the stacks of a file, repeated ones too */
-  READER_RECOGNIZE_LINES = 200 /* how far into a text its first record or header may lie */
+  READER_RECOGNIZE_LINES = 200 /* how far into a text its first sample or header may lie */
 };
 
 struct reader {

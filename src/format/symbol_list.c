@@ -51,7 +51,8 @@ static bool is_undefined(struct text line) {
   return text_take(&line, "U ") || text_take(&line, "w ") || text_take(&line, "v ");
 }
 
-/* Of those at one address the last is used: code, and then the first in the file. */
+/* Sorts by address. Of several symbols at one address the last is used, so code sorts after data,
+ * and an earlier line after a later one. */
 static int symbol_compare(const void *left, const void *right, void *context) {
   (void)context;
   const struct listed_symbol *a = left, *b = right;

@@ -7,7 +7,7 @@
 struct listed_symbol {
   uint64_t address, size; /* with no size it reaches the next one */
   struct text name;       /* in the reader's bytes */
-  bool is_code;           /* the others only end the one before */
+  bool is_code;           /* any other symbol names nothing, and only ends the one before it */
 };
 
 /* Zero is empty. The caller frees all.items with memory_free. */

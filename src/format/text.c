@@ -31,7 +31,8 @@ bool text_take_decimal(struct text *text, uint64_t *out) {
   return true;
 }
 
-/* A table, since digits and letters alternate at random in an address. 0 marks the other bytes. */
+/* A table, since digits and letters alternate at random in an address. 0 stands for the other
+ * bytes. */
 static const uint8_t hex_plus_one[UINT8_MAX + 1] = {
     ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
     ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,

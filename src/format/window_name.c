@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Nanoseconds since the epoch overflow after the last year. */
+/* Nanoseconds since the epoch would overflow soon after LAST_YEAR. */
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2200, DAY_S = 86400 };
 
 static const enum kind kinds_with_windows[] = {KIND_CPU, KIND_WALL, KIND_HEAP, KIND_BLOCK,
                                                KIND_THREADCREATE};
 
-/* gmtime_r would take libc's lock on the time zone, and call malloc. */
+/* The days from the epoch to the start of a month. Dates are worked out here because gmtime_r would
+ * take libc's lock on the time zone, and call malloc. */
 static int64_t days_before(int64_t year, int64_t month) {
   static const int16_t before_month[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
   enum { LEAP_DAYS_BEFORE_FIRST_YEAR = 477 };

@@ -10,12 +10,12 @@ struct merge {
   struct profile *into;
   const struct profile *from;
   struct merge_options options;
-  uint32_t source_type[PROFILE_MAX_TYPES]; /* by type of `into` */
+  uint32_t from_type[PROFILE_MAX_TYPES]; /* by type of `into` */
   uint32_t *strings, *mappings, *functions, *locations, *label_sets;
   ARRAY(struct line) lines;
   ARRAY(struct label) labels;
   ARRAY(uint32_t) frames;
-  int failure; /* the first one sticks; item 0 stands in meanwhile */
+  int failure; /* the first error; after one, lookups give index 0 */
 };
 
 static uint32_t checked(struct merge *merge, int result) {
@@ -51,7 +51,7 @@ static void types_adopt(struct merge *merge) {
   for (uint32_t i = 0; i < from->type_count; i++) {
     checked(merge, profile_add_type(into, profile_string(from, from->types[i].type),
                                     profile_string(from, from->types[i].unit)));
-    merge->source_type[i] = i;
+    merge->from_type[i] = i;
   }
   into->default_type = merge->failure == 0 ? from->default_type : 0;
   into->period_type.type = carry_string(merge, from->period_type.type);
@@ -59,7 +59,8 @@ static void types_adopt(struct merge *merge) {
   into->period = from->period;
 }
 
-/* `kept` rises, so the values can move down in place. */
+/* Keeps only the sample types whose indexes are in `kept`. Those are in rising order, so the values
+ * can move down in place. */
 static void types_keep(struct profile *profile, const uint32_t *kept, uint32_t count) {
   if (count == profile->type_count)
     return;
@@ -77,7 +78,7 @@ static void types_keep(struct profile *profile, const uint32_t *kept, uint32_t c
   profile->values.count = profile->samples.count * count;
 }
 
-/* False if there is none in common. */
+/* Narrows `into` to the sample types that both profiles have. False if there is none. */
 static bool types_share(struct merge *merge) {
   struct profile *into = merge->into;
   const struct profile *from = merge->from;
@@ -90,7 +91,7 @@ static bool types_share(struct merge *merge) {
         continue;
       taken[j] = true;
       kept[count] = i;
-      merge->source_type[count++] = j;
+      merge->from_type[count++] = j;
       break;
     }
   }
@@ -130,7 +131,7 @@ static int module_find(const struct profile *profile, const struct hash_index *m
   return -ENOENT;
 }
 
-/* All of them, so that the main program stays first. */
+/* Carries over every mapping, even one without samples, so that the main program stays first. */
 static void carry_mappings(struct merge *merge) {
   struct profile *into = merge->into;
   struct hash_index modules = {0};
@@ -169,8 +170,8 @@ static uint32_t carry_function(struct merge *merge, uint32_t index) {
   return merge->functions[index] - 1;
 }
 
-/* Two processes can have unlike code at one address. The second is then known by its lines alone.
- */
+/* Adds a location to `into`. Two processes can have different code at one address. The second
+ * location then loses its address, and is identified by its lines alone. */
 static int location_join(struct profile *into, uint32_t mapping, uint64_t address,
                          const struct line *lines, size_t count) {
   const int index = profile_add_location(into, mapping, address, lines, count);
@@ -256,7 +257,7 @@ static int carry_sample(struct merge *merge, size_t index) {
     *label_set = 1 + checked(merge, carry_label_set(merge, sample.label_set));
   int64_t values[PROFILE_MAX_TYPES];
   for (uint32_t i = 0; i < merge->into->type_count; i++) {
-    values[i] = profile_values(merge->from, index)[merge->source_type[i]];
+    values[i] = profile_values(merge->from, index)[merge->from_type[i]];
     if (merge->options.subtract)
       values[i] = values[i] == INT64_MIN ? INT64_MAX : -values[i];
   }
@@ -265,7 +266,8 @@ static int carry_sample(struct merge *merge, size_t index) {
   return profile_add_sample(merge->into, merge->frames.items, sample.depth, *label_set - 1, values);
 }
 
-/* Two accounts of quality become one, so that a thousand profiles do not give a thousand. */
+/* Carries over each comment that `into` lacks. The comments on quality are summed instead, so that
+ * merging a thousand profiles does not give a thousand of them. */
 static void carry_comments(struct merge *merge) {
   struct profile *into = merge->into;
   struct quality sum = quality_read(into);
@@ -297,7 +299,7 @@ static void carry_all(struct merge *merge) {
   add_saturating(&into->duration_ns, from->duration_ns);
 }
 
-/* One block, which begins at merge->strings. */
+/* Allocates all the maps as one block, which begins at merge->strings. */
 static bool maps_create(struct merge *merge) {
   const struct profile *from = merge->from;
   const size_t count = from->strings.count + from->mappings.count + from->functions.count +

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* It has a text, or else (with NULL there) a number. */
+/* A label to add. Its value is `text`, or `number` if `text` is NULL. */
 struct merge_label {
   const char *key, *text;
   int64_t number;

@@ -1,4 +1,4 @@
-/* A profile's life, its strings and the facts that describe it as a whole. */
+/* Creates, copies and frees a profile, and holds its strings, sample types and comments. */
 #include "profile/profile.h"
 
 #include "base/buffer.h"

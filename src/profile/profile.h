@@ -16,7 +16,7 @@
 
 enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
 
-/* Frames that own up to a gap. */
+/* Frames that stand in for a stack, or a part of one, that is missing. */
 #define PROFILE_FRAME_TRUNCATED "[truncated]"
 #define PROFILE_FRAME_LOST "[lost]"
 #define PROFILE_FRAME_UNSAMPLED "[unsampled]"
@@ -147,9 +147,8 @@ int profile_find_type(const struct profile *profile, const char *type, const cha
 /* The sum of all samples' values of one type. It saturates. */
 int64_t profile_total(const struct profile *profile, uint32_t type);
 
-/* Whether a sample type is a state at one moment, such as inuse_space, which no sum over time
- * suits.
- */
+/* Whether a sample type is a state at one moment, such as inuse_space. Its values must not be added
+ * up over time. */
 bool profile_type_is_in_use(const char *type);
 
 /* Zeroes the values of those types. */

@@ -65,8 +65,9 @@ static const char *after(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/* Adds the next runs of digits to *sums[0...], passing over points. A comment may be anyone's, so a
- * sum wraps rather than overflows. */
+/* Adds the next three numbers in `text` to the sums, which may end early with NULL. Decimal points
+ * are ignored, so seconds with nine decimals give nanoseconds. Any tool may have written the
+ * comment, so a sum wraps rather than overflows. */
 static void add_numbers(const char *text, int64_t *first, int64_t *second, int64_t *third) {
   int64_t *const sums[] = {first, second, third};
   for (size_t i = 0; i < COUNT_OF(sums) && sums[i] != NULL; i++) {

@@ -45,12 +45,12 @@ static inline int table_enter(struct profile *profile, enum table table, uint64_
 }
 
 /* Copies `length` items to just past the array's count, which the caller raises once nothing else
- * can fail. `source` may lie in the array itself. Gives 0 or a negative errno value. */
-#define TABLE_STAGE(array, source, length)                                                         \
-  table_stage((void *)&(array)->items, &(array)->capacity, (array)->count, source, length,         \
+ * can fail. `from` may lie in the array itself. Gives 0 or a negative errno value. */
+#define TABLE_STAGE(array, from, length)                                                           \
+  table_stage((void *)&(array)->items, &(array)->capacity, (array)->count, from, length,           \
               sizeof(*(array)->items))
 
-int table_stage(void *items_pointer, size_t *capacity, size_t count, const void *source,
+int table_stage(void *items_pointer, size_t *capacity, size_t count, const void *from,
                 size_t length, size_t item_size);
 
 #endif

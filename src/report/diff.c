@@ -10,7 +10,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The most chance that noise alone marks any function as changed; the total has as much again. */
+/* The highest chance that noise alone shows any function as changed. The total is allowed the same
+ * chance separately. */
 #define FALSE_ALARM_CHANCE 0.05
 
 enum { OLD, NEW, SIDES };

@@ -7,7 +7,7 @@
 #include "report/table.h"
 
 struct diff_row {
-  const char *name; /* the diff's, with the profile's bytes: not yet safe to show */
+  const char *name; /* owned by the diff; it may hold control characters */
   int64_t old, new;
   bool is_noise;
   bool is_new; /* in no stack of the old profile */

@@ -21,7 +21,7 @@ static void put_text(struct buffer *out, const char *text) {
   buffer_putc(out, ',');
 }
 
-/* There are millions of these, and printf would take most of the time. */
+/* Appends a number without printf, which would take most of the time for millions of them. */
 static void put_number(struct buffer *out, uint64_t number) {
   char text[sizeof "18446744073709551615"];
   size_t start = sizeof text - 1;

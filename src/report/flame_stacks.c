@@ -14,16 +14,8 @@ struct naming {
   struct buffer text;
 };
 
-static int find_type(const struct profile *profile, const char *name, const char *unit) {
-  for (uint32_t i = 0; i < profile->type_count; i++)
-    if (strcmp(profile_string(profile, profile->types[i].type), name) == 0 &&
-        strcmp(profile_string(profile, profile->types[i].unit), unit) == 0)
-      return (int)i;
-  return -ENOENT;
-}
-
 static double mean_per_sample(const struct profile *profile, uint32_t type) {
-  const int counts = find_type(profile, "samples", "count");
+  const int counts = profile_find_type(profile, "samples", "count");
   double sum = 0;
   double count = 0;
   for (size_t i = 0; counts >= 0 && i < profile->samples.count; i++) {
@@ -43,7 +35,7 @@ static int pair_types(struct flame_stacks *stacks, struct error *error) {
                               .unit = profile_string(profile, profile->types[i].unit),
                               .index = {i}};
     if (old != NULL) {
-      const int index = find_type(old, type.name, type.unit);
+      const int index = profile_find_type(old, type.name, type.unit);
       if (index < 0 && i == profile->default_type)
         return error_set(error, EINVAL, "the old profile has no sample type %s/%s to compare with",
                          type.name, type.unit);

@@ -8,12 +8,13 @@ enum { FLAME_MAX_FRAMES = 1 << 27 }; /* in all stacks together, with inlined cal
 
 enum flame_side { FLAME_NEW, FLAME_OLD, FLAME_SIDES };
 
-/* Functions of one name are one, as in the other reports. The strings are the profiles'. */
+/* Functions with the same name are merged, as in the other reports. The strings belong to the
+ * profiles. */
 struct flame_function {
   const char *file, *module; /* NULL for a name that no location has */
   uint32_t line;             /* its first, or else the lowest that was sampled */
   bool in_other_files;
-  enum flame_side side; /* that gave the place */
+  enum flame_side side; /* the profile that gave the file and the line */
 };
 
 struct flame_stack {
@@ -26,7 +27,7 @@ struct flame_stack {
 struct flame_type {
   const char *name, *unit;
   uint32_t index[FLAME_SIDES];
-  double per_sample[FLAME_SIDES]; /* the mean worth of one sample, or 0 if that is unknown */
+  double per_sample[FLAME_SIDES]; /* the mean value of one sample, or 0 if that is unknown */
 };
 
 struct flame_stacks {
@@ -47,11 +48,11 @@ int flame_stacks_build(const struct profile *profile, const struct flame_options
                        bool leaf_first, struct flame_stacks *stacks, struct error *error);
 void flame_stacks_free(struct flame_stacks *stacks);
 
-/* The number of frames with which both begin. */
+/* The number of frames that two stacks share at their start. */
 uint32_t flame_stacks_shared(const struct flame_stacks *stacks, const struct flame_stack *a,
                              const struct flame_stack *b);
 
-/* Never negative. */
+/* A stack's value of one type. A negative value gives 0. */
 int64_t flame_stacks_value(const struct flame_stacks *stacks, const struct flame_stack *stack,
                            uint32_t type);
 

@@ -131,7 +131,8 @@ static void sum_vanished(struct picture *picture) {
   }
 }
 
-/* One deep sample would otherwise make the picture several screens of empty space. */
+/* Drops the deepest rows where they hold only narrow frames. One deep sample would otherwise make
+ * the picture several screens of empty space. */
 static void trim_spires(struct picture *picture) {
   const struct box *boxes = picture->boxes.items;
   size_t end = picture->boxes.count;

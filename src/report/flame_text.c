@@ -12,7 +12,7 @@ struct character {
   uint32_t code;
 };
 
-/* Besides control characters: those that break a line or reorder text, and those that XML forbids.
+/* Whether a character is a control character, breaks a line, reorders text or is forbidden in XML.
  */
 static bool is_unsafe(uint32_t code) {
   return utf8_is_control(code) || (code >= 0x2028 && code <= 0x202e) ||
@@ -46,7 +46,8 @@ void flame_text_json(struct buffer *out, const char *text) {
   buffer_putc(out, '"');
 }
 
-/* Too many is harmless, so all that may be wide count as wide. */
+/* The width of a character. Any that may be wide counts as wide, since an overestimate only cuts
+ * the text a little early. */
 static size_t columns_of(struct character character) { return character.code < FIRST_WIDE ? 1 : 2; }
 
 void flame_text_xml(struct buffer *out, const char *text, size_t columns) {

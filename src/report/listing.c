@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Beside each row of the listing. */
+/* What is kept for each row while the listing is built. */
 struct row_state {
   uint32_t heading;
   size_t last_sample; /* the last one counted towards it, plus one */

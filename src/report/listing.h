@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* Values count as in report/table.h. The strings are the profile's: not yet safe to show. */
+/* Values count as in report/table.h. The strings belong to the profile, and may hold control
+ * characters. */
 struct listing_row {
   const char *name, *file;
   bool is_heading; /* it stands for the whole function, in this file */

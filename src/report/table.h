@@ -8,7 +8,7 @@
 /* Functions of one name share a row, and an inlined one has its own. Frames with no name count as
  * "[module]", or else by address; an empty stack is "[unknown]". Sums saturate. */
 struct table_row {
-  const char *name; /* the table's, with the profile's bytes: not yet safe to show */
+  const char *name; /* owned by the table; it may hold control characters */
   int64_t self;
   int64_t cumulative; /* counts a sample once, however often the function is in its stack */
 };
@@ -26,7 +26,7 @@ enum table_order { TABLE_BY_SELF, TABLE_BY_CUMULATIVE };
 int table_build(const struct profile *profile, uint32_t type, struct table *table,
                 struct error *error);
 
-/* By the falling value, then by the other, then by name. */
+/* Sorts by the chosen value, largest first, then by the other value, then by name. */
 void table_sort(struct table *table, enum table_order order);
 void table_free(struct table *table);
 

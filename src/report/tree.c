@@ -17,7 +17,7 @@ enum { ROOT_FRAME, UNKNOWN_FRAME };
 
 /* How far a sample has come down the tree. */
 struct cursor {
-  uint32_t next; /* sample on the same list, or NONE */
+  uint32_t next; /* the next sample on the same list, or NONE */
   uint32_t locations_begun;
   uint32_t frame, frame_end; /* what is left of the current location */
 };
@@ -126,7 +126,7 @@ static bool plant_root(struct builder *builder) {
   return ARRAY_PUSH(&builder->tree->nodes, root) && ARRAY_PUSH(&builder->unsplit, 0);
 }
 
-/* NONE at the end of the stack. */
+/* Moves a sample's cursor on, and returns the frame, or NONE at the end of the stack. */
 static uint32_t next_frame(struct builder *builder, uint32_t sample) {
   struct cursor *cursor = &builder->cursors[sample];
   if (cursor->frame == cursor->frame_end) {

@@ -16,7 +16,7 @@ struct tree_options {
   bool by_line;  /* siblings merge by function, file and line, not by the function's name alone */
 };
 
-/* The strings are those of tree->names, with the profile's bytes: not yet safe to show. */
+/* The strings belong to tree->names, and may hold control characters. */
 struct tree_frame {
   string_id name, file, module;
   uint32_t line, column; /* with by_line, where the function was; else its first line, and 0 */
@@ -26,7 +26,7 @@ struct tree_frame {
 /* `total` is `self` plus the children's totals, in an inverted tree too. */
 struct tree_node {
   uint32_t frame;                    /* one of those that merged here */
-  uint32_t parent;                   /* a lower index, but for the root, which is its own */
+  uint32_t parent;                   /* a lower index; the root is its own parent */
   uint32_t first_child, child_count; /* side by side, by falling total and then by name */
   int64_t self, total;
   int64_t self_hits; /* from the nearest type up to the chosen one whose unit is "count", or 0 */

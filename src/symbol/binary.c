@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Not /proc/self, whose link is gone once the main thread has ended. */
+/* The link in /proc/self would not do: it is gone once the main thread has ended. */
 static const char OWN_PROGRAM[] = "/proc/thread-self/exe";
 static const char VDSO_PATH[] = "[vdso]";
 static const char DELETED_SUFFIX[] = " (deleted)";
@@ -48,7 +48,8 @@ static int maps_line_has_inode(const char *line, uint64_t offset, void *inode) {
   return line != NULL && strtoull(line, NULL, 10) == *(const uint64_t *)inode;
 }
 
-/* Devices are not compared: on btrfs and overlayfs, the maps give another one than stat does. */
+/* Whether this process has mapped a file with this inode. Devices are not compared: on btrfs and
+ * overlayfs, the maps give a different device than stat does. */
 static bool inode_is_mapped(uint64_t inode) {
   const int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
   if (fd < 0)
@@ -59,7 +60,8 @@ static bool inode_is_mapped(uint64_t inode) {
   return found > 0;
 }
 
-/* Of the file that stands for a module without a build id now; zero if there is none. */
+/* The stamp of the file that now stands for a module without a build id, or zero if there is none.
+ */
 static struct file_stamp binary_current_stamp(const struct binary *binary) {
   const bool is_program = binary->own_process && path_is_own_program(binary->path);
   struct stat status;
@@ -111,14 +113,14 @@ void binary_free(struct binary *binary) {
   memory_free(binary);
 }
 
-/* Takes a source's headers if its build id fits. The index starts afresh, since a copy with the
- * same id may be stripped or laid out differently. */
+/* Takes a file's headers if its build id fits. The index of symbols starts afresh, since a copy
+ * with the same id may be stripped or laid out differently. */
 static int binary_load(struct binary *binary, const struct elf_source *source) {
   struct elf_image image;
   const int status = elf_image_load(&image, source);
   if (status < 0)
     return status == -ENOMEM ? status : -ENOENT;
-  /* In a profile from elsewhere, a missing id may only mean that none was recorded. */
+  /* In a profile from elsewhere, a missing id may only mean that its writer left ids out. */
   const bool id_is_known = binary->own_process || binary->build_id[0] != '\0';
   if (id_is_known && strcmp(image.build_id, binary->build_id) != 0) {
     elf_image_free(&image);

@@ -27,8 +27,8 @@ struct binary {
 struct binary *binary_create(const char *path, const char *build_id, bool own_process);
 void binary_free(struct binary *binary);
 
-/* Tells of another load from the same path. If that is another file, and no build id tells the two
- * apart, neither gets names from now on. */
+/* Notes that a module was loaded again from the same path. If the file has changed, and no build id
+ * tells the two apart, neither module gets names from now on. */
 void binary_note_load(struct binary *binary);
 
 /* Sets `source` and `image`. Returns 0, -ENOMEM, or -ENOENT if the right file is out of reach; an

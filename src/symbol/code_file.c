@@ -74,7 +74,7 @@ void code_file_free(struct code_file *file) {
   memory_free(file);
 }
 
-/* Searches once, but for a lack of memory. */
+/* Searches for the debug file once. The search is repeated only if memory ran out. */
 static int debug_search(struct code_file *file) {
   const struct binary *binary = file->binary;
   const char *folders = file->options->debug_folders;
@@ -119,8 +119,9 @@ void code_file_close(struct code_file *file) {
   file->debug_is_open = false;
 }
 
-/* A debug file keeps the addresses of the segments but not their offsets. So a mapping is known
- * only as the whole of the one segment of code. */
+/* Finds a mapping's link-time start from a debug file alone. Such a file keeps the addresses of the
+ * segments but not their offsets, so this works only if the mapping is the whole of the only
+ * segment of code. */
 static bool mapping_link_start(const struct elf_image *debug, const struct mapping *mapping,
                                uint64_t *start) {
   const Elf64_Phdr *code = NULL;

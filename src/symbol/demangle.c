@@ -21,7 +21,8 @@ struct output {
   jmp_buf full;
 };
 
-/* A short name can expand without bound, and only a jump stops a demangler. It holds nothing that
+/* Takes a piece of the demangler's output. A short name can expand without bound, so past the limit
+ * this leaves by a long jump, the only way to stop a demangler. The demangler holds nothing that
  * would leak. */
 static void output_take(const char *piece, size_t size, void *context) {
   struct output *output = context;
@@ -43,15 +44,16 @@ static bool demangler_run(demangler *run, const char *raw, struct buffer *shown)
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/* libiberty calls malloc for an identifier in Punycode, which is marked by `u` before its length.
- * With `z` for each `u` before a digit, a name parses as before unless one of them is that mark. */
+/* Whether a Rust name has no identifier in Punycode, for which libiberty would call malloc. Such an
+ * identifier has `u` before its length. The test replaces each `u` before a digit with `z`: the
+ * name then still parses, unless one of them began such an identifier. */
 static bool rust_name_is_plain(const char *raw, size_t length, struct buffer *scratch) {
-  char probe[DEMANGLE_RUST_MAX_BYTES + 1];
-  memcpy(probe, raw, length + 1);
+  char trial[DEMANGLE_RUST_MAX_BYTES + 1];
+  memcpy(trial, raw, length + 1);
   for (size_t i = 0; i < length; i++)
     if (raw[i] == 'u' && is_digit(raw[i + 1]))
-      probe[i] = 'z';
-  return memcmp(probe, raw, length) == 0 || demangler_run(rust_demangle_callback, probe, scratch);
+      trial[i] = 'z';
+  return memcmp(trial, raw, length) == 0 || demangler_run(rust_demangle_callback, trial, scratch);
 }
 
 static bool mangled_name_expand(const char *raw, size_t length, struct buffer *shown) {
@@ -71,7 +73,8 @@ static bool mangled_name_expand(const char *raw, size_t length, struct buffer *s
   return demangler_run(cplus_demangle_v3_callback, name, shown);
 }
 
-/* A number must follow most of them, because Go's names have dots too. */
+/* Whether `text` is a suffix that a compiler gives to a clone of a function. Most count only with a
+ * number after them, because Go's names have dots too. */
 static bool is_clone_suffix(const char *text) {
   static const char *const numbered[] = {".constprop.",   ".isra.",     ".part.",
                                          ".cold.",        ".lto_priv.", ".llvm.",

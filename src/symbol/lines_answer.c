@@ -22,7 +22,7 @@ struct call_site {
 struct answer {
   struct span rest;
   uint64_t address;
-  ARRAY(struct call_site) chain; /* of the current record, innermost first */
+  ARRAY(struct call_site) chain; /* of the current reply, innermost first */
   ARRAY(struct line) lines;
   struct buffer name;
 };
@@ -54,8 +54,8 @@ static bool take_number(struct span *rest, char ending, unsigned base, uint64_t 
   return true;
 }
 
-/* Returns 1, or 0 if no whole record follows, or -ENOMEM. */
-static int take_record(struct answer *answer) {
+/* Returns 1, or 0 if no whole reply follows, or -ENOMEM. */
+static int take_reply(struct answer *answer) {
   struct span *rest = &answer->rest;
   uint64_t count;
   if (!take_number(rest, ' ', 16, &answer->address) || !take_number(rest, '\n', 10, &count) ||
@@ -76,8 +76,9 @@ static int take_record(struct answer *answer) {
 
 static uint32_t position_of(uint64_t number) { return number <= UINT32_MAX ? (uint32_t)number : 0; }
 
-/* `known` is the function that ELF gave for this place in the chain, or NULL. Its name is the one
- * that callers use, and the one that addresses without DWARF have, so it stays. */
+/* Adds the function of one frame. `known` is the function that ELF gave for this place in the
+ * chain, or NULL. Its name is kept, since callers use that name, and so do addresses without DWARF.
+ */
 static int function_add(struct answer *answer, const struct call_site *site,
                         const struct function *known, struct profile *profile) {
   const int file = profile_add_text(profile, site->file.text, site->file.size);
@@ -140,7 +141,7 @@ int lines_answer_apply(const char *text, size_t size, const struct lines_questio
                        size_t question_count, struct profile *profile) {
   struct answer answer = {.rest = {text, size}};
   int result = 0;
-  while (result >= 0 && (result = take_record(&answer)) > 0) {
+  while (result >= 0 && (result = take_reply(&answer)) > 0) {
     for (size_t i = questions_find(questions, question_count, answer.address);
          result >= 0 && i < question_count && questions[i].address == answer.address; i++)
       result = location_apply(&answer, questions[i].location, profile);

@@ -9,7 +9,7 @@ struct lines_question {
   uint32_t location;
 };
 
-/* `questions` are sorted by address. Applies each whole record up to the first malformed one, and
+/* `questions` are sorted by address. Applies each whole reply up to the first malformed one, and
  * passes over those that nobody asked for. Returns 0 or -ENOMEM. */
 int lines_answer_apply(const char *text, size_t size, const struct lines_question *questions,
                        size_t question_count, struct profile *profile);

@@ -35,13 +35,14 @@ static int64_t process_start_s(void) {
   return boot_ns / NS_PER_S + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
-/* Anyone can make a file in /tmp, and an earlier process with our id may have left one. */
+/* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with our
+ * id may have left one. */
 static bool file_is_ours(const struct stat *status) {
   return (status->st_uid == geteuid() || status->st_uid == 0) && status->st_nlink == 1 &&
          status->st_mtim.tv_sec + CLOCK_SLACK_S >= process_start_s();
 }
 
-/* Tells a file that has grown from one that was written anew. */
+/* Hashes the last bytes read, to tell a file that has grown from one that was written anew. */
 static uint64_t tail_hash(const struct perf_map *map) {
   char tail[TAIL_BYTES];
   const size_t size = MIN(map->read_bytes, sizeof tail);

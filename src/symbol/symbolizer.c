@@ -259,7 +259,8 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
   return status;
 }
 
-/* Looks at old locations too: a runtime may write its map late, as Java does at exit. */
+/* Names JIT code from the perf map. Old locations are looked up again, since a runtime may write
+ * its map late, as Java does at exit. */
 static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile) {
   struct perf_map *map = &symbolizer->perf_map;
   int status = perf_map_open(map);

@@ -7,7 +7,7 @@
  * Sources: src/format/legacy/addresses.c src/format/legacy/contention_reader.c
  * Sources: src/format/legacy/cpu_reader.c src/format/legacy/heap_reader.c
  * Sources: src/format/legacy/memory_map.c src/format/legacy/readers.c
- * Sources: src/format/legacy/records.c src/format/legacy/thread_reader.c
+ * Sources: src/format/legacy/entries.c src/format/legacy/thread_reader.c
  * Sources: src/format/legacy/unsample.c src/format/legacy/writers.c
  */
 #include "legacy.h"

@@ -11,12 +11,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Time for descendants that got the same Ctrl-C to save, and for others to reach a checkpoint. */
+/* How long to wait for descendants after the program ends. Those that got the same Ctrl-C can save
+ * their profiles in that time, and others can reach a checkpoint. */
 #define GRACE_NS NS_PER_S
 
 enum { STATUS_SIGNALLED = 128 };
 
-/* Job control is left alone: it stops and continues us together with the program. */
+/* The signals that we wait for. The shell's signals to stop and continue are not among them, so
+ * that they act on us together with the program. */
 static sigset_t awaited_signals(void) {
   static const int signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,  SIGUSR1, SIGUSR2,
                                 SIGPIPE, SIGALRM, SIGTERM, SIGWINCH, SIGPWR,  SIGCHLD};
@@ -82,7 +84,7 @@ static int await_child(pid_t child, const sigset_t *awaited) {
   }
 }
 
-/* True if they have all ended. */
+/* Waits briefly for the descendants that outlive the program. True if they have all ended. */
 static bool await_orphans(const sigset_t *awaited) {
   const int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + GRACE_NS;
   for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
@@ -103,7 +105,7 @@ static int64_t children_cpu_ns(void) {
          (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* The line that shows progress needs it. */
+/* Unblocks SIGALRM, which draws the line of progress. */
 static void release_alarm(void) {
   sigset_t set;
   sigemptyset(&set);
@@ -115,7 +117,7 @@ static void release_alarm(void) {
 int run_program(struct run *run, const struct program *program, char *const *argv,
                 char *const *environment) {
   const sigset_t awaited = awaited_signals();
-  /* A shell that became us by exec may have left us children that are not the program's. */
+  /* If a shell ran us by exec, we may have inherited children that are not the program's. */
   const bool has_strangers = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
   const int64_t earlier_cpu_ns = children_cpu_ns();
   const int64_t started_ns = clock_read_ns(CLOCK_MONOTONIC);

@@ -1,4 +1,4 @@
-/* Runs the recorded program, and stands in for it towards whoever signals us. */
+/* Runs the program to be profiled, and passes on to it the signals that we get. */
 #ifndef CPUPROF_CLI_RECORD_CHILD_H
 #define CPUPROF_CLI_RECORD_CHILD_H
 
@@ -11,13 +11,13 @@ struct run {
   sigset_t first_mask;
   int status;     /* as a shell gives it */
   int signal;     /* that ended the program, or 0 */
-  bool outlived;  /* by some descendant */
+  bool outlived;  /* a descendant was still running at the end */
   int64_t cpu_ns; /* of all the processes that ended */
   int64_t time_ns, duration_ns;
 };
 
-/* Blocks the signals that are passed on. They stay blocked, so that a late one costs no profile and
- * leaves no litter. */
+/* Blocks the signals that are passed on. They stay blocked after the run, so that a late one cannot
+ * end us before the profile is written and the temporary folder removed. */
 void run_prepare(struct run *run);
 
 /* Waits for the program, and up to a second more for its descendants. Returns 0, or a negative

@@ -15,12 +15,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* LD_PRELOAD splits at the first two, and expands the third. */
+/* The loader splits LD_PRELOAD at a space or a colon, and expands '$'. */
 #define PRELOAD_SPECIALS " :$"
 
 enum { REMOVAL_ATTEMPTS = 100, COPY_STEP_BYTES = 1 << 30 };
 
-/* Only root's descendants can become someone else and stay preloaded. */
+/* Whether the program's descendants can open `path`. That is in doubt only when we are root, as
+ * only then can they change their user and stay preloaded. */
 static bool descendants_can_reach(const char *path) {
   char part[PATH_MAX];
   if (geteuid() != 0 || realpath(path, part) == NULL)
@@ -67,7 +68,7 @@ static bool copy_file(const char *from, const char *to) {
   return copy >= 0 && close(copy) == 0 && copied == 0;
 }
 
-/* The library looks for its unwinder beside itself. */
+/* Copies the unwinder into the folder, since a copy of the library looks for it beside itself. */
 static bool copy_unwinder(const struct folder *folder) {
   static const char name[] = "cpuprof-unwind.so";
   char from[PATH_MAX];

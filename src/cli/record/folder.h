@@ -1,7 +1,6 @@
-/* The temporary folder that the recorded processes write to.
- *
- * A process may change its user, so anyone who knows the folder's name can write there. That name
- * is random, and lies in an outer folder that only we can list. */
+/* The temporary folder that the profiled processes write to. A process may change its user, so
+ * anyone who knows the folder's name can write there. That name is random, and lies in an outer
+ * folder that only we can list. */
 #ifndef CPUPROF_CLI_RECORD_FOLDER_H
 #define CPUPROF_CLI_RECORD_FOLDER_H
 
@@ -11,7 +10,7 @@
 
 enum { FOLDER_PATH_MAX = 1024 };
 
-/* Zero is no folder. */
+/* A zeroed struct stands for no folder. */
 struct folder {
   char outer[FOLDER_PATH_MAX];
   char profiles[FOLDER_PATH_MAX + NAME_MAX];
@@ -19,12 +18,12 @@ struct folder {
 
 int folder_create(struct folder *folder, struct error *error);
 
-/* Finds a library, under a path that LD_PRELOAD can hold and that a process which gives up root can
- * still open. If its own is not such a path, it gets a link or a copy in the folder. */
+/* Gives a path to a library that LD_PRELOAD can hold, and that a process can still open after it
+ * gives up root. If the library's own path will not do, the folder gets a link to it or a copy. */
 int folder_offer_library(const struct folder *folder, const char *name, char path[PATH_MAX],
                          struct error *error);
 
-/* Also while processes still write to it. */
+/* Removes the folder, even while processes still write to it. */
 void folder_remove(const struct folder *folder);
 
 #endif

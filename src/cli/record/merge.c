@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* NULL, with a warning, if it cannot be read. */
+/* Loads one process's file. Returns NULL, with a warning, if it cannot be read. */
 static struct profile *load(DIR *folder, const char *file) {
   struct profile *profile = NULL;
   struct error error;

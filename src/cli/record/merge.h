@@ -1,11 +1,11 @@
-/* Makes one profile of the files that the recorded processes left. */
+/* Makes one profile of the files that the profiled processes left. */
 #ifndef CPUPROF_CLI_RECORD_MERGE_H
 #define CPUPROF_CLI_RECORD_MERGE_H
 
 #include "base/error.h"
 #include "profile/quality.h"
 
-/* One program in one process: an exec begins another. */
+/* One program in one process. After an exec, the same pid has a second entry. */
 struct process {
   char file[64], name[64];
   long pid;

@@ -6,14 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* At exit most programs have freed what they used, so a heap shows what was allocated. */
+/* The first kind is the default. A heap profile shows what was allocated, since most programs have
+ * freed their memory by the time they exit. */
 static const struct plan_kind kinds[PLAN_MAX_KINDS] = {
     {KIND_CPU, NULL, "frequency", NULL, 1000000, 1000},
     {KIND_HEAP, "libcpuprof-heap.so", "heap-rate", "alloc_space", INT_MAX, 0},
     {KIND_BLOCK, "libcpuprof-block.so", "block-rate", "delay", INT_MAX, 0},
 };
 
-/* An option of a kind asks for that kind. */
+/* Adds each kind that an option names. Giving a kind's rate asks for that kind too. */
 static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   plan->is_wall = option_value(arguments, "wall") != NULL;
   for (const struct plan_kind *kind = kinds; kind < kinds + PLAN_MAX_KINDS; kind++) {
@@ -39,8 +40,8 @@ static const char *text_keep(struct plan *plan, struct buffer *text) {
   return kept;
 }
 
-/* The first kind takes the path itself, and the others put their names before its extension. With
- * no path, each has its own name. NULL when memory runs out. */
+/* The file for one kind. The first kind takes the path itself, and the others put their names
+ * before its extension. With no path, each is KIND.prof. NULL when memory runs out. */
 static const char *output_name(struct plan *plan, size_t index, const char *path) {
   const char *kind = kind_names[plan->items[index].kind->id].name;
   struct buffer text = {0};
@@ -63,7 +64,7 @@ static bool is_taken_by_another(const struct plan *plan, size_t index, const cha
   return false;
 }
 
-/* A long run must not end in a file that cannot be written. */
+/* Checks now that `path` can be written, so that a long run does not fail at its end. */
 static int check_output(const char *path, bool *is_stream, struct error *error) {
   struct file_target target;
   char temporary[FILE_TEMPORARY_NAME_MAX];

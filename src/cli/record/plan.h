@@ -32,8 +32,8 @@ struct plan {
   struct arena texts;
 };
 
-/* Also checks that every file can be written. Returns an exit status, and has said why if it is not
- * STATUS_OK. plan_free follows either way. */
+/* Fills the plan from the options, and checks that every file can be written. Returns an exit
+ * status, and has said why if it is not STATUS_OK. Call plan_free either way. */
 int plan_make(struct plan *plan, const struct arguments *arguments);
 void plan_free(struct plan *plan);
 

@@ -67,7 +67,7 @@ static const char *elf_obstacle(const char *path, const struct elf_source *sourc
   struct elf_image image = {0};
   if (elf_image_load(&image, source) < 0)
     return NULL;
-  /* The loader itself names no loader. */
+  /* The dynamic loader has no PT_INTERP, yet it is no static program: it obeys LD_PRELOAD. */
   bool has_loader = strstr(path, "/ld-linux") != NULL || strstr(path, "/ld.so") != NULL;
   for (size_t i = 0; i < image.segment_count; i++)
     has_loader |= image.segments[i].p_type == PT_INTERP;

@@ -1,4 +1,4 @@
-/* Finds the program to record, and what would keep the library out of it. */
+/* Finds the program to run, and anything that would keep the library from being preloaded. */
 #ifndef CPUPROF_CLI_RECORD_PROGRAM_H
 #define CPUPROF_CLI_RECORD_PROGRAM_H
 
@@ -8,7 +8,7 @@
 struct program {
   char path[PATH_MAX];
   bool is_elf;
-  const char *obstacle; /* completes "NAME ...", with what to do; NULL if none is seen */
+  const char *obstacle; /* a warning to print after the program's name, or NULL */
 };
 
 /* Searches PATH as a shell does. Returns 0, -ENOENT or -EACCES. A script has the obstacle of its

@@ -25,7 +25,7 @@ struct invocation {
   struct run run;
 };
 
-/* Zero is empty. A failed allocation sticks. */
+/* The program's environment. Zero is empty. After a failed allocation, `failed` stays set. */
 struct variables {
   ARRAY(char *) entries;
   struct arena texts;
@@ -49,7 +49,8 @@ static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Of the library's variables, those stay that change neither what is recorded nor where to. */
+/* Whether the program inherits this entry of our environment. Of the library's variables, it
+ * inherits only those that change neither what is profiled nor where the profile goes. */
 static bool is_inherited(const char *entry, bool is_wall) {
   if (strcmp(entry, "CPUPROFILE_CLOCK=timer") == 0 || strcmp(entry, "CPUPROFILE_CLOCK=perf") == 0)
     return !is_wall;
@@ -110,7 +111,8 @@ static int variables_fill(struct variables *variables, const struct invocation *
   return !variables->failed && ARRAY_PUSH(&variables->entries, NULL) ? 0 : error_no_memory(error);
 }
 
-/* If the path has gone bad during the run, the samples go to a file that is kept. */
+/* Saves the profile. If the path can no longer be written, saves it beside the temporary folder
+ * instead, and says so. */
 static int save(const struct profile *profile, const char *path, const char *kind,
                 const struct folder *folder) {
   struct error error;

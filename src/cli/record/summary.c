@@ -17,7 +17,7 @@
 enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
 enum { WAIT_KINDS_MAX = 16 };
 
-/* A gap is worth a word when it is both this long and a fifth of the whole. */
+/* Missing time gets a warning when it is both this long and a fifth of the whole. */
 #define NOTABLE_GAP_NS (50 * NS_PER_MS)
 
 static void print(struct buffer *text) {
@@ -83,7 +83,7 @@ static void put_heap_heading(struct buffer *text, const struct harvest *harvest)
   }
 }
 
-/* By what was waited for, since an idle thread's wait often dwarfs all contention. */
+/* Splits the delay by kind of wait, since an idle thread's wait often dwarfs all contention. */
 static void put_block_heading(struct buffer *text, const struct harvest *harvest, int64_t total) {
   const struct profile *profile = harvest->profile;
   const char *names[WAIT_KINDS_MAX];
@@ -185,7 +185,7 @@ void summary_print(enum kind kind, const struct harvest *harvest, const struct r
     print_event_gaps(kind, harvest, run);
 }
 
-/* As one word for a shell, which no command takes for an option. */
+/* Appends a path quoted as one word for a shell, and so that no command takes it for an option. */
 static void put_path(struct buffer *text, const char *path) {
   bool is_plain = true;
   for (const char *at = path; *at != '\0'; at++)

@@ -92,7 +92,8 @@ static int read_listed(struct tree *tree, const json_t *nodes) {
   return result;
 }
 
-/* A sample lasts until the next. Times may step back, and then the clock waits for them. */
+/* Counts each node's samples and time. A sample lasts until the next. If a time steps back, no time
+ * is charged until the times pass their highest value so far. */
 static int count_samples(struct tree *tree, const json_t *document, double start_us,
                          double end_us) {
   const json_t *samples = json_object_get(document, "samples");

@@ -1,6 +1,6 @@
-/* jansson is fed line by line, which lets a title and comments be left out and keeps its line
- * numbers true. Its memory is counted, and the input is cut off once that is over the limit: it
- * copes with that everywhere, which it does not with a failed allocation. */
+/* Feeds jansson line by line, which lets a title and comments be left out and keeps its line
+ * numbers true. jansson's memory is counted, and the input is cut off once that is over the limit.
+ * jansson handles an early end of input everywhere, but not a failed allocation. */
 #include "format/json/reader.h"
 
 #include "format/json/formats.h"

@@ -1,7 +1,7 @@
 #include "format/legacy/addresses.h"
 
 #include "base/memory.h"
-#include "format/legacy/records.h"
+#include "format/legacy/entries.h"
 
 #include <errno.h>
 
@@ -49,7 +49,7 @@ int addresses_read_map(struct addresses *addresses) {
   const struct reader *reader = addresses->reader;
   const char *bytes = (const char *)reader->bytes;
   struct text rest = {bytes + reader->position, bytes + reader->size};
-  /* Both headings hold an M, and records hold none. */
+  /* Search for an 'M', which both headings of a memory map hold and no line of numbers does. */
   while ((rest.at = memchr(rest.at, 'M', text_length(rest))) != NULL) {
     if (text_starts_with(rest, "MAPPED_LIBRARIES:") || text_starts_with(rest, "Memory map: ---")) {
       while (rest.at > bytes + reader->position && rest.at[-1] != '\n' && rest.at[-1] != '\r')
@@ -109,9 +109,9 @@ static int java_name_push(struct reader *reader, struct text name) {
   const char *open = memrchr(name.at, '(', text_length(name));
   if (open != NULL && open > name.at && text_is_blank(open[-1]) && name.end[-1] == ')') {
     file = (struct text){open + 1, name.end - 1};
-    line = record_take_line_number(&file);
+    line = entry_take_line_number(&file);
     name = text_trim((struct text){name.at, open});
-  } else if (record_find(name, "generated stub/JIT") != NULL) {
+  } else if (entry_find(name, "generated stub/JIT") != NULL) {
     name = text_of("STUB");
   }
   return reader_push(reader, reader_add_frame(reader, name, file, line));
@@ -170,8 +170,8 @@ int addresses_push_uncached(struct addresses *addresses, uint64_t address) {
   if (name == NULL) {
     const uint32_t mapping = memory_map_find(&addresses->map, reader->profile, address);
     result = reader_push(reader, profile_add_location(reader->profile, mapping, address, NULL, 0));
-  } else if (text_length(*name) > RECORD_NAME_MAX_BYTES) {
-    result = reader_fail(reader, "a name is over %d bytes", RECORD_NAME_MAX_BYTES);
+  } else if (text_length(*name) > ENTRY_NAME_MAX_BYTES) {
+    result = reader_fail(reader, "a name is over %d bytes", ENTRY_NAME_MAX_BYTES);
   } else if (addresses->is_java) {
     result = java_name_push(reader, *name);
   } else {

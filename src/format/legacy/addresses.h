@@ -1,6 +1,6 @@
 /* Turns a file's addresses into locations, by its memory map and by the names that it lists.
  *
- * A location's mapping is part of its identity, so both are read before the records, although they
+ * A location's mapping is part of its identity, so both are read before the entries, although they
  * come after them. A frame that the file names keeps no address: without a mapping, equal addresses
  * in two files need not be the same code. Functions that can fail set the reader's error. */
 #ifndef CPUPROF_FORMAT_LEGACY_ADDRESSES_H

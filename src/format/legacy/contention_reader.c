@@ -1,7 +1,7 @@
 /* Contention text of C++, Go and Java; and Java's heap text, which has the same grammar:
- * a heading, "key = value" lines, and records "AMOUNT COUNT @ 0x...". */
+ * a heading, "key = value" lines, and entries "AMOUNT COUNT @ 0x...". */
+#include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/records.h"
 #include "format/legacy/unsample.h"
 
 enum { JAVA_HEAP_RATE_BYTES = 512 << 10, UNIT_MAX_BYTES = 32 };
@@ -19,7 +19,7 @@ static bool line_is_header(struct text line) {
 
 static bool contention_recognize(struct reader *reader) {
   struct text header;
-  return record_find_header(reader, line_is_header, &header);
+  return entry_find_header(reader, line_is_header, &header);
 }
 
 static int setting_read(struct reader *reader, struct settings *settings, struct text key,
@@ -37,23 +37,23 @@ static int setting_read(struct reader *reader, struct settings *settings, struct
     *(char *)mempcpy(settings->unit, value.at, text_length(value)) = '\0';
   else if (!text_equals(key, "discarded samples"))
     reader_skip_line(reader);
-  if (number != NULL && !(record_take_number(&value, number) && text_is_empty(value)))
+  if (number != NULL && !(entry_take_number(&value, number) && text_is_empty(value)))
     return reader_fail(reader, "\"%.*s\" is not a whole number", (int)text_length(key), key.at);
   return 0;
 }
 
-/* Stops before the first record. */
+/* Stops before the first entry. */
 static int settings_read(struct reader *reader, struct settings *settings) {
   struct text line;
-  if (!record_find_header(reader, line_is_header, &line))
+  if (!entry_find_header(reader, line_is_header, &line))
     return reader_fail(reader, "the header is missing");
   *settings = (struct settings){.is_heap = text_starts_with(line, "--- heapz "), .period = 1};
   int result = 0;
   for (struct reader ahead = *reader;
        result >= 0 && reader_next_content(&ahead, &line) && !text_is_digit(*line.at);) {
-    const char *equals = record_find(line, "=");
+    const char *equals = entry_find(line, "=");
     if (equals == NULL)
-      result = record_reject(&ahead, line, "AMOUNT COUNT @ ADDRESSES");
+      result = entry_reject(&ahead, line, "AMOUNT COUNT @ ADDRESSES");
     else
       result = setting_read(&ahead, settings, text_trim((struct text){line.at, equals}),
                             text_trim((struct text){equals + 1, line.end}));
@@ -69,10 +69,10 @@ static int types_add(struct reader *reader, const struct settings *settings) {
     unit = settings->unit;
   const char *const heap[] = {"inuse_objects", "count", "inuse_space", unit, NULL};
   const char *const contention[] = {"contentions", "count", "delay", unit, NULL};
-  const int result = record_add_types(reader, settings->is_heap ? heap : contention);
+  const int result = entry_add_types(reader, settings->is_heap ? heap : contention);
   if (result < 0)
     return result;
-  profile->duration_ns = record_truncate((double)settings->duration_ms * 1e6);
+  profile->duration_ns = entry_truncate((double)settings->duration_ms * 1e6);
   return reader_check(reader,
                       settings->is_heap
                           ? profile_set_period(profile, "space", "bytes", JAVA_HEAP_RATE_BYTES)
@@ -87,26 +87,26 @@ static bool values_scale(const struct settings *settings, int64_t values[2]) {
   }
   const int64_t period = settings->period > 0 ? settings->period : 1;
   if (settings->cycles_per_second > 0)
-    values[1] = record_truncate((double)values[1] * (double)period /
-                                ((double)settings->cycles_per_second / 1e9));
+    values[1] = entry_truncate((double)values[1] * (double)period /
+                               ((double)settings->cycles_per_second / 1e9));
   else if (settings->is_java && __builtin_mul_overflow(values[1], period, &values[1]))
     return false;
   return !__builtin_mul_overflow(values[0], period, &values[0]);
 }
 
-static int record_read(struct addresses *addresses, const struct settings *settings,
-                       struct text line) {
+static int entry_read(struct addresses *addresses, const struct settings *settings,
+                      struct text line) {
   struct reader *reader = addresses->reader;
   struct text rest = line;
   int64_t values[2];
   if (addresses->is_java && text_starts_with(line, "0x"))
     return 0;
-  if (!record_take_number(&rest, &values[1]) || !record_take_number(&rest, &values[0]) ||
-      !record_take_mark(&rest, '@'))
-    return record_reject(reader, line, "AMOUNT COUNT @ ADDRESSES");
+  if (!entry_take_number(&rest, &values[1]) || !entry_take_number(&rest, &values[0]) ||
+      !entry_take_char(&rest, '@'))
+    return entry_reject(reader, line, "AMOUNT COUNT @ ADDRESSES");
   if (!values_scale(settings, values))
     return reader_fail(reader, "a value is too large for the sampling period");
-  const int result = record_push_stack(addresses, rest);
+  const int result = entry_push_stack(addresses, rest);
   return result < 0 ? result : reader_add_sample(reader, 0, values);
 }
 
@@ -119,7 +119,7 @@ static int contention_read(struct addresses *addresses) {
   if (result >= 0)
     result = types_add(reader, &settings);
   for (struct text line; result >= 0 && reader_next_content(reader, &line);)
-    result = record_read(addresses, &settings, line);
+    result = entry_read(addresses, &settings, line);
   return result;
 }
 

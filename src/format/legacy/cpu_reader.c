@@ -1,6 +1,6 @@
 /* gperftools' binary CPU format: words of the writer's size and byte order, then text. */
+#include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/records.h"
 
 #include <inttypes.h>
 
@@ -148,7 +148,7 @@ static int cpu_read(struct addresses *addresses) {
     result = file.is_java ? addresses_read_java_names(addresses, file.text)
                           : addresses_read_map_at(addresses, file.text);
   if (result >= 0)
-    result = record_add_types(reader, TYPES);
+    result = entry_add_types(reader, TYPES);
   if (result >= 0)
     result = reader_check(
         reader, profile_set_period(reader->profile, "cpu", "nanoseconds", file.period_ns));

@@ -1,6 +1,6 @@
 /* The heap text of gperftools and Go, and jemalloc's dumps. */
+#include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/records.h"
 #include "format/legacy/unsample.h"
 
 /* The order of the sample types. A profile with two has only the last pair. */
@@ -13,18 +13,18 @@ static const char *const *const IN_USE_TYPES = ALL_TYPES + 4;
 static const char *const PLAIN_TYPES[] = {"objects", "count", "space", "bytes", NULL};
 
 static bool pair_take(struct text *line, int64_t pair[2]) {
-  return record_take_number(line, &pair[0]) && record_take_mark(line, ':') &&
-         record_take_number(line, &pair[1]);
+  return entry_take_number(line, &pair[0]) && entry_take_char(line, ':') &&
+         entry_take_number(line, &pair[1]);
 }
 
 /* "n: b [n2: b2]" */
 static bool values_take(struct text *line, int64_t values[VALUE_COUNT]) {
-  return pair_take(line, values + IN_USE) && record_take_mark(line, '[') &&
-         pair_take(line, values + ALLOCATED) && record_take_mark(line, ']');
+  return pair_take(line, values + IN_USE) && entry_take_char(line, '[') &&
+         pair_take(line, values + ALLOCATED) && entry_take_char(line, ']');
 }
 
 static int types_add(struct reader *reader, const char *const *types, int64_t rate_bytes) {
-  const int result = record_add_types(reader, types);
+  const int result = entry_add_types(reader, types);
   if (result < 0)
     return result;
   return reader_check(reader, profile_set_period(reader->profile, "space", "bytes", rate_bytes));
@@ -55,13 +55,13 @@ static int allocation_add(struct reader *reader, const int64_t values[VALUE_COUN
 
 static bool heap_is_header(struct text line) {
   int64_t count;
-  return text_take(&line, "heap profile:") && record_take_number(&line, &count) &&
-         record_take_mark(&line, ':');
+  return text_take(&line, "heap profile:") && entry_take_number(&line, &count) &&
+         entry_take_char(&line, ':');
 }
 
 static bool heap_recognize(struct reader *reader) {
   struct text header;
-  return record_find_header(reader, heap_is_header, &header);
+  return entry_find_header(reader, heap_is_header, &header);
 }
 
 /* The mean distance between samples, by the header's "KIND/RATE": 1 if exact, 0 if unknown. */
@@ -73,7 +73,7 @@ static int64_t heap_rate_bytes(struct text kind) {
   if (!is_second_version && !text_take(&kind, "heap"))
     return 0;
   int64_t rate = 1;
-  if (!text_is_empty(kind) && !(text_take(&kind, "/") && record_take_number(&kind, &rate)))
+  if (!text_is_empty(kind) && !(text_take(&kind, "/") && entry_take_number(&kind, &rate)))
     return 0;
   rate = is_second_version ? rate : rate / 2;
   return rate > 1 ? rate : 1;
@@ -82,11 +82,11 @@ static int64_t heap_rate_bytes(struct text kind) {
 static int heap_header_read(struct reader *reader) {
   struct text line;
   int64_t totals[VALUE_COUNT];
-  if (!record_find_header(reader, heap_is_header, &line) || !text_take(&line, "heap profile:") ||
+  if (!entry_find_header(reader, heap_is_header, &line) || !text_take(&line, "heap profile:") ||
       !values_take(&line, totals))
     return reader_fail(reader, "the header should read \"heap profile: N: B [N: B] @ KIND\"");
   /* The oldest files name no kind, and are exact. */
-  const struct text kind = record_take_mark(&line, '@') ? text_take_word(&line) : text_of("heap");
+  const struct text kind = entry_take_char(&line, '@') ? text_take_word(&line) : text_of("heap");
   const int64_t rate_bytes = heap_rate_bytes(kind);
   if (rate_bytes == 0)
     return reader_fail(reader, "the kind of heap profile after the @ is unknown");
@@ -96,23 +96,23 @@ static int heap_header_read(struct reader *reader) {
   return types_add(reader, has_allocated ? ALL_TYPES : PLAIN_TYPES, rate_bytes);
 }
 
-static int heap_record_read(struct addresses *addresses, struct text line) {
+static int heap_entry_read(struct addresses *addresses, struct text line) {
   struct reader *reader = addresses->reader;
   struct text rest = line;
   int64_t values[VALUE_COUNT];
-  if (!values_take(&rest, values) || !record_take_mark(&rest, '@'))
-    return record_reject(reader, line, "COUNT: BYTES [COUNT: BYTES] @ ADDRESSES");
+  if (!values_take(&rest, values) || !entry_take_char(&rest, '@'))
+    return entry_reject(reader, line, "COUNT: BYTES [COUNT: BYTES] @ ADDRESSES");
   unsample_pair(values + IN_USE, reader->profile->period);
   if (reader->profile->type_count == VALUE_COUNT)
     unsample_pair(values + ALLOCATED, reader->profile->period);
-  const int result = record_push_stack(addresses, rest);
+  const int result = entry_push_stack(addresses, rest);
   return result < 0 ? result : allocation_add(reader, values);
 }
 
 static int heap_read(struct addresses *addresses) {
   int result = heap_header_read(addresses->reader);
   for (struct text line; result >= 0 && reader_next_content(addresses->reader, &line);)
-    result = heap_record_read(addresses, line);
+    result = heap_entry_read(addresses, line);
   return result;
 }
 
@@ -120,24 +120,24 @@ const struct legacy_format legacy_heap = {heap_recognize, heap_read};
 
 struct jemalloc_dump {
   bool has_stack;                /* one that waits for its "t*:" row */
-  double fractions[VALUE_COUNT]; /* carried from record to record, so that the totals lose none */
+  double fractions[VALUE_COUNT]; /* carried from entry to entry, so that the totals lose none */
 };
 
 static bool jemalloc_is_header(struct text line) {
   int64_t rate;
-  return text_take(&line, "heap_v2/") && record_take_number(&line, &rate) && text_is_empty(line);
+  return text_take(&line, "heap_v2/") && entry_take_number(&line, &rate) && text_is_empty(line);
 }
 
 static bool jemalloc_recognize(struct reader *reader) {
   struct text header;
-  return record_find_header(reader, jemalloc_is_header, &header);
+  return entry_find_header(reader, jemalloc_is_header, &header);
 }
 
 static int jemalloc_header_read(struct reader *reader) {
   struct text line;
   int64_t rate_bytes, totals[VALUE_COUNT];
-  if (!record_find_header(reader, jemalloc_is_header, &line) || !text_take(&line, "heap_v2/") ||
-      !record_take_number(&line, &rate_bytes))
+  if (!entry_find_header(reader, jemalloc_is_header, &line) || !text_take(&line, "heap_v2/") ||
+      !entry_take_number(&line, &rate_bytes))
     return reader_fail(reader, "the header should read \"heap_v2/RATE\"");
   struct reader ahead = *reader;
   bool has_allocated = false;
@@ -157,7 +157,7 @@ static int jemalloc_total_read(struct reader *reader, struct jemalloc_dump *dump
     const double factor = unsample_factor(values[pair], values[pair + 1], reader->profile->period);
     for (int i = pair; i < pair + 2 && factor > 1; i++) {
       const double exact = (double)values[i] * factor + dump->fractions[i];
-      values[i] = record_truncate(exact);
+      values[i] = entry_truncate(exact);
       dump->fractions[i] = exact > 0 && exact < 0x1p53 ? exact - (double)values[i] : 0;
     }
   }
@@ -182,7 +182,7 @@ static int jemalloc_read(struct addresses *addresses) {
       if (dump.has_stack)
         break;
       dump.has_stack = true;
-      result = record_push_stack(addresses, line);
+      result = entry_push_stack(addresses, line);
     } else if (!jemalloc_is_detail(line)) {
       reader_skip_line(reader);
     }

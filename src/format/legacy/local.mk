@@ -8,8 +8,8 @@ libcore_la_SOURCES += \
 	src/format/legacy/memory_map.h \
 	src/format/legacy/readers.c \
 	src/format/legacy/readers.h \
-	src/format/legacy/records.c \
-	src/format/legacy/records.h \
+	src/format/legacy/entries.c \
+	src/format/legacy/entries.h \
 	src/format/legacy/thread_reader.c \
 	src/format/legacy/unsample.c \
 	src/format/legacy/unsample.h \

@@ -1,7 +1,7 @@
 /* Chooses among the formats, after the list of names that `pprof --raw` and jeprof put first. */
 #include "format/legacy/readers.h"
 
-#include "format/legacy/records.h"
+#include "format/legacy/entries.h"
 
 static const struct legacy_format *const TEXT_FORMATS[] = {
     &legacy_heap, &legacy_jemalloc, &legacy_contention, &legacy_counts, &legacy_threads};
@@ -23,24 +23,24 @@ static bool line_opens_names(struct text line) { return text_equals(line, "--- s
 static bool names_come_next(const struct reader *reader) {
   struct reader trial = *reader;
   struct text line;
-  return record_find_header(&trial, line_opens_names, &line);
+  return entry_find_header(&trial, line_opens_names, &line);
 }
 
 /* Passes the section of names and the line, such as "--- heap", that announces the profile. The
  * names are kept if `addresses` is not NULL. */
 static int names_read(struct reader *reader, struct addresses *addresses) {
   struct text line;
-  (void)record_find_header(reader, line_opens_names, &line);
+  (void)entry_find_header(reader, line_opens_names, &line);
   while (reader_next_content(reader, &line) && !text_starts_with(line, "---")) {
     const int result = addresses != NULL ? addresses_add_name(addresses, line) : 1;
     if (result < 0)
       return result;
-    if (result == 0 && record_find(line, "=") == NULL)
+    if (result == 0 && entry_find(line, "=") == NULL)
       reader_skip_line(reader);
   }
   struct reader ahead = *reader;
   if (reader_next_content(&ahead, &line) && text_take(&line, "--- ") &&
-      record_find(line, " ") == NULL && record_find(line, ":") == NULL)
+      entry_find(line, " ") == NULL && entry_find(line, ":") == NULL)
     *reader = ahead;
   return 0;
 }

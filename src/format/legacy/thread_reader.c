@@ -1,11 +1,11 @@
 /* Counts of stacks: Go's goroutine and threadcreate text, and the threadz page of C++ servers. */
+#include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/records.h"
 
 enum { TYPE_MAX_BYTES = 128 };
 
 static int type_add(struct reader *reader, const char *type) {
-  const int result = record_add_types(reader, (const char *const[]){type, "count", NULL});
+  const int result = entry_add_types(reader, (const char *const[]){type, "count", NULL});
   if (result < 0)
     return result;
   return reader_check(reader, profile_set_period(reader->profile, type, "count", 1));
@@ -15,35 +15,35 @@ static bool counts_is_header(struct text line) {
   int64_t total;
   return text_length(text_take_word(&line)) < TYPE_MAX_BYTES &&
          text_equals(text_take_word(&line), "profile:") &&
-         text_equals(text_take_word(&line), "total") && record_take_number(&line, &total) &&
+         text_equals(text_take_word(&line), "total") && entry_take_number(&line, &total) &&
          text_is_empty(line);
 }
 
 static bool counts_recognize(struct reader *reader) {
   struct text header;
-  return record_find_header(reader, counts_is_header, &header);
+  return entry_find_header(reader, counts_is_header, &header);
 }
 
-static int counts_record_read(struct addresses *addresses, struct text line) {
+static int counts_entry_read(struct addresses *addresses, struct text line) {
   struct text rest = line;
   int64_t count;
-  if (!record_take_number(&rest, &count) || !record_take_mark(&rest, '@'))
-    return record_reject(addresses->reader, line, "COUNT @ ADDRESSES");
-  const int result = record_push_stack(addresses, rest);
+  if (!entry_take_number(&rest, &count) || !entry_take_char(&rest, '@'))
+    return entry_reject(addresses->reader, line, "COUNT @ ADDRESSES");
+  const int result = entry_push_stack(addresses, rest);
   return result < 0 ? result : reader_add_sample(addresses->reader, 0, &count);
 }
 
 static int counts_read(struct addresses *addresses) {
   struct reader *reader = addresses->reader;
   struct text line;
-  if (!record_find_header(reader, counts_is_header, &line))
+  if (!entry_find_header(reader, counts_is_header, &line))
     return reader_fail(reader, "the header is missing");
   const struct text name = text_take_word(&line);
   char type[TYPE_MAX_BYTES] = {0};
   memcpy(type, name.at, text_length(name));
   int result = type_add(reader, type);
   while (result >= 0 && reader_next_content(reader, &line))
-    result = counts_record_read(addresses, line);
+    result = counts_entry_read(addresses, line);
   return result;
 }
 
@@ -57,7 +57,7 @@ struct thread_block {
 };
 
 static bool line_opens_thread(struct text line) {
-  return text_starts_with(line, "--- Thread ") && record_find(line, " stack: ---") != NULL;
+  return text_starts_with(line, "--- Thread ") && entry_find(line, " stack: ---") != NULL;
 }
 
 static bool threads_is_header(struct text line) {
@@ -66,7 +66,7 @@ static bool threads_is_header(struct text line) {
 
 static bool threads_recognize(struct reader *reader) {
   struct text header;
-  return record_find_header(reader, threads_is_header, &header);
+  return entry_find_header(reader, threads_is_header, &header);
 }
 
 static int block_close(struct reader *reader, struct thread_block *block) {
@@ -91,9 +91,9 @@ static int block_line_read(struct addresses *addresses, struct thread_block *blo
                            struct text line) {
   struct reader *reader = addresses->reader;
   int result = 0;
-  if (record_find(line, "0x") == NULL)
+  if (entry_find(line, "0x") == NULL)
     reader_skip_line(reader);
-  while (result >= 0 && (line.at = record_find(line, "0x")) != NULL) {
+  while (result >= 0 && (line.at = entry_find(line, "0x")) != NULL) {
     uint64_t address;
     if (!text_take_hex(&line, &address))
       return reader_fail(reader, "an address is damaged");
@@ -102,7 +102,7 @@ static int block_line_read(struct addresses *addresses, struct thread_block *blo
       block->leaf = address;
     if (index == 1 && address == block->leaf)
       continue;
-    if (text_take(&line, ":") && !text_is_empty(line) && record_find(line, "(unknown)") == NULL)
+    if (text_take(&line, ":") && !text_is_empty(line) && entry_find(line, "(unknown)") == NULL)
       return reader_push(reader, reader_add_frame(reader, text_trim(line), text_of(""), 0));
     result = addresses_push(addresses, index == 0 ? address : address_of_call(address));
   }
@@ -112,7 +112,7 @@ static int block_line_read(struct addresses *addresses, struct thread_block *blo
 static int threads_read(struct addresses *addresses) {
   struct reader *reader = addresses->reader;
   struct text line;
-  if (!record_find_header(reader, threads_is_header, &line))
+  if (!entry_find_header(reader, threads_is_header, &line))
     return reader_fail(reader, "the header is missing");
   struct thread_block block = {.is_open = line_opens_thread(line), .previous_sample = -1};
   int result = type_add(reader, "thread");
@@ -122,7 +122,7 @@ static int threads_read(struct addresses *addresses) {
       block.is_open = text_starts_with(line, "--- Thread ");
     } else if (!block.is_open) {
       reader_skip_line(reader);
-    } else if (record_find(line, "same as previous thread") != NULL) {
+    } else if (entry_find(line, "same as previous thread") != NULL) {
       block.repeats_previous = true;
     } else {
       result = block_line_read(addresses, &block, line);

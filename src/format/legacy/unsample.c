@@ -1,6 +1,6 @@
 #include "format/legacy/unsample.h"
 
-#include "format/legacy/records.h"
+#include "format/legacy/entries.h"
 
 #include <math.h>
 
@@ -30,5 +30,5 @@ double unsample_factor(int64_t count, int64_t bytes, int64_t rate_bytes) {
 void unsample_pair(int64_t pair[2], int64_t rate_bytes) {
   const double factor = unsample_factor(pair[0], pair[1], rate_bytes);
   for (int i = 0; i < 2 && factor > 1; i++)
-    pair[i] = record_truncate((double)pair[i] * factor);
+    pair[i] = entry_truncate((double)pair[i] * factor);
 }

@@ -68,14 +68,10 @@ int legacy_cpu_write(const struct profile *profile, struct legacy_layout layout,
   return out->failed ? error_no_memory(error) : 0;
 }
 
-/* -1 if there is neither. */
+/* The index of the type with either name, or a negative number. */
 static int type_find(const struct profile *profile, const char *name, const char *other_name) {
-  for (uint32_t i = 0; i < profile->type_count; i++) {
-    const char *type = profile_string(profile, profile->types[i].type);
-    if (strcmp(type, name) == 0 || strcmp(type, other_name) == 0)
-      return (int)i;
-  }
-  return -1;
+  const int type = profile_find_type(profile, name, NULL);
+  return type >= 0 ? type : profile_find_type(profile, other_name, NULL);
 }
 
 static int64_t heap_value(const struct profile *profile, size_t sample, int type) {

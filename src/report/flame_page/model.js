@@ -217,16 +217,16 @@ class Tree {
   /**
    * The value of a call's stacks that hold a marked function. Each counts once.
    * @param {Call} call
-   * @param {Uint8Array} marks By function.
+   * @param {Uint8Array} matched By function.
    */
-  markedValue(call, marks) {
+  matchedValue(call, matched) {
     const {frames, starts, sides} = this.stacks;
     let sum = 0;
     for (let i = call.begin; i < call.end; i++) {
       const stack = this.order[i];
       const end = starts[stack + 1];
       let at = starts[stack];
-      while (at < end && !marks[frames[at]])
+      while (at < end && !matched[frames[at]])
         at++;
       if (at < end && sides[stack] === this.choice.side)
         sum += this.values[stack];

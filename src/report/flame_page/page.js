@@ -49,7 +49,7 @@ let rows = [];
 /** @type {?Call} Where the keyboard is. */
 let selected = null;
 /** @type {?Uint8Array} By function, whether the search finds it. */
-let marks = null;
+let matched = null;
 
 /** @param {Call} call */
 function nameOf(call) { return call.func === ROOT ? 'all' : stacks.names[call.func]; }
@@ -78,16 +78,16 @@ function paintBox(box) {
   const {call, narrowCount} = box;
   const {grey, match, page} = painter.palette;
   if (narrowCount > 0 && call.parent) {
-    const narrow = marks ? tree.children(call.parent).slice(-narrowCount) : [];
-    const found = narrow.filter(each => marks?.[each.func]).length;
+    const narrow = matched ? tree.children(call.parent).slice(-narrowCount) : [];
+    const found = narrow.filter(each => matched?.[each.func]).length;
     painter.add(box, found > 0 ? blend(grey, match, 0.3) : blend(grey, page, 0.3),
                 `${narrowCount} narrow` + (found > 0 ? `, ${found} matched` : ' frames'));
     return;
   }
   const colour = differential ? painter.changeColour(tree.change(call, sampleType()))
                               : painter.nameColour(call);
-  const faded = marks || call.row < zoomed.row;
-  const found = call.func !== ROOT && marks?.[call.func];
+  const faded = matched || call.row < zoomed.row;
+  const found = call.func !== ROOT && matched?.[call.func];
   painter.add(box, found ? match : blend(colour, page, faded ? 0.5 : 0), nameOf(call));
 }
 
@@ -126,23 +126,23 @@ function zoom(call) {
 }
 
 function showMatched() {
-  if (!marks)
+  if (!matched)
     return;
-  const value = tree.markedValue(tree.root, marks);
+  const value = tree.matchedValue(tree.root, matched);
   const inZoom = zoomed === tree.root
                      ? ''
-                     : `, ${percent(tree.markedValue(zoomed, marks), zoomed.value)} of the zoom`;
+                     : `, ${percent(tree.matchedValue(zoomed, matched), zoomed.value)} of the zoom`;
   ui.matched.textContent =
       `${percent(value, tree.root.value)} matched (${quantity(value, sampleType().unit)})${inZoom}`;
 }
 
 function search() {
-  marks = null;
+  matched = null;
   ui.matched.textContent = '';
   try {
     const finds = parseQuery(ui.search.value);
     if (ui.search.value !== '')
-      marks = Uint8Array.from(stacks.names, name => Number(finds(name)));
+      matched = Uint8Array.from(stacks.names, name => Number(finds(name)));
   } catch {
     ui.matched.textContent = 'Not a valid pattern';
   }

@@ -48,7 +48,8 @@ int client_check_time(int64_t time_ns, struct error *error) {
   return 0;
 }
 
-/* The jitter keeps a fleet from coming back all at once, also after a Retry-After. */
+/* Sets how long to wait before the next attempt. A random part is added, also to a Retry-After, so
+ * that many clients do not come back all at once. */
 static void backoff_plan(struct client *client, int64_t retry_after_s) {
   const unsigned doublings =
       client->failures < BACKOFF_MAX_DOUBLINGS ? client->failures : BACKOFF_MAX_DOUBLINGS;

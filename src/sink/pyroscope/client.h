@@ -17,7 +17,7 @@ struct client {
   long timeout_ms;
   const struct transport_pauses *pauses; /* or NULL */
 
-  unsigned failures; /* in a row, of those that are worth a retry */
+  unsigned failures; /* consecutive failures that were worth a retry */
   int64_t wait_ns;   /* after -EAGAIN: how long to leave the server alone */
   int64_t asked_ns;  /* how much of that the server asked for */
   const struct transport *transport;
@@ -34,8 +34,9 @@ void client_close(struct client *client);
 /* -ESTALE if the server would refuse a profile that starts at this time. */
 int client_check_time(int64_t time_ns, struct error *error);
 
-/* One attempt, on an open client. Returns 0, -EAGAIN if another may succeed, or else an error after
- * which the part must not be sent again: -ECONNREFUSED if no other would fare better. */
+/* Posts a part once, on an open client. Returns 0, or -EAGAIN if another attempt may succeed. After
+ * any other error the part must not be sent again, and -ECONNREFUSED means that other parts would
+ * be refused too. */
 int client_post(struct client *client, const struct part *part, struct error *error);
 
 #endif

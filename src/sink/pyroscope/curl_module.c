@@ -7,7 +7,8 @@
 
 enum { PAUSE_MS = 50, HEADER_MAX = 256 };
 
-/* An exit handler of OpenSSL's frees its state for good. libcurl would carry on regardless. */
+/* Whether OpenSSL's exit handler has freed its state, which cannot be set up again. libcurl does
+ * not check, and would go on using it. */
 static bool tls_is_shut_down(void) {
   int (*init)(uint64_t, const void *) =
       (int (*)(uint64_t, const void *))dlsym(RTLD_DEFAULT, "OPENSSL_init_crypto");
@@ -27,7 +28,7 @@ static void *pool_open(const char **failure) {
 
 static void pool_close(void *pool) { curl_multi_cleanup(pool); }
 
-/* A reply's body could repeat a secret, so it is never shown. */
+/* Discards a reply's body. It could repeat a secret, so it is never shown. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's type
 static size_t body_discard(char *bytes, size_t size, size_t count, void *context) {
   (void)bytes;
@@ -82,7 +83,8 @@ static CURLcode transfer_run(CURLM *pool, const struct transport_pauses *pauses)
   return CURLE_OUT_OF_MEMORY;
 }
 
-/* A status counts even if the transfer then failed: the server has decided. */
+/* Reads the outcome of a request. An HTTP status counts even if the transfer failed after it, since
+ * the server has already decided. */
 static struct transport_reply reply_read(CURL *easy, CURLcode code) {
   struct transport_reply reply = {
       .failure = curl_easy_strerror(code),

@@ -20,7 +20,8 @@ static bool name_clean(struct profile *piece, string_id *name) {
   return id >= 0;
 }
 
-/* From here on the piece's indexes are stale, and it is fit only to be written. */
+/* Rewrites the piece's names and deep stacks as the server wants them. That leaves its hash indexes
+ * stale, so afterwards it may only be written out. */
 static bool piece_conform(struct profile *piece) {
   bool is_done = piece->period_type.type == 0 || name_clean(piece, &piece->period_type.type);
   for (uint32_t i = 0; i < piece->type_count && is_done; i++)

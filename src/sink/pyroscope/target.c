@@ -54,7 +54,7 @@ static int keep(struct target *target, const char **field, const char *text, str
   return *field != NULL ? 0 : error_no_memory(error);
 }
 
-/* In place. False for a broken escape, or one of a zero byte. */
+/* Decodes %XX escapes in place. False for a broken escape, or for %00. */
 static bool percent_decode(char *text) {
   char *to = text;
   for (; *text != '\0'; text++, to++) {
@@ -156,7 +156,8 @@ static int url_take(struct target *target, const char *given, struct error *erro
   return 0;
 }
 
-/* The path is not shown either: it is easy to give the secret in its place. */
+/* Reads the file of credentials. No message shows its path, since a user may have given the secret
+ * itself by mistake. */
 static int secret_take(struct target *target, const struct target_options *options,
                        struct error *error) {
   const bool is_token = options->token_file != NULL;
@@ -249,7 +250,8 @@ static int tenant_take(struct target *target, const char *tenant, struct error *
   return keep(target, &target->tenant, tenant, error);
 }
 
-/* It is read at each connection, when the working directory may be another. */
+/* Keeps the CA file's absolute path. The file is read at each connection, when the working
+ * directory may have changed. */
 static int ca_file_take(struct target *target, const char *path, struct error *error) {
   if (path == NULL)
     return 0;

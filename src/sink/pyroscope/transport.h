@@ -9,8 +9,8 @@
 #define TRANSPORT_MODULE "cpuprof-push.so"
 #define TRANSPORT_SYMBOL "cpuprof_push_transport"
 
-/* Between `leave` and `enter` the caller only waits, and holds no lock of any library. That comes
- * round several times a second. False from `enter` abandons the request. */
+/* The transport calls `leave` before it waits and `enter` afterwards, several times a second. In
+ * between it holds no lock of any library. If `enter` returns false, the request is abandoned. */
 struct transport_pauses {
   void (*leave)(void);
   bool (*enter)(void);
@@ -30,8 +30,8 @@ struct transport_request {
 struct transport_reply {
   long status;           /* 0 if there was no answer */
   int64_t retry_after_s; /* 0 if none was given */
-  const char *failure;   /* without an answer, why; static */
-  bool is_hopeless;      /* the same would happen again */
+  const char *failure;   /* why there was no answer; a static string */
+  bool is_hopeless;      /* a retry would fail in the same way */
 };
 
 struct transport {

@@ -51,7 +51,8 @@ static int offset_compare(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-/* clang writes no .debug_aranges, so of each unit that is not listed there the root is read. */
+/* Finds the unit of each query, by .debug_aranges. clang writes none, so the root entry is read of
+ * each unit that is not listed there. */
 static int queries_place(struct reader *reader, struct queries queries) {
   struct object *object = reader->catalog.object;
   struct placing placing = {.queries = queries, .unplaced = queries.count};
@@ -158,7 +159,7 @@ static int query_compare(const void *a, const void *b) {
   return order ? order : offset_compare(&left->address, &right->address);
 }
 
-/* Sorts them, and drops the repeats. */
+/* Sorts the queries, and drops the repeats. */
 static struct queries queries_sort(struct queries queries) {
   qsort(queries.items, queries.count, sizeof *queries.items, query_compare);
   size_t kept = 1;

@@ -7,7 +7,7 @@
 
 enum { CATALOG_OPEN_MAX = 64 };
 
-/* Zero, but for `object` and `shared`, is empty. */
+/* To make an empty catalog, set `object` and `shared` and zero the rest. */
 struct catalog {
   struct object *object;
   struct catalog *shared; /* of dwz's file, or NULL */

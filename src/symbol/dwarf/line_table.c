@@ -82,7 +82,8 @@ static Dwarf_Line_Context context_read_in_two(const struct unit *unit, struct by
   bytes.data[version_at] = 4;
   memcpy(bytes.data + version_at + 2, &longer, offset_size);
   memcpy(bytes.data + parameters_at - 2, saved + parameters_at, kept);
-  /* It takes the program to begin where the lists end, so one folder's name fills the gap. */
+  /* libdwarf takes the program to begin where the lists end, so a made-up folder name fills the
+   * gap. */
   memset(bytes.data + parameters_at - 2 + kept, '.', longer - kept);
   memset(bytes.data + program_at - TERMINATOR_BYTES, 0, TERMINATOR_BYTES);
   Dwarf_Line_Context context = context_read(unit);
@@ -141,7 +142,7 @@ static void folder_append(struct buffer *path, const char *folder) {
     buffer_putc(path, '/');
 }
 
-/* libdwarf's own joining repeats a relative build folder. */
+/* Joins the parts of the path here, since libdwarf would repeat a relative build folder. */
 void line_table_path(const struct line_table *table, uint64_t file, struct buffer *path) {
   const char *name;
   Dwarf_Unsigned index, time, size;

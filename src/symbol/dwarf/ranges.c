@@ -13,7 +13,8 @@ static void range_give(const struct sink *sink, uint64_t start, uint64_t end) {
     sink->visit(sink->context, start, end);
 }
 
-/* Offsets from a discarded base could reach into live code. */
+/* A list's base address, and whether its code was discarded. Offsets from a discarded base must be
+ * ignored, as they could reach into live code. */
 struct base {
   uint64_t address;
   bool live;

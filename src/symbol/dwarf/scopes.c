@@ -42,7 +42,8 @@ static bool place_follow(struct place *place, struct attribute reference) {
   return place->unit;
 }
 
-/* A definition leaves to its abstract origin, and that to its declaration, what they share. */
+/* Fills in a scope from its entry, then from that entry's abstract origin and declaration, which
+ * hold the attributes that they share with it. */
 static void scope_describe(struct scope *scope, struct place place) {
   const char *linkage_name = NULL;
   for (int i = 0; i < REFERENCES_MAX; i++) {

@@ -40,7 +40,8 @@ static Dwarf_Off end_of_attributes(const struct unit *unit, Dwarf_Die die) {
   return is_known ? offset + (Dwarf_Off)form_size(unit, form) : 0;
 }
 
-/* Goes down by last children. Each list that it enters ends in one zero byte. */
+/* Finds the end of an entry by descending through its last children. Each list of children on the
+ * way adds one zero byte. */
 Dwarf_Off sibling_end_of(const struct unit *unit, Dwarf_Die die) {
   enum { MOST_LEVELS = 4 };
   Dwarf_Die last = die;

@@ -59,7 +59,8 @@ static struct buffer encode_perf(const struct profile *profile) {
   return out;
 }
 
-/* Bits of `way`: two for the line ending, two for the encoding, then a mark and a title. */
+/* Bits of `way`: two for the line ending, two for the encoding, then a byte-order mark and a title.
+ */
 static struct buffer resave(const struct buffer *text, unsigned way) {
   static const char *const endings[] = {"\n", "\r\n", "\r", " \t\n\n"};
   struct buffer plain = {0}, out = {0};
@@ -117,6 +118,13 @@ TEST(every_format_keeps_stacks_and_time_however_it_was_saved) {
   }
 }
 
+TEST(utf16_keeps_surrogate_pairs_and_replaces_lone_surrogates) {
+  static const char text[] = "\xff\xfem\0;\0\x3d\xd8\x00\xde;\0\x00\xdc\x3d\xd8z\0 \0"
+                             "7\0\n\0#\0\x3d\xd8";
+  expect_stacks(load((const uint8_t *)text, sizeof text - 1),
+                "m;\xf0\x9f\x98\x80;\xef\xbf\xbd\xef\xbf\xbdz 7\n");
+}
+
 TEST(folded_values_may_be_decimal_or_differential) {
   expect_read("a;b 1.5\na 2e1\n", "a 20000\na;b 1500\n");
   expect_read("a;b 1 2\na 3 4\n", "a 4\na;b 2\n");
@@ -171,6 +179,7 @@ TEST(depth_and_nesting_are_limited) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_format_keeps_stacks_and_time_however_it_was_saved),
+      cmocka_unit_test(utf16_keeps_surrogate_pairs_and_replaces_lone_surrogates),
       cmocka_unit_test(folded_values_may_be_decimal_or_differential),
       cmocka_unit_test(perf_script_may_have_other_fields),
       cmocka_unit_test(speedscope_events_may_have_fractional_times),

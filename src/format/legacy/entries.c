@@ -1,4 +1,4 @@
-#include "format/legacy/records.h"
+#include "format/legacy/entries.h"
 
 #include <endian.h>
 
@@ -6,8 +6,8 @@
 
 enum { ADDRESS_MAX_BYTES = 18, BATCH_COUNT = 32 };
 
-bool record_find_header(struct reader *reader, bool (*is_header)(struct text line),
-                        struct text *header) {
+bool entry_find_header(struct reader *reader, bool (*is_header)(struct text line),
+                       struct text *header) {
   for (int i = 0; i < READER_RECOGNIZE_LINES && reader_next_content(reader, header); i++) {
     if (is_header(*header))
       return true;
@@ -16,16 +16,16 @@ bool record_find_header(struct reader *reader, bool (*is_header)(struct text lin
   return false;
 }
 
-bool record_take_mark(struct text *text, char mark) {
+bool entry_take_char(struct text *text, char wanted) {
   text_skip_blanks(text);
-  if (text_is_empty(*text) || *text->at != mark)
+  if (text_is_empty(*text) || *text->at != wanted)
     return false;
   text->at++;
   return true;
 }
 
-bool record_take_number(struct text *text, int64_t *out) {
-  const bool is_negative = record_take_mark(text, '-');
+bool entry_take_number(struct text *text, int64_t *out) {
+  const bool is_negative = entry_take_char(text, '-');
   uint64_t magnitude;
   if (!text_take_decimal(text, &magnitude) || magnitude > INT64_MAX)
     return false;
@@ -33,29 +33,29 @@ bool record_take_number(struct text *text, int64_t *out) {
   return true;
 }
 
-uint32_t record_take_line_number(struct text *file) {
+uint32_t entry_take_line_number(struct text *file) {
   const char *colon = memrchr(file->at, ':', text_length(*file));
   if (colon == NULL)
     return 0;
   struct text digits = {colon + 1, file->end};
   int64_t line;
-  if (!record_take_number(&digits, &line) || !text_is_empty(digits))
+  if (!entry_take_number(&digits, &line) || !text_is_empty(digits))
     return 0;
   file->end = colon;
   return line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
 }
 
-const char *record_find(struct text text, const char *part) {
+const char *entry_find(struct text text, const char *part) {
   return memmem(text.at, text_length(text), part, strlen(part));
 }
 
-int record_reject(struct reader *reader, struct text line, const char *form) {
+int entry_reject(struct reader *reader, struct text line, const char *form) {
   struct text rest = line;
   while (!text_is_empty(rest) && (text_is_digit(*rest.at) || strchr(" \t:[]", *rest.at) != NULL))
     rest.at++;
-  if ((text_is_digit(*line.at) && (text_is_empty(rest) || record_find(line, "@") != NULL)) ||
-      record_find(line, "@ 0x") != NULL)
-    return reader_fail(reader, "the record is damaged: it should read \"%s\"", form);
+  if ((text_is_digit(*line.at) && (text_is_empty(rest) || entry_find(line, "@") != NULL)) ||
+      entry_find(line, "@ 0x") != NULL)
+    return reader_fail(reader, "the line is damaged: it should read \"%s\"", form);
   reader_skip_line(reader);
   return 0;
 }
@@ -80,7 +80,8 @@ static inline unsigned digits_append(const char *at, uint64_t *value) {
   return count;
 }
 
-/* Most of a file's bytes pass through here, so the usual form takes a short way. */
+/* Takes one address. Most of a file's bytes pass through here, so the usual form has a fast path.
+ */
 static inline bool address_take(struct text *list, uint64_t *address) {
   *address = 0;
   if (text_length(*list) > ADDRESS_MAX_BYTES && text_starts_with(*list, "0x")) {
@@ -145,7 +146,7 @@ static bool symbol_line_follows(const struct reader *reader) {
 static int symbol_line_push(struct addresses *addresses, struct text line) {
   struct reader *reader = addresses->reader;
   uint64_t address;
-  if (!record_take_mark(&line, '#'))
+  if (!entry_take_char(&line, '#'))
     return 0;
   text_skip_blanks(&line);
   if (!text_take_hex(&line, &address))
@@ -154,17 +155,17 @@ static int symbol_line_push(struct addresses *addresses, struct text line) {
   if (text_is_empty(line))
     return addresses_push(addresses, address);
   struct text name = line, file = text_of("");
-  const char *offset = record_find(line, "+0x");
+  const char *offset = entry_find(line, "+0x");
   if (offset != NULL) {
     name.end = line.at = offset;
     (void)text_take_word(&line);
     file = text_trim(line);
   }
-  const uint32_t number = record_take_line_number(&file);
+  const uint32_t number = entry_take_line_number(&file);
   return reader_push(reader, reader_add_frame(reader, name, file, number));
 }
 
-int record_push_stack(struct addresses *addresses, struct text list) {
+int entry_push_stack(struct addresses *addresses, struct text list) {
   struct reader *reader = addresses->reader;
   int result = 0;
   while (result >= 0 && symbol_line_follows(reader)) {
@@ -176,13 +177,13 @@ int record_push_stack(struct addresses *addresses, struct text list) {
   return result < 0 || reader->stack.count > 0 ? result : list_push(addresses, list);
 }
 
-int64_t record_truncate(double value) {
+int64_t entry_truncate(double value) {
   if (value >= 0x1p63)
     return INT64_MAX;
   return value > -0x1p63 ? (int64_t)value : -INT64_MAX;
 }
 
-int record_add_types(struct reader *reader, const char *const *names) {
+int entry_add_types(struct reader *reader, const char *const *names) {
   int result = 0;
   for (; *names != NULL && result >= 0; names += 2)
     result = profile_add_type(reader->profile, names[0], names[1]);
