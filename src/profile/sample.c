@@ -89,22 +89,13 @@ int profile_find_sample(const struct profile *profile, const uint32_t *locations
                      label_set);
 }
 
-static int64_t value_add(int64_t a, int64_t b) {
-  int64_t sum;
-  if (__builtin_add_overflow(a, b, &sum))
-    return b < 0 ? INT64_MIN : INT64_MAX;
-  return sum;
-}
-
 int profile_add_sample(struct profile *profile, const uint32_t *locations, size_t depth,
                        uint32_t label_set, const int64_t *values) {
   const uint64_t hash = sample_hash(locations, depth, label_set);
   int result = sample_find(profile, hash, locations, depth, label_set);
   if (result >= 0) {
-    for (uint32_t type = 0; type < profile->type_count; type++) {
-      int64_t *sum = profile_values(profile, (size_t)result) + type;
-      *sum = value_add(*sum, values[type]);
-    }
+    for (uint32_t type = 0; type < profile->type_count; type++)
+      add_saturating(&profile_values(profile, (size_t)result)[type], values[type]);
     return result;
   }
   if (!ARRAY_RESERVE(&profile->samples, 1))

@@ -86,8 +86,8 @@ static void heap_values_put(struct buffer *out, const int64_t values[HEAP_VALUE_
 int legacy_heap_write(const struct profile *profile, struct buffer *out, struct error *error) {
   const int types[HEAP_VALUE_COUNT] = {type_find(profile, "inuse_objects", "objects"),
                                        type_find(profile, "inuse_space", "space"),
-                                       type_find(profile, "alloc_objects", "alloc_objects"),
-                                       type_find(profile, "alloc_space", "alloc_space")};
+                                       profile_find_type(profile, "alloc_objects", NULL),
+                                       profile_find_type(profile, "alloc_space", NULL)};
   if (types[0] < 0 || types[1] < 0)
     return error_set(error, EINVAL, "the heap text format holds only profiles of memory in use");
   int64_t values[HEAP_VALUE_COUNT] = {0};

@@ -173,7 +173,7 @@ TEST(titles_and_stray_lines_are_counted) {
 }
 
 TEST(damage_is_reported_with_its_place) {
-  assert_refused(HEAP("heap") "3: 40 [", "line 3: the record is damaged");
+  assert_refused(HEAP("heap") "3: 40 [", "line 3: the line is damaged");
   assert_refused(HEAP("heap") "3: 4 [3: 4] @ 0x1g", "line 3: \"0x1g\" is not an address");
   assert_refused("heap_v2/1\n@ 0x11\n", "line 2: the last stack has no");
   assert_refused("--- mutex:\nsampling period=x\n", "line 2: \"sampling period\"");
