@@ -92,9 +92,9 @@ static int side_load(const struct arguments *arguments, size_t operand, struct d
       input_load_whole(arguments, arguments->operands + operand, 1, INPUT_NAMES, &side->profile);
   if (status != STATUS_OK)
     return status;
-  if (side->sample_weight == 0)
-    side->sample_weight = sample_weight_estimate(side->profile);
-  return side->sample_weight < 0 ? command_no_memory() : filter_apply(arguments, &side->profile);
+  if (side->weight.value == 0 && sample_weight_estimate(side->profile, &side->weight) < 0)
+    return command_no_memory();
+  return filter_apply(arguments, &side->profile);
 }
 
 static int diff_run(const struct arguments *arguments) {
@@ -107,11 +107,12 @@ static int diff_run(const struct arguments *arguments) {
       option_integer(arguments, "sample-weight", 1, LONG_MAX, &weight) != STATUS_OK ||
       option_percent(arguments, "fail-above", &percent) != STATUS_OK)
     return STATUS_USAGE;
-  struct diff_side old = {.sample_weight = weight};
-  struct diff_side new = {.sample_weight = weight};
+  struct diff_side old = {.weight.value = weight};
+  struct diff_side new = {.weight.value = weight};
   int status = side_load(arguments, 0, &old);
   if (status == STATUS_OK)
     status = side_load(arguments, 1, &new);
+  sample_weight_share(&old.weight, &new.weight);
   if (status == STATUS_OK)
     status = compare(arguments, old, new, (size_t)limit, percent);
   profile_free(old.profile);

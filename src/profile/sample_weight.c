@@ -9,14 +9,16 @@
 /* Read these as nanoseconds. They suit a heap's bytes too, which are sampled every 512 KiB. */
 enum {
   LEAST_TOTAL = 20000000,
-  LEAST_WEIGHT = 100000,   /* a sample weighs 250,000 at the highest rate, give or take */
-  MOST_WEIGHT = 12500000,  /* and 10,000,000 at the default rate */
-  TICK_WEIGHT = 4000000,   /* between the library's default and that of cpuprof record */
+  LEAST_WEIGHT = 100000,  /* a sample weighs 250,000 at the highest rate, give or take */
+  MOST_WEIGHT = 12500000, /* a sample at the library's default rate, and a margin */
+  DEFAULT_WEIGHT = 10000000,
   LEAST_RARE_WEIGHT = 1000 /* even a part of a sample weighs this much */
 };
 
-/* A file is taken to hold at least this many samples, so that a doubling always shows. */
-enum { LEAST_SAMPLES = 40 };
+enum {
+  RARE_ONE_IN = 20,    /* a stack with a larger share of the total is not rare */
+  LEAST_SAMPLES = 100, /* assumed of a file without rare stacks, so that growth by half shows */
+};
 
 double sample_weight_stated(const struct profile *profile, uint32_t type) {
   const int count_type = profile_find_type(profile, "samples", "count");
@@ -44,19 +46,20 @@ static int compare_values(const void *a, const void *b, void *unused) {
   return (x > y) - (x < y);
 }
 
-/* `values` rise. The rarest stacks of a real profile were sampled once, so they show the weight.
- * The value a tenth of the way up stands for them, as the very lightest may be parts of samples. */
-static int64_t weight_of_rare_stacks(const int64_t *values, size_t count) {
+/* `values` are sorted. Returns 0 if they look like counts. The rarest stacks of a real profile were
+ * sampled once, so they show the weight. The value a tenth of the way up stands for them, as the
+ * very lightest may be parts of samples. */
+static int64_t weight_of_light_stacks(const int64_t *values, size_t count) {
   if (count == 0 || values[count / 10] < LEAST_RARE_WEIGHT || values[count / 2] < LEAST_WEIGHT)
     return 0;
   size_t first = 0;
   while (values[first] < LEAST_WEIGHT)
     first++;
-  const int64_t rare = values[first + (count - first) / 10];
-  return rare <= MOST_WEIGHT ? rare : TICK_WEIGHT;
+  return values[first + (count - first) / 10];
 }
 
-int64_t sample_weight_estimate(const struct profile *profile) {
+int sample_weight_estimate(const struct profile *profile, struct sample_weight *out) {
+  *out = (struct sample_weight){0};
   const uint32_t type = profile->default_type;
   const int64_t total = profile_total(profile, type);
   if (profile_find_type(profile, "samples", "count") != (int)type || profile->period != 0 ||
@@ -70,7 +73,18 @@ int64_t sample_weight_estimate(const struct profile *profile) {
     if (profile_values(profile, i)[type] > 0 && !is_gap(profile, i))
       values[count++] = profile_values(profile, i)[type];
   array_sort(values, count, sizeof *values, compare_values, NULL);
-  const int64_t weight = weight_of_rare_stacks(values, count);
+  const int64_t weight = weight_of_light_stacks(values, count);
   memory_free(values);
-  return MIN(weight, total / LEAST_SAMPLES);
+  out->is_assumed = weight > MIN(MOST_WEIGHT, total / RARE_ONE_IN);
+  out->value = out->is_assumed ? MIN(DEFAULT_WEIGHT, total / LEAST_SAMPLES) : weight;
+  return 0;
+}
+
+void sample_weight_share(struct sample_weight *a, struct sample_weight *b) {
+  if (a->is_assumed && b->is_assumed)
+    a->value = b->value = MIN(a->value, b->value);
+  else if (a->is_assumed && b->value > 0)
+    a->value = b->value;
+  else if (b->is_assumed && a->value > 0)
+    b->value = a->value;
 }

@@ -8,9 +8,17 @@
  * has neither. */
 double sample_weight_stated(const struct profile *profile, uint32_t type);
 
+struct sample_weight {
+  int64_t value;   /* 0 if the profile's own counts or period are to be used */
+  bool is_assumed; /* no stack was rare enough to show it */
+};
+
 /* Folded stacks have no unit, so they are read as counts even where they hold nanoseconds or bytes.
  * If the default type's values are too large to be counts, this estimates the weight of one sample.
- * Otherwise it returns 0, or -ENOMEM. docs/command.md gives the rule. */
-int64_t sample_weight_estimate(const struct profile *profile);
+ * docs/command.md gives the rule. Returns 0 or -ENOMEM. */
+int sample_weight_estimate(const struct profile *profile, struct sample_weight *out);
+
+/* For two profiles of the same work: improves a weight that was only assumed by the other's. */
+void sample_weight_share(struct sample_weight *a, struct sample_weight *b);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "profile/quality.h"
-#include "profile/sample_weight.h"
 #include "report/text.h"
 
 #include <errno.h>
@@ -50,8 +49,8 @@ static int add_profile(struct comparison *comparison, struct diff *diff,
                        const struct diff_side *given, enum table_order measure, int side) {
   const struct profile *profile = given->profile;
   const int types[] = {profile_find_type(profile, diff->type, diff->unit),
-                       given->sample_weight > 0 ? -1
-                                                : profile_find_type(profile, "samples", "count")};
+                       given->weight.value > 0 ? -1
+                                               : profile_find_type(profile, "samples", "count")};
   int result = 0;
   for (size_t i = 0; i < COUNT_OF(types) && types[i] >= 0 && result == 0; i++) {
     struct table table;
@@ -60,8 +59,8 @@ static int add_profile(struct comparison *comparison, struct diff *diff,
       result = add_table(comparison, diff, &table, measure, side, i == 1);
     table_free(&table);
   }
-  diff->sample_weights[side] = given->sample_weight > 0
-                                   ? (double)given->sample_weight
+  diff->sample_weights[side] = given->weight.value > 0
+                                   ? (double)given->weight.value
                                    : sample_weight_stated(profile, (uint32_t)types[0]);
   return result;
 }
@@ -221,7 +220,7 @@ static void render_heading(const struct diff *diff, struct buffer *out) {
                                      : ": without sample counts, noise cannot be marked\n");
   render_not_sampled("old", diff->old.profile, out);
   render_not_sampled("new", diff->new.profile, out);
-  if (diff->old.sample_weight > 1 || diff->new.sample_weight > 1)
+  if (diff->old.weight.value > 1 || diff->new.weight.value > 1)
     buffer_printf(out,
                   "The values are weights: one sample is taken to weigh %.0f in old and %.0f in "
                   "new (--sample-weight)\n",

@@ -4,6 +4,7 @@
 #define CPUPROF_REPORT_DIFF_H
 
 #include "base/buffer.h"
+#include "profile/sample_weight.h"
 #include "report/table.h"
 
 struct diff_row {
@@ -15,7 +16,7 @@ struct diff_row {
 
 struct diff_side {
   struct profile *profile; /* only read; it must outlive the diff */
-  int64_t sample_weight;   /* the value of one sample, or 0 to go by what the profile states */
+  struct sample_weight weight;
 };
 
 struct diff {

@@ -31,7 +31,7 @@ gates_real_runs() {
 
 gates_real_runs_in_formats_without_counts() {
   local run format
-  for run in 'old 550' 'same 550' 'slower 900'; do
+  for run in 'old 550' 'same 550' 'slower 1000'; do
     record "${run% *}" first 150 second "${run#* }"
     for format in folded speedscope.json cpuprofile; do
       "$BUILDDIR/cpuprof" convert "${run% *}" -o "${run% *}.$format"
@@ -67,7 +67,10 @@ tells_a_heaps_bytes_from_large_counts() {
   printf 'main;f 73410000\nmain;g 524800\n' >larger
   compare old same --fail-above 5
   expect_status 1 compare old larger --fail-above 5
-  sed -i 's/524800/3/' old same
+  sed -i '/main;g/d' old same larger
+  compare old same --fail-above 5
+  expect_status 1 compare old larger --fail-above 5
+  echo 'main;g 3' | tee -a old >>same
   expect_status 1 compare old same --fail-above 5
 }
 
