@@ -176,20 +176,20 @@ for pid, thread in enumerate(["worker", "worker", "other"]):
 END
   # shellcheck disable=SC2016
   timeout 60 cpuprof record -o all.prof sh -c 'cp cpu-*.pb.gz "${CPUPROFILE_CPU%/*}"' 2>summary
-  cpuprof top all.prof >top
-  cpuprof tree all.prof >tree
-  cpuprof list stir all.prof >list
+  cpuprof top all.prof >top.txt
+  cpuprof tree all.prof >tree.txt
+  cpuprof list stir all.prof >list.txt
   cpuprof diff "$CPU" all.prof >difference
   cpuprof flame all.prof -o all.svg
   cpuprof flame all.prof -o all.html
   local report thread
-  for report in summary top tree list difference all.svg all.html; do
+  for report in summary top.txt tree.txt list.txt difference all.svg all.html; do
     for thread in worker other; do
       [[ $(grep -oE "not sampled: thread [^ ]*${thread}[^ ]*: it blocks" $report | wc -l) == 1 ]] ||
         fail "$report does not name $thread once"
     done
   done
-  [[ $(grep -c '^samples: ' top) == 1 ]] || fail "the qualities are not summed: $(cat top)"
+  [[ $(grep -c '^samples: ' top.txt) == 1 ]] || fail "the qualities are not summed: $(cat top.txt)"
 }
 
 run_tests reasons_for_missing_samples_reach_every_report \
