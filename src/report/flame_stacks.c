@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "profile/quality.h"
+#include "profile/sample_weight.h"
 #include "report/frame.h"
 
 #include <errno.h>
@@ -13,17 +14,6 @@ struct naming {
   size_t *first; /* by location, and one more for the end */
   struct buffer text;
 };
-
-static double mean_per_sample(const struct profile *profile, uint32_t type) {
-  const int counts = profile_find_type(profile, "samples", "count");
-  double sum = 0;
-  double count = 0;
-  for (size_t i = 0; counts >= 0 && i < profile->samples.count; i++) {
-    sum += (double)profile_values(profile, i)[type];
-    count += (double)profile_values(profile, i)[counts];
-  }
-  return sum > 0 && count > 0 ? sum / count : 0;
-}
 
 static int pair_types(struct flame_stacks *stacks, struct error *error) {
   const struct profile *profile = stacks->profiles[FLAME_NEW];
@@ -42,7 +32,8 @@ static int pair_types(struct flame_stacks *stacks, struct error *error) {
       if (index < 0)
         continue;
       type.index[FLAME_OLD] = (uint32_t)index;
-      const double means[] = {mean_per_sample(profile, i), mean_per_sample(old, (uint32_t)index)};
+      const double means[] = {sample_weight_stated(profile, i),
+                              sample_weight_stated(old, (uint32_t)index)};
       if (means[FLAME_NEW] > 0 && means[FLAME_OLD] > 0)
         memcpy(type.per_sample, means, sizeof means);
     }

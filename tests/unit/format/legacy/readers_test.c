@@ -177,7 +177,7 @@ TEST(damage_is_reported_with_its_place) {
   assert_refused(HEAP("heap") "3: 4 [3: 4] @ 0x1g", "line 3: \"0x1g\" is not an address");
   assert_refused("heap_v2/1\n@ 0x11\n", "line 2: the last stack has no");
   assert_refused("--- mutex:\nsampling period=x\n", "line 2: \"sampling period\"");
-  assert_refused("x profile: total 1\n99999999999999999999 @ 0x1\n", "line 2: the record");
+  assert_refused("x profile: total 1\n99999999999999999999 @ 0x1\n", "line 2: the line is damaged");
   const uint64_t words[] = {0, 3, 0, 1, 0, 1, 900, 8};
   struct profile *profile;
   assert_int_equal(load(words, sizeof(words), &profile), -EBADMSG);
