@@ -60,6 +60,16 @@ int cpuprof_stop_to_file(const char *path);
  * -ESRCH   not started */
 int cpuprof_stop(cpuprof_profile **out);
 
+/* For the functions below that take flags: do not wait for DWARF, which can take seconds to read.
+ * The profile then has the names of functions, but no files, lines or inlined calls.
+ * cpuprof_profile_symbolize can add those later. */
+#define CPUPROF_NO_DWARF 8U
+
+/* cpuprof_stop, with `flags` 0 or CPUPROF_NO_DWARF.
+ *
+ * -EINVAL  an unknown flag; the profile runs on */
+int cpuprof_stop_with(unsigned flags, cpuprof_profile **out);
+
 /* Profiles the process for `ms` milliseconds of wall time while the caller waits. It is independent
  * of cpuprof_start, and is not a cancellation point. The caller owns *out. */
 int cpuprof_profile_for(unsigned ms, int freq, int merge_threads, cpuprof_profile **out);
@@ -107,6 +117,10 @@ int cpuprof_session_snapshot(const char *title, cpuprof_profile **out);
  * -ESRCH   no such profile is running */
 int cpuprof_session_stop(const char *title, cpuprof_profile **out);
 
+/* The same two, with flags as for cpuprof_stop_with. */
+int cpuprof_session_snapshot_with(const char *title, unsigned flags, cpuprof_profile **out);
+int cpuprof_session_stop_with(const char *title, unsigned flags, cpuprof_profile **out);
+
 /* ---- Labels ---- */
 
 #define CPUPROF_MAX_LABELS 16        /* on one thread at a time */
@@ -151,7 +165,7 @@ int cpuprof_snapshot(enum cpuprof_kind kind, cpuprof_profile **out);
 #define CPUPROF_ONLY_THIS_THREAD 2U /* a dump has only the calling thread */
 #define CPUPROF_ONLY_CONTENTION 4U  /* a blocking profile has only mutexes and read-write locks */
 
-/* cpuprof_snapshot, with any of the flags above. */
+/* cpuprof_snapshot, with any of the flags above and CPUPROF_NO_DWARF. */
 int cpuprof_snapshot_with(enum cpuprof_kind kind, unsigned flags, cpuprof_profile **out);
 
 /* ---- Stack dumps ---- */
@@ -159,7 +173,7 @@ int cpuprof_snapshot_with(enum cpuprof_kind kind, unsigned flags, cpuprof_profil
 #define CPUPROF_DEFAULT_DUMP_MS 5000
 
 /* Gives one stack for each thread, with the labels `thread`, `thread_id`, `state` and its own. The
- * caller owns *out. `flags` is 0 or CPUPROF_ONLY_THIS_THREAD.
+ * caller owns *out. The flags are CPUPROF_ONLY_THIS_THREAD and CPUPROF_NO_DWARF.
  *
  * The call takes `limit_ms` at most; 0 means CPUPROF_DEFAULT_DUMP_MS. A thread that has not been
  * reached in half of that is listed with the label `unreachable`, which says why. Files and lines
@@ -193,19 +207,40 @@ struct cpuprof_info {
   int64_t freq_asked;
   int64_t freq_achieved; /* samples for each second that was counted */
   int64_t samples, lost_samples, truncated_samples;
-  int64_t covered_ns;  /* the weight of the samples that have a stack */
-  int64_t counted_ns;  /* the system's count for the program's threads; see `[unsampled]` */
-  int64_t profiler_ns; /* CPU time of the profiler's own threads, which is in neither */
+  int64_t covered_ns;   /* the weight of the samples that have a stack */
+  int64_t counted_ns;   /* the system's count for the program's threads; see `[unsampled]` */
+  int64_t profiler_ns;  /* CPU time of the profiler's own threads, which is in neither */
+  size_t type_count;    /* of its sample types, such as "alloc_space" in "bytes" */
+  size_t selected_type; /* the index of the one that weights are in */
+  const char *const *types, *const *units;
 };
 
 /* Points *out at the profile's description. */
 int cpuprof_profile_info(const cpuprof_profile *profile, const struct cpuprof_info **out);
+
+/* Makes a copy whose stacks, table, tree and files give their weights in another of the sample
+ * types that cpuprof_info lists, such as "alloc_space" of a heap profile. The caller owns *out.
+ *
+ * -ENOENT  the profile has no such type; the message lists those that it has */
+int cpuprof_profile_select_type(const cpuprof_profile *profile, const char *type,
+                                cpuprof_profile **out);
 
 /* Writes the profile to a file, which appears whole or not at all. The extension picks the format:
  * `.folded`, `.svg` or `.html` (a flame graph), `.cpuprofile`, `.speedscope.json`, `.txt` (the
  * table by function) or `.zst` (pprof in zstd); anything else is gzip pprof. Fails with the
  * system's error, such as -ENOENT, -EACCES or -ENOSPC. */
 int cpuprof_profile_save(const cpuprof_profile *profile, const char *path);
+
+/* Gives the bytes that cpuprof_profile_save would write. `format` is one of its extensions, with or
+ * without the dot; NULL is gzip pprof. A zero byte, which *size does not count, follows them. The
+ * caller frees *bytes with cpuprof_bytes_free.
+ *
+ * -EINVAL  an unknown format */
+int cpuprof_profile_encode(const cpuprof_profile *profile, const char *format, void **bytes,
+                           size_t *size);
+
+/* NULL is allowed. */
+void cpuprof_bytes_free(void *bytes);
 
 /* Writes a heap profile as the text of gperftools' heap profiler, which has addresses but no names.
  *

@@ -5,6 +5,7 @@
 
 #include <cpuprof.h>
 
+#include <cerrno>
 #include <cstring>
 
 namespace cpuprof {
@@ -40,6 +41,13 @@ public:
   int save(const char *path) const noexcept { return cpuprof_profile_save(handle_, path); }
   size_t stack_count() const noexcept { return cpuprof_profile_stack_count(handle_); }
 
+  /* A copy with its weights in another sample type, or an empty profile after a failure. */
+  profile with_type(const char *type) const noexcept {
+    cpuprof_profile *out = nullptr;
+    cpuprof_profile_select_type(handle_, type, &out);
+    return profile(out);
+  }
+
   /* These give nullptr after a failure. */
   const cpuprof_info *info() const noexcept {
     const cpuprof_info *out = nullptr;
@@ -58,16 +66,25 @@ private:
   cpuprof_profile *handle_ = nullptr;
 };
 
+/* The class has grown since 0.1. This keeps its inline functions apart from those of code that was
+ * compiled with that header. */
+inline namespace v2 {
+
 /* Runs a titled profile until stop() or the end of the scope, which saves it to `path` if there is
  * one and otherwise discards it. To learn whether saving worked, call stop() and save that.
  *
- * The title is copied; an empty one becomes "untitled". `path` must outlive the scope. Scopes that
- * overlap with one title share one profile, which the first to end stops. */
+ * The title and the path are copied; an empty title becomes "untitled". With a path that is too
+ * long for the system nothing starts, and status() is -ENAMETOOLONG. Scopes that overlap with one
+ * title share one profile, which the first to end stops. */
 class scoped_profile {
 public:
   explicit scoped_profile(const char *title, const char *path = nullptr,
                           const cpuprof_options *options = nullptr) noexcept
-      : path_(path) {
+      : status_(-ENAMETOOLONG), running_(false), has_path_(path != nullptr) {
+    if (has_path_ && std::strlen(path) >= sizeof path_)
+      return;
+    if (has_path_)
+      std::memcpy(path_, path, std::strlen(path) + 1);
     /* Stopping the empty title would stop whichever profile was started last. */
     const char *name = title != nullptr && title[0] != '\0' ? title : "untitled";
     status_ = cpuprof_session_start(name, options);
@@ -78,7 +95,7 @@ public:
   scoped_profile(const scoped_profile &) = delete;
   scoped_profile &operator=(const scoped_profile &) = delete;
   ~scoped_profile() {
-    if (path_ != nullptr) {
+    if (has_path_) {
       const profile taken = stop();
       if (taken)
         taken.save(path_);
@@ -91,27 +108,33 @@ public:
   int status() const noexcept { return status_; }
 
   /* These give an empty profile after a failure, or if it is not running. */
-  profile snapshot() noexcept { return take(cpuprof_session_snapshot); }
-  profile stop() noexcept {
-    profile taken = take(cpuprof_session_stop);
+  profile snapshot() noexcept { return snapshot_with(0); }
+  profile stop() noexcept { return stop_with(0); }
+  profile snapshot_with(unsigned flags) noexcept {
+    return take(cpuprof_session_snapshot_with, flags);
+  }
+  profile stop_with(unsigned flags) noexcept {
+    profile taken = take(cpuprof_session_stop_with, flags);
     if (taken)
       running_ = false;
     return taken;
   }
 
 private:
-  profile take(int (*call)(const char *, cpuprof_profile **)) noexcept {
+  profile take(int (*call)(const char *, unsigned, cpuprof_profile **), unsigned flags) noexcept {
     cpuprof_profile *out = nullptr;
     if (running_)
-      status_ = call(title_, &out);
+      status_ = call(title_, flags, &out);
     return profile(out);
   }
 
-  const char *path_;
   int status_;
-  bool running_;
+  bool running_, has_path_;
   char title_[CPUPROF_MAX_TITLE + 1];
+  char path_[4096]; /* PATH_MAX */
 };
+
+} // namespace v2
 
 /* Labels this thread until the end of the scope, which gives the key its earlier value again. Both
  * strings are copied. The scope must end on the thread where it began. */

@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/base/array.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
+	src/base/child.c \
+	src/base/child.h \
 	src/base/clock.h \
 	src/base/environment.h \
 	src/base/error.c \
@@ -21,5 +23,6 @@ libcore_la_SOURCES += \
 	src/base/private_file.c \
 	src/base/private_file.h \
 	src/base/sanitizer.h \
+	src/base/syscall.h \
 	src/base/utf8.c \
 	src/base/utf8.h

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 
 #include "base/lock.h"
+#include "base/sanitizer.h"
+#include "base/syscall.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,18 +14,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* ThreadSanitizer does not see our mappings move, and would take their reuse for a race. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define MEMORY_SANITIZED
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define MEMORY_SANITIZED
-#endif
-#endif
-
 #define BLOCK_MAX_BYTES ((size_t)PTRDIFF_MAX / 2)
 
 static struct lock heap_lock;
+
+static __thread bool skips_masking __attribute__((tls_model("initial-exec")));
+
+void memory_skip_masking(void) { skips_masking = true; }
 
 void memory_lock(void) { lock_acquire(&heap_lock); }
 void memory_unlock(void) { lock_release(&heap_lock); }
@@ -38,7 +35,8 @@ bool memory_is_usable_in_handler(void) {
   return false;
 }
 
-#ifdef MEMORY_SANITIZED
+/* ThreadSanitizer does not see our mappings move, and would take their reuse for a race. */
+#if SANITIZED
 
 void *memory_alloc(size_t size) {
   return size > BLOCK_MAX_BYTES ? NULL : calloc(1, size > 0 ? size : 1);
@@ -68,6 +66,19 @@ struct header {
 static struct header *free_lists[CLASS_COUNT];
 static char *chunk_next;
 static size_t chunk_left;
+
+/* Signals are blocked under the lock: see signals_block_all. */
+static uint64_t heap_enter(void) {
+  const uint64_t mask = skips_masking ? 0 : signals_block_all();
+  memory_lock();
+  return mask;
+}
+
+static void heap_leave(uint64_t mask) {
+  memory_unlock();
+  if (!skips_masking)
+    signals_restore(mask);
+}
 
 /* System calls are made directly, since some allocators interpose mmap and its relatives. */
 static void *pages_from_result(long result) {
@@ -112,14 +123,14 @@ static struct header *chunk_cut(size_t span) {
 
 static struct header *small_take(size_t span) {
   struct header **list = free_list_for(span);
-  memory_lock();
+  const uint64_t mask = heap_enter();
   struct header *header = *list;
   const bool reused = header != NULL;
   if (reused)
     *list = header->next_free;
   else
     header = chunk_cut(span);
-  memory_unlock();
+  heap_leave(mask);
   if (reused)
     memset(header, 0, span);
   return header;
@@ -172,10 +183,10 @@ void memory_free(void *block) {
     return;
   }
   struct header **list = free_list_for(header->span);
-  memory_lock();
+  const uint64_t mask = heap_enter();
   header->next_free = *list;
   *list = header;
-  memory_unlock();
+  heap_leave(mask);
 }
 
 #endif

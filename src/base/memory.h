@@ -17,12 +17,17 @@ void *memory_alloc(size_t size);
 void *memory_resize(void *block, size_t size);
 void memory_free(void *block);
 
-/* Held across fork, so that the child finds the heap consistent. */
+/* The heap blocks the caller's signals while it holds its lock. This spares the calling thread
+ * those two system calls from now on. It is for one whose signals are always blocked, or in whose
+ * program no handler waits for the heap. */
+void memory_skip_masking(void);
+
+/* Held across fork, with signals blocked, so that the child finds the heap consistent. */
 void memory_lock(void);
 void memory_unlock(void);
 
-/* True once the lock is seen free, so that the code a handler has interrupted cannot be holding it.
- * That handler may then allocate. Gives up after about 2 ms. */
+/* Whether a signal handler may allocate. False if the lock stays taken for about 2 ms: a fork may
+ * be holding it while it waits for the code that the handler has interrupted. */
 bool memory_is_usable_in_handler(void);
 
 #endif

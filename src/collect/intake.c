@@ -75,7 +75,7 @@ struct lost_samples intake_take_lost(void) {
       atomic_exchange_explicit(&recorder.lost_wall_ns, 0, memory_order_relaxed)};
 }
 
-void intake_reset_after_fork(void) {
+void intake_reset(void) {
   uint8_t *memory = recorder.ring.memory;
   if (memory == NULL)
     return;

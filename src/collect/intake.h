@@ -22,6 +22,6 @@ struct lost_samples {
 struct lost_samples intake_take_lost(void);
 
 /* Empties the ring of the parent's samples, half-written ones too. */
-void intake_reset_after_fork(void);
+void intake_reset(void);
 
 #endif

@@ -17,7 +17,7 @@ static bool make_label(struct profile *profile, const char *key, const char *val
 static bool label_of(struct label_table *table, struct profile *profile, const char *key,
                      const char *value, struct label *label) {
   const uint64_t hash = hash_bytes(value, strlen(value), hash_bytes(key, strlen(key), 0));
-  for (uint32_t probe = 0, item; hash_index_next(&table->index, hash, &probe, &item);) {
+  for (uint32_t attempt = 0, item; hash_index_next(&table->index, hash, &attempt, &item);) {
     *label = table->seen.items[item];
     if (strcmp(profile_string(profile, label->text), value) == 0 &&
         strcmp(profile_string(profile, label->key), key) == 0)

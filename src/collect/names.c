@@ -1,49 +1,43 @@
 #include "collect/names.h"
 
-#include "base/arena.h"
 #include "base/private_file.h"
-#include "source/sampling.h"
-#include "symbol/child.h"
+#include "process/collector.h"
+#include "process/profiler.h"
+#include "process/settings.h"
 #include "unwind/modules.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <limits.h>
 
-/* Set at load, since the host may be changing its environment at any later time. There is no
- * program if lines are not wanted. */
-static struct lines_options lines_options = {.limit_s = NAMES_LINES_LIMIT_S};
-static struct arena option_texts;
-
+static struct lines_options lines_options; /* without a program if lines are not wanted */
 static struct symbolizer *symbolizer;
 static size_t modules_held;
+static uint32_t table_number; /* of the descriptors that the symbolizer holds */
 
-static const char *option_keep(const char *text) {
-  return text != NULL ? arena_copy_text(&option_texts, text, strlen(text)) : NULL;
-}
-
-void names_configure(bool wants_lines, const char *debug_folders) {
+void names_init(void) {
   static char program[PATH_MAX];
-  child_note_filters();
-  lines_options.debug_folders = option_keep(debug_folders);
-  if (wants_lines && private_file_find(LINES_PROGRAM, program, NULL) == 0) {
-    lines_options.program = program;
-    lines_options.library_path = option_keep(secure_getenv("LD_LIBRARY_PATH"));
-  }
+  if (settings.wants_lines && private_file_find(LINES_PROGRAM, program, NULL) == 0)
+    lines_options = (struct lines_options){program, settings.debug_folders, settings.library_path,
+                                           NAMES_LINES_LIMIT_S};
 }
 
-const char *names_debug_folders(void) { return lines_options.debug_folders; }
-
+/* NULL without memory. */
 static struct symbolizer *current_symbolizer(void) {
+  if (table_number != collector_table_number()) {
+    table_number = collector_table_number();
+    modules_held = 0;
+    if (symbolizer != NULL)
+      symbolizer_forget_descriptors(symbolizer);
+  }
   if (symbolizer == NULL)
-    symbolizer = symbolizer_create(&(struct symbolizer_options){
-        .own_process = true, .debug_folders = lines_options.debug_folders});
+    symbolizer = symbolizer_create(
+        &(struct symbolizer_options){.own_process = true, .debug_folders = settings.debug_folders});
   return symbolizer;
 }
 
-static int64_t hold_new_modules(int64_t now_ns) {
+int64_t names_pass(int64_t now_ns) {
   (void)now_ns;
-  if (modules_held < module_count() && collector_has_own_descriptors() &&
-      current_symbolizer() != NULL) {
+  const bool is_behind = modules_held < module_count() || table_number != collector_table_number();
+  if (is_behind && collector_has_own_descriptors() && current_symbolizer() != NULL) {
     while (modules_held < module_count()) {
       const struct module *module = module_by_id(++modules_held);
       symbolizer_hold(symbolizer, module->path, module->build_id);
@@ -52,26 +46,12 @@ static int64_t hold_new_modules(int64_t now_ns) {
   return INT64_MAX;
 }
 
-void names_forget_descriptors(void) {
-  if (symbolizer != NULL)
-    symbolizer_forget_descriptors(symbolizer);
-  modules_held = 0;
-}
-
 /* An idle library keeps no symbol tables. */
-static void release_descriptors(void) {
-  names_forget_descriptors();
-  if (!engine_has_sessions()) {
-    symbolizer_free(symbolizer);
+void names_release(void) {
+  if (symbolizer != NULL && !profiler_is_held()) {
+    symbolizer_free(current_symbolizer());
     symbolizer = NULL;
   }
-}
-
-void names_begin(void) {
-  static struct engine_observer observer = {.pass = hold_new_modules,
-                                            .release_descriptors = release_descriptors,
-                                            .after_fork = names_forget_descriptors};
-  engine_observe(&observer);
 }
 
 int names_give(struct profile *profile, size_t *named, struct error *error) {
@@ -85,11 +65,7 @@ int names_give(struct profile *profile, size_t *named, struct error *error) {
 
 struct lines_job *names_plan_lines(const struct profile *profile) {
   struct lines_job *job = NULL;
-  if (lines_options.program != NULL && symbolizer != NULL)
-    lines_job_create(symbolizer, profile, &job);
+  if (lines_options.program != NULL && current_symbolizer() != NULL)
+    lines_job_create(symbolizer, profile, &lines_options, &job);
   return job;
-}
-
-void names_add_lines(const struct lines_job *job, struct profile *profile) {
-  lines_job_run(job, &lines_options, profile);
 }

@@ -3,42 +3,33 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "process/own_thread.h"
+#include "process/settings.h"
 #include "profile/quality.h"
-#include "source/wall/wall.h"
+#include "signal/walk.h"
 
 #include <errno.h>
 #include <string.h>
 
-static enum session_clock default_clock = CLOCK_AUTO;
-
-void session_set_default_clock(enum session_clock clock) { default_clock = clock; }
+_Static_assert(CPUPROF_MAX_DEPTH == WALK_MAX_DEPTH, "the header states the walker's limit");
 
 int session_check_options(const struct session_options *options, struct error *error) {
-  if (options->freq >= 0 && options->freq < SESSION_REFUSED_FREQ)
+  if ((unsigned)options->clock > CPUPROF_CLOCK_WALL)
+    return error_set(error, EINVAL, "there is no clock %d: use one of enum cpuprof_clock",
+                     (int)options->clock);
+  if (options->freq >= 0 && options->freq <= SETTINGS_MAX_FREQ)
     return 0;
   return error_set(
       error, EINVAL, "a frequency of %d is %s: use 1 to %d, or 0 for %d", options->freq,
       options->freq < 0 ? "negative"
                         : "over 1000000, and sub-microsecond intervals are not supported",
-      SESSION_MAX_FREQ, SESSION_DEFAULT_FREQ);
+      CPUPROF_MAX_FREQ, CPUPROF_DEFAULT_FREQ);
 }
 
 static int64_t period_of(int freq) {
   if (freq == 0)
-    return NS_PER_S / SESSION_DEFAULT_FREQ;
-  return NS_PER_S / (freq < SESSION_MAX_FREQ ? freq : SESSION_MAX_FREQ);
+    return NS_PER_S / CPUPROF_DEFAULT_FREQ;
+  return NS_PER_S / (freq < CPUPROF_MAX_FREQ ? freq : CPUPROF_MAX_FREQ);
 }
-
-/* The system's count of the time that the session is to cover, up to now. */
-static int64_t counted_ns(const struct session *session) {
-  if (session_is_wall(session))
-    return wall_counted_ns();
-  /* Reading a running thread's own clock brings the process's up to date with it. */
-  const int64_t own_ns = own_threads_cpu_ns();
-  return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
-}
-
-void session_take_stock(struct session *session) { session->counted_to_ns = counted_ns(session); }
 
 static bool describe(struct session *session, const char *title) {
   struct profile *profile = session->profile;
@@ -48,9 +39,9 @@ static bool describe(struct session *session, const char *title) {
          profile_add_type(profile, type, "nanoseconds") >= 0 &&
          profile_set_period(profile, type, "nanoseconds", session->period_ns) >= 0 &&
          (title == NULL || title[0] == '\0' || quality_write_title(profile, title) == 0) &&
-         (session->options.freq <= SESSION_MAX_FREQ ||
+         (session->options.freq <= CPUPROF_MAX_FREQ ||
           profile_add_comment(profile, "the rate of %d Hz was capped at %d Hz",
-                              session->options.freq, SESSION_MAX_FREQ) >= 0);
+                              session->options.freq, CPUPROF_MAX_FREQ) >= 0);
 }
 
 struct session *session_create(const struct session_options *options) {
@@ -59,8 +50,6 @@ struct session *session_create(const struct session_options *options) {
     return NULL;
   session->options = *options;
   session->options.title = NULL;
-  if (options->clock == CLOCK_OF_ENVIRONMENT)
-    session->options.clock = default_clock;
   session->period_ns = period_of(options->freq);
   session->started_ns = clock_read_ns(CLOCK_MONOTONIC);
   session->random = hash_word((uint64_t)session->started_ns);
@@ -71,7 +60,6 @@ struct session *session_create(const struct session_options *options) {
     session_free(session);
     return NULL;
   }
-  session->counted_from_ns = session->counted_to_ns = counted_ns(session);
   session->profiler_from_ns = own_threads_cpu_ns();
   return session;
 }
@@ -82,6 +70,7 @@ void session_free(struct session *session) {
   stack_table_free(&session->stacks);
   label_table_free(&session->labels);
   profile_free(session->profile);
+  memory_free(session->saved_values.items);
   memory_free(session);
 }
 
@@ -98,11 +87,11 @@ static int64_t thin(struct session *session, int64_t weight_ns) {
 }
 
 void session_add(struct session *session, const struct taken_sample *sample,
-                 int64_t engine_period_ns) {
-  if (session->options.is_filtered && !sample->has_passed_filter)
+                 int64_t clock_period_ns) {
+  if (session->options.filter != NULL && !sample->has_passed_filter)
     return;
   int64_t values[] = {sample->count, sample->weight_ns};
-  if (session->period_ns > engine_period_ns) {
+  if (session->period_ns > clock_period_ns) {
     values[1] = thin(session, sample->weight_ns);
     if (values[1] / session->period_ns < values[0])
       values[0] = values[1] / session->period_ns;
@@ -129,11 +118,6 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
   session->lost_ns += weight_ns;
 }
 
-void session_end(struct session *session) {
-  session_take_stock(session);
-  session->ended_ns = clock_read_ns(CLOCK_MONOTONIC);
-}
-
 void session_hand_over(struct session *session, struct session *next, int64_t pending_ns) {
   const int64_t uncovered_ns =
       next->counted_from_ns - session->counted_from_ns - session->covered_ns - session->lost_ns;
@@ -145,14 +129,43 @@ void session_hand_over(struct session *session, struct session *next, int64_t pe
   session->ended_ns = next->started_ns;
 }
 
-void session_subtract(struct session *session, const int64_t *values, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    session->profile->values.items[i] -= values[i];
+void session_note_saved(struct session *session) {
+  const size_t count = session->profile->values.count;
+  session->saved_count = session->taken_count;
+  if (count > 0 && ARRAY_RESERVE(&session->saved_values, count - session->saved_values.count)) {
+    memcpy(session->saved_values.items, session->profile->values.items, count * sizeof(int64_t));
+    session->saved_values.count = count;
+  }
+}
+
+void session_drop_saved(struct session *session) {
+  for (size_t i = 0; i < session->saved_values.count; i++)
+    session->profile->values.items[i] -= session->saved_values.items[i];
+  session->saved_values.count = 0;
+}
+
+/* A filter leaves time out on purpose. */
+static int64_t unsampled_ns(const struct session *session) {
+  return session->options.filter != NULL ? 0
+                                         : session->counted_to_ns - session->counted_from_ns -
+                                               session->covered_ns - session->lost_ns;
+}
+
+int64_t session_total_ns(const struct session *session) {
+  const int64_t lacking_ns = unsampled_ns(session);
+  return session->covered_ns + session->lost_ns + (lacking_ns > 0 ? lacking_ns : 0);
+}
+
+bool session_lacks_much(const struct session *session) {
+  enum { LEAST_PERIODS = 4, LEAST_MS = 30, COUNTED_PER_UNSAMPLED = 20 };
+  const int64_t lacking_ns = unsampled_ns(session);
+  return lacking_ns > LEAST_PERIODS * session->period_ns && lacking_ns > LEAST_MS * NS_PER_MS &&
+         lacking_ns > (session->counted_to_ns - session->counted_from_ns) / COUNTED_PER_UNSAMPLED;
 }
 
 static struct quality quality_of(const struct session *session) {
   struct quality quality = {.asked_hz = session->options.freq != 0 ? session->options.freq
-                                                                   : SESSION_DEFAULT_FREQ,
+                                                                   : CPUPROF_DEFAULT_FREQ,
                             .samples = session->taken_count,
                             .lost = session->lost_count,
                             .truncated = session->truncated_count,
@@ -169,29 +182,22 @@ static struct quality quality_of(const struct session *session) {
   return quality;
 }
 
-static size_t list_gaps(struct session *session, const struct quality *quality,
-                        struct session_gap gaps[SESSION_MAX_GAPS]) {
-  const int64_t unsampled_ns = quality->counted_ns - session->covered_ns - session->lost_ns;
+size_t session_gaps(struct session *session, struct session_gap gaps[SESSION_MAX_GAPS]) {
   size_t count = 0;
   session->profile->duration_ns =
       (session->ended_ns ?: clock_read_ns(CLOCK_MONOTONIC)) - session->started_ns;
   if (session->lost_ns > 0)
     gaps[count++] =
         (struct session_gap){PROFILE_FRAME_LOST, {session->lost_count, session->lost_ns}};
-  if (unsampled_ns > 0 && !session->options.is_filtered) /* else it was left out on purpose */
-    gaps[count++] = (struct session_gap){PROFILE_FRAME_UNSAMPLED, {0, unsampled_ns}};
+  if (unsampled_ns(session) > 0)
+    gaps[count++] = (struct session_gap){PROFILE_FRAME_UNSAMPLED, {0, unsampled_ns(session)}};
   return count;
-}
-
-size_t session_gaps(struct session *session, struct session_gap gaps[SESSION_MAX_GAPS]) {
-  const struct quality quality = quality_of(session);
-  return list_gaps(session, &quality, gaps);
 }
 
 int session_complete(struct session *session, struct profile *profile) {
   const struct quality quality = quality_of(session);
   struct session_gap gaps[SESSION_MAX_GAPS];
-  const size_t count = list_gaps(session, &quality, gaps);
+  const size_t count = session_gaps(session, gaps);
   profile->duration_ns = session->profile->duration_ns;
   for (size_t i = 0; i < count; i++) {
     const int location = profile_add_named_location(profile, gaps[i].frame);

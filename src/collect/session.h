@@ -1,21 +1,19 @@
-/* One running profile. Only the collector, or a call that it runs, touches a session. */
+/* The samples that one feed of a timed source has had so far. Only the collector touches one. */
 #ifndef CPUPROF_COLLECT_SESSION_H
 #define CPUPROF_COLLECT_SESSION_H
 
 #include "base/error.h"
 #include "collect/taken_sample.h"
-
-enum { SESSION_DEFAULT_FREQ = 100, SESSION_MAX_FREQ = 4000, SESSION_REFUSED_FREQ = 1000001 };
-
-/* In the order of enum cpuprof_clock. */
-enum session_clock { CLOCK_OF_ENVIRONMENT, CLOCK_AUTO, CLOCK_TIMER, CLOCK_PERF, CLOCK_WALL };
+#include "cpuprof.h"
 
 struct session_options {
   int freq; /* as asked for; 0 is the default */
   bool merge_threads;
-  bool is_filtered; /* it takes only the samples that pass the recorder's filter */
-  enum session_clock clock;
+  enum cpuprof_clock clock;
   const char *title; /* or NULL; needed only until the session is created */
+  /* Or NULL. It is asked in the handler, and the session takes only the samples that it passes. */
+  int (*filter)(void *argument);
+  void *filter_argument;
 };
 
 struct session {
@@ -29,23 +27,26 @@ struct session {
   int64_t ended_ns;    /* 0 while it runs */
   int64_t taken_count; /* every sample that has come in, lost ones too */
   int64_t lost_count, lost_ns, truncated_count, covered_ns;
-  int64_t counted_from_ns, profiler_from_ns; /* readings at its start */
-  int64_t counted_to_ns;                     /* as of session_take_stock */
+  int64_t counted_from_ns, counted_to_ns; /* the system's count, as the source last read it */
+  int64_t profiler_from_ns;
   bool has_used_perf, has_perf_comment;
+  size_t reason_count; /* of the comments that say why time was not sampled */
 
-  /* One that is slower than the engine keeps a sample whenever `credit_ns` passes `due_ns`. */
+  /* `taken_count` and the profile's values, as of the last session_note_saved. */
+  int64_t saved_count;
+  ARRAY(int64_t) saved_values;
+
+  /* A session that is slower than the clocks keeps a sample whenever `credit_ns` passes `due_ns`.
+   */
   int64_t credit_ns, due_ns;
   uint64_t random;
 };
 
 static inline bool session_is_wall(const struct session *session) {
-  return session->options.clock == CLOCK_WALL;
+  return session->options.clock == CPUPROF_CLOCK_WALL;
 }
 
-/* What CLOCK_OF_ENVIRONMENT stands for. Set it at load. */
-void session_set_default_clock(enum session_clock clock);
-
-/* -EINVAL for a rate that makes no sense. */
+/* -EINVAL for a rate or a clock that makes no sense. */
 int session_check_options(const struct session_options *options, struct error *error);
 
 /* NULL when memory runs out. */
@@ -53,18 +54,18 @@ struct session *session_create(const struct session_options *options);
 void session_free(struct session *session);
 
 void session_add(struct session *session, const struct taken_sample *sample,
-                 int64_t engine_period_ns);
+                 int64_t clock_period_ns);
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
 
-/* Takes out what has been saved elsewhere: the profile's first `count` values as they were then. */
-void session_subtract(struct session *session, const int64_t *values, size_t count);
+void session_note_saved(struct session *session);
+/* Takes out what had been saved, so that the rest can go into another file. */
+void session_drop_saved(struct session *session);
 
-/* Reads the system's count. Do it as soon as the ring is empty, and before slow work such as
- * naming, while the host runs on: the gaps and comments are as of that moment. */
-void session_take_stock(struct session *session);
+/* The time of its stacks and its gaps together. */
+int64_t session_total_ns(const struct session *session);
 
-/* Takes stock for the last time, and fixes the duration. */
-void session_end(struct session *session);
+/* Whether more time is unsampled than the chance of sampling can explain. */
+bool session_lacks_much(const struct session *session);
 
 /* Ends `session` where `next` begins. Samples cover time only after it is spent, so what they have
  * yet to cover, up to `pending_ns`, is counted in `next`, and so is what they cover too much. */

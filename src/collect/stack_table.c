@@ -39,7 +39,7 @@ static int add_location(struct profile *profile, uint64_t frame) {
 /* -ENOENT for a new frame unless `may_add`. */
 static int location_of(struct stack_table *table, uint64_t frame, bool may_add) {
   const uint64_t hash = hash_word(frame);
-  for (uint32_t probe = 0, item; hash_index_next(&table->index, hash, &probe, &item);)
+  for (uint32_t attempt = 0, item; hash_index_next(&table->index, hash, &attempt, &item);)
     if (table->known.items[item].frame == frame)
       return (int)table->known.items[item].location;
   const int location = may_add ? add_location(table->profile, frame) : -ENOENT;

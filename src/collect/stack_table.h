@@ -1,4 +1,4 @@
-/* Adds walked stacks to a profile, within fixed bounds. It calls on the module records, so the
+/* Adds walked stacks to a profile, within fixed bounds. It calls on the table of modules, so the
  * rules of unwind/unwinder.h apply. */
 #ifndef CPUPROF_COLLECT_STACK_TABLE_H
 #define CPUPROF_COLLECT_STACK_TABLE_H

@@ -5,21 +5,25 @@ libentry_la_SOURCES += \
 	src/entry/api/heap_text.c \
 	src/entry/api/http.c \
 	src/entry/api/info.c \
-	src/entry/api/jemalloc.c src/entry/api/jemalloc.h \
-	src/entry/api/kinds.c src/entry/api/kinds.h \
+	src/entry/api/jemalloc.c \
+	src/entry/api/kinds.c \
 	src/entry/api/labels.c \
 	src/entry/api/nodes.c \
 	src/entry/api/push.c \
-	src/entry/api/stack_dump.c src/entry/api/stack_dump.h \
+	src/entry/api/stack_dump.c \
 	src/entry/api/stacks.c \
 	src/entry/api/start_stop.c \
 	src/entry/api/symbols.c \
 	src/entry/api/titled.c \
+	src/entry/api/unsaved.h \
 	src/entry/api/windows.c \
 	src/entry/variables/cpu_file.c src/entry/variables/cpu_file.h \
+	src/entry/variables/lineage.c src/entry/variables/lineage.h \
+	src/entry/variables/start.c \
+	src/entry/variables/switch.c src/entry/variables/switch.h \
 	src/entry/http/access.c src/entry/http/access.h \
-	src/entry/http/answer.c src/entry/http/answer.h \
 	src/entry/http/clients.c src/entry/http/clients.h \
+	src/entry/http/exchange.c src/entry/http/exchange.h \
 	src/entry/http/listener.c src/entry/http/listener.h \
 	src/entry/http/loop.c src/entry/http/loop.h \
 	src/entry/http/pages.c src/entry/http/pages.h \
@@ -32,13 +36,7 @@ libentry_la_SOURCES += \
 	src/entry/wrappers/exits.c \
 	src/entry/wrappers/privileges.c \
 	src/entry/wrappers/signals.c \
-	src/entry/wrappers/threads.c \
-	src/api/control.c src/api/control.h \
-	src/api/probes.c src/api/probes.h \
-	src/preload/http_endpoint.c src/preload/http_endpoint.h \
-	src/preload/probe_files.c src/preload/probe_files.h \
-	src/preload/window_files.c src/preload/window_files.h \
-	src/service/push_gate.c src/service/push_gate.h
+	src/entry/wrappers/threads.c
 pkginclude_HEADERS = include/cpuprof/cpuprof.hpp include/cpuprof/jemalloc.h include/cpuprof/service.h
 EXTRA_DIST += src/entry/api/cpuprof.map
 

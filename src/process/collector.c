@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/self.h"
+#include "signal/notice.h"
 #include "signal/record.h"
 
 #include <errno.h>
@@ -25,7 +27,9 @@ static void run(void);
 static struct own_thread thread = {.name = "cpuprof", .run = run};
 static struct mailbox mailboxes[MAILBOXES];
 static struct lock lock;
-static const struct collector_work *work;
+static uint32_t table_number; /* under the lock */
+/* A push (release) pairs with the exchange that takes the whole list (acquire). */
+static _Atomic(struct leftover *) leftovers;
 
 /* Relaxed. A stop is followed by a wake, which orders it. */
 static _Atomic bool is_running;
@@ -46,18 +50,36 @@ static bool advance(struct mailbox *box, uint32_t from, uint32_t to) {
                                                  memory_order_acquire);
 }
 
+uint32_t collector_table_number(void) { return table_number; }
+
+void collector_abandon(struct leftover *leftover) {
+  leftover->next = atomic_load_explicit(&leftovers, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak_explicit(&leftovers, &leftover->next, leftover,
+                                                memory_order_release, memory_order_relaxed))
+    continue;
+}
+
+static void discard_leftovers(void) {
+  struct leftover *next = atomic_exchange_explicit(&leftovers, NULL, memory_order_acquire);
+  while (next != NULL) {
+    struct leftover *leftover = next;
+    next = leftover->next;
+    leftover->discard(leftover);
+  }
+}
+
 static void run_posted_calls(void) {
   for (struct mailbox *box = mailboxes; box < mailboxes + MAILBOXES; box++) {
     if (!advance(box, POSTED, RUNNING))
       continue;
-    if (work != NULL)
-      work->before_call();
+    lifecycle_run(ON_COLLECTOR_CALL);
     box->function(box->argument);
     if (advance(box, RUNNING, DONE))
       futex_wake_all(&box->state);
     else
       atomic_store_explicit(&box->state, FREE, memory_order_release);
   }
+  discard_leftovers();
 }
 
 static void run(void) {
@@ -66,9 +88,11 @@ static void run(void) {
     collector_lock();
     run_posted_calls();
     const int64_t sleep_ns =
-        collector_is_running() ? work->pass(clock_read_ns(CLOCK_MONOTONIC)) : -1;
-    if (sleep_ns < 0)
-      work->before_end();
+        collector_is_running() ? lifecycle_pass(clock_read_ns(CLOCK_MONOTONIC)) : -1;
+    if (sleep_ns < 0) {
+      lifecycle_run(ON_COLLECTOR_END);
+      table_number++;
+    }
     collector_unlock();
     if (sleep_ns < 0)
       break;
@@ -77,8 +101,7 @@ static void run(void) {
   atomic_store_explicit(&is_running, false, memory_order_relaxed);
 }
 
-int collector_start(const struct collector_work *to_do) {
-  work = to_do;
+int collector_start(void) {
   atomic_store_explicit(&is_running, true, memory_order_relaxed);
   const int result = own_thread_start(&thread);
   if (result < 0)
@@ -150,15 +173,19 @@ bool collector_call_within(void (*function)(void *argument), void *argument, int
   atomic_store_explicit(&box->state, POSTED, memory_order_release);
   record_wake_collector();
   const bool done = await(box, deadline_ns);
+  if (!self.has_own_descriptors)
+    notices_send();
   errno = saved_errno;
   return done;
 }
 
 void collector_call(void (*function)(void *argument), void *argument) {
-  collector_call_within(function, argument, INT64_MAX / 2);
+  collector_call_within(function, argument, COLLECTOR_NO_LIMIT);
 }
 
-void collector_forget_after_fork(void) {
+void collector_reset(void) {
+  table_number++;
+  atomic_store_explicit(&leftovers, NULL, memory_order_relaxed);
   atomic_store_explicit(&is_running, false, memory_order_relaxed);
   atomic_store_explicit(&thread.tid, 0, memory_order_relaxed);
   for (struct mailbox *box = mailboxes; box < mailboxes + MAILBOXES; box++)

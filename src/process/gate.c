@@ -1,20 +1,14 @@
-/* Each side raises its own count and then reads the other's, all sequentially consistent. */
 #include "process/gate.h"
 
 #include "base/clock.h"
 #include "base/lock.h"
 
-#include <pthread.h>
-
-#define FORK_PATIENCE_NS (NS_PER_S / 4)
-
-static _Atomic uint32_t visitors, forks;
-static _Atomic int64_t deadline_ns;
+#include <stdatomic.h>
 
 /* False if the time ran out first. */
-static bool await_zero(const _Atomic uint32_t *count) {
+static bool await_zero(const struct gate *gate, const _Atomic uint32_t *count) {
   for (uint32_t seen = atomic_load(count); seen != 0; seen = atomic_load(count)) {
-    const int64_t left_ns = atomic_load(&deadline_ns) - clock_read_ns(CLOCK_MONOTONIC);
+    const int64_t left_ns = atomic_load(&gate->deadline_ns) - clock_read_ns(CLOCK_MONOTONIC);
     if (left_ns <= 0)
       return false;
     futex_wait(count, seen, left_ns);
@@ -22,45 +16,46 @@ static bool await_zero(const _Atomic uint32_t *count) {
   return true;
 }
 
-bool fork_gate_try(void) {
-  atomic_fetch_add(&visitors, 1);
-  if (atomic_load(&forks) == 0)
+bool gate_try(struct gate *gate) {
+  atomic_fetch_add(&gate->visitors, 1);
+  if (atomic_load(&gate->closers) == 0)
     return true;
-  fork_gate_leave();
+  gate_leave(gate);
   return false;
 }
 
-bool fork_gate_enter(void) {
-  while (await_zero(&forks))
-    if (fork_gate_try())
+bool gate_enter_in_time(struct gate *gate) {
+  while (await_zero(gate, &gate->closers))
+    if (gate_try(gate))
       return true;
   return false;
 }
 
-void fork_gate_leave(void) {
-  if (atomic_fetch_sub(&visitors, 1) == 1 && atomic_load(&forks) != 0)
-    futex_wake_all(&visitors);
+void gate_enter(struct gate *gate) {
+  while (!gate_try(gate)) {
+    const uint32_t closers = atomic_load(&gate->closers);
+    if (closers != 0)
+      futex_wait(&gate->closers, closers, -1);
+  }
 }
 
-static void shut(void) {
-  atomic_store(&deadline_ns, clock_read_ns(CLOCK_MONOTONIC) + FORK_PATIENCE_NS);
-  atomic_fetch_add(&forks, 1);
-  await_zero(&visitors);
+void gate_leave(struct gate *gate) {
+  if (atomic_fetch_sub(&gate->visitors, 1) == 1 && atomic_load(&gate->closers) != 0)
+    futex_wake_all(&gate->visitors);
 }
 
-static void open_in_parent(void) {
-  atomic_fetch_sub(&forks, 1);
-  futex_wake_all(&forks);
+bool gate_close(struct gate *gate, int64_t timeout_ns) {
+  atomic_store(&gate->deadline_ns, clock_read_ns(CLOCK_MONOTONIC) + timeout_ns);
+  atomic_fetch_add(&gate->closers, 1);
+  return await_zero(gate, &gate->visitors);
 }
 
-static void open_in_child(void) {
-  atomic_store(&visitors, 0);
-  atomic_store(&forks, 0);
+void gate_open(struct gate *gate) {
+  atomic_fetch_sub(&gate->closers, 1);
+  futex_wake_all(&gate->closers);
 }
 
-static void register_handlers(void) { pthread_atfork(shut, open_in_parent, open_in_child); }
-
-void fork_gate_init(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, register_handlers);
+void gate_reset(struct gate *gate) {
+  atomic_store(&gate->visitors, 0);
+  atomic_store(&gate->closers, 0);
 }

@@ -1,22 +1,32 @@
-/* Keeps threads that record an event away from the locks that a fork holds.
+/* Keeps threads out of a stretch of code while the host forks or exits.
  *
- * After our fork handlers, fork takes further locks, such as stdio's. A thread may own one of those
- * while it allocates or waits, so it must not wait for ours without a limit. A fork therefore shuts
- * the gate and lets those inside leave before it takes our locks. */
+ * A visitor counts itself in `visitors` and then reads `closers`; a closer counts itself in
+ * `closers` and then reads `visitors`. All of it is sequentially consistent, so at least one of the
+ * two sees the other. Every function keeps errno, and is safe in a signal handler. */
 #ifndef CPUPROF_PROCESS_GATE_H
 #define CPUPROF_PROCESS_GATE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* After sampler_init, so that the gate shuts first and opens last. It may be repeated. */
-void fork_gate_init(void);
+/* Zero is open. */
+struct gate {
+  _Atomic uint32_t visitors, closers;
+  _Atomic int64_t deadline_ns; /* when the time of the latest closer is up */
+};
 
-/* False, with nothing to undo, once a fork has kept the gate shut for too long. All keep errno. */
-bool fork_gate_enter(void);
+/* The three ways in. The first does not wait, the second waits until the closer's time is up, and
+ * the third for as long as it takes. After false there is nothing to undo. */
+bool gate_try(struct gate *gate);
+bool gate_enter_in_time(struct gate *gate);
+void gate_enter(struct gate *gate);
+void gate_leave(struct gate *gate);
 
-/* The same with no wait, for a thread that holds a lock which a fork handler may well want. */
-bool fork_gate_try(void);
-
-void fork_gate_leave(void);
+/* Waits for the visitors to leave. False if one is still inside when the time is up; the gate is
+ * closed in either case. */
+bool gate_close(struct gate *gate, int64_t timeout_ns);
+void gate_open(struct gate *gate);
+/* In a forked child, where no visitor or closer of the parent exists. */
+void gate_reset(struct gate *gate);
 
 #endif

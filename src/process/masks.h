@@ -1,8 +1,9 @@
 /* The signal mask as the host sees it.
  *
- * A thread that blocks SIGPROF along with everything else has no use for it, so we keep it open and
- * only report it blocked. Once the host has a handler for SIGPROF, or has been sent one, its masks
- * are real: a thread that blocks it then yields its timer until it opens it again. */
+ * A thread that blocks SIGPROF along with everything else has no use for that signal, so we keep it
+ * open and only report it blocked. Once the host has a handler for SIGPROF, or has been sent one,
+ * its masks are real. A thread that blocks SIGPROF then yields: its timer stops until it opens the
+ * signal again, so that none of our signals is left pending for the host to take. */
 #ifndef CPUPROF_PROCESS_MASKS_H
 #define CPUPROF_PROCESS_MASKS_H
 

@@ -1,8 +1,10 @@
 #include "process/own_thread.h"
 
+#include "base/clock.h"
+#include "base/memory.h"
 #include "base/sanitizer.h"
 #include "process/self.h"
-#include "source/cpu/cpu_clock.h"
+#include "signal/weight.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -49,11 +51,10 @@ static bool leave_host_descriptors(void) {
   return true;
 }
 
-bool own_thread_has_own_descriptors(void) { return self.has_own_descriptors; }
-
 static void *thread_main(void *argument) {
   struct own_thread *thread = argument;
   self.is_ours = true;
+  memory_skip_masking();
   atomic_store_explicit(&thread->tid, machine_tid(), memory_order_relaxed);
   prctl(PR_SET_NAME, thread->name);
   /* A counted thread may end up running the host's exit handlers, which need its descriptors. */
@@ -149,13 +150,13 @@ int64_t own_threads_cpu_ns(void) {
   int64_t total_ns = atomic_load_explicit(&ended_cpu_ns, memory_order_relaxed);
   for (int i = 0; i < MAX_OWN_THREADS; i++) {
     const int tid = tid_of_entry(i);
-    const int64_t cpu_ns = tid != 0 ? cpu_clock_read_ns(tid) : 0;
+    const int64_t cpu_ns = tid != 0 ? weight_clock_of_ns(tid) : 0;
     total_ns += cpu_ns > 0 ? cpu_ns : 0;
   }
   return total_ns;
 }
 
-void own_threads_forget_after_fork(void) {
+void own_threads_reset(void) {
   for (int i = 0; i < MAX_OWN_THREADS; i++)
     atomic_store_explicit(&running[i], NULL, memory_order_relaxed);
   atomic_store_explicit(&ended_cpu_ns, 0, memory_order_relaxed);

@@ -31,9 +31,6 @@ void own_thread_join(struct own_thread *thread);
 /* Whether glibc leaves our threads out of its count. If not, the last one must return. */
 bool own_threads_are_uncounted(void);
 
-/* Whether the caller is a thread of ours with a descriptor table of its own. */
-bool own_thread_has_own_descriptors(void);
-
 bool own_threads_include(int tid);
 int own_threads_count(void);
 
@@ -43,6 +40,6 @@ bool own_threads_differ_in_capabilities(void);
 /* The CPU time of our threads, those that have ended too. */
 int64_t own_threads_cpu_ns(void);
 
-void own_threads_forget_after_fork(void);
+void own_threads_reset(void);
 
 #endif

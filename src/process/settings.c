@@ -1,64 +1,130 @@
 #include "process/settings.h"
 
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/environment.h"
+#include "process/warning.h"
+
 #include <errno.h>
-#include <stdlib.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-int64_t environment_number(const char *name, int64_t least, int64_t most, int64_t fallback) {
-  const char *text = environment_text(name);
+struct settings settings;
+
+static void refuse(const char *name, const char *why) {
+  struct error error;
+  error_set(&error, EINVAL, "%s=%.100s is %s; it is ignored", name, environment_text(name), why);
+  warn_user(&error);
+}
+
+static const char *read_text(const char *name) {
+  return name != NULL ? environment_text(name) : NULL;
+}
+
+static const char *read_lasting_text(const char *name) {
+  static struct arena texts;
+  const char *text = read_text(name);
+  return text != NULL ? arena_copy_text(&texts, text, strlen(text)) : NULL;
+}
+
+static int64_t read_number(const char *name, long long least, long long most, int64_t fallback) {
+  const char *text = read_text(name);
   if (text == NULL)
     return fallback;
   char *end;
   const long long value = strtoll(text, &end, 10);
   if (end != text && end[strspn(end, " \t\r\n")] == '\0' && value >= least && value <= most)
     return value;
-  struct error error;
-  error_set(&error, EINVAL, "%s=%.100s is not a whole number from %lld to %lld; it is ignored",
-            name, text, (long long)least, (long long)most);
-  warn_user(&error);
+  char why[80];
+  (void)snprintf(why, sizeof why, "not a whole number from %lld to %lld", least, most);
+  refuse(name, why);
   return fallback;
 }
 
-bool environment_flag(const char *name, bool fallback) {
-  static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
-  const char *text = environment_text(name);
-  if (text == NULL)
-    return fallback;
-  for (size_t i = 0; i < COUNT_OF(words); i++)
+/* The index of the variable's value among the words, or -1. */
+static int read_word(const char *name, const char *const *words, int count, const char *why_not) {
+  const char *text = read_text(name);
+  for (int i = 0; text != NULL && i < count; i++)
     if (strcasecmp(text, words[i]) == 0)
-      return i % 2 == 1;
-  struct error error;
-  error_set(&error, EINVAL, "%s=%.100s is neither 0 nor 1; it is ignored", name, text);
-  warn_user(&error);
-  return fallback;
+      return i;
+  if (text != NULL)
+    refuse(name, why_not);
+  return -1;
 }
 
-enum session_clock environment_clock(void) {
-  static const char *const names[] = {
-      [CLOCK_AUTO] = "auto", [CLOCK_TIMER] = "timer", [CLOCK_PERF] = "perf", [CLOCK_WALL] = "wall"};
-  const char *text = environment_text("CPUPROFILE_CLOCK");
-  for (enum session_clock clock = CLOCK_AUTO; text != NULL && clock <= CLOCK_WALL; clock++)
-    if (strcasecmp(text, names[clock]) == 0)
-      return clock;
-  if (text != NULL) {
-    struct error error;
-    error_set(&error, EINVAL,
-              "CPUPROFILE_CLOCK=%.100s is not auto, timer, perf or wall; it is ignored", text);
-    warn_user(&error);
-  }
-  /* As in gperftools, any value will do. */
+static bool read_flag(const char *name, bool fallback) {
+  static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
+  const int index = read_word(name, words, COUNT_OF(words), "neither 0 nor 1");
+  return index < 0 ? fallback : index % 2 == 1;
+}
+
+static enum cpuprof_clock read_clock(void) {
+  static const char *const words[] = {"auto", "timer", "perf", "wall"};
+  const int index =
+      read_word("CPUPROFILE_CLOCK", words, COUNT_OF(words), "not auto, timer, perf or wall");
+  if (index >= 0)
+    return (enum cpuprof_clock)(CPUPROF_CLOCK_AUTO + index);
+  /* As in gperftools, any value will do, even an empty one. */
   const char *realtime = secure_getenv("CPUPROFILE_REALTIME");
-  return realtime != NULL && strcmp(realtime, "0") != 0 ? CLOCK_WALL : CLOCK_AUTO;
+  return realtime != NULL && strcmp(realtime, "0") != 0 ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO;
 }
 
-struct session_options environment_session_options(void) {
-  static struct session_options options;
-  static bool is_read; /* so that a bad value is reported once */
-  if (!is_read)
-    options = (struct session_options){
-        .freq = (int)environment_number("CPUPROFILE_FREQUENCY", 0, SESSION_REFUSED_FREQ - 1, 0),
-        .merge_threads = environment_flag("CPUPROFILE_MERGE_THREADS", false)};
-  is_read = true;
-  return options;
+/* strtod would follow the host's locale. */
+static int64_t read_window_ns(void) {
+  const char *at = read_text("CPUPROFILE_WINDOW");
+  if (at == NULL)
+    return 0;
+  int64_t length_ns = 0;
+  for (; *at >= '0' && *at <= '9' && length_ns <= SETTINGS_MAX_WINDOW_NS; at++)
+    length_ns = length_ns * 10 + (*at - '0') * NS_PER_S;
+  if (*at == '.')
+    for (int64_t unit_ns = NS_PER_S / 10; *++at >= '0' && *at <= '9'; unit_ns /= 10)
+      length_ns += (*at - '0') * unit_ns;
+  if (*at == '\0' && length_ns >= NS_PER_MS && length_ns <= SETTINGS_MAX_WINDOW_NS)
+    return length_ns;
+  refuse("CPUPROFILE_WINDOW", "not a number of seconds from 0.001 to 86400");
+  return 0;
+}
+
+void settings_read(void) {
+  settings.debug_folders = read_lasting_text("CPUPROFILE_DEBUG_DIRS");
+  settings.library_path = read_lasting_text("LD_LIBRARY_PATH");
+  settings.wants_lines = read_flag("CPUPROFILE_DWARF", true);
+  settings.clock = read_clock();
+
+  for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+    settings.paths[kind] = read_text(kind_names[kind].path_variable);
+    settings.rates[kind] = read_number(kind_names[kind].rate_variable, 0,
+                                       kind == KIND_CPU ? SETTINGS_MAX_FREQ : INT64_MAX, -1);
+  }
+  settings.merge_threads = read_flag("CPUPROFILE_MERGE_THREADS", false);
+  settings.switch_signal = (int)read_number("CPUPROFILESIGNAL", 1, NSIG - 1, 0);
+
+  settings.gperftools_path = read_text("CPUPROFILE");
+  settings.gperftools_adds_pid = read_flag("CPUPROFILE_USE_PID", false);
+
+  settings.folder = read_text("CPUPROFILE_DIR");
+  settings.window_ns = read_window_ns();
+  settings.keep_s = read_number("CPUPROFILE_KEEP_SECONDS", 0, UINT32_MAX, SETTINGS_KEEP_S);
+  settings.keep_mb = read_number("CPUPROFILE_KEEP_MB", 0, UINT32_MAX, SETTINGS_KEEP_MB);
+  target_options_from_environment(&settings.push);
+
+  settings.http_address = read_text(SETTINGS_HTTP_VARIABLE);
+  settings.http_token_file = read_text(SETTINGS_HTTP_VARIABLE "_TOKEN_FILE");
+  settings.http_is_open_to_all = read_flag(SETTINGS_HTTP_VARIABLE "_INSECURE", false);
+}
+
+int settings_read_rank(const char **word) {
+  static const struct {
+    const char *variable, *word;
+  } ranks[] = {{"PMIX_RANK", "rank"}, {"SLURM_PROCID", "slurmid"}, {"PMI_RANK", "rank"}};
+  int rank = -1;
+  for (size_t i = 0; i < COUNT_OF(ranks) && rank < 0; i++) {
+    rank = (int)read_number(ranks[i].variable, 0, INT_MAX, -1);
+    *word = ranks[i].word;
+  }
+  return rank;
 }

@@ -1,17 +1,46 @@
-/* The CPUPROFILE variables. A bad value gives a warning, and the default applies. */
+/* What the environment asks of the library, read once at load. A bad value gives a warning, and the
+ * default applies. A variable that is unset or empty is NULL, 0 or its default here. */
 #ifndef CPUPROF_PROCESS_SETTINGS_H
 #define CPUPROF_PROCESS_SETTINGS_H
 
-#include "base/environment.h"
-#include "collect/session.h"
-#include "process/warning.h"
+#include "base/clock.h"
+#include "cpuprof.h"
+#include "profile/kind.h"
+#include "sink/pyroscope/target.h"
 
-int64_t environment_number(const char *name, int64_t least, int64_t most, int64_t fallback);
-bool environment_flag(const char *name, bool fallback);
+#include <stdbool.h>
 
-/* Reads CPUPROFILE_CLOCK and CPUPROFILE_REALTIME. */
-enum session_clock environment_clock(void);
+#define SETTINGS_HTTP_VARIABLE "CPUPROFILE_HTTP"
+#define SETTINGS_MAX_WINDOW_NS (86400 * NS_PER_S)
+enum { SETTINGS_MAX_FREQ = 1000000, SETTINGS_KEEP_S = 7 * 86400, SETTINGS_KEEP_MB = 1024 };
 
-struct session_options environment_session_options(void);
+extern struct settings {
+  /* For every profile. These two texts are copies, as the host may change its environment. */
+  const char *debug_folders, *library_path;
+  bool wants_lines;
+  enum cpuprof_clock clock; /* never CPUPROF_CLOCK_DEFAULT */
+
+  /* The other texts point into the environment, and are for use at load only. */
+  const char *paths[KIND_COUNT];
+  int64_t rates[KIND_COUNT]; /* negative if not given */
+  bool merge_threads;
+  int switch_signal;
+
+  const char *gperftools_path; /* CPUPROFILE, which the real gperftools reads too */
+  bool gperftools_adds_pid;
+
+  const char *folder;
+  int64_t window_ns, keep_s, keep_mb;
+  struct target_options push;
+
+  const char *http_address, *http_token_file;
+  bool http_is_open_to_all;
+} settings;
+
+void settings_read(void);
+
+/* The process's rank in a cluster, or -1. *word is what gperftools calls it in a file's name. These
+ * variables are not ours, so they are read only for a program that asks for gperftools' names. */
+int settings_read_rank(const char **word);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "signal/forward.h"
+#include "signal/weight.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -79,17 +80,29 @@ bool task_read_wait(int tid, struct task_wait *wait) {
   return true;
 }
 
-bool task_refuses_sigprof(int tid) {
+enum task_mask task_read_mask(int tid) {
   enum { STATE = 3, BLOCKED = 32 };
   char text[1024];
   struct task_wait wait;
+  const int64_t cpu_ns = weight_clock_of_ns(tid);
   if (!read_task_file(tid, "stat", text, sizeof text))
-    return false;
+    return TASK_SEEMS_OPEN;
   const char state = *stat_field(text, STATE);
   if (state == 'Z' || (strtoull(stat_field(text, BLOCKED), NULL, 10) & signal_bit(SIGPROF)) != 0)
-    return true;
-  /* During sigwait, the signals that are waited for show as unblocked. */
-  return state == 'S' && task_read_wait(tid, &wait) && wait.syscall == SYS_rt_sigtimedwait;
+    return TASK_REFUSES;
+  if (state != 'S' || !task_read_wait(tid, &wait))
+    return TASK_SEEMS_OPEN;
+  if (wait.syscall == SYS_rt_sigtimedwait)
+    return TASK_REFUSES;
+  /* If it has run, the mask and the call may be of two different sleeps. */
+  return weight_clock_of_ns(tid) == cpu_ns ? TASK_ACCEPTS : TASK_SEEMS_OPEN;
+}
+
+int64_t task_count_sleeps(int tid) {
+  static const char key[] = "\nvoluntary_ctxt_switches:";
+  static char text[16 << 10];
+  const char *line = read_task_file(tid, "status", text, sizeof text) ? strstr(text, key) : NULL;
+  return line != NULL ? strtoll(line + strlen(key), NULL, 10) : -1;
 }
 
 bool tasks_leader_has_ended(int *status) {

@@ -12,9 +12,18 @@ int tasks_count(void);
 /* False without /proc. */
 bool tasks_visit(void (*visit)(int tid, void *context), void *context);
 
-/* Whether the thread has ended, blocks SIGPROF or waits for signals, so that ours would be useless
- * or would reach the host. */
-bool task_refuses_sigprof(int tid);
+/* What would become of a SIGPROF that we sent to a thread. While a thread is in sigwait, the
+ * signals that it waits for show as open, and they go on doing so from its waking until it runs
+ * again. */
+enum task_mask {
+  TASK_REFUSES,   /* it has ended, blocks SIGPROF or is in sigwait */
+  TASK_ACCEPTS,   /* it is asleep in some other call, with SIGPROF open */
+  TASK_SEEMS_OPEN /* it is ready to run, or we cannot see where it sleeps */
+};
+enum task_mask task_read_mask(int tid);
+
+/* How many times the thread has gone to sleep, or -1. */
+int64_t task_count_sleeps(int tid);
 
 /* The letter of proc(5), such as 'R', or 0 if we cannot tell. */
 char task_read_state(int tid);

@@ -1,16 +1,18 @@
 #include "process/warning.h"
 
 #include "base/file.h"
-#include "process/own_thread.h"
+#include "process/self.h"
+#include "signal/notice.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-/* A thread of ours has no stderr of its own. A true duplicate shares the host's file offset. */
+/* A thread of ours has no stderr of its own. A true duplicate is best, as it shares the host's file
+ * offset, but a seccomp filter may kill the process for pidfd_getfd, and systemd's does. */
 static int borrow_stderr(void) {
-  const long process = syscall(SYS_pidfd_open, getpid(), 0);
+  const long process = prctl(PR_GET_SECCOMP) == 0 ? syscall(SYS_pidfd_open, getpid(), 0) : -1;
   const long fd = process >= 0 ? syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0) : -1;
   if (process >= 0)
     close((int)process);
@@ -19,10 +21,13 @@ static int borrow_stderr(void) {
 }
 
 void tell_user(const char *line) {
-  const bool borrows = own_thread_has_own_descriptors();
-  const int fd = borrows ? borrow_stderr() : STDERR_FILENO;
+  const int fd = self.has_own_descriptors ? borrow_stderr() : STDERR_FILENO;
+  if (fd < 0) { /* a socket cannot be opened by name */
+    notice_leave(line, strlen(line));
+    return;
+  }
   file_write_all(fd, line, strlen(line));
-  if (borrows && fd >= 0)
+  if (self.has_own_descriptors)
     close(fd);
 }
 

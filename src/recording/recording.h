@@ -1,46 +1,92 @@
-/* A session as the layers above use it: started, copied and ended from any thread. */
+/* A recording is a running profile: a source, a schedule and sinks. Every way into the library
+ * makes one of these, and the collector keeps them all in one list.
+ *
+ * A recording without a sink runs until it is stopped, and a forked child does not have it. One
+ * with sinks is lasting: it is saved when the process execs or ends, and goes on in a child. */
 #ifndef CPUPROF_RECORDING_RECORDING_H
 #define CPUPROF_RECORDING_RECORDING_H
 
-#include "collect/session.h"
+#include "sink/sink.h"
+#include "source/source.h"
 
-/* Holds the sampler and starts a session. */
-int recording_start(const struct session_options *options, struct session **out,
-                    struct error *error);
+#include <stdatomic.h>
 
-/* A complete, named profile that may still lack its lines. While it has a job it holds the sampler,
- * whose collector keeps the modules' files open. Zero is empty. */
-struct recording_draft {
-  struct profile *profile;
-  struct lines_job *job;
+enum schedule {
+  SCHEDULE_NONE,
+  SCHEDULE_CHECKPOINTS, /* the profile so far, again and again, so that it outlives a crash */
+  SCHEDULE_WINDOWS      /* what is new in each stretch of time */
 };
 
-/* Gives the caller a copy of the profile so far. The session runs on. */
-int recording_snapshot(struct session *session, struct recording_draft *out, struct error *error);
+enum { RECORDING_MAX_FEEDS = 4 };
 
-/* Ends the session, releases the sampler and gives the caller the profile; a NULL `out` discards
- * it. After a failure the session runs on, so nothing is lost. */
-int recording_stop(struct session *session, struct recording_draft *out, struct error *error);
+/* Whoever starts one fills in the first part, and leaves the rest zero. */
+struct recording {
+  const void *owner;        /* any address; with the title in the first feed, it finds this again */
+  _Atomic bool *is_running; /* or NULL. It is kept true meanwhile (relaxed), for any context */
+  enum schedule schedule;
+  int64_t window_ns;
+  struct sink *sinks; /* owned, even if the start fails */
+  /* Only windows have more than one: a timed source, and then the counting ones. */
+  struct feed feeds[RECORDING_MAX_FEEDS];
+  size_t feed_count;
 
-/* Makes a profile of some other kind, on the collector. Its locations need not have names. */
-typedef int recording_maker(void *argument, struct profile **out, struct error *error);
+  struct recording *next;
+  int64_t due_ns;        /* when its window ends */
+  int64_t clean_at_ns;   /* when its file last lacked nothing */
+  int64_t not_before_ns; /* no checkpoint comes sooner, whatever else holds */
+  bool has_windows;      /* it has delivered one, so the last must follow */
+  bool has_warned;
+  char title[];
+};
 
-/* Holds the sampler, has the collector run `make`, and names the result. */
-int recording_make(recording_maker *make, void *argument, struct recording_draft *out,
+struct draft;
+
+#define RECORDING_TIMED_OUT                                                                        \
+  "the stack dump ran out of time: allow it more, unless a thread is stuck in fork"
+
+/* ---- For host threads ---- */
+
+/* Starts a recording that has no sink, and holds the profiler while it runs. Two failures come
+ * without a message: -EALREADY if the owner has one with this title, and -ENOSPC if it has `most`.
+ */
+int recording_start(const void *owner, size_t most, struct feed feed, struct error *error);
+
+/* These give a draft of the profile so far, and draft_finish must follow. A NULL title is the
+ * owner's newest recording. -ESRCH, without a message, if there is none. After any other failure it
+ * runs on, so nothing is lost. Stopping with a NULL `out` discards the profile. `flags` is 0 or
+ * CPUPROF_NO_DWARF. */
+int recording_snapshot(const void *owner, const char *title, unsigned flags, struct draft *out,
+                       struct error *error);
+int recording_stop(const void *owner, const char *title, unsigned flags, struct draft *out,
                    struct error *error);
 
-/* The same without lines, for code that already runs on the collector. */
-int recording_make_named(recording_maker *make, void *argument, struct profile **out,
-                         struct error *error);
+/* Gives a draft of a counting or an instant source, and takes over `feed.before`. With a deadline
+ * in the feed, or for a dump, it may return -ETIMEDOUT. */
+int recording_take_once(struct feed feed, struct draft *out, struct error *error);
 
-/* Must follow any call that fills a draft. It may take seconds, so hold no lock. The caller owns
- * the result, which is NULL for an empty draft. */
-struct profile *recording_finish(const struct recording_draft *draft);
+/* ---- On the collector ---- */
 
-/* The same, with only the lines that can be read by this time on CLOCK_MONOTONIC; none for 0. */
-struct profile *recording_finish_by(const struct recording_draft *draft, int64_t deadline_ns);
+/* Puts a copy of `plan` into the list, and opens its feeds. The profiler must be held, and for a
+ * lasting recording ending_watch must have been called. */
+int recording_open(const struct recording *plan, struct recording **out, struct error *error);
+struct recording *recording_find(const void *owner, const char *title);
+/* Ends it without saving. */
+void recording_close(struct recording *recording);
+/* Tells the user of a failure, unless the recording has had one already. */
+void recording_warn(struct recording *recording, const struct error *error);
 
-/* A complete, named copy without lines, for code that already runs on the collector. */
-int recording_copy(struct session *session, struct profile **out, struct error *error);
+/* Saves a lasting recording and warns of a failure. OCCASION_LAST also closes it; if `wants_lines`,
+ * a host thread must then call drafts_finish_queued. */
+void recording_save(struct recording *recording, enum occasion occasion, bool wants_lines);
+void recordings_save(enum occasion occasion, bool wants_lines);
+
+/* False only if no lasting recording has anything to save. Safe on any thread, in any context. */
+bool recordings_may_need_saving(void);
+
+/* ---- Steps in the table of process/lifecycle.c ---- */
+
+int64_t recordings_pass(int64_t now_ns);
+void recordings_reset(void);
+void recordings_begin_again(void);
 
 #endif

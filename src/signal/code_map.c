@@ -10,17 +10,17 @@ struct code_map code_map;
 static bool module_is_mapped(const struct code_module *module) {
   if (module->permanent)
     return true;
-  if (module->weakly_marked &&
+  if (module->has_weak_fingerprint &&
       atomic_load_explicit(&module->confirmed_at_unloads, memory_order_relaxed) !=
           atomic_load_explicit(&code_map.unloads, memory_order_relaxed))
     return false;
-  return safe_read_equals(module->mark_address, module->mark);
+  return safe_read_equals(module->fingerprint_address, module->fingerprint);
 }
 
 struct code_module *code_map_module(uintptr_t map_start) {
-  for (size_t probe = 0; probe < CODE_MODULE_SLOTS; probe++) {
+  for (size_t attempt = 0; attempt < CODE_MODULE_SLOTS; attempt++) {
     struct code_module *module = atomic_load_explicit(
-        &code_map.modules[code_module_slot(map_start, probe)], memory_order_acquire);
+        &code_map.modules[code_module_slot(map_start, attempt)], memory_order_acquire);
     if (module == NULL || (module->map_start == map_start && module_is_mapped(module)))
       return module;
   }

@@ -23,12 +23,12 @@ struct code_module {
   uintptr_t map_start;            /* as the loader reports it */
   uintptr_t text_start, text_end; /* text_start is a multiple of RULE_CHUNK_SIZE */
   _Atomic(const struct rule_chunk *) *chunks;
-  uintptr_t mark_address; /* a word that tells this build from others */
-  uint32_t mark;
+  uintptr_t fingerprint_address; /* a word that tells this build from others */
+  uint32_t fingerprint;
   uint16_t id; /* from 1 */
   bool permanent;
-  /* Without a build id the mark is weak, and the record holds only until the next unload. */
-  bool weakly_marked;
+  /* Without a build id the fingerprint is weak, and the record holds only until the next unload. */
+  bool has_weak_fingerprint;
   _Atomic uint32_t confirmed_at_unloads;
 };
 
@@ -46,8 +46,8 @@ struct code_map {
 
 extern struct code_map code_map;
 
-static inline size_t code_module_slot(uintptr_t map_start, size_t probe) {
-  return ((map_start * 0x9e3779b97f4a7c15U >> 40) + probe) % CODE_MODULE_SLOTS;
+static inline size_t code_module_slot(uintptr_t map_start, size_t attempt) {
+  return ((map_start * 0x9e3779b97f4a7c15U >> 40) + attempt) % CODE_MODULE_SLOTS;
 }
 
 /* A frame is an address with, above its 48 bits, the id of its module if that can be unloaded. */

@@ -6,20 +6,16 @@
 struct forwarding forwarding;
 __thread bool host_blocks_sigprof __attribute__((tls_model("initial-exec")));
 
-static void set_mask(uint64_t mask) {
-  machine_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
-}
-
 static void die_of(int signal) {
   static const uint64_t default_action[4] = {0};
   const uint64_t all = MACHINE_ALL_SIGNALS;
-  set_mask(all);
+  signals_restore(all);
   void (*before_death)(void) = atomic_load_explicit(&forwarding.before_death, memory_order_relaxed);
   if (before_death != NULL)
     before_death();
   machine_syscall(SYS_rt_sigaction, signal, (long)default_action, 0, sizeof(uint64_t));
   machine_syscall(SYS_tgkill, machine_pid(), machine_tid(), signal, 0);
-  set_mask(all & ~signal_bit(signal));
+  signals_restore(all & ~signal_bit(signal));
 }
 
 /* Takes a default action, and returns the handler that is to run, if any. */
@@ -44,17 +40,17 @@ static void queue_again(int tid, const siginfo_t *info) {
 }
 
 /* A clock of ours may have fired since this handler began, and the host's sigwait would get that
- * signal first. Each of our sources can have one pending. */
+ * signal first. Each of our causes can have one pending. */
 __attribute__((noinline)) static void discard_own_signals(int tid) {
   static const struct timespec at_once = {0, 0};
   const uint64_t only = signal_bit(SIGPROF);
-  for (int i = 0; i < SOURCE_COUNT; i++) {
+  for (int i = 0; i < CAUSE_COUNT; i++) {
     siginfo_t pending;
     pending.si_code = SI_USER; /* an analyser cannot see the kernel fill it */
     if (machine_syscall(SYS_rt_sigtimedwait, (long)&only, (long)&pending, (long)&at_once,
                         sizeof only) != SIGPROF)
       return;
-    if (handler_source_of(&pending) == SOURCE_COUNT) {
+    if (handler_cause_of(&pending) == CAUSE_COUNT) {
       queue_again(tid, &pending);
       return;
     }
@@ -64,8 +60,11 @@ __attribute__((noinline)) static void discard_own_signals(int tid) {
 static void yield_and_queue_again(const siginfo_t *info, uint64_t *interrupted_mask) {
   const int tid = machine_tid();
   struct thread_slot *slot = thread_slot_find(tid);
-  if (slot != NULL)
+  if (slot != NULL) { /* SIGPROF is blocked already, and stays so after this handler */
+    thread_slot_begin_mask_change(slot);
     thread_slot_yield(slot);
+    thread_slot_end_mask_change(slot);
+  }
   discard_own_signals(tid);
   host_blocks_sigprof = false;
   *interrupted_mask |= signal_bit(SIGPROF);
@@ -85,8 +84,8 @@ void forward_sigprof(int signal, siginfo_t *info, void *context) {
   signal_handler *handler = take_action(signal);
   if (handler == NULL)
     return;
-  set_mask(*interrupted_mask | atomic_load_explicit(&action->mask, memory_order_relaxed) |
-           (defers ? signal_bit(signal) : 0));
+  signals_restore(*interrupted_mask | atomic_load_explicit(&action->mask, memory_order_relaxed) |
+                  (defers ? signal_bit(signal) : 0));
   handler(signal, info, context); /* both ABIs let a handler ignore the last two */
 }
 

@@ -22,8 +22,10 @@ enum { FORWARD_SIGNALS = 32 };
 
 struct forwarding {
   struct host_action actions[FORWARD_SIGNALS];
-  _Atomic(void (*)(void)) before_death; /* called before a default action ends the process */
-  _Atomic uint64_t host_sigprofs;       /* how many SIGPROFs were not ours */
+  /* Called before a default action ends the process. It must be a call, not a request to the
+   * collector, because a process that can start no thread has none and saves on this one. */
+  _Atomic(void (*)(void)) before_death;
+  _Atomic uint64_t host_sigprofs; /* how many SIGPROFs were not ours */
 };
 
 extern struct forwarding forwarding;

@@ -2,9 +2,10 @@
 
 #include "signal/code_map.h"
 #include "signal/forward.h"
+#include "signal/notice.h"
 #include "signal/record.h"
 
-const char signal_sources[SOURCE_COUNT] = {0};
+const char signal_causes[CAUSE_COUNT] = {0};
 
 static void ask_for_perf(struct thread_slot *slot, int64_t clock_ns) {
   if (clock_ns < PERF_WORTHY_NS ||
@@ -39,17 +40,75 @@ static enum record_kind wall_kind(const struct thread_slot *slot) {
                                                                             : RECORD_WAITING;
 }
 
-enum signal_source handler_source_of(const siginfo_t *info) {
+enum signal_cause handler_cause_of(const siginfo_t *info) {
   if (info->si_code == POLL_IN && info->si_fd == PERF_DESCRIPTOR)
-    return SOURCE_PERF;
-  const uintptr_t index = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)signal_sources;
-  return info->si_code == SI_TIMER && index < SOURCE_COUNT ? (enum signal_source)index
-                                                           : SOURCE_COUNT;
+    return CAUSE_PERF;
+  const uintptr_t index = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)signal_causes;
+  return info->si_code == SI_TIMER && index < CAUSE_COUNT ? (enum signal_cause)index : CAUSE_COUNT;
+}
+
+__attribute__((noinline)) static void take_sample(struct thread_slot *slot, const siginfo_t *info,
+                                                  const ucontext_t *context) {
+  const enum signal_cause cause = handler_cause_of(info);
+  int64_t weight_ns = 0;
+  enum record_kind kind = RECORD_CPU;
+  if (cause == CAUSE_DUMP) {
+    kind = RECORD_ANSWER;
+  } else if (cause == CAUSE_WALL) {
+    weight_ns = weigh_wall(slot, context);
+    kind = wall_kind(slot);
+  } else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0) {
+    weight_ns = cause == CAUSE_PERF ? weight_charge_user(&slot->account)
+                                    : weigh_timer(slot, info->si_overrun);
+  }
+  if (weight_ns > 0 || kind == RECORD_ANSWER)
+    record_sample(slot, context, weight_ns, kind);
+  if (UNLIKELY(atomic_load_explicit(&recorder.has_notices, memory_order_relaxed)))
+    notices_send();
+}
+
+/* Calls function(slot, info, context) with the stack pointer at `top`. */
+__attribute__((visibility("hidden"))) void
+handler_call_on_stack(struct thread_slot *slot, const siginfo_t *info, const ucontext_t *context,
+                      __typeof__(&take_sample) function, uintptr_t top);
+// clang-format off
+__asm__(".pushsection .text.handler_call_on_stack, \"ax\", %progbits\n"
+        ".balign 4\n"
+        ".globl handler_call_on_stack\n"
+        ".hidden handler_call_on_stack\n"
+        ".type handler_call_on_stack, %function\n"
+        "handler_call_on_stack:\n"
+        ".cfi_startproc\n"
+#if defined(__x86_64__)
+        "push %rbp;       .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp;  .cfi_def_cfa_register %rbp\n"
+        "mov %r8, %rsp\n"
+        "call *%rcx\n"
+        "leave;           .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
+#else
+        "stp x29, x30, [sp, -16]!;  .cfi_def_cfa_offset 16; .cfi_offset 29, -16; .cfi_offset 30, -8\n"
+        "mov x29, sp;               .cfi_def_cfa_register 29\n"
+        "mov sp, x4\n"
+        "blr x3\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], 16;    .cfi_def_cfa 31, 0; .cfi_restore 29; .cfi_restore 30\n"
+#endif
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size handler_call_on_stack, . - handler_call_on_stack\n"
+        ".popsection");
+// clang-format on
+
+/* Whether the kernel's frame has all but filled an alternate stack of the host's. That happens in a
+ * thread that was found from outside, whose stack we have had no chance to look at. */
+static bool is_cramped(const struct thread_slot *slot, const ucontext_t *context) {
+  const uintptr_t low = (uintptr_t)context->uc_stack.ss_sp;
+  return (uintptr_t)context - low < 2 * (uintptr_t)HANDLER_STACK_BYTES &&
+         low + context->uc_stack.ss_size != slot->signal_stack_top;
 }
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
-  const enum signal_source source = handler_source_of(info);
-  if (source == SOURCE_COUNT) {
+  if (handler_cause_of(info) == CAUSE_COUNT) {
     forward_sigprof(signal, info, context);
     return;
   }
@@ -58,21 +117,11 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
     atomic_store_explicit(&code_map.signal_return,
                           machine_strip_signature((uintptr_t)__builtin_return_address(0)),
                           memory_order_relaxed);
-  /* A signal may still arrive after its clock, or its thread's slot, is gone. */
   struct thread_slot *slot = thread_slot_of_handler(context);
-  if (slot == NULL)
+  if (slot == NULL) /* a signal may still arrive after its thread's slot is gone */
     return;
-  int64_t weight_ns = 0;
-  enum record_kind kind = RECORD_CPU;
-  if (source == SOURCE_DUMP) {
-    kind = RECORD_ANSWER;
-  } else if (source == SOURCE_WALL) {
-    weight_ns = weigh_wall(slot, context);
-    kind = wall_kind(slot);
-  } else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0) {
-    weight_ns = source == SOURCE_PERF ? weight_charge_user(&slot->account)
-                                      : weigh_timer(slot, info->si_overrun);
-  }
-  if (weight_ns > 0 || kind == RECORD_ANSWER)
-    record_sample(slot, context, weight_ns, kind);
+  if (UNLIKELY(is_cramped(slot, context)))
+    handler_call_on_stack(slot, info, context, take_sample, slot->signal_stack_top);
+  else
+    take_sample(slot, info, context);
 }

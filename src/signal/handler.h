@@ -5,8 +5,12 @@
 #include <signal.h>
 
 /* Our timers carry the address of one of these as their value; any other SIGPROF is the host's. */
-enum signal_source { SOURCE_CPU_TIMER, SOURCE_WALL, SOURCE_PERF, SOURCE_DUMP, SOURCE_COUNT };
-extern const char signal_sources[SOURCE_COUNT];
+enum signal_cause { CAUSE_CPU_TIMER, CAUSE_WALL, CAUSE_PERF, CAUSE_DUMP, CAUSE_COUNT };
+extern const char signal_causes[CAUSE_COUNT];
+
+/* The most stack that the handler needs beyond the kernel's frame. `make check` holds it to this.
+ */
+enum { HANDLER_STACK_BYTES = 1024 };
 
 /* Our perf events name this descriptor, which no host uses for SIGPROF. */
 enum { PERF_DESCRIPTOR = 0 };
@@ -14,8 +18,8 @@ enum { PERF_DESCRIPTOR = 0 };
 /* A thread has used this much CPU time before it is worth a perf clock. */
 #define PERF_WORTHY_NS 3000000
 
-/* SOURCE_COUNT for a signal that is not ours. */
-enum signal_source handler_source_of(const siginfo_t *info);
+/* CAUSE_COUNT for a signal that is not ours. */
+enum signal_cause handler_cause_of(const siginfo_t *info);
 
 void handler_on_sigprof(int signal, siginfo_t *info, void *context);
 

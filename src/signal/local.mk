@@ -6,6 +6,7 @@ libsignal_la_SOURCES = \
 	src/signal/handler.c src/signal/handler.h \
 	src/signal/label_block.h \
 	src/signal/machine.h \
+	src/signal/notice.c src/signal/notice.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \

@@ -1,6 +1,8 @@
-/* What differs between processors: raw system calls, and the registers in a signal's context. */
+/* What differs between processors: the registers in a signal's context. */
 #ifndef CPUPROF_SIGNAL_MACHINE_H
 #define CPUPROF_SIGNAL_MACHINE_H
+
+#include "base/syscall.h"
 
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -11,10 +13,6 @@
 
 /* The smallest page of either processor, and so the unit in which memory is probed. */
 #define MACHINE_PAGE ((uintptr_t)4096)
-
-/* glibc's signal 32 is among them, as an asynchronous cancellation would leave a lock held. Its
- * signal 33 is not, or another thread's setuid would wait for us. */
-#define MACHINE_ALL_SIGNALS (~(UINT64_C(1) << 32))
 
 /* What a walk needs. `lr` is 0 except in an interrupted frame on aarch64. */
 struct registers {
@@ -30,18 +28,6 @@ enum { MACHINE_FP = 6, MACHINE_SP = 7, MACHINE_PC = 16, MACHINE_LR = 16, MACHINE
 
 /* Where the ucontext lies above sp when the signal trampoline runs. */
 enum { MACHINE_SIGNAL_CONTEXT = 0 };
-
-/* Returns the result or a negative errno value, and leaves errno alone. */
-static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f) {
-  register long r10 __asm__("r10") = d;
-  register long r8 __asm__("r8") = e;
-  register long r9 __asm__("r9") = f;
-  __asm__ volatile("syscall"
-                   : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                   : "rcx", "r11", "memory");
-  return number;
-}
 
 /* The offset of a register in a ucontext_t. */
 static inline uintptr_t machine_register_offset(unsigned number) {
@@ -59,21 +45,6 @@ enum { MACHINE_HAS_LR = 1, MACHINE_RED_ZONE = 0 };
 enum { MACHINE_FP = 29, MACHINE_LR = 30, MACHINE_SP = 31, MACHINE_PC = 32, MACHINE_REGISTERS = 33 };
 enum { MACHINE_SIGNAL_CONTEXT = 128 };
 
-static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f) {
-  register long x8 __asm__("x8") = number;
-  register long x0 __asm__("x0") = a;
-  register long x1 __asm__("x1") = b;
-  register long x2 __asm__("x2") = c;
-  register long x3 __asm__("x3") = d;
-  register long x4 __asm__("x4") = e;
-  register long x5 __asm__("x5") = f;
-  __asm__ volatile("svc 0"
-                   : "+r"(x0)
-                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
-                   : "memory");
-  return x0;
-}
-
 /* x0 to x30, sp and pc follow each other. */
 static inline uintptr_t machine_register_offset(unsigned number) {
   return __builtin_offsetof(ucontext_t, uc_mcontext.regs) + sizeof(uintptr_t) * number;
@@ -84,16 +55,7 @@ static inline uintptr_t machine_strip_signature(uintptr_t return_address) {
   return return_address & (((uintptr_t)1 << 48) - 1);
 }
 
-#else
-#error "cpuprof runs on x86-64 and aarch64"
 #endif
-
-static inline long machine_syscall(long number, long a, long b, long c, long d) {
-  return machine_syscall6(number, a, b, c, d, 0, 0);
-}
-
-static inline int machine_tid(void) { return (int)machine_syscall(SYS_gettid, 0, 0, 0, 0); }
-static inline int machine_pid(void) { return (int)machine_syscall(SYS_getpid, 0, 0, 0, 0); }
 
 static inline uintptr_t machine_register(const ucontext_t *context, unsigned number) {
   return *(const uintptr_t *)((uintptr_t)context + machine_register_offset(number));

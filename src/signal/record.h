@@ -29,6 +29,7 @@ static inline size_t record_head_size(size_t labels_size) {
 struct recorder {
   _Atomic bool wants_names, has_recorded;
   _Atomic bool offers_perf, perf_is_wanted;
+  _Atomic bool has_notices;       /* see notice.h */
   _Atomic uint32_t wakes;         /* the futex on which the collector sleeps */
   _Atomic uint32_t urgent;        /* deferred records that need their module to stay loaded */
   _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */

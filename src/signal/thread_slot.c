@@ -78,6 +78,28 @@ void thread_slot_resume(struct thread_slot *slot) {
   set_timer(slot, period_ns, left_ns > 0 && left_ns < period_ns ? left_ns : period_ns);
 }
 
+/* `mask_changes` has, from its lowest bit: one bit that is set while another thread resumes the
+ * timer, the number of changes under way, and a count of all changes. Sequentially consistent. */
+enum { IS_RESUMING = 1, ONE_UNDER_WAY = 2, ONE_CHANGE = 1 << 12 };
+
+void thread_slot_begin_mask_change(struct thread_slot *slot) {
+  atomic_fetch_add(&slot->mask_changes, ONE_CHANGE + ONE_UNDER_WAY);
+  while ((atomic_load(&slot->mask_changes) & IS_RESUMING) != 0)
+    machine_syscall(SYS_nanosleep, (long)&(struct timespec){0, 1}, 0, 0, 0);
+}
+
+void thread_slot_end_mask_change(struct thread_slot *slot) {
+  atomic_fetch_sub(&slot->mask_changes, ONE_UNDER_WAY);
+}
+
+void thread_slot_resume_from_outside(struct thread_slot *slot, uint32_t seen) {
+  if (seen % ONE_CHANGE != 0 ||
+      !atomic_compare_exchange_strong(&slot->mask_changes, &seen, seen + IS_RESUMING))
+    return;
+  thread_slot_resume(slot);
+  atomic_fetch_sub(&slot->mask_changes, IS_RESUMING);
+}
+
 /* Reading fs:0 would fault in a thread that has no thread pointer. */
 static uintptr_t own_thread_pointer(void) {
   uintptr_t pointer = 0;

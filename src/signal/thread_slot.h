@@ -1,8 +1,9 @@
 /* What the handler keeps for each sampled thread, and how it finds that without thread-local data,
  * which a thread made by a raw clone does not have.
  *
- * The sampler appends slots (release on `count`) and never frees one. It gives a slot to a thread
- * by storing `tid` (release); from then on only that thread's handler touches the plain fields. */
+ * source/host/threads.c appends slots (release on `count`) and never frees one. It gives a slot to
+ * a thread by storing `tid` (release); from then on only that thread's handler touches the plain
+ * fields. */
 #ifndef CPUPROF_SIGNAL_THREAD_SLOT_H
 #define CPUPROF_SIGNAL_THREAD_SLOT_H
 
@@ -25,7 +26,7 @@ struct known_name {
 };
 
 /* Between the wall clock and the handler. All relaxed: a race costs one sample its accuracy. */
-struct wall_mark {
+struct wall_signal {
   _Atomic int64_t weight_ns; /* of the signal that is on its way; the handler takes it */
   _Atomic bool is_running;
   _Atomic uintptr_t sp, fp; /* where the last signal found the thread, */
@@ -33,14 +34,15 @@ struct wall_mark {
 };
 
 struct thread_slot {
-  _Atomic int tid;             /* 0 while the slot is free */
-  _Atomic int timer;           /* the kernel's id plus one, or 0 */
-  _Atomic bool yielded;        /* its timer is stopped, because it really blocks SIGPROF */
-  _Atomic int64_t left_ns;     /* of the period in which it yielded */
-  _Atomic uintptr_t perf_page; /* the mapping that keeps its perf event alive, or 0 */
+  _Atomic int tid;               /* 0 while the slot is free */
+  _Atomic int timer;             /* the kernel's id plus one, or 0 */
+  _Atomic bool yielded;          /* its timer is stopped, because it really blocks SIGPROF */
+  _Atomic uint32_t mask_changes; /* see thread_slot_begin_mask_change */
+  _Atomic int64_t left_ns;       /* of the period in which it yielded */
+  _Atomic uintptr_t perf_page;   /* the mapping that keeps its perf event alive, or 0 */
   _Atomic bool wants_perf;
   _Atomic(const struct label_block *) labels;
-  struct wall_mark wall;
+  struct wall_signal wall;
   bool stack_examined;
   uint16_t index;
   uintptr_t signal_stack_top;
@@ -72,6 +74,15 @@ void thread_slot_drop_perf(struct thread_slot *slot);
  */
 void thread_slot_yield(struct thread_slot *slot);
 void thread_slot_resume(struct thread_slot *slot);
+
+/* A thread yields first and blocks SIGPROF afterwards, so in between it looks from outside like one
+ * that should resume. The thread therefore brackets the two steps with these calls. */
+void thread_slot_begin_mask_change(struct thread_slot *slot);
+void thread_slot_end_mask_change(struct thread_slot *slot);
+
+/* For another thread, which reads `mask_changes` into `seen` and then finds SIGPROF open. It does
+ * nothing if the mask was being changed at any time since that reading. */
+void thread_slot_resume_from_outside(struct thread_slot *slot, uint32_t seen);
 
 /* For a thread that was found from outside: takes its stack to end at its thread pointer, which is
  * where glibc puts it. Only the thread itself may call this. */

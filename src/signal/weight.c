@@ -66,10 +66,10 @@ int64_t weight_charge_user(struct account *account) {
   const int64_t surplus_ns = atomic_load_explicit(&account->surplus_ns, memory_order_relaxed);
   const int64_t cut_ns = lesser(surplus_ns, period_ns / 2);
   atomic_store_explicit(&account->surplus_ns, surplus_ns - cut_ns, memory_order_relaxed);
-  const int64_t arrears_ns = atomic_load_explicit(&account->arrears_ns, memory_order_relaxed);
+  const int64_t backlog_ns = atomic_load_explicit(&account->backlog_ns, memory_order_relaxed);
   const int64_t paid_ns =
-      arrears_ns < -period_ns / 2 ? -period_ns / 2 : lesser(arrears_ns, 2 * period_ns);
-  atomic_store_explicit(&account->arrears_ns, arrears_ns - paid_ns, memory_order_relaxed);
+      backlog_ns < -period_ns / 2 ? -period_ns / 2 : lesser(backlog_ns, 2 * period_ns);
+  atomic_store_explicit(&account->backlog_ns, backlog_ns - paid_ns, memory_order_relaxed);
   const int64_t weight_ns = period_ns - cut_ns + paid_ns;
   atomic_fetch_add_explicit(&account->charged_ns, weight_ns, memory_order_relaxed);
   return weight_ns;
@@ -102,7 +102,7 @@ int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns) {
 }
 
 void weight_forgive(struct account *account, int64_t clock_ns) {
-  atomic_store_explicit(&account->arrears_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&account->backlog_ns, 0, memory_order_relaxed);
   atomic_fetch_add_explicit(&account->charged_ns, weight_overdue_ns(account, clock_ns),
                             memory_order_relaxed);
 }

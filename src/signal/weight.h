@@ -18,7 +18,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* The sampler sets these when it arms the thread. All accesses are relaxed: they order nothing. */
+/* source/cpu/clocks.c sets these when it arms the thread. All accesses are relaxed: they order
+ * nothing. */
 struct account {
   _Atomic int64_t period_ns;
   _Atomic int64_t slack_ns;   /* how far the estimate may stray */
@@ -26,7 +27,7 @@ struct account {
   _Atomic int64_t perf_period_ns;
   _Atomic int64_t kernel_ns;  /* the tick-counted kernel time that has been sampled */
   _Atomic int64_t surplus_ns; /* what perf has counted too much, as under a busy hypervisor */
-  _Atomic int64_t arrears_ns; /* what was owed when the perf clock came */
+  _Atomic int64_t backlog_ns; /* what was owed when the perf clock came */
   uint8_t pool;               /* 0 for a thread whose start routine is not known */
   uint8_t user_ticks;         /* a count that wraps; the handler's own */
 };

@@ -1,9 +1,9 @@
 libengine_la_SOURCES += \
+	src/sink/sink.h \
 	src/sink/file/destination.c src/sink/file/destination.h \
 	src/sink/file/file.c src/sink/file/file.h \
 	src/sink/folder/folder.c src/sink/folder/folder.h \
 	src/sink/folder/retention.c src/sink/folder/retention.h \
-	src/sink/push/push.c src/sink/push/push.h \
 	src/sink/push/push_queue.c src/sink/push/push_queue.h \
 	src/sink/push/pusher.c src/sink/push/pusher.h
 

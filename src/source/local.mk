@@ -1,7 +1,7 @@
 libengine_la_SOURCES += \
 	src/source/sampling.c src/source/sampling.h \
 	src/source/sites.c src/source/sites.h \
-	src/source/source.h \
+	src/source/source.c src/source/source.h \
 	src/source/host/attach.c src/source/host/attach.h \
 	src/source/host/discovery.c src/source/host/discovery.h \
 	src/source/host/here.c src/source/host/here.h \
@@ -9,6 +9,7 @@ libengine_la_SOURCES += \
 	src/source/host/signal_stack.c src/source/host/signal_stack.h \
 	src/source/host/still_thread.c src/source/host/still_thread.h \
 	src/source/host/threads.c src/source/host/threads.h \
+	src/source/host/unsampled.c src/source/host/unsampled.h \
 	src/source/cpu/brief_threads.c src/source/cpu/brief_threads.h \
 	src/source/cpu/clocks.c src/source/cpu/clocks.h \
 	src/source/cpu/cpu_clock.h \
@@ -23,6 +24,13 @@ libengine_la_SOURCES += \
 	src/source/locks/block_hooks.h \
 	src/source/threads/dump.c src/source/threads/dump.h \
 	src/source/threads/dump_profile.c src/source/threads/dump_profile.h \
+	src/source/threads/dump_source.c \
 	src/source/threads/threadcreate.c src/source/threads/threadcreate.h \
 	src/source/jemalloc/jemalloc.c src/source/jemalloc/jemalloc.h \
-	src/source/jemalloc/jemalloc_frames.c src/source/jemalloc/jemalloc_frames.h
+	src/source/jemalloc/jemalloc_frames.c src/source/jemalloc/jemalloc_frames.h \
+	src/source/jemalloc/profile.c
+
+# A private program, like cpuprof-dwarf.
+private_PROGRAMS += cpuprof-try-perf
+cpuprof_try_perf_SOURCES = src/source/cpu/try_perf.c
+noinst_DATA += .libs/cpuprof-try-perf

@@ -2,78 +2,68 @@
 
 #include "base/clock.h"
 #include "collect/intake.h"
+#include "collect/names.h"
 #include "process/actions.h"
-#include "process/own_thread.h"
-#include "process/task_files.h"
+#include "process/settings.h"
 #include "signal/forward.h"
 #include "signal/record.h"
 #include "source/cpu/brief_threads.h"
 #include "source/cpu/clocks.h"
 #include "source/cpu/cpu_clock.h"
 #include "source/cpu/perf_clock.h"
+#include "source/cpu/sample_filter.h"
 #include "source/host/discovery.h"
+#include "source/host/unsampled.h"
+#include "source/threads/dump.h"
 #include "source/wall/wall.h"
+
+#include "process/own_thread.h"
 
 #include <errno.h>
 
-/* Less than this is left for the next brief threads to make up. */
-#define LARGE_ARREARS_NS (50 * NS_PER_MS)
-
-/* How many samples' worth a renewed session may owe. If more is pending, the excess shows as
- * unsampled once, and is then owed back, so the error does not add up. */
+/* A pool with less than this is left for the next brief threads to draw on. */
+#define LARGE_POOL_NS (50 * NS_PER_MS)
+/* Samples cover time only after it is spent, so a window hands on up to this many samples' worth of
+ * uncovered time to the next. Any more shows as unsampled. */
 enum { PENDING_SAMPLES = 4 };
 
 static struct {
   struct session *sessions;
-  struct engine_observer *observers;
   int64_t period_ns, wall_period_ns;
-  int64_t next_poll_ns, poll_ns, next_leader_check_ns;
+  int64_t next_poll_ns, poll_ns;
   bool has_lost_sigprof;
-  _Atomic uint32_t urgent_done;
-} engine;
-
-bool engine_has_sessions(void) { return engine.sessions != NULL; }
-
-void engine_observe(struct engine_observer *observer) {
-  struct engine_observer **link = &engine.observers;
-  while (*link != NULL && *link != observer)
-    link = &(*link)->next;
-  *link = observer;
-}
+  _Atomic uint32_t urgent_done; /* relaxed: a hint for dlclose */
+} sampling;
 
 static void deliver(const struct taken_sample *sample) {
-  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
     if (session_is_wall(session) == sample->is_wall)
-      session_add(session, sample, sample->is_wall ? engine.wall_period_ns : engine.period_ns);
+      session_add(session, sample, sample->is_wall ? sampling.wall_period_ns : sampling.period_ns);
 }
 
 static void deliver_from_ring(const struct taken_sample *sample) {
   if (sample->is_answer) {
-    for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
-      if (at->take_answer != NULL)
-        at->take_answer(sample);
+    dumps_take_answer(sample);
     return;
   }
   deliver(sample);
   if (sample->is_wall)
     wall_note_sample(sample);
   else
-    arrears_note_sample(sample);
+    brief_threads_note_sample(sample);
 }
 
-/* A hint for dlclose, so relaxed. */
-bool engine_has_urgent_samples(void) {
+bool sampling_has_urgent_samples(void) {
   return atomic_load_explicit(&recorder.urgent, memory_order_relaxed) !=
-         atomic_load_explicit(&engine.urgent_done, memory_order_relaxed);
+         atomic_load_explicit(&sampling.urgent_done, memory_order_relaxed);
 }
 
 static void drain(void) {
   const uint32_t urgent = atomic_load_explicit(&recorder.urgent, memory_order_acquire);
   intake_drain(deliver_from_ring);
-  atomic_store_explicit(&engine.urgent_done, urgent, memory_order_relaxed);
-
+  atomic_store_explicit(&sampling.urgent_done, urgent, memory_order_relaxed);
   const struct lost_samples lost = intake_take_lost();
-  for (struct session *session = engine.sessions; session != NULL; session = session->next) {
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     if (session_is_wall(session))
       session_add_lost(session, (lost.wall_ns + session->period_ns - 1) / session->period_ns,
                        lost.wall_ns);
@@ -83,34 +73,35 @@ static void drain(void) {
 }
 
 static bool wants_perf(const struct session *session) {
-  return session->options.clock == CLOCK_PERF ||
-         (session->options.clock == CLOCK_AUTO && session->period_ns < cpu_clock_tick_ns());
+  return session->options.clock == CPUPROF_CLOCK_PERF ||
+         (session->options.clock == CPUPROF_CLOCK_AUTO && session->period_ns < cpu_clock_tick_ns());
 }
 
 static void adjust_clocks(void) {
   bool wants_names = false;
   bool offers_perf = false;
   bool insists_on_perf = false;
-  engine.period_ns = engine.wall_period_ns = 0;
-  for (const struct session *session = engine.sessions; session != NULL; session = session->next) {
-    int64_t *period_ns = session_is_wall(session) ? &engine.wall_period_ns : &engine.period_ns;
-    if (!engine.has_lost_sigprof && (*period_ns == 0 || session->period_ns < *period_ns))
+  sampling.period_ns = sampling.wall_period_ns = 0;
+  for (const struct session *session = sampling.sessions; session != NULL;
+       session = session->next) {
+    int64_t *period_ns = session_is_wall(session) ? &sampling.wall_period_ns : &sampling.period_ns;
+    if (!sampling.has_lost_sigprof && (*period_ns == 0 || session->period_ns < *period_ns))
       *period_ns = session->period_ns;
     wants_names |= !session->options.merge_threads;
     offers_perf |= wants_perf(session);
-    insists_on_perf |= session->options.clock == CLOCK_PERF;
+    insists_on_perf |= session->options.clock == CPUPROF_CLOCK_PERF;
   }
   atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
-  perf_clock_set_period(offers_perf ? engine.period_ns : 0, insists_on_perf);
-  wall_set_period(engine.wall_period_ns, deliver);
+  perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
+  wall_set_period(sampling.wall_period_ns, deliver);
   threads_lock();
-  clocks_set_period(engine.period_ns);
+  clocks_set_period(sampling.period_ns);
   threads_unlock();
 }
 
 static void serve_perf(void) {
   perf_clock_serve();
-  for (struct session *session = engine.sessions; session != NULL; session = session->next) {
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->has_used_perf |= perf_clock_is_in_use();
     if (perf_clock_obstacle() != NULL && wants_perf(session) && !session->has_perf_comment)
       session->has_perf_comment =
@@ -119,167 +110,207 @@ static void serve_perf(void) {
   }
 }
 
-static uint64_t timer_failures(int *last_error) {
-  threads_lock();
-  const uint64_t failures = clocks_failures(last_error);
-  threads_unlock();
-  return failures;
-}
-
-static bool any_thread_is_armed(void) {
-  bool armed = false;
-  threads_lock();
-  for (size_t i = 0; i < threads_size() && !armed; i++)
-    armed = clocks_is_armed(thread_at(i));
-  threads_unlock();
-  return armed;
-}
-
-int engine_start_session(const struct session_options *options, struct session **out,
-                         struct error *error) {
-  drain(); /* what waits in the ring is from before its time */
-  struct session *session = intake_prepare() ? session_create(options) : NULL;
-  if (session == NULL)
-    return error_no_memory(error);
-  if (engine.sessions == NULL)
-    discovery_begin();
-  engine.next_poll_ns = 0;
-  arrears_forget();
-  threads_lock();
-  clocks_prepare();
-  clocks_forgive();
-  threads_unlock();
-  int cause;
-  const uint64_t failures = timer_failures(&cause);
-  session->next = engine.sessions;
-  engine.sessions = session;
-  engine.has_lost_sigprof = false;
-  adjust_clocks();
-  if (timer_failures(&cause) != failures && !any_thread_is_armed()) {
-    engine_stop_session(session);
-    session_free(session);
-    return error_system(error, cause, "cannot create a CPU timer (is `ulimit -i` too low?)");
-  }
-  *out = session;
-  return 0;
-}
-
-void engine_stop_session(struct session *session) {
-  for (struct session **link = &engine.sessions; *link != NULL; link = &(*link)->next) {
-    if (*link == session) {
-      *link = session->next;
-      break;
-    }
-  }
-  adjust_clocks();
-}
-
 /* Without our handler, our signals would go to the host's, or end the process. */
 static void check_sigprof(void) {
   const bool is_lost = !actions_have_sigprof();
-  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
     if (forward_host_uses_sigprof())
       profile_add_comment(session->profile, "the program uses SIGPROF itself, so time spent with "
                                             "it blocked is not sampled");
-  if (is_lost == engine.has_lost_sigprof)
+  if (is_lost == sampling.has_lost_sigprof)
     return;
-  engine.has_lost_sigprof = is_lost;
+  sampling.has_lost_sigprof = is_lost;
   adjust_clocks();
-  for (struct session *session = engine.sessions; session != NULL; session = session->next)
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
+    session->reason_count++;
     profile_add_comment(
         session->profile, "sampling %s after %lld ms: the program %s SIGPROF",
         is_lost ? "stopped" : "resumed",
         (long long)((clock_read_ns(CLOCK_MONOTONIC) - session->started_ns) / NS_PER_MS),
         is_lost ? "took over" : "gave back");
+  }
 }
 
-/* Whether the process is alive only because of us. */
-static bool is_alone(int64_t now_ns, int *status) {
-  if (now_ns < engine.next_leader_check_ns)
-    return false;
-  engine.next_leader_check_ns = now_ns + NS_PER_S / 2;
-  return tasks_count() == 1 + own_threads_count() && tasks_leader_has_ended(status) &&
-         tasks_count() == 1 + own_threads_count();
-}
-
-static int64_t pass(int64_t now_ns) {
+int64_t sampling_pass(int64_t now_ns) {
   drain();
-  int64_t sleep_ns = NS_PER_S / 2;
-  if (engine.sessions != NULL) {
-    /* A full ring or the wall clock wakes us much more often than these need. But to do them a
-     * little early saves a wake-up of their own. */
-    if (now_ns >= engine.next_poll_ns - engine.poll_ns / 2) {
-      check_sigprof();
-      engine.poll_ns = discovery_poll(now_ns);
-      engine.next_poll_ns = now_ns + engine.poll_ns;
-    }
-    sleep_ns = engine.next_poll_ns - now_ns;
-    serve_perf();
-    arrears_settle(LARGE_ARREARS_NS, deliver);
-    const int64_t round_ns = wall_pass(now_ns);
-    sleep_ns = round_ns < sleep_ns ? round_ns : sleep_ns;
+  if (sampling.sessions == NULL)
+    return INT64_MAX;
+  /* A full ring or the wall clock wakes us much more often than the polls need. But to poll a
+   * little early saves a wake-up of its own. */
+  if (now_ns >= sampling.next_poll_ns - sampling.poll_ns / 2) {
+    check_sigprof();
+    sampling.poll_ns = discovery_poll(now_ns, sampling.wall_period_ns != 0);
+    sampling.next_poll_ns = now_ns + sampling.poll_ns;
+    unsampled_tell(sampling.sessions);
   }
-  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next) {
-    const int64_t wanted_ns = at->pass != NULL ? at->pass(now_ns) : sleep_ns;
-    sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;
-  }
-
-  int status;
-  if (!is_alone(now_ns, &status))
-    return sleep_ns > 0 ? sleep_ns : 0;
-  if (!own_threads_are_uncounted())
-    return -1; /* glibc calls exit when we return */
-  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
-    if (at->host_ended != NULL)
-      at->host_ended();
-  /* The kernel would have ended the process here, had it not been for our threads. */
-  return machine_syscall(SYS_exit_group, status, 0, 0, 0);
+  serve_perf();
+  brief_threads_settle(LARGE_POOL_NS, deliver);
+  const int64_t round_ns = wall_pass(now_ns);
+  return round_ns < sampling.next_poll_ns - now_ns ? round_ns : sampling.next_poll_ns - now_ns;
 }
 
-static void before_call(void) {
+void sampling_catch_up(void) {
   drain();
   wall_settle();
-  arrears_settle(0, deliver);
-  if (engine.sessions != NULL)
+  brief_threads_settle(0, deliver);
+  unsampled_tell(sampling.sessions);
+  if (sampling.sessions != NULL)
     check_sigprof();
 }
 
-struct session *engine_renew_session(struct session *session, bool may_carry) {
-  before_call();
-  struct session *next = session_create(&session->options);
-  if (next == NULL)
-    return NULL;
-  const int64_t pending_ns = PENDING_SAMPLES * (session->period_ns + cpu_clock_tick_ns());
-  session_hand_over(session, next, may_carry ? pending_ns : 0);
-  struct session **link = &engine.sessions;
-  while (*link != session)
-    link = &(*link)->next;
-  next->next = session->next;
-  *link = next;
-  return next;
-}
-
-static void before_end(void) {
-  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
-    if (at->release_descriptors != NULL)
-      at->release_descriptors();
-}
-
-const struct collector_work engine_work = {pass, before_call, before_end};
-
-void engine_reset_after_fork(void) {
-  engine.sessions = NULL;
-  engine.period_ns = engine.wall_period_ns = 0;
-  perf_clock_forget_after_fork();
-  wall_forget_after_fork();
-  atomic_store_explicit(&engine.urgent_done,
+void sampling_reset(void) {
+  sampling.sessions = NULL;
+  sampling.period_ns = sampling.wall_period_ns = 0;
+  atomic_store_explicit(&sampling.urgent_done,
                         atomic_load_explicit(&recorder.urgent, memory_order_relaxed),
                         memory_order_relaxed);
-  intake_reset_after_fork();
+  perf_clock_reset();
+  wall_reset();
+  intake_reset();
+  sample_filter_reset();
+  unsampled_tell(NULL);
 }
 
-void engine_notify_after_fork(void) {
-  for (const struct engine_observer *at = engine.observers; at != NULL; at = at->next)
-    if (at->after_fork != NULL)
-      at->after_fork();
+/* ---- The interface of a source ---- */
+
+struct feed sampling_feed(struct session_options options) {
+  if (options.clock == CPUPROF_CLOCK_DEFAULT)
+    options.clock = settings.clock;
+  return (struct feed){.kind = options.clock == CPUPROF_CLOCK_WALL ? KIND_WALL : KIND_CPU,
+                       .sampling = options};
 }
+
+/* The system's count of the time that a session with these options is to cover, up to now. */
+static int64_t counted_ns(const struct session_options *options) {
+  if (options->clock == CPUPROF_CLOCK_WALL)
+    return wall_counted_ns();
+  /* Reading a running thread's own clock brings the process's up to date with it. */
+  const int64_t own_ns = own_threads_cpu_ns();
+  return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
+}
+
+static struct session *create_session(const struct session_options *options) {
+  struct session *session = session_create(options);
+  if (session != NULL)
+    session->counted_from_ns = session->counted_to_ns = counted_ns(options);
+  return session;
+}
+
+static struct session **link_of(const struct session *session) {
+  struct session **link = &sampling.sessions;
+  while (*link != NULL && *link != session)
+    link = &(*link)->next;
+  return link;
+}
+
+static void close_feed(struct feed *feed) {
+  struct session **link = link_of(feed->session);
+  if (*link != NULL) { /* a forked child finds its parent's session in no list */
+    *link = feed->session->next;
+    adjust_clocks();
+    if (feed->sampling.filter != NULL)
+      sample_filter_clear();
+  }
+  session_free(feed->session);
+  feed->session = NULL;
+}
+
+/* The errno value for which no thread at all has got a timer since `failures` was read, or 0. */
+static int cause_of_no_timers(uint64_t failures) {
+  int cause;
+  threads_lock();
+  bool has_failed = clocks_failures(&cause) != failures;
+  for (size_t i = 0; i < threads_size() && has_failed; i++)
+    has_failed = !clocks_is_armed(thread_at(i));
+  threads_unlock();
+  return has_failed ? cause : 0;
+}
+
+static int open_feed(struct feed *feed, struct error *error) {
+  sampling_catch_up(); /* what waits in the ring is from before this session */
+  feed->session = intake_prepare() ? create_session(&feed->sampling) : NULL;
+  if (feed->session == NULL)
+    return error_no_memory(error);
+  if (sampling.sessions == NULL)
+    discovery_begin();
+  sampling.next_poll_ns = 0;
+  brief_threads_forget();
+  int cause;
+  threads_lock();
+  clocks_prepare();
+  clocks_forgive();
+  const uint64_t failures = clocks_failures(&cause);
+  threads_unlock();
+
+  if (feed->sampling.filter != NULL)
+    sample_filter_set(feed->sampling.filter, feed->sampling.filter_argument);
+  feed->session->next = sampling.sessions;
+  sampling.sessions = feed->session;
+  sampling.has_lost_sigprof = false;
+  adjust_clocks();
+  cause = cause_of_no_timers(failures);
+  if (cause == 0)
+    return 0;
+  close_feed(feed);
+  return error_system(error, cause, "cannot create a CPU timer (is `ulimit -i` too low?)");
+}
+
+/* The count is read first, while the ring is empty: the host runs on during slow work. */
+int sampling_name_so_far(struct session *session, struct error *error) {
+  session->counted_to_ns = counted_ns(&session->options);
+  return names_give(session->profile, &session->named_locations, error);
+}
+
+/* A thread may have become unreachable since the last poll, so all are looked at once more. */
+static void look_for_reasons(struct session *session) {
+  session->counted_to_ns = counted_ns(&session->options);
+  if (session->reason_count == 0 && session_lacks_much(session)) {
+    discovery_refresh();
+    unsampled_tell(sampling.sessions);
+  }
+}
+
+/* Puts a fresh session in the place of the feed's, which it returns. The clocks run on, so each
+ * sample falls in one of the two. NULL, with nothing changed, without memory. */
+static struct session *renew(struct feed *feed, bool may_carry) {
+  struct session *ended = feed->session;
+  struct session *next = create_session(&feed->sampling);
+  if (next == NULL)
+    return NULL;
+  const int64_t pending_ns = PENDING_SAMPLES * (ended->period_ns + cpu_clock_tick_ns());
+  session_hand_over(ended, next, may_carry ? pending_ns : 0);
+  next->next = ended->next;
+  *link_of(ended) = feed->session = next;
+  return ended;
+}
+
+static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
+                     struct error *error) {
+  const bool is_window = reading >= READ_WINDOW;
+  if (is_window) /* the schedule's turn comes some time after the ring was emptied */
+    sampling_catch_up();
+  look_for_reasons(feed->session);
+  struct session *session = is_window ? renew(feed, reading == READ_WINDOW) : feed->session;
+  if (session == NULL)
+    return error_no_memory(error);
+  int result = reading == READ_ADDRESSES
+                   ? 0
+                   : names_give(session->profile, &session->named_locations, error);
+  struct profile *profile = is_window ? session->profile : profile_copy(session->profile);
+  if (result == 0 && (profile == NULL || session_complete(session, profile) < 0 ||
+                      unsampled_explain_rest(session, profile) < 0))
+    result = error_no_memory(error);
+  if (is_window) {
+    session->profile = NULL;
+    session_free(session);
+  }
+  if (result == 0)
+    *out = profile;
+  else
+    profile_free(profile);
+  return result;
+}
+
+const struct source cpu_source = {
+    .attach = perf_clock_attach, .open = open_feed, .read = read_feed, .close = close_feed};
+const struct source wall_source = {.open = open_feed, .read = read_feed, .close = close_feed};

@@ -1,50 +1,27 @@
-/* What the collector does: it moves samples from the ring into the sessions, and keeps the clocks
- * at the rate of the fastest. These run on the collector, or in a call that it runs. */
+/* The two timed sources, CPU and wall. Samples go from the ring into the session of every open
+ * feed, and the clocks run at the rate of the fastest. All of it is for the collector. */
 #ifndef CPUPROF_SOURCE_SAMPLING_H
 #define CPUPROF_SOURCE_SAMPLING_H
 
-#include "collect/session.h"
-#include "process/collector.h"
+#include "source/source.h"
 
-/* Work that the layers above do on the collector. Any member may be NULL. */
-struct engine_observer {
-  struct engine_observer *next;
-  /* After each pass. Returns how long it can wait for the next. */
-  int64_t (*pass)(int64_t now_ns);
-  /* A thread has answered a signal from SOURCE_DUMP. */
-  void (*take_answer)(const struct taken_sample *sample);
-  /* The collector is about to end, and takes its descriptors along. */
-  void (*release_descriptors)(void);
-  /* The host's last thread has ended without calling exit. */
-  void (*host_ended)(void);
-  /* In a forked child, where no session runs and no descriptor of the collector exists. */
-  void (*after_fork)(void);
-};
+/* A feed of the source that the clock belongs to. CPUPROF_CLOCK_DEFAULT is CPUPROFILE_CLOCK's. Any
+ * thread may call this. */
+struct feed sampling_feed(struct session_options options);
 
-extern const struct collector_work engine_work;
-
-/* `observer` is static. Adding it again changes nothing. */
-void engine_observe(struct engine_observer *observer);
-
-int engine_start_session(const struct session_options *options, struct session **out,
-                         struct error *error);
-
-/* The session takes no more samples, and stays the caller's to free. */
-void engine_stop_session(struct session *session);
-
-/* Puts a fresh session in the place of a running one, which is ended and stays the caller's to
- * free. The clocks run on, so each sample falls in one of the two. With `may_carry`, time that
- * samples are about to cover is left to the new one. NULL, with nothing changed, without memory. */
-struct session *engine_renew_session(struct session *session, bool may_carry);
-
-bool engine_has_sessions(void);
+/* Reads the system's count of the time, and names the session's own profile in place. */
+int sampling_name_so_far(struct session *session, struct error *error);
 
 /* Whether a deferred sample is waiting that needs some module to stay loaded. Any thread may ask.
  */
-bool engine_has_urgent_samples(void);
+bool sampling_has_urgent_samples(void);
 
-/* In a forked child. The parent's sessions are left to their owners. */
-void engine_reset_after_fork(void);
-void engine_notify_after_fork(void);
+/* ---- Steps in the table of process/lifecycle.c ---- */
+
+int64_t sampling_pass(int64_t now_ns);
+/* Brings the sessions up to this moment. */
+void sampling_catch_up(void);
+/* The parent's sessions are left to their feeds. */
+void sampling_reset(void);
 
 #endif

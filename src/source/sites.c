@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/sanitizer.h"
 #include "collect/stack_table.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 #include "process/self.h"
 
 #include <errno.h>
@@ -11,6 +11,35 @@
 
 /* The export takes the lock for this many sites at a time, so that the host never waits long. */
 enum { EXPORT_BATCH = 256 };
+
+#define FORK_PATIENCE_NS (NS_PER_S / 4)
+
+struct gate sites_gate;
+static bool is_gate_used; /* set at load */
+
+void sites_use_gate(void) { is_gate_used = true; }
+
+void sites_close_gate(void) {
+  if (is_gate_used)
+    gate_close(&sites_gate, FORK_PATIENCE_NS);
+}
+
+void sites_open_gate(void) {
+  if (is_gate_used)
+    gate_open(&sites_gate);
+}
+
+void sites_reset_gate(void) { gate_reset(&sites_gate); }
+
+void sites_lock_for_fork(struct sites *sites) {
+  lock_acquire(&sites->lock);
+  atomic_store_explicit(&sites->forking_thread, &self, memory_order_relaxed);
+}
+
+void sites_unlock_after_fork(struct sites *sites) {
+  atomic_store_explicit(&sites->forking_thread, NULL, memory_order_relaxed);
+  lock_release(&sites->lock);
+}
 
 uint64_t sites_lock(struct sites *sites) {
   const uint64_t mask = signals_block_all();
@@ -53,7 +82,7 @@ static struct site *site_of(struct sites *sites, const struct here *here, uint8_
   for (size_t i = 0; i < here->depth; i++)
     hash = (hash << 5 | hash >> 59) * 5 + here->frames[i].frame;
   hash = hash_word(hash);
-  for (uint32_t probe = 0, item; hash_index_next(&sites->index, hash, &probe, &item);)
+  for (uint32_t attempt = 0, item; hash_index_next(&sites->index, hash, &attempt, &item);)
     if (site_matches(sites->all.items[item], here, tag))
       return sites->all.items[item];
 
@@ -70,7 +99,7 @@ static struct site *site_of(struct sites *sites, const struct here *here, uint8_
 }
 
 bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct site_visit *visit) {
-  if (self_is_profiler() || !sampler_is_held_here())
+  if (self_is_profiler() || !profiler_is_held_here())
     return false;
   visit->sites = sites;
   visit->saved_errno = errno;

@@ -1,6 +1,6 @@
 /* Counters by the stack that caused an event.
  *
- * A site is never freed or moved, so a probe may keep a pointer to one. The table and the counters
+ * A site is never freed or moved, so a source may keep a pointer to one. The table and the counters
  * are under one lock, which is held only with signals blocked. Past the limits of
  * collect/stack_table.h, new stacks share one site for each tag, which shows as `[overflow]`. */
 #ifndef CPUPROF_SOURCE_SITES_H
@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/lock.h"
+#include "process/gate.h"
 #include "profile/profile.h"
 #include "source/host/here.h"
 
@@ -27,7 +28,8 @@ struct site {
 /* Zero is empty. */
 struct sites {
   struct lock lock;
-  _Atomic bool has_events; /* relaxed */
+  _Atomic bool has_events;                     /* relaxed */
+  _Atomic(const struct self *) forking_thread; /* it holds the lock; relaxed */
   size_t frame_count;
   struct arena arena;
   ARRAY(struct site *) all;
@@ -35,12 +37,28 @@ struct sites {
   struct site *overflow[SITE_TAGS];
 };
 
-/* Whether this process has recorded anything itself. Safe anywhere. */
+/* Whether this process has counted anything itself. Safe anywhere. */
 static inline bool sites_have_events(const struct sites *sites) {
   return atomic_load_explicit(&sites->has_events, memory_order_relaxed);
 }
 
-/* An event being recorded. */
+/* After our fork handlers, fork takes further locks, such as stdio's. A thread may own one of those
+ * while it allocates or waits, so it must not wait for our locks without a limit. It therefore
+ * passes this gate first, which a fork closes before it takes them. */
+extern struct gate sites_gate;
+
+/* At load, by a source whose events pass the gate. Otherwise a fork leaves the gate alone. */
+void sites_use_gate(void);
+
+/* Steps in the table of process/lifecycle.c. */
+void sites_close_gate(void);
+void sites_open_gate(void);
+void sites_reset_gate(void);
+
+void sites_lock_for_fork(struct sites *sites);
+void sites_unlock_after_fork(struct sites *sites);
+
+/* An event being counted. */
 struct site_visit {
   struct sites *sites;
   struct site *site; /* the caller adds to its values; NULL without memory */

@@ -1,10 +1,11 @@
 #include "symbol/lines.h"
 
 #include "base/arena.h"
+#include "base/child.h"
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/memory.h"
 #include "base/private_file.h"
-#include "symbol/child.h"
 #include "symbol/lines_answer.h"
 
 #include <errno.h>
@@ -18,18 +19,22 @@ enum { LATER_LIMIT_S = 120 };
 struct lines_module {
   const char *dwarf_path, *path;
   ARRAY(struct lines_question) questions;
+  struct buffer input;
+  struct child_output output;
+};
+
+/* What the runs for all modules share. */
+struct command {
+  ARRAY(const char *) arguments;
+  struct buffer folders, variables;
+  const char *environment[3];
 };
 
 struct lines_job {
   ARRAY(struct lines_module) modules;
   struct arena texts;
-  int64_t deadline_ns; /* or 0 */
-};
-
-struct command {
-  ARRAY(const char *) arguments;
-  struct buffer folders, variables, input;
-  const char *environment[3];
+  struct command command;
+  int limit_s;
 };
 
 enum { ARGUMENT_DWARF_PATH = 1, ARGUMENT_PATH, ARGUMENT_FIRST_FOLDER };
@@ -90,43 +95,7 @@ static int module_compare(const void *a, const void *b, void *context) {
   return (left < right) - (left > right);
 }
 
-int lines_job_create(struct symbolizer *symbolizer, const struct profile *profile,
-                     struct lines_job **out) {
-  struct lines_job *job = memory_alloc(sizeof *job);
-  int *entries = memory_alloc((profile->mappings.count + 1) * sizeof *entries);
-  const int result = job != NULL && entries != NULL
-                         ? questions_gather(job, symbolizer, profile, entries)
-                         : -ENOMEM;
-  memory_free(entries);
-  *out = NULL;
-  if (result < 0 || job->modules.count == 0) {
-    lines_job_free(job);
-    return result;
-  }
-  array_sort(job->modules.items, job->modules.count, sizeof(struct lines_module), module_compare,
-             NULL);
-  for (size_t i = 0; i < job->modules.count; i++)
-    array_sort(job->modules.items[i].questions.items, job->modules.items[i].questions.count,
-               sizeof(struct lines_question), question_compare, NULL);
-  *out = job;
-  return 0;
-}
-
-void lines_job_set_deadline(struct lines_job *job, int64_t deadline_ns) {
-  job->deadline_ns = deadline_ns;
-}
-
-void lines_job_free(struct lines_job *job) {
-  if (job == NULL)
-    return;
-  for (size_t i = 0; i < job->modules.count; i++)
-    memory_free(job->modules.items[i].questions.items);
-  memory_free(job->modules.items);
-  arena_free(&job->texts);
-  memory_free(job);
-}
-
-/* Fills in what all modules share. False when memory runs out. */
+/* False when memory runs out. */
 static bool command_prepare(struct command *command, const struct lines_options *options) {
   buffer_printf(&command->variables, "CPUPROFILE_DWARF_SECONDS=%d", options->limit_s);
   buffer_putc(&command->variables, '\0');
@@ -153,83 +122,118 @@ static bool command_prepare(struct command *command, const struct lines_options 
   return true;
 }
 
-static int module_run(const struct lines_module *module, struct command *command,
-                      int64_t deadline_ns, struct profile *profile) {
-  if (clock_read_ns(CLOCK_MONOTONIC) >= deadline_ns)
-    return -ETIMEDOUT;
-  const struct lines_question *questions = module->questions.items;
-  command->arguments.items[ARGUMENT_DWARF_PATH] = module->dwarf_path;
-  command->arguments.items[ARGUMENT_PATH] = module->path;
-  command->input.size = 0;
+/* The input lists each address once, in rising order. False when memory runs out. */
+static bool module_prepare(struct lines_module *module) {
+  struct lines_question *questions = module->questions.items;
+  array_sort(questions, module->questions.count, sizeof *questions, question_compare, NULL);
   for (size_t i = 0; i < module->questions.count; i++)
     if (i == 0 || questions[i].address != questions[i - 1].address)
-      buffer_printf(&command->input, "%" PRIx64 "\n", questions[i].address);
-  if (command->input.failed)
-    return -ENOMEM;
-  const struct child_request request = {command->arguments.items, command->environment,
-                                        &command->input, deadline_ns};
-  struct child_output output;
-  const int ran = child_run(&request, &output);
-  const int applied =
-      lines_answer_apply(output.text, output.size, questions, module->questions.count, profile);
-  child_output_free(&output);
-  return ran < 0 ? ran : applied;
+      buffer_printf(&module->input, "%" PRIx64 "\n", questions[i].address);
+  return !module->input.failed;
 }
 
-int lines_job_run(const struct lines_job *job, const struct lines_options *options,
-                  struct profile *profile) {
-  int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + options->limit_s * NS_PER_S;
-  if (job->deadline_ns != 0 && job->deadline_ns < deadline_ns)
-    deadline_ns = job->deadline_ns;
-  struct command command = {0};
-  const bool is_ready = command_prepare(&command, options);
-  int first_failure = is_ready ? 0 : -ENOMEM;
-  for (size_t i = 0; is_ready && i < job->modules.count; i++) {
-    const struct lines_module *module = &job->modules.items[i];
-    const int result =
-        module->questions.count > 0 ? module_run(module, &command, deadline_ns, profile) : 0;
-    first_failure = first_failure < 0 ? first_failure : result;
+int lines_job_create(struct symbolizer *symbolizer, const struct profile *profile,
+                     const struct lines_options *options, struct lines_job **out) {
+  struct lines_job *job = memory_alloc(sizeof *job);
+  int *entries = memory_alloc((profile->mappings.count + 1) * sizeof *entries);
+  bool is_ready = job != NULL && entries != NULL &&
+                  questions_gather(job, symbolizer, profile, entries) == 0 &&
+                  command_prepare(&job->command, options);
+  memory_free(entries);
+  for (size_t i = 0; is_ready && i < job->modules.count; i++)
+    is_ready = module_prepare(&job->modules.items[i]);
+  *out = NULL;
+  if (!is_ready || job->modules.count == 0) {
+    lines_job_free(job);
+    return is_ready ? 0 : -ENOMEM;
   }
-  memory_free((void *)command.arguments.items);
-  buffer_free(&command.folders);
-  buffer_free(&command.variables);
-  buffer_free(&command.input);
+  array_sort(job->modules.items, job->modules.count, sizeof(struct lines_module), module_compare,
+             NULL);
+  job->limit_s = options->limit_s;
+  *out = job;
+  return 0;
+}
+
+static int module_read(struct lines_module *module, struct command *command, int64_t deadline_ns) {
+  if (clock_read_ns(CLOCK_MONOTONIC) >= deadline_ns)
+    return -ETIMEDOUT;
+  command->arguments.items[ARGUMENT_DWARF_PATH] = module->dwarf_path;
+  command->arguments.items[ARGUMENT_PATH] = module->path;
+  const struct child_request request = {command->arguments.items, command->environment,
+                                        &module->input, deadline_ns};
+  return child_run(&request, &module->output);
+}
+
+int lines_job_read(struct lines_job *job, int64_t deadline_ns) {
+  const int64_t limit_ns = clock_read_ns(CLOCK_MONOTONIC) + job->limit_s * NS_PER_S;
+  int first_failure = 0;
+  for (size_t i = 0; i < job->modules.count && job->modules.items[i].questions.count > 0; i++) {
+    const int result = module_read(&job->modules.items[i], &job->command,
+                                   deadline_ns < limit_ns ? deadline_ns : limit_ns);
+    first_failure = first_failure ?: result;
+  }
   return first_failure;
 }
 
-static int job_run_later(const struct lines_job *job, const char *debug_folders,
-                         struct profile *profile, struct error *error) {
-  char *program = memory_alloc(PATH_MAX);
-  if (program == NULL)
-    return error_no_memory(error);
-  const struct lines_options options = {program, debug_folders, secure_getenv("LD_LIBRARY_PATH"),
-                                        LATER_LIMIT_S};
-  int result = private_file_find(LINES_PROGRAM, program, error);
-  if (result == 0 && (result = lines_job_run(job, &options, profile)) < 0) {
-    if (result == -ENOMEM)
-      error_no_memory(error);
-    else if (result == -ETIMEDOUT)
-      error_set(error, ETIMEDOUT, "reading DWARF took more than %d s", LATER_LIMIT_S);
-    else
-      error_system(error, -result, "cannot run %s to read DWARF", program);
+int lines_job_apply(const struct lines_job *job, struct profile *profile) {
+  int first_failure = 0;
+  for (size_t i = 0; i < job->modules.count; i++) {
+    const struct lines_module *module = &job->modules.items[i];
+    const int result =
+        module->output.size == 0
+            ? 0
+            : lines_answer_apply(module->output.text, module->output.size, module->questions.items,
+                                 module->questions.count, profile);
+    first_failure = first_failure ?: result;
   }
-  memory_free(program);
-  return result;
+  return first_failure;
+}
+
+void lines_job_free(struct lines_job *job) {
+  if (job == NULL)
+    return;
+  for (size_t i = 0; i < job->modules.count; i++) {
+    memory_free(job->modules.items[i].questions.items);
+    buffer_free(&job->modules.items[i].input);
+    child_output_free(&job->modules.items[i].output);
+  }
+  memory_free(job->modules.items);
+  memory_free((void *)job->command.arguments.items);
+  buffer_free(&job->command.folders);
+  buffer_free(&job->command.variables);
+  arena_free(&job->texts);
+  memory_free(job);
+}
+
+static int job_run_later(struct lines_job *job, char program[PATH_MAX], struct profile *profile,
+                         struct error *error) {
+  int result = private_file_find(LINES_PROGRAM, program, error);
+  if (result < 0)
+    return result;
+  result = child_is_allowed(0) ? lines_job_read(job, INT64_MAX) : -EPERM;
+  if (lines_job_apply(job, profile) < 0 || result == -ENOMEM)
+    return error_no_memory(error);
+  if (result == -ETIMEDOUT)
+    return error_set(error, ETIMEDOUT, "reading DWARF took more than %d s", LATER_LIMIT_S);
+  return result < 0 ? error_system(error, -result, "cannot run %s to read DWARF", program) : 0;
 }
 
 int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries,
                     struct error *error) {
   struct symbolizer *symbolizer = symbolizer_create(
       &(struct symbolizer_options){.debug_folders = debug_folders, .binaries = binaries});
-  if (symbolizer == NULL)
-    return error_no_memory(error);
+  char *program = memory_alloc(PATH_MAX); /* it is looked for only if there is DWARF to read */
+  const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"),
+                                        LATER_LIMIT_S};
   struct lines_job *job = NULL;
-  int result = symbolizer_rename(symbolizer, profile, error);
-  if (result == 0 && lines_job_create(symbolizer, profile, &job) < 0)
+  int result = symbolizer != NULL && program != NULL ? symbolizer_rename(symbolizer, profile, error)
+                                                     : error_no_memory(error);
+  if (result == 0 && lines_job_create(symbolizer, profile, &options, &job) < 0)
     result = error_no_memory(error);
   if (job != NULL)
-    result = job_run_later(job, debug_folders, profile, error);
+    result = job_run_later(job, program, profile, error);
   lines_job_free(job);
+  memory_free(program);
   symbolizer_free(symbolizer);
   return result;
 }

@@ -17,21 +17,23 @@ struct lines_options {
   int limit_s;               /* for all modules together */
 };
 
+/* The work goes in three steps, so that the slow one can run on another thread. */
+
 /* Lists the modules that have DWARF, and their addresses. Sets *out to NULL if there are none.
  * Returns 0 or -ENOMEM. The job needs nothing more of the symbolizer but its held descriptors. */
 struct lines_job;
 int lines_job_create(struct symbolizer *symbolizer, const struct profile *profile,
-                     struct lines_job **out);
+                     const struct lines_options *options, struct lines_job **out);
+
+/* Runs the program for each module, on a thread that child_is_allowed. It ends at the options'
+ * limit, or at `deadline_ns` on CLOCK_MONOTONIC if that is sooner. It goes on after a failure of
+ * child_run, and returns the first. It takes no lock and needs little stack. */
+int lines_job_read(struct lines_job *job, int64_t deadline_ns);
+
+/* Adds what has been read to that profile, or to a copy of it. Returns 0 or -ENOMEM. */
+int lines_job_apply(const struct lines_job *job, struct profile *profile);
+
 void lines_job_free(struct lines_job *job);
-
-/* Makes the job end at this reading of CLOCK_MONOTONIC, in place of the options' limit, if that is
- * sooner. */
-void lines_job_set_deadline(struct lines_job *job, int64_t deadline_ns);
-
-/* On any thread, for that profile or a copy of it. Goes on after a failure, and returns the first:
- * -ENOMEM, or one of child_run. */
-int lines_job_run(const struct lines_job *job, const struct lines_options *options,
-                  struct profile *profile);
 
 /* Gives a profile from elsewhere all the names and lines that the files here can supply. The lists
  * are as in symbolizer_options. A module that is not found is no failure. It calls the loader and

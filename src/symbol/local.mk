@@ -12,8 +12,6 @@ libcore_la_SOURCES += \
 	src/symbol/symbolizer.c \
 	src/symbol/symbolizer.h
 libcore_la_SOURCES += \
-	src/symbol/child.c \
-	src/symbol/child.h \
 	src/symbol/lines.c \
 	src/symbol/lines.h \
 	src/symbol/lines_answer.c \

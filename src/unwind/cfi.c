@@ -14,7 +14,7 @@ static int on_row(void *argument, void *row, size_t row_size, unw_word_t start, 
     return -UNW_ESTOPUNWIND;
   if (end > search->from)
     search->row(search->context, start, end,
-                cfi_probe_rule(search->target, row, row_size, start, end));
+                cfi_trial_rule(search->target, row, row_size, start, end));
   return 0;
 }
 

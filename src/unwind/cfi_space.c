@@ -2,8 +2,10 @@
 
 #include "unwind/cfi_signing.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Exported by every libunwind from 1.1 on, but declared in no header. */
 #define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -87,8 +89,8 @@ __attribute__((no_sanitize("address"))) static int access_mem(unw_addr_space_t a
     *word = without_signing(space, address, *(const unw_word_t *)address);
     return 0;
   }
-  if (space->view == NULL && address >= PROBE_REGISTER(0) / 2) {
-    *word = address ^ PROBE_LOADED;
+  if (space->view == NULL && address >= TRIAL_REGISTER(0) / 2) {
+    *word = address ^ TRIAL_LOADED;
     return 0;
   }
   if (space->view != NULL && (read_range(&space->view->own, address, word) ||
@@ -128,6 +130,16 @@ __attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *
                                                        sigset_t *before) {
   (void)how, (void)set, (void)before;
   return 0;
+}
+
+/* Before 1.8, libunwind tries mincore when it starts, and systemd's usual filter kills the process
+ * for that. It only wants to check addresses of a local address space, which we never use. This too
+ * takes effect only in a namespace of our own. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
+__attribute__((visibility("default"))) int mincore(void *start, size_t size, unsigned char *pages) {
+  (void)start, (void)size, (void)pages;
+  errno = ENOSYS;
+  return -1;
 }
 
 static unw_addr_space_t address_space;

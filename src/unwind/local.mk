@@ -10,7 +10,7 @@ libengine_la_SOURCES += \
 pkglib_LTLIBRARIES += cpuprof-unwind.la
 cpuprof_unwind_la_SOURCES = \
 	src/unwind/cfi.c \
-	src/unwind/cfi_probe.c \
+	src/unwind/cfi_trial.c \
 	src/unwind/cfi_signing.c src/unwind/cfi_signing.h \
 	src/unwind/cfi_space.c src/unwind/cfi_space.h
 cpuprof_unwind_la_LDFLAGS = -module -avoid-version

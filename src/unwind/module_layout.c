@@ -49,9 +49,9 @@ static void read_build_id(struct module *module, const Elf64_Phdr *header, uintp
   if (length == 0)
     return;
   build_id_to_hex(notes + offset, length, module->build_id);
-  if (length >= sizeof module->code.mark) {
-    module->code.mark_address = bias + header->p_vaddr + offset;
-    module->code.weakly_marked = false;
+  if (length >= sizeof module->code.fingerprint) {
+    module->code.fingerprint_address = bias + header->p_vaddr + offset;
+    module->code.has_weak_fingerprint = false;
   }
 }
 
@@ -91,8 +91,8 @@ bool module_layout_read(struct module *module, uintptr_t map_start, uintptr_t bi
 
   /* Without a build id, the place of the section headers is what changes most between builds. */
   module->code.map_start = map_start;
-  module->code.mark_address = headers.elf_header + offsetof(Elf64_Ehdr, e_shoff);
-  module->code.weakly_marked = true;
+  module->code.fingerprint_address = headers.elf_header + offsetof(Elf64_Ehdr, e_shoff);
+  module->code.has_weak_fingerprint = true;
   for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++) {
     if (at->p_type == PT_LOAD && (at->p_flags & PF_X) != 0)
       add_segment(module, at, bias);
@@ -103,6 +103,6 @@ bool module_layout_read(struct module *module, uintptr_t map_start, uintptr_t bi
   }
   find_table_segment(module, &headers, bias);
   return module->code.text_end > module->code.text_start &&
-         (is_main || code_reader_copy(&module->code.mark, module->code.mark_address,
-                                      sizeof module->code.mark));
+         (is_main || code_reader_copy(&module->code.fingerprint, module->code.fingerprint_address,
+                                      sizeof module->code.fingerprint));
 }

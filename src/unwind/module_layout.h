@@ -4,8 +4,8 @@
 
 #include "unwind/modules.h"
 
-/* Fills in the segments, the text range, the CFI table, the build id and the mark. `bias` is the
- * loader's l_addr. False if the headers cannot be read or name no code. */
+/* Fills in the segments, the text range, the CFI table, the build id and the fingerprint. `bias` is
+ * the loader's l_addr. False if the headers cannot be read or name no code. */
 bool module_layout_read(struct module *module, uintptr_t map_start, uintptr_t bias, bool is_main);
 
 #endif

@@ -91,10 +91,10 @@ static void find_path(char path[PATH_MAX], const char *name, const struct module
 
 /* A library without a build id that an unload has put in doubt, and that is there after all. */
 static struct module *find_unconfirmed(const struct module *found) {
-  for (size_t i = 0; i < count && found->code.weakly_marked; i++) {
+  for (size_t i = 0; i < count && found->code.has_weak_fingerprint; i++) {
     const struct code_module *code = &modules[i]->code;
     if (code->map_start == found->code.map_start && code->text_end == found->code.text_end &&
-        code->weakly_marked && code->mark == found->code.mark &&
+        code->has_weak_fingerprint && code->fingerprint == found->code.fingerprint &&
         modules[i]->name_hash == found->name_hash)
       return modules[i];
   }
@@ -121,9 +121,9 @@ static struct module *publish(const struct module *found, const char *path) {
   module->code.id = (uint16_t)count;
 
   /* There are twice as many slots as modules. The release pairs with code_map_module. */
-  for (size_t probe = 0;; probe++) {
+  for (size_t attempt = 0;; attempt++) {
     _Atomic(struct code_module *) *slot =
-        &code_map.modules[code_module_slot(module->code.map_start, probe)];
+        &code_map.modules[code_module_slot(module->code.map_start, attempt)];
     if (atomic_load_explicit(slot, memory_order_relaxed) == NULL) {
       atomic_store_explicit(slot, &module->code, memory_order_release);
       return module;
@@ -134,10 +134,11 @@ static struct module *publish(const struct module *found, const char *path) {
 static bool still_loaded(uintptr_t address, const struct dl_find_object *object,
                          const struct module *found) {
   struct dl_find_object again;
-  return found->code.permanent || (_dl_find_object((void *)address, &again) == 0 &&
-                                   again.dlfo_link_map == object->dlfo_link_map &&
-                                   again.dlfo_map_start == object->dlfo_map_start &&
-                                   safe_read_equals(found->code.mark_address, found->code.mark));
+  return found->code.permanent ||
+         (_dl_find_object((void *)address, &again) == 0 &&
+          again.dlfo_link_map == object->dlfo_link_map &&
+          again.dlfo_map_start == object->dlfo_map_start &&
+          safe_read_equals(found->code.fingerprint_address, found->code.fingerprint));
 }
 
 /* The loader may free the link map while we read it, so everything is copied, and checked after. */
@@ -180,7 +181,8 @@ struct module *module_find(uintptr_t address) {
 }
 
 bool module_is_current(const struct module *module) {
-  return module->code.permanent || safe_read_equals(module->code.mark_address, module->code.mark);
+  return module->code.permanent ||
+         safe_read_equals(module->code.fingerprint_address, module->code.fingerprint);
 }
 
 const struct module *module_of_frame(uint64_t frame) {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cpuprof.h"
+#include "process/lifecycle.h"
 #include "process/self.h"
 
 #include <errno.h>
@@ -43,6 +44,7 @@ void call_begin(struct call *call) {
   call->saved_errno = errno;
   self.profiler_depth++;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
+  lifecycle_init();
 }
 
 int call_end(struct call *call, int result) {

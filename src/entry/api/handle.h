@@ -2,8 +2,8 @@
 #ifndef CPUPROF_ENTRY_API_HANDLE_H
 #define CPUPROF_ENTRY_API_HANDLE_H
 
-#include "base/error.h"
 #include "cpuprof.h"
+#include "entry/api/call.h"
 #include "profile/profile.h"
 
 #include <stdatomic.h>
@@ -22,8 +22,11 @@ struct cpuprof_profile {
   _Atomic(void *) views[VIEW_COUNT];
 };
 
-/* A handle with no data yet, so that a caller can fail before it has a profile to lose. */
-cpuprof_profile *handle_create(void);
+/* call_begin for a function that gives a profile. Unless `out` is NULL it makes an empty handle
+ * first, so that the call cannot fail once it has a profile to lose. Returns 0 or -ENOMEM. */
+int handle_begin(struct call *call, cpuprof_profile **out, cpuprof_profile **handle);
+/* call_end, which gives the handle to the caller, or frees it after a failure. */
+int handle_end(struct call *call, int result, cpuprof_profile *handle, cpuprof_profile **out);
 
 /* Makes a view as one block from memory_alloc. */
 typedef int view_builder(const struct profile *data, enum handle_view view, void **out,

@@ -3,12 +3,13 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "entry/api/call.h"
-#include "entry/http/answer.h"
+#include "entry/http/exchange.h"
 #include "entry/http/server.h"
 
 #include <errno.h>
 
-_Static_assert(offsetof(struct http_job, response) == 0, "a response leads back to its job");
+_Static_assert(offsetof(struct http_exchange, response) == 0,
+               "a response leads back to its exchange");
 
 static int start(const char *address, const struct cpuprof_http_options *given, int *port,
                  struct error *error) {
@@ -41,14 +42,14 @@ EXPORT int cpuprof_http_stop(void) {
   return call_end(&call, http_server_stop(&call.error));
 }
 
-static void job_run(struct http_job *job) {
+static void exchange_run(struct http_exchange *exchange) {
   static const _Atomic uint32_t never;
-  while (job->step != STEP_DONE) {
-    const int64_t left_ns = job->due_ns - clock_read_ns(CLOCK_MONOTONIC);
+  while (exchange->step != STEP_DONE) {
+    const int64_t left_ns = exchange->due_ns - clock_read_ns(CLOCK_MONOTONIC);
     if (left_ns > 0)
       futex_wait(&never, 0, left_ns);
     else
-      http_job_advance(job);
+      http_exchange_advance(exchange);
   }
 }
 
@@ -58,19 +59,19 @@ EXPORT int cpuprof_http_respond(const char *method, const char *target, const vo
     return call_refuse(EINVAL, "a response needs a method, a target, the body and `out`, not NULL");
   struct call call;
   call_begin(&call);
-  struct http_job *job = memory_alloc(sizeof *job);
-  if (job == NULL)
+  struct http_exchange *exchange = memory_alloc(sizeof *exchange);
+  if (exchange == NULL)
     return call_end(&call, error_no_memory(&call.error));
-  job->caller = __builtin_return_address(0);
-  http_job_add_input(job, body, body_size);
-  http_job_begin(job, method, target);
-  job_run(job);
-  *out = &job->response;
+  exchange->caller = __builtin_return_address(0);
+  http_exchange_add_input(exchange, body, body_size);
+  http_exchange_begin(exchange, method, target);
+  exchange_run(exchange);
+  *out = &exchange->response;
   return call_end(&call, 0);
 }
 
 EXPORT void cpuprof_http_response_free(struct cpuprof_http_response *response) {
   if (response != NULL)
-    http_job_free((struct http_job *)response);
+    http_exchange_free((struct http_exchange *)response);
   memory_free(response);
 }

@@ -9,6 +9,7 @@
 struct info_view {
   struct cpuprof_info info;
   struct quality quality; /* holds the clock's name */
+  const char *types[PROFILE_MAX_TYPES], *units[PROFILE_MAX_TYPES];
 };
 
 static int build_info(const struct profile *data, enum handle_view which, void **out,
@@ -30,7 +31,15 @@ static int build_info(const struct profile *data, enum handle_view which, void *
       .truncated_samples = view->quality.truncated,
       .covered_ns = view->quality.covered_ns,
       .counted_ns = view->quality.counted_ns,
-      .profiler_ns = view->quality.profiler_ns};
+      .profiler_ns = view->quality.profiler_ns,
+      .type_count = data->type_count,
+      .selected_type = data->default_type,
+      .types = view->types,
+      .units = view->units};
+  for (size_t i = 0; i < data->type_count; i++) {
+    view->types[i] = profile_string(data, data->types[i].type);
+    view->units[i] = profile_string(data, data->types[i].unit);
+  }
   *out = view;
   return 0;
 }

@@ -1,65 +1,13 @@
-/* The functions of cpuprof/jemalloc.h, and jemalloc's profile as a kind. */
-#include "entry/api/jemalloc.h"
-
-#include "base/clock.h"
-#include "base/file.h"
-#include "collect/names.h"
+/* The functions of cpuprof/jemalloc.h. */
 #include "cpuprof/jemalloc.h"
+#include "base/file.h"
 #include "entry/api/call.h"
-#include "format/load.h"
 #include "source/jemalloc/jemalloc.h"
-#include "source/jemalloc/jemalloc_frames.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { STATS_MAX_BYTES = 4096 };
-
-int jemalloc_set_rate(uint64_t rate, struct error *error) {
-  struct jemalloc jemalloc;
-  int result = jemalloc_find_profiler(&jemalloc, error);
-  if (result == 0 && rate != 0)
-    result = jemalloc_set_interval(&jemalloc, rate, error);
-  return result < 0 ? result : jemalloc_activate(&jemalloc, rate != 0, error);
-}
-
-static int dump_take(struct buffer *text, struct error *error) {
-  struct jemalloc jemalloc;
-  const int result = jemalloc_find_profiler(&jemalloc, error);
-  return result < 0 ? result : jemalloc_dump(&jemalloc, text, error);
-}
-
-struct conversion {
-  struct buffer text;
-  bool only_in_use;
-};
-
-static int dump_convert(void *argument, struct profile **out, struct error *error) {
-  const struct conversion *conversion = argument;
-  struct profile *dump = NULL;
-  size_t named = 0;
-  int result =
-      load_bytes("jemalloc's dump", conversion->text.data, conversion->text.size, &dump, error);
-  if (result == 0)
-    result = jemalloc_frames_identify(dump, error);
-  if (result == 0)
-    result = names_give(dump, &named, error);
-  if (result == 0)
-    result = jemalloc_frames_trim(dump, conversion->only_in_use, out, error);
-  if (result == 0)
-    (*out)->time_ns = clock_read_ns(CLOCK_REALTIME);
-  profile_free(dump);
-  return result;
-}
-
-int jemalloc_snapshot(bool only_in_use, struct recording_draft *out, struct error *error) {
-  struct conversion conversion = {.only_in_use = only_in_use};
-  int result = dump_take(&conversion.text, error);
-  if (result == 0)
-    result = recording_make(dump_convert, &conversion, out, error);
-  buffer_free(&conversion.text);
-  return result;
-}
 
 EXPORT int cpuprof_jemalloc_check_profiling(void) {
   struct call call;
@@ -103,7 +51,7 @@ EXPORT int cpuprof_jemalloc_dump(const char *path) {
   struct call call;
   struct buffer text = {0};
   call_begin(&call);
-  int result = dump_take(&text, &call.error);
+  int result = jemalloc_dump(&text, &call.error);
   if (result == 0)
     result = file_write(path, text.data, text.size, &call.error);
   buffer_free(&text);

@@ -1,5 +1,5 @@
 /* The public calls for pushing. */
-#include "sink/push/push.h"
+#include "recording/push.h"
 #include "cpuprof/service.h"
 #include "entry/api/call.h"
 #include "sink/pyroscope/client.h"
@@ -23,7 +23,7 @@ static int start(const char *url, const struct cpuprof_push_options *given, stru
                                         .basic_file = known.basic_file,
                                         .ca_file = known.ca_file};
   const struct window_options windows = {.length_ns = known.window_ms * NS_PER_MS,
-                                         .session = {.freq = known.freq}};
+                                         .sampling = {.freq = known.freq}};
   return push_start(&target, &windows, error);
 }
 

@@ -1,9 +1,10 @@
 /* An address's symbol as text, and naming a profile later. */
 #include "base/utf8.h"
-#include "collect/names.h"
 #include "entry/api/call.h"
 #include "entry/api/handle.h"
+#include "process/settings.h"
 #include "report/frame.h"
+#include "symbol/lines.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -68,13 +69,13 @@ EXPORT int cpuprof_profile_symbolize(const cpuprof_profile *profile, const char 
   if (profile == NULL || out == NULL)
     return call_refuse(EINVAL, "cpuprof_profile_symbolize needs a profile and `out`, not NULL");
   struct call call;
-  call_begin(&call);
+  cpuprof_profile *handle;
+  handle_begin(&call, out, &handle);
   struct buffer folders = {0};
-  const char *at_load = names_debug_folders();
+  const char *at_load = settings.debug_folders;
   buffer_printf(&folders, "%s%s%s", debug_dirs ?: "",
                 debug_dirs != NULL && at_load != NULL ? ":" : "", at_load ?: "");
   buffer_putc(&folders, '\0');
-  cpuprof_profile *handle = handle_create();
   if (handle != NULL)
     handle->data = profile_copy(profile->data);
   const int result =
@@ -82,9 +83,5 @@ EXPORT int cpuprof_profile_symbolize(const cpuprof_profile *profile, const char 
           ? lines_symbolize(handle->data, (const char *)folders.data, NULL, &call.error)
           : error_no_memory(&call.error);
   buffer_free(&folders);
-  if (result == 0)
-    *out = handle;
-  else
-    cpuprof_profile_free(handle);
-  return call_end(&call, result);
+  return handle_end(&call, result, handle, out);
 }

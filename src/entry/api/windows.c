@@ -1,6 +1,8 @@
 /* The public calls for continuous profiles. */
+#include "recording/windows.h"
 #include "cpuprof/service.h"
 #include "entry/api/call.h"
+#include "process/settings.h"
 #include "sink/folder/folder.h"
 
 #include <errno.h>
@@ -20,18 +22,15 @@ static int start(const char *folder, const struct cpuprof_windows_options *given
   const int result = call_copy_options(given, &layout, &known, error);
   if (result < 0)
     return result;
-  if (known.window_ms * NS_PER_MS > WINDOW_MAX_NS)
+  if (known.window_ms * NS_PER_MS > SETTINGS_MAX_WINDOW_NS)
     return error_set(error, EINVAL, "a window of %u ms is longer than a day", known.window_ms);
-  if (known.clock < CPUPROF_CLOCK_DEFAULT || known.clock > CPUPROF_CLOCK_WALL)
-    return error_set(error, EINVAL, "there is no clock %d: use one of enum cpuprof_clock",
-                     known.clock);
   const struct window_options options = {.length_ns = known.window_ms * NS_PER_MS,
-                                         .session = {.freq = known.freq,
-                                                     .merge_threads = known.merge_threads != 0,
-                                                     .clock = (enum session_clock)known.clock}};
-  const struct retention_limits limits = {limit_of(known.keep_seconds, WINDOW_FOLDER_KEEP_S),
-                                          limit_of(known.keep_mb, WINDOW_FOLDER_KEEP_MB) << 20};
-  return window_folder_start(folder, &options, limits, error);
+                                         .sampling = {.freq = known.freq,
+                                                      .merge_threads = known.merge_threads != 0,
+                                                      .clock = (enum cpuprof_clock)known.clock}};
+  const struct retention_limits limits = {limit_of(known.keep_seconds, SETTINGS_KEEP_S),
+                                          limit_of(known.keep_mb, SETTINGS_KEEP_MB) << 20};
+  return windows_add_folder(folder, limits, &options, error);
 }
 
 EXPORT int cpuprof_windows_start(const char *folder,
@@ -44,5 +43,8 @@ EXPORT int cpuprof_windows_start(const char *folder,
 EXPORT int cpuprof_windows_stop(void) {
   struct call call;
   call_begin(&call);
-  return call_end(&call, window_folder_stop(&call.error));
+  return call_end(&call,
+                  windows_remove_sink(&folder_sink_type)
+                      ? 0
+                      : error_set(&call.error, ESRCH, "no windows are being written to a folder"));
 }

@@ -6,8 +6,10 @@
 #include "entry/gperftools/file.h"
 #include "entry/variables/cpu_file.h"
 #include "process/collector.h"
-#include "process/sampler.h"
-#include "process/settings.h"
+#include "process/profiler.h"
+#include "process/warning.h"
+#include "recording/ending.h"
+#include "recording/finish.h"
 #include "source/host/here.h"
 #include "unwind/unwinder.h"
 
@@ -32,9 +34,19 @@ struct start_request {
 };
 
 static void start_on_collector(void *argument) {
+  static struct destination destination;
   struct start_request *request = argument;
-  request->result = cpu_file_start(request->path, request->options.filter_in_thread,
-                                   request->options.filter_in_thread_arg, request->error);
+  struct recording *recording = NULL;
+  struct session_options options = cpu_file_options();
+  options.filter = request->options.filter_in_thread;
+  options.filter_argument = request->options.filter_in_thread_arg;
+  request->result =
+      destination_init(&destination, "the profile's name", request->path, request->error)
+          ?: cpu_file_open(&destination, options, &recording, request->error);
+  if (request->result == 0)
+    file_sink_set_name(recording->sinks, request->path);
+  else if (recording != NULL)
+    recording_close(recording);
 }
 
 static bool start(const char *path, const struct ProfilerOptions *options) {
@@ -45,7 +57,7 @@ static bool start(const char *path, const struct ProfilerOptions *options) {
     request.options = *options;
   request.result = path == NULL || path[0] == '\0'
                        ? error_set(&call.error, EINVAL, "ProfilerStart needs a path")
-                       : lifetime_begin(&call.error);
+                       : ending_watch(&call.error);
   if (request.result == 0)
     collector_call(start_on_collector, &request);
   /* The caller gets only a 0, and has no way to ask why. */
@@ -54,32 +66,41 @@ static bool start(const char *path, const struct ProfilerOptions *options) {
   return call_end(&call, request.result) == 0;
 }
 
-static bool is_on(void) { return cpu_file_is_on() && sampler_owns_process(); }
+static bool is_on(void) { return cpu_file_is_on() && profiler_owns_process(); }
 
 static void call_if_on(void (*function)(void *argument), void *argument) {
   struct call call;
   call_begin(&call);
-  if (is_on())
+  if (is_on()) {
     collector_call(function, argument);
+    if (!cpu_file_is_on())
+      drafts_finish_queued(true);
+  }
   call_end(&call, 0);
 }
 
-static void save_on_collector(void *is_final) { cpu_file_save(is_final != NULL); }
+static void save_on_collector(void *occasion) {
+  struct recording *recording = cpu_file_recording();
+  if (recording != NULL)
+    recording_save(recording, *(enum occasion *)occasion,
+                   *(enum occasion *)occasion == OCCASION_LAST);
+}
 
-static void stop(void) { call_if_on(save_on_collector, &(bool){true}); }
-static void flush(void) { call_if_on(save_on_collector, NULL); }
+static void stop(void) { call_if_on(save_on_collector, &(enum occasion){OCCASION_LAST}); }
+static void flush(void) { call_if_on(save_on_collector, &(enum occasion){OCCASION_FLUSH}); }
 
 static void get_state_on_collector(void *argument) {
   struct ProfilerState *state = argument;
-  const char *name;
-  struct session *session = cpu_file_session(&name);
-  if (session == NULL)
+  const struct recording *recording = cpu_file_recording();
+  if (recording == NULL)
     return;
-  const int64_t count = gperftools_file_count(session);
+  const struct session *session = recording->feeds[0].session;
+  const int64_t count = gperftools_file_count(session_total_ns(session), session->period_ns);
   state->enabled = 1;
   state->start_time = session->profile->time_ns / NS_PER_S;
   state->samples_gathered = count < INT_MAX ? (int)count : INT_MAX;
-  memccpy(state->profile_name, name, '\0', sizeof state->profile_name - 1);
+  memccpy(state->profile_name, file_sink_name(recording->sinks), '\0',
+          sizeof state->profile_name - 1);
 }
 
 static void get_state(struct ProfilerState *state) { call_if_on(get_state_on_collector, state); }
@@ -111,7 +132,7 @@ static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t 
 static int get_stack(void **addresses, int max_depth, int skip_count, const void *ucontext,
                      const void *caller) {
   const uintptr_t interrupted = ucontext != NULL ? machine_register(ucontext, MACHINE_PC) : 0;
-  if (!can_unwind || !sampler_owns_process() || !has_room_to_walk() ||
+  if (!can_unwind || !profiler_owns_process() || !has_room_to_walk() ||
       !memory_is_usable_in_handler()) {
     const struct walk_frame known[] = {{.frame = machine_strip_signature((uintptr_t)caller) - 1},
                                        {.frame = interrupted}};
@@ -128,12 +149,12 @@ static int get_stack(void **addresses, int max_depth, int skip_count, const void
   return count;
 }
 
-bool gperftools_attach(void) {
+void gperftools_attach(void) {
   static const struct gperftools_hooks hooks = {start, stop, flush, is_on, get_state, get_stack};
   struct gperftools_link *link = dlsym(RTLD_DEFAULT, GPERFTOOLS_LINK_NAME);
   if (link == NULL) {
     dlerror(); /* the host must not find our failed look-up there */
-    return false;
+    return;
   }
   struct dl_find_object own;
   if (_dl_find_object(&own_start, &own) == 0) {
@@ -144,5 +165,4 @@ bool gperftools_attach(void) {
   can_unwind = unwinder_load(NULL) == 0;
   gperftools_library = link;
   link->hooks = &hooks;
-  return true;
 }

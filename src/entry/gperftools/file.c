@@ -1,8 +1,11 @@
 #include "entry/gperftools/file.h"
 
 #include "base/utf8.h"
+#include "entry/variables/lineage.h"
+#include "format/format.h"
 #include "format/legacy/writers.h"
 #include "process/settings.h"
+#include "process/warning.h"
 #include "unwind/modules.h"
 
 #include <dlfcn.h>
@@ -21,25 +24,25 @@ static bool is_legacy(const char *path) {
 
 /* The real gperftools takes the path for itself, and sets the top bit of its first byte to tell its
  * descendants so. */
-static bool is_marked_as_taken(const char *path) {
+static bool is_taken_by_gperftools(const char *path) {
   uint32_t code;
-  if (path == NULL || utf8_decode(path, &code) != 0)
+  if (utf8_decode(path, &code) != 0)
     return false;
   const bool has_gperftools = dlsym(RTLD_DEFAULT, "ProfilerStart") != NULL;
   dlerror(); /* the host must not find our failed look-up there */
-  return has_gperftools || environment_text("CPUPROFILE_ORIGIN") != NULL;
+  return has_gperftools || lineage_has_origin("CPUPROFILE");
 }
 
 int gperftools_file_find_path(struct destination *destination, struct error *error) {
-  static char unmarked[PATH_MAX + 1]; /* too long stays too long */
-  const char *path = environment_text("CPUPROFILE");
-  if (!is_marked_as_taken(path))
-    return destination_init(destination, "CPUPROFILE", path, error);
-  memccpy(unmarked, path, '\0', sizeof unmarked - 1);
-  unmarked[0] &= 0x7f;
-  const int result = destination_init(destination, "CPUPROFILE", unmarked, error);
+  static char restored[PATH_MAX + 1]; /* too long stays too long */
+  const char *path = settings.gperftools_path;
+  if (!is_taken_by_gperftools(path))
+    return lineage_resolve("CPUPROFILE", path, destination, error);
+  memccpy(restored, path, '\0', sizeof restored - 1);
+  restored[0] &= 0x7f;
+  const int result = lineage_resolve("CPUPROFILE", restored, destination, error);
   destination->always_has_pid = true;
-  if (result > 0 && destination->is_first) {
+  if (result == 0 && destination->is_first) {
     error_set(error, EBUSY,
               "this program's gperftools writes to CPUPROFILE too, so our file's name gets the "
               "process id; use CPUPROFILE_CPU to keep gperftools idle");
@@ -48,11 +51,11 @@ int gperftools_file_find_path(struct destination *destination, struct error *err
   return result;
 }
 
-static int add_rank(char path[PATH_MAX], const char *word, int64_t rank, struct error *error) {
+static int add_rank(char path[PATH_MAX], const char *word, int rank, struct error *error) {
   char tag[32];
   const size_t length = strlen(path);
   const size_t at = is_legacy(path) ? length : (size_t)(format_extension(path) - path);
-  const size_t tag_length = (size_t)snprintf(tag, sizeof tag, ".%s-%d", word, (int)rank);
+  const size_t tag_length = (size_t)snprintf(tag, sizeof tag, ".%s-%d", word, rank);
   if (length + tag_length >= PATH_MAX)
     return error_set(error, ENAMETOOLONG, "the path in CPUPROFILE is too long");
   memmove(path + at + tag_length, path + at, length - at + 1);
@@ -61,16 +64,12 @@ static int add_rank(char path[PATH_MAX], const char *word, int64_t rank, struct 
 }
 
 int gperftools_file_name(struct destination *destination, struct error *error) {
-  static const struct {
-    const char *variable, *word;
-  } ranks[] = {{"PMIX_RANK", "rank"}, {"SLURM_PROCID", "slurmid"}, {"PMI_RANK", "rank"}};
-  destination->always_has_pid |= environment_flag("CPUPROFILE_USE_PID", false);
-  for (size_t i = 0; i < COUNT_OF(ranks); i++) {
-    const int64_t rank = environment_number(ranks[i].variable, 0, INT_MAX, -1);
-    if (rank >= 0)
-      return add_rank(destination->pattern, ranks[i].word, rank, error);
-  }
-  return 0;
+  if (gperftools_library == NULL)
+    return 0;
+  const char *word;
+  const int rank = settings_read_rank(&word);
+  destination->always_has_pid |= settings.gperftools_adds_pid;
+  return rank >= 0 ? add_rank(destination->pattern, word, rank, error) : 0;
 }
 
 static uintptr_t stand_in_for(const struct profile *profile, const struct location *location) {
@@ -105,28 +104,22 @@ static int encode(struct profile *profile, struct buffer *out, struct error *err
   return legacy_cpu_write(profile, LEGACY_NATIVE_LAYOUT, out, error);
 }
 
-void gperftools_file_choose_format(struct checkpoints *checkpoints) {
-  struct destination *destination = checkpoints->destination;
-  destination->has_pid_last = is_legacy(destination->pattern);
-  checkpoints->encode_addresses = destination->has_pid_last ? encode : NULL;
-}
-
-int64_t gperftools_file_count(struct session *session) {
-  struct session_gap gaps[SESSION_MAX_GAPS];
-  const int64_t period_ns = session->period_ns / 1000 * 1000;
-  int64_t total_ns = session->covered_ns;
-  for (size_t i = session_gaps(session, gaps); i > 0; i--)
-    total_ns += gaps[i - 1].values[1];
+int64_t gperftools_file_count(int64_t total_ns, int64_t period_ns) {
+  period_ns = period_ns / 1000 * 1000; /* the file states it in microseconds */
   return (total_ns + period_ns / 2) / period_ns;
 }
 
-void gperftools_file_announce(const struct checkpoints *checkpoints) {
+static void announce(const struct profile *profile, size_t file_size) {
   char line[96];
-  const struct destination *destination = checkpoints->destination;
-  if (destination->name[0] == '\0' && !destination->target.is_stream)
-    return;
-  (void)snprintf(line, sizeof line, "PROFILE: interrupts/evictions/bytes = %lld/0/%lld\n",
-                 (long long)gperftools_file_count(checkpoints->session),
-                 (long long)destination->written.st_size);
+  (void)snprintf(line, sizeof line, "PROFILE: interrupts/evictions/bytes = %lld/0/%zu\n",
+                 (long long)gperftools_file_count(profile_total(profile, 1), profile->period),
+                 file_size);
   tell_user(line);
+}
+
+struct file_manners gperftools_file_manners(struct destination *destination) {
+  if (gperftools_library == NULL)
+    return (struct file_manners){NULL, NULL};
+  destination->has_pid_last = is_legacy(destination->pattern);
+  return (struct file_manners){destination->has_pid_last ? encode : NULL, announce};
 }

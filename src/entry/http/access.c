@@ -66,10 +66,7 @@ static int network_address_parse(const char *text, struct http_access *out, stru
 
 static int local_address_parse(const char *path, struct http_access *out, struct error *error) {
   struct sockaddr_un *local = &out->address.local;
-  char folder[sizeof local->sun_path] = "";
-  if (path[0] == '\0' || (path[0] != '/' && getcwd(folder, sizeof folder) == NULL) ||
-      (size_t)snprintf(local->sun_path, sizeof local->sun_path, "%s%s%s", folder,
-                       path[0] != '/' ? "/" : "", path) >= sizeof local->sun_path)
+  if (path[0] == '\0' || file_make_absolute(path, local->sun_path, sizeof local->sun_path) < 0)
     return error_set(error, EINVAL, "cannot serve on '%s': the full path needs 1 to %zu bytes",
                      out->name, sizeof local->sun_path - 1);
   local->sun_family = AF_UNIX;

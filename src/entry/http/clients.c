@@ -1,4 +1,4 @@
-/* A client and its job belong to the server's thread, but for slow steps. Its `turn` then goes
+/* A client and its exchange belong to the server's thread, but for slow steps. Its `turn` then goes
  * TURN_SERVER -> TURN_QUEUED (release) -> TURN_WORKER (the worker's CAS, acquire) -> TURN_SERVER
  * (release; the server loads it with acquire). The server may take back a queued one by CAS. A
  * waiting client's connection is suspended, so it cannot be closed under the worker. */
@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "entry/http/answer.h"
+#include "entry/http/exchange.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -32,7 +32,7 @@ struct http_client {
   struct buffer target;
   _Atomic enum turn turn;
   _Atomic int64_t queued_ns; /* relaxed: it only sets the worker's order */
-  struct http_job job;
+  struct http_exchange exchange;
 };
 
 static struct {
@@ -86,29 +86,30 @@ static const struct cpuprof_http_response *on_head(struct http_client *client,
   const enum http_status status =
       http_access_check(clients.access, head->host, head->authorization, &error);
   if (status != HTTP_OK)
-    http_job_refuse(&client->job, status, error.text);
+    http_exchange_refuse(&client->exchange, status, error.text);
   else if (client->target.size == 0)
-    http_job_refuse(&client->job, HTTP_FAILED, "out of memory");
+    http_exchange_refuse(&client->exchange, HTTP_FAILED, "out of memory");
   else if (head->content_length != NULL &&
            strtoull(head->content_length, NULL, 10) > HTTP_MAX_BODY_BYTES)
-    http_job_refuse_body(&client->job);
-  return client->job.step == STEP_DONE ? &client->job.response : NULL;
+    http_exchange_refuse_body(&client->exchange);
+  return client->exchange.step == STEP_DONE ? &client->exchange.response : NULL;
 }
 
 static void on_body(struct http_client *client, const char *bytes, size_t size) {
-  http_job_add_input(&client->job, bytes, size);
+  http_exchange_add_input(&client->exchange, bytes, size);
 }
 
 static const struct cpuprof_http_response *on_complete(struct http_client *client,
                                                        const char *method) {
-  struct http_job *job = &client->job;
-  if (job->step == STEP_NONE)
-    http_job_begin(job, method, (const char *)client->target.data);
-  if (job->step != STEP_DONE && (clients.is_dismissed || clients.waiting_count == MAX_WAITING))
-    http_job_refuse(job, HTTP_UNAVAILABLE, "too many requests are running: try again later");
-  if (job->step == STEP_DONE) {
+  struct http_exchange *exchange = &client->exchange;
+  if (exchange->step == STEP_NONE)
+    http_exchange_begin(exchange, method, (const char *)client->target.data);
+  if (exchange->step != STEP_DONE && (clients.is_dismissed || clients.waiting_count == MAX_WAITING))
+    http_exchange_refuse(exchange, HTTP_UNAVAILABLE,
+                         "too many requests are running: try again later");
+  if (exchange->step == STEP_DONE) {
     client->limit_ns = clock_read_ns(CLOCK_MONOTONIC) + WRITE_LIMIT_NS;
-    return &job->response;
+    return &exchange->response;
   }
   client->is_waiting = true;
   clients.waiting_count++;
@@ -116,7 +117,7 @@ static const struct cpuprof_http_response *on_complete(struct http_client *clien
 }
 
 static void on_closed(struct http_client *client) {
-  http_job_free(&client->job);
+  http_exchange_free(&client->exchange);
   buffer_free(&client->target);
   client->connection = NULL;
 }
@@ -144,25 +145,25 @@ static int64_t rescue_time_ns(const struct http_client *client) {
 }
 
 static int64_t waiting_tend(struct http_client *client, int64_t now_ns, bool *has_queued) {
-  struct http_job *job = &client->job;
+  struct http_exchange *exchange = &client->exchange;
   const enum turn turn = atomic_load_explicit(&client->turn, memory_order_acquire);
-  if (turn == TURN_QUEUED && job->request.route <= ROUTE_WALL) {
+  if (turn == TURN_QUEUED && http_route_is_timed(exchange->request.route)) {
     if (now_ns < rescue_time_ns(client))
       return rescue_time_ns(client);
     if (client_take(client, TURN_SERVER))
-      http_job_advance(job);
+      http_exchange_advance(exchange);
     return now_ns;
   }
   if (turn != TURN_SERVER)
     return INT64_MAX;
-  if (job->step == STEP_DONE) {
+  if (exchange->step == STEP_DONE) {
     client_resume(client);
-  } else if (job->due_ns > now_ns) {
-    return job->due_ns;
-  } else if (job->step < STEP_BASELINE) {
-    http_job_advance(job);
+  } else if (exchange->due_ns > now_ns) {
+    return exchange->due_ns;
+  } else if (exchange->step < STEP_BASELINE) {
+    http_exchange_advance(exchange);
   } else {
-    atomic_store_explicit(&client->queued_ns, job->due_ns, memory_order_relaxed);
+    atomic_store_explicit(&client->queued_ns, exchange->due_ns, memory_order_relaxed);
     atomic_store_explicit(&client->turn, TURN_QUEUED, memory_order_release);
     *has_queued = true;
   }
@@ -198,8 +199,8 @@ size_t http_clients_watch(struct pollfd fds[HTTP_MAX_CONNECTIONS]) {
 
 static void client_dismiss(struct http_client *client, const char *why) {
   if (client->is_waiting && client_take(client, TURN_SERVER)) {
-    if (client->job.step != STEP_DONE)
-      http_job_refuse(&client->job, HTTP_UNAVAILABLE, why);
+    if (client->exchange.step != STEP_DONE)
+      http_exchange_refuse(&client->exchange, HTTP_UNAVAILABLE, why);
     client_resume(client);
   }
 }
@@ -232,7 +233,7 @@ bool http_clients_work(void) {
     }
   }
   if (oldest != NULL && client_take(oldest, TURN_WORKER)) {
-    http_job_advance(&oldest->job);
+    http_exchange_advance(&oldest->exchange);
     atomic_store_explicit(&oldest->turn, TURN_SERVER, memory_order_release);
   }
   return oldest != NULL;

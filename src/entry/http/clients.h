@@ -20,7 +20,7 @@ extern const struct http_callbacks http_clients_callbacks;
 int64_t http_clients_tend(bool *has_queued);
 
 /* Lists the sockets whose clients wait for an answer, and returns their number. After poll, the
- * second ends the jobs of those that have left. */
+ * second ends the exchanges of those that have left. */
 size_t http_clients_watch(struct pollfd fds[HTTP_MAX_CONNECTIONS]);
 void http_clients_drop_leavers(const struct pollfd *fds, size_t count);
 

@@ -72,10 +72,6 @@ int http_listener_port(const struct http_access *access) {
   return access->address.any.sa_family == AF_INET ? ntohs(access->address.v4.sin_port) : 0;
 }
 
-bool http_listener_has_file(void) {
-  return atomic_load_explicit(&file.owner, memory_order_relaxed) == getpid();
-}
-
 void http_listener_remove_file(void) {
   const int saved_errno = errno;
   pid_t owner = getpid();
@@ -87,5 +83,3 @@ void http_listener_remove_file(void) {
     unlink(file.address.sun_path);
   errno = saved_errno;
 }
-
-__attribute__((destructor)) static void on_unload(void) { http_listener_remove_file(); }

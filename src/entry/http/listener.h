@@ -11,8 +11,7 @@ int http_listener_open(struct http_access *access, struct error *error);
 /* 0 for a unix socket. */
 int http_listener_port(const struct http_access *access);
 
-/* Whether this process has made a file and not yet removed it. Both are safe in any context. */
-bool http_listener_has_file(void);
+/* Removes the file, if this process has made one. Safe in any context. */
 void http_listener_remove_file(void);
 
 #endif

@@ -1,9 +1,13 @@
 #include "entry/http/pages.h"
 
-#include "api/probes.h"
 #include "base/file.h"
+#include "base/utf8.h"
+#include "collect/names.h"
 #include "collect/stack_table.h"
 #include "entry/http/request.h"
+#include "process/collector.h"
+#include "process/profiler.h"
+#include "source/source.h"
 #include "unwind/modules.h"
 
 #include <errno.h>
@@ -12,28 +16,13 @@
 
 enum { MAX_CMDLINE_BYTES = 128 * 1024 };
 
-static const struct index_row {
-  const char *name, *about;
-  enum probe_kind probe; /* PROBE_KINDS if it needs none */
-  bool is_timed;
-} index_rows[] = {
-    {"profile", "where CPU time goes", PROBE_KINDS, true},
-    {"wall", "where every thread is, running or waiting", PROBE_KINDS, true},
-    {"heap", "memory in use", PROBE_HEAP, false},
-    {"allocs", "all allocations so far", PROBE_HEAP, false},
-    {"block", "time spent blocked", PROBE_BLOCK, false},
-    {"mutex", "time spent waiting for locks", PROBE_BLOCK, false},
-    {"threadcreate", "where threads were started", PROBE_THREADCREATE, false},
-    {"threads", "every thread's stack now; also named goroutine", PROBE_KINDS, false},
-};
-
 void http_page_index(const char *link_base, struct buffer *out) {
   buffer_puts(out, "<!doctype html>\n<html lang=en><meta charset=utf-8><title>cpuprof</title>\n"
                    "<style>:root{color-scheme:light dark;font:16px/1.6 system-ui}"
                    "td{padding-right:1.5em}</style>\n<h1>Profiles of this process</h1>\n<table>\n");
-  for (const struct index_row *row = index_rows; row < index_rows + COUNT_OF(index_rows); row++) {
-    const char *timing = row->is_timed ? "&amp;seconds=5" : "";
-    const bool is_off = row->probe != PROBE_KINDS && probes_rate(row->probe) == 0;
+  for (const struct http_route *row = http_routes; row->about != NULL; row++) {
+    const char *timing = http_route_is_timed(row) ? "&amp;seconds=5" : "";
+    const bool is_off = sources[row->kind]->sites != NULL && source_rate(row->kind) == 0;
     buffer_printf(out,
                   "<tr><td><a href=\"%s%s\">%s</a><td><a href=\"%sflame?kind=%s%s\">flame graph</a>"
                   "<td><a href=\"%s%s?debug=1%s\">text</a><td>%s%s\n",
@@ -68,18 +57,23 @@ static int address_add(struct stack_table *table, uint64_t address) {
   return stack_table_add(table, &(struct walked_stack){&frame, 1, false}, 0, &one);
 }
 
-/* On the collector, for a list that has been checked. */
-static int addresses_locate(void *argument, struct profile **out, struct error *error) {
-  const struct buffer *list = argument;
-  const char *at = (const char *)list->data;
-  const char *end = at + list->size;
-  struct stack_table table = {.profile = profile_create()};
+struct lookup {
+  const struct buffer *list; /* it has been checked */
+  struct profile *profile;
+  bool is_done;
+};
+
+/* On the collector. */
+static void addresses_name(void *argument) {
+  struct lookup *lookup = argument;
+  const char *at = (const char *)lookup->list->data;
+  const char *end = at + lookup->list->size;
+  struct stack_table table = {.profile = lookup->profile = profile_create()};
   int result = table.profile != NULL ? profile_add_type(table.profile, "asked", "count") : -ENOMEM;
   for (uint64_t address; result >= 0 && http_request_next_address(&at, end, &address) > 0;)
     result = address_add(&table, address);
-  *out = table.profile;
   stack_table_free(&table);
-  return result < 0 ? error_no_memory(error) : 0;
+  lookup->is_done = result >= 0 && names_give(lookup->profile, &(size_t){0}, NULL) == 0;
 }
 
 static int addresses_check(const struct buffer *list, struct error *error) {
@@ -101,25 +95,22 @@ static void location_write(const struct profile *profile, const struct location 
     return;
   const struct line *line = &profile->lines.items[location->first_line + location->line_count - 1];
   buffer_printf(out, "0x%" PRIx64 " ", location->address);
-  for (const char *c = profile_string(profile, profile->functions.items[line->function].name);
-       *c != '\0'; c++)
-    buffer_putc(out, (char)((unsigned char)*c < ' ' ? '?' : *c));
+  utf8_append_harmless(out, profile_string(profile, profile->functions.items[line->function].name));
   buffer_putc(out, '\n');
 }
 
 int http_page_symbols(const struct buffer *list, struct buffer *out, struct error *error) {
-  struct recording_draft draft = {NULL, NULL};
   buffer_puts(out, "num_symbols: 1\n"); /* to pprof, any number but 0 says that there are some */
   if (list->size == 0)
     return 0;
-  int result = addresses_check(list, error);
-  if (result == 0)
-    result = recording_make(addresses_locate, (void *)list, &draft, error);
+  const int result = addresses_check(list, error) ?: profiler_hold(error);
   if (result < 0)
     return result;
-  struct profile *profile = recording_finish_by(&draft, 0);
-  for (size_t i = 0; i < profile->locations.count; i++)
-    location_write(profile, &profile->locations.items[i], out);
-  profile_free(profile);
-  return 0;
+  struct lookup lookup = {.list = list};
+  collector_call(addresses_name, &lookup);
+  profiler_release();
+  for (size_t i = 0; lookup.is_done && i < lookup.profile->locations.count; i++)
+    location_write(lookup.profile, &lookup.profile->locations.items[i], out);
+  profile_free(lookup.profile);
+  return lookup.is_done ? 0 : error_no_memory(error);
 }

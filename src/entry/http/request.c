@@ -1,6 +1,7 @@
 #include "entry/http/request.h"
 
 #include "base/array.h"
+#include "cpuprof.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,27 +19,27 @@ static bool span_is(struct span span, const char *word) {
   return span.length == strlen(word) && memcmp(span.text, word, span.length) == 0;
 }
 
-static bool route_find(struct span name, enum http_route *out) {
-  static const struct {
-    const char *name;
-    enum http_route route;
-  } routes[] = {{"profile", ROUTE_CPU},
-                {"wall", ROUTE_WALL},
-                {"heap", ROUTE_HEAP},
-                {"allocs", ROUTE_ALLOCS},
-                {"block", ROUTE_BLOCK},
-                {"mutex", ROUTE_MUTEX},
-                {"threadcreate", ROUTE_THREADCREATE},
-                {"threads", ROUTE_THREADS},
-                {"goroutine", ROUTE_THREADS},
-                {"cmdline", ROUTE_CMDLINE},
-                {"symbol", ROUTE_SYMBOL},
-                {"", ROUTE_INDEX}};
-  for (size_t i = 0; i < COUNT_OF(routes); i++)
-    if (span_is(name, routes[i].name)) {
-      *out = routes[i].route;
+const struct http_route http_routes[] = {
+    {"profile", PAGE_PROFILE, KIND_CPU, 0, NULL, "where CPU time goes"},
+    {"wall", PAGE_PROFILE, KIND_WALL, 0, NULL, "where every thread is, running or waiting"},
+    {"heap", PAGE_PROFILE, KIND_HEAP, 0, NULL, "memory in use"},
+    {"allocs", PAGE_PROFILE, KIND_HEAP, 0, "alloc_space", "all allocations so far"},
+    {"block", PAGE_PROFILE, KIND_BLOCK, 0, NULL, "time spent blocked"},
+    {"mutex", PAGE_PROFILE, KIND_BLOCK, CPUPROF_ONLY_CONTENTION, NULL,
+     "time spent waiting for locks"},
+    {"threadcreate", PAGE_PROFILE, KIND_THREADCREATE, 0, NULL, "where threads were started"},
+    {"threads", PAGE_PROFILE, KIND_THREADS, 0, NULL,
+     "every thread's stack now; also named goroutine"},
+    {.name = "goroutine", .page = PAGE_PROFILE, .kind = KIND_THREADS},
+    {.name = "cmdline", .page = PAGE_CMDLINE},
+    {.name = "symbol", .page = PAGE_SYMBOL},
+    {.name = "", .page = PAGE_INDEX},
+};
+
+static bool route_find(struct span name, const struct http_route **out) {
+  for (*out = http_routes; *out < http_routes + COUNT_OF(http_routes); (*out)++)
+    if (span_is(name, (*out)->name))
       return true;
-    }
   return false;
 }
 
@@ -73,7 +74,7 @@ static bool query_number(const char *query, const char *key, int least, int most
 
 static bool path_read(struct span path, struct http_request *out) {
   if (span_is(path, "/") || span_is(path, "/debug/pprof")) {
-    out->route = ROUTE_INDEX;
+    out->route = &http_routes[COUNT_OF(http_routes) - 1];
     out->link_base = path.length == 1 ? "debug/pprof/" : "pprof/";
     return true;
   }
@@ -84,19 +85,19 @@ static bool path_read(struct span path, struct http_request *out) {
     return route_find(name, &out->route);
   const struct span kind = query_find(out->query, "kind");
   out->form = FORM_FLAME;
-  out->route = ROUTE_CPU;
-  return kind.text == NULL || (route_find(kind, &out->route) && out->route <= ROUTE_THREADS);
+  out->route = &http_routes[0];
+  return kind.text == NULL || (route_find(kind, &out->route) && out->route->page == PAGE_PROFILE);
 }
 
 static bool parameters_read(struct http_request *out, struct error *error) {
   int debug = 0;
-  if (out->route == ROUTE_CPU || out->route == ROUTE_WALL)
+  if (http_route_is_timed(out->route))
     out->seconds = out->form == FORM_FLAME ? DEFAULT_FLAME_SECONDS : DEFAULT_SECONDS;
   if (!query_number(out->query, "seconds", 1, HTTP_MAX_SECONDS, &out->seconds, error) ||
       !query_number(out->query, "hz", 1, HTTP_MAX_HZ, &out->hz, error) ||
       !query_number(out->query, "debug", 0, MAX_DEBUG, &debug, error))
     return false;
-  if (out->route == ROUTE_THREADS)
+  if (out->route->kind == KIND_THREADS)
     out->seconds = 0; /* a dump is of one moment */
   if (debug > 0 && out->form == FORM_PPROF)
     out->form = FORM_TEXT;
@@ -118,9 +119,11 @@ enum http_status http_request_parse(const char *method, const char *target,
                                .link_base = ""};
   if (!path_read(path, out))
     return refuse(HTTP_NOT_FOUND, "there is no such profile: " PREFIX " lists them", error);
-  if (strcmp(method, "GET") != 0 && (strcmp(method, "POST") != 0 || out->route != ROUTE_SYMBOL))
+  if (strcmp(method, "GET") != 0 &&
+      (strcmp(method, "POST") != 0 || out->route->page != PAGE_SYMBOL))
     return refuse(HTTP_BAD_METHOD, "use GET; only `symbol` also takes POST", error);
-  return out->route > ROUTE_THREADS || parameters_read(out, error) ? HTTP_OK : HTTP_BAD_REQUEST;
+  return out->route->page != PAGE_PROFILE || parameters_read(out, error) ? HTTP_OK
+                                                                         : HTTP_BAD_REQUEST;
 }
 
 static bool is_separator(char c) { return c == '+' || c == ' ' || c == '\r' || c == '\n'; }

@@ -3,6 +3,7 @@
 #define CPUPROF_ENTRY_HTTP_REQUEST_H
 
 #include "base/error.h"
+#include "profile/kind.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,25 +31,26 @@ enum http_status {
   HTTP_UNAVAILABLE = 503,
 };
 
-/* Those up to ROUTE_THREADS give a profile. */
-enum http_route {
-  ROUTE_CPU,
-  ROUTE_WALL,
-  ROUTE_HEAP,
-  ROUTE_ALLOCS,
-  ROUTE_BLOCK,
-  ROUTE_MUTEX,
-  ROUTE_THREADCREATE,
-  ROUTE_THREADS,
-  ROUTE_CMDLINE,
-  ROUTE_SYMBOL,
-  ROUTE_INDEX,
+/* A name under /debug/pprof/. */
+struct http_route {
+  const char *name;
+  enum { PAGE_PROFILE, PAGE_CMDLINE, PAGE_SYMBOL, PAGE_INDEX } page;
+  /* For a profile: its kind, the flags of cpuprof_snapshot_with, the sample type to show unless
+   * that is NULL, and its line in the index unless that is NULL. */
+  enum kind kind;
+  unsigned flags;
+  const char *type, *about;
 };
+extern const struct http_route http_routes[]; /* the last is the index, whose name is empty */
+
+static inline bool http_route_is_timed(const struct http_route *route) {
+  return route->page == PAGE_PROFILE && (route->kind == KIND_CPU || route->kind == KIND_WALL);
+}
 
 enum http_form { FORM_PPROF, FORM_TEXT, FORM_FLAME };
 
 struct http_request {
-  enum http_route route;
+  const struct http_route *route;
   enum http_form form;
   int seconds, hz;       /* 0: no waiting; the default rate */
   const char *query;     /* points into the target */

@@ -5,10 +5,9 @@
 #include "entry/http/listener.h"
 #include "entry/http/loop.h"
 #include "process/collector.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 #include "process/self.h"
 #include "process/warning.h"
-#include "sampler/companions.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -22,11 +21,13 @@ static struct {
   struct lock lock; /* guards the rest */
   const struct http_transport *transport;
   struct http_access access;
-  bool is_started; /* it holds the sampler */
+  bool is_started; /* it holds the profiler */
   bool has_threads, is_suspended;
   bool follows_daemon;
   _Atomic bool is_next_child_heir; /* fork handlers use it without the lock */
-  pid_t pid, parent;               /* the parent that forked it, or 0 */
+  bool is_heir;                    /* it takes over from its parent, if that ends */
+  _Atomic pid_t pid;               /* 0 unless this process or an ancestor has served */
+  pid_t parent;                    /* the one that forked it, or 0 */
 } server;
 
 static void threads_stop(void) {
@@ -41,34 +42,26 @@ static int threads_start(pid_t predecessor, struct error *error) {
   return result;
 }
 
-static void suspend(void) {
+void http_server_stop_threads(void) {
   lock_acquire(&server.lock);
   server.is_suspended = server.has_threads && http_loop_is_listening();
   threads_stop();
   lock_release(&server.lock);
 }
 
-static void resume(void) {
-  struct error error;
-  lock_acquire(&server.lock);
-  if (server.is_suspended && threads_start(0, &error) < 0)
-    warn_user(&error);
-  server.is_suspended = false;
-  lock_release(&server.lock);
-}
-
 static int begin(pid_t predecessor, struct error *error) {
-  int result = sampler_hold(error);
+  int result = profiler_hold(error);
   if (result < 0)
     return result;
   result = threads_start(predecessor, error);
   server.is_started = result == 0;
   if (result < 0)
-    sampler_release();
+    profiler_release();
   return result;
 }
 
-/* A child that could not start a collector must not start other threads either. */
+/* Waits to take over the address. A child that could not start a collector must not start other
+ * threads either. */
 static void stand_by(void) {
   struct error error;
   self.profiler_depth++;
@@ -77,24 +70,37 @@ static void stand_by(void) {
   self.profiler_depth--;
 }
 
-static void after_fork_in_parent(void) { server.is_next_child_heir = false; }
+void http_server_after_fork(void) { server.is_next_child_heir = false; }
 
-/* The parent's jobs are left where they lie: its threads may have been in the middle of them. */
-static void after_fork_in_child(void) {
-  const int saved_errno = errno;
+/* The parent's exchanges are left where they lie: its threads may have been in the middle of them.
+ */
+void http_server_reset(void) {
+  if (server.pid == 0)
+    return;
   server.lock = (struct lock){0};
   server.is_started = server.has_threads = server.is_suspended = false;
+  server.is_heir = server.is_next_child_heir;
+  server.is_next_child_heir = false;
   server.parent = server.pid;
   server.pid = getpid();
-  if (server.is_next_child_heir)
+}
+
+void http_server_start_threads(void) {
+  struct error error;
+  if (server.pid == 0)
+    return;
+  lock_acquire(&server.lock);
+  if (server.is_suspended && threads_start(0, &error) < 0)
+    warn_user(&error);
+  if (server.is_heir)
     stand_by();
-  server.is_next_child_heir = false;
-  errno = saved_errno;
+  server.is_suspended = server.is_heir = false;
+  lock_release(&server.lock);
 }
 
 void http_server_note_new_session(void) {
   const int saved_errno = errno;
-  if (!sampler_is_held_here())
+  if (!profiler_is_held_here())
     return;
   lock_acquire(&server.lock);
   stand_by();
@@ -111,19 +117,6 @@ static int transport_load(const void **out, struct error *error) {
   return private_module_open(HTTP_TRANSPORT_MODULE, HTTP_TRANSPORT_SYMBOL, out, error);
 }
 
-static void attach_once(void) {
-  static struct companion companion = {.suspend = suspend, .resume = resume};
-  sampler_init(); /* its fork handlers must run before ours */
-  server.pid = getpid();
-  pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child);
-  companions_add(&companion);
-}
-
-void http_server_init(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, attach_once);
-}
-
 int http_server_start(const struct http_options *options, struct error *error) {
   struct http_access access;
   const void *transport = NULL;
@@ -132,10 +125,10 @@ int http_server_start(const struct http_options *options, struct error *error) {
   if (result == 0)
     result = transport_load(&transport, error);
   if (result == 0)
-    result = sampler_hold(error); /* the first hold calls the loader too */
+    result = profiler_hold(error); /* the first hold calls the loader too */
   if (result < 0)
     return result;
-  http_server_init();
+  server.pid = getpid();
   lock_acquire(&server.lock);
   if (server.is_started) {
     result = error_set(error, EBUSY, "already serving on %s: stop that first", server.access.name);
@@ -148,7 +141,7 @@ int http_server_start(const struct http_options *options, struct error *error) {
   if (result == 0)
     result = http_listener_port(&server.access);
   lock_release(&server.lock);
-  sampler_release();
+  profiler_release();
   return result;
 }
 
@@ -160,6 +153,6 @@ int http_server_stop(struct error *error) {
   lock_release(&server.lock);
   if (!was_started)
     return error_set(error, ESRCH, "no HTTP server is running in this process");
-  sampler_release();
+  profiler_release();
   return 0;
 }

@@ -12,9 +12,6 @@ struct http_options {
   bool follows_daemon; /* see http_server_note_new_session */
 };
 
-/* Registers the fork handlers, once. */
-void http_server_init(void);
-
 /* Returns the port, 0 for a unix socket, or a negative errno value. */
 int http_server_start(const struct http_options *options, struct error *error);
 int http_server_stop(struct error *error);
@@ -22,5 +19,12 @@ int http_server_stop(struct error *error);
 /* The process has begun a session, as a daemon does. If it is a child whose parent now ends, it
  * takes over the address; so may its next child. Keeps errno. */
 void http_server_note_new_session(void);
+
+/* ---- Steps in the table of process/lifecycle.c ---- */
+
+void http_server_after_fork(void);
+void http_server_reset(void);
+void http_server_stop_threads(void);
+void http_server_start_threads(void);
 
 #endif

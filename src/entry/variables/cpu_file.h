@@ -1,26 +1,28 @@
-/* The profile that CPUPROFILE asks for, and its switch CPUPROFILESIGNAL. Our libprofiler starts and
- * stops the same one. */
+/* The one CPU profile that goes to a file. CPUPROFILE starts it, CPUPROFILESIGNAL switches it, and
+ * our libprofiler starts and stops the same one. */
 #ifndef CPUPROF_ENTRY_VARIABLES_CPU_FILE_H
 #define CPUPROF_ENTRY_VARIABLES_CPU_FILE_H
 
-#include "collect/session.h"
-#include "process/ending.h"
+#include "recording/recording.h"
+#include "sink/file/destination.h"
 
-extern const struct lifetime_task cpu_file_task;
+/* What the variables say of the rate and of threads. */
+struct session_options cpu_file_options(void);
+
+/* At load. */
+int cpu_file_start_from_settings(struct error *error);
 
 /* On any thread, in any context. */
 bool cpu_file_is_on(void);
 
-/* The rest run on the collector, after lifetime_begin. */
+/* The rest run on the collector, after ending_watch. */
 
-/* `filter` may be NULL. -EALREADY if the profile is on. */
-int cpu_file_start(const char *path, int (*filter)(void *argument), void *argument,
-                   struct error *error);
-
-/* Writes the file if the profile is on. A final save switches it off. */
-void cpu_file_save(bool is_final);
-
-/* NULL while switched off. `name` is the path that was asked for. */
-struct session *cpu_file_session(const char **name);
+/* -EALREADY if it is on. If only its first write fails, it is on all the same, and *out is set. */
+int cpu_file_open(struct destination *destination, struct session_options options,
+                  struct recording **out, struct error *error);
+/* For a variable's file, which stays on after a failure to write, as the path may become good. */
+void cpu_file_open_or_warn(struct destination *destination);
+/* NULL while it is off. */
+struct recording *cpu_file_recording(void);
 
 #endif

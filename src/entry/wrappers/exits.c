@@ -1,11 +1,11 @@
 /* Wraps the calls by which a process or its image ends without running destructors. */
 #include "base/export.h"
 #include "entry/http/server.h"
-#include "process/ending.h"
-#include "process/lineage.h"
+#include "entry/variables/lineage.h"
+#include "process/lifecycle.h"
 #include "process/masks.h"
 #include "process/next.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -17,7 +17,7 @@
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 EXPORT void _exit(int status) {
-  lifetime_end();
+  lifecycle_run(ON_EXIT);
   NEXT(_exit)(status);
   __builtin_unreachable();
 }
@@ -27,10 +27,10 @@ EXPORT void _Exit(int status) { _exit(status); }
 /* The parent leaves by libc's own _exit. The child has started afresh by the time this returns. */
 EXPORT int daemon(int keep_folder, int keep_descriptors) {
   const int pid = getpid();
-  lifetime_pause();
+  lifecycle_run(ON_EXEC);
   const int result = NEXT(daemon)(keep_folder, keep_descriptors);
   if (getpid() == pid)
-    lifetime_resume();
+    lifecycle_run(ON_EXEC_FAILED);
   else
     http_server_note_new_session();
   return result;
@@ -65,10 +65,10 @@ static int exec_next(const struct exec *exec, char *const *environment) {
 }
 
 /* This may be a vfork child, so the longer environment goes on the stack. */
-static int exec_marked(const struct exec *exec, char *const *environment) {
+static int exec_with_origins(const struct exec *exec, char *const *environment) {
   enum { MOST_ENTRIES = 512 };
-  char *marks[LINEAGE_MAX_MARKS];
-  const size_t missing = lineage_missing_marks(environment, marks);
+  char *origins[LINEAGE_MAX_ORIGINS];
+  const size_t missing = lineage_missing_origins(environment, origins);
   size_t count = 0;
   while (missing > 0 && environment[count] != NULL)
     count++;
@@ -76,20 +76,20 @@ static int exec_marked(const struct exec *exec, char *const *environment) {
     return exec_next(exec, environment);
   char **longer = alloca((count + missing + 1) * sizeof *longer);
   memcpy(longer, environment, count * sizeof *longer);
-  memcpy(longer + count, marks, missing * sizeof *longer);
+  memcpy(longer + count, origins, missing * sizeof *longer);
   longer[count + missing] = NULL;
   return exec_next(exec, longer);
 }
 
 static int exec_saved(struct exec exec, char *const *environment) {
-  if (!sampler_owns_process())
-    return exec_marked(&exec, environment);
-  lifetime_pause();
+  if (!profiler_owns_process())
+    return exec_with_origins(&exec, environment);
+  lifecycle_run(ON_EXEC);
   const unsigned revealed = masks_reveal_for_exec();
-  const int result = exec_marked(&exec, environment);
+  const int result = exec_with_origins(&exec, environment);
   const int saved_errno = errno;
   masks_conceal_again(revealed);
-  lifetime_resume();
+  lifecycle_run(ON_EXEC_FAILED);
   errno = saved_errno;
   return result;
 }

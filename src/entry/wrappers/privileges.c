@@ -2,7 +2,7 @@
 #include "base/export.h"
 #include "process/next.h"
 #include "process/own_thread.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 
 #include <errno.h>
 
@@ -12,11 +12,11 @@
 static int alone(int (*call)(int, int), int first, int second) {
   const int saved_errno = errno;
   int result = call(first, second);
-  if (result != 0 && (errno == EINVAL || errno == EUSERS) && sampler_is_held_here()) {
+  if (result != 0 && (errno == EINVAL || errno == EUSERS) && profiler_is_held_here()) {
     errno = saved_errno;
-    sampler_suspend_threads();
+    profiler_suspend_threads();
     result = call(first, second);
-    sampler_resume_threads();
+    profiler_resume_threads();
   }
   return result;
 }
@@ -36,12 +36,12 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs
 #define WRAP_CHANGE_OF_IDS(name, parameters, arguments)                                            \
   EXPORT int name parameters {                                                                     \
-    const bool differ = sampler_is_held_here() && own_threads_differ_in_capabilities();            \
+    const bool differ = profiler_is_held_here() && own_threads_differ_in_capabilities();           \
     if (differ)                                                                                    \
-      sampler_suspend_threads();                                                                   \
+      profiler_suspend_threads();                                                                  \
     const int result = NEXT(name) arguments;                                                       \
     if (differ)                                                                                    \
-      sampler_resume_threads();                                                                    \
+      profiler_resume_threads();                                                                   \
     return result;                                                                                 \
   }
 

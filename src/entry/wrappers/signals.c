@@ -4,7 +4,7 @@
 #include "process/actions.h"
 #include "process/masks.h"
 #include "process/next.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 #include "signal/machine.h"
 #include "source/host/signal_stack.h"
 
@@ -28,7 +28,7 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *before) {
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before) {
   if (!actions_is_watched(number))
     return NEXT(sigaction)(number, action, before);
-  return actions_exchange(number, action, before, sampler_owns_process());
+  return actions_exchange(number, action, before, profiler_owns_process());
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {
@@ -40,8 +40,9 @@ static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags
   }
   if (!(flags & SA_NODEFER))
     sigaddset(&action.sa_mask, number);
-  return actions_exchange(number, &action, &before, sampler_owns_process()) == 0 ? before.sa_handler
-                                                                                 : SIG_ERR;
+  return actions_exchange(number, &action, &before, profiler_owns_process()) == 0
+             ? before.sa_handler
+             : SIG_ERR;
 }
 
 EXPORT sighandler_t signal(int number, sighandler_t handler) {
@@ -73,7 +74,7 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler) {
   sigset_t blocked;
   sigemptyset(&only);
   sigaddset(&only, number);
-  if (actions_exchange(number, holds ? NULL : &action, &before, sampler_owns_process()) != 0 ||
+  if (actions_exchange(number, holds ? NULL : &action, &before, profiler_owns_process()) != 0 ||
       masks_change(NEXT(sigprocmask), holds ? SIG_BLOCK : SIG_UNBLOCK, &only, &blocked) != 0)
     return SIG_ERR;
   return sigismember(&blocked, number) ? SIG_HOLD : before.sa_handler;
@@ -120,7 +121,7 @@ __attribute__((noinline)) static long call_kernel(long number, long a, long b, l
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
   if (number == SYS_rt_sigaction && (int)a == SIGPROF && (int)d == sizeof(uint64_t) &&
-      actions_is_watched(SIGPROF) && sampler_owns_process())
+      actions_is_watched(SIGPROF) && profiler_owns_process())
     return exchange_sigprof((const struct kernel_action *)b, (struct kernel_action *)c);
   __typeof__(&syscall) next = (__typeof__(&syscall))next_if_resolved(NEXT_syscall);
   return next != NULL ? next(number, a, b, c, d, e, f) : call_kernel(number, a, b, c, d, e, f);

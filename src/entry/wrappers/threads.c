@@ -2,8 +2,10 @@
  */
 #include "base/clock.h"
 #include "base/export.h"
+#include "process/collector.h"
+#include "process/lifecycle.h"
 #include "process/next.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 #include "process/self.h"
 #include "signal/code_map.h"
 #include "source/host/attach.h"
@@ -26,7 +28,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument) {
   if (self.is_ours)
     discovery_note_wrappers_work();
-  else if (sampler_is_held_here())
+  else if (profiler_is_held_here())
     return create(handle, attributes, routine, argument, __builtin_return_address(0));
   return NEXT(pthread_create)(handle, attributes, routine, argument);
 }
@@ -34,7 +36,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 /* glibc makes these threads as it does any other, and keeps their result in the same word. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
-  if (!sampler_is_held_here())
+  if (!profiler_is_held_here())
     return NEXT(thrd_create)(handle, routine, argument);
   const int error = create(handle, NULL, (void *(*)(void *))(uintptr_t)routine, argument,
                            __builtin_return_address(0));
@@ -46,7 +48,7 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
 /* Other libraries register their fork handlers before our constructor runs. */
 EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *module) {
-  sampler_register_fork_locks();
+  lifecycle_register_fork_locks();
   return NEXT(__register_atfork)(prepare, parent, child, module);
 }
 
@@ -54,7 +56,7 @@ static void do_nothing(void *argument) { (void)argument; }
 
 /* The collector empties the ring before it runs any call. */
 static void finish_urgent_samples(void) {
-  if (engine_has_urgent_samples() && sampler_is_held_here())
+  if (sampling_has_urgent_samples() && profiler_is_held_here())
     collector_call_within(do_nothing, NULL, NS_PER_S / 10);
 }
 

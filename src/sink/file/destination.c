@@ -2,7 +2,6 @@
 
 #include "format/format.h"
 #include "process/collector.h"
-#include "process/lineage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,39 +12,50 @@
 
 enum { MOST_COUNTERS = 100000 };
 
-void destination_forget_descriptors(struct destination *destination) {
-  destination->target.directory = AT_FDCWD;
-  destination->fd = -1;
+/* Descriptors from an earlier table are dropped without closing them. */
+static void check_table(struct destination *destination) {
+  if (destination->table_number != collector_table_number()) {
+    destination->table_number = collector_table_number();
+    destination->target.directory = AT_FDCWD;
+    destination->fd = -1;
+  }
 }
 
 void destination_inherit(struct destination *destination) {
-  destination_forget_descriptors(destination);
   destination->is_first = false;
   destination->name[0] = '\0';
+  destination->serial = destination->serial < 0 ? -1 : 0;
 }
 
-int destination_init(struct destination *destination, const char *name, const char *value,
+int destination_init(struct destination *destination, const char *name, const char *path,
                      struct error *error) {
-  destination_inherit(destination);
-  destination->serial = -1;
-  if (value == NULL)
-    return 0;
-  const int result =
-      lineage_resolve(name, value, destination->pattern, &destination->is_first, error);
-  return result < 0 ? result : 1;
+  *destination =
+      (struct destination){.is_first = true, .serial = -1, .target.directory = AT_FDCWD, .fd = -1};
+  const int result = file_make_absolute(path, destination->pattern, sizeof destination->pattern);
+  if (result == -ENAMETOOLONG)
+    return error_set(error, ENAMETOOLONG, "the path in %s is too long", name);
+  return result < 0 ? error_system(error, -result,
+                                   "%s is relative, and the current folder is unknown", name)
+                    : 0;
 }
 
-int destination_init_path(struct destination *destination, const char *path, struct error *error) {
-  destination_inherit(destination);
-  destination->is_first = true;
-  destination->serial = -1;
-  return lineage_make_absolute("the profile's name", path, destination->pattern, error);
+void destination_copy(struct destination *to, const struct destination *from) {
+  *to = *from;
+  check_table(to);
+  if (to->target.directory >= 0)
+    to->target.directory = fcntl(to->target.directory, F_DUPFD_CLOEXEC, 0);
 }
 
 static void close_file(struct destination *destination) {
+  check_table(destination);
   if (destination->fd >= 0)
     close(destination->fd);
   destination->fd = -1;
+}
+
+void destination_close(struct destination *destination) {
+  close_file(destination);
+  file_target_close(&destination->target);
 }
 
 void destination_leave_file(struct destination *destination) {
@@ -54,8 +64,8 @@ void destination_leave_file(struct destination *destination) {
 }
 
 static const char *expand(const char *pattern, struct buffer *path) {
-  for (const char *mark; (mark = strstr(pattern, "%p")) != NULL; pattern = mark + 2)
-    buffer_printf(path, "%.*s%d", (int)(mark - pattern), pattern, getpid());
+  for (const char *at; (at = strstr(pattern, "%p")) != NULL; pattern = at + 2)
+    buffer_printf(path, "%.*s%d", (int)(at - pattern), pattern, getpid());
   buffer_append(path, pattern, strlen(pattern) + 1);
   return path->failed ? NULL : (const char *)path->data;
 }
@@ -65,6 +75,7 @@ static int fail(const struct destination *destination, int result, struct error 
 }
 
 static int open_target(struct destination *destination) {
+  check_table(destination);
   if (destination->target.directory >= 0)
     return 0;
   struct buffer buffer = {0};
@@ -76,10 +87,8 @@ static int open_target(struct destination *destination) {
 
 /* In the host's table, a descriptor could be closed and its number reused behind our back. */
 static void close_unless_private(struct destination *destination) {
-  if (!collector_has_own_descriptors()) {
-    close_file(destination);
-    file_target_close(&destination->target);
-  }
+  if (!collector_has_own_descriptors())
+    destination_close(destination);
 }
 
 int destination_open(struct destination *destination, bool *is_stream, struct error *error) {

@@ -25,15 +25,16 @@ struct destination {
   char name[NAME_MAX + 1];   /* of our file in that folder; empty until we have one */
   struct stat written;       /* to know that file again */
   int fd;                    /* that file, or -1 */
+  uint32_t table_number;     /* of the two descriptors: see collector_table_number */
 };
 
-/* Takes the path `value` of the variable `name`. Returns 1, or 0 if that is NULL, or a negative
- * errno value. */
-int destination_init(struct destination *destination, const char *name, const char *value,
+/* For the first process. `name` says in an error where the path came from. */
+int destination_init(struct destination *destination, const char *name, const char *path,
                      struct error *error);
 
-/* For a path that the program names, which makes this the first process. */
-int destination_init_path(struct destination *destination, const char *path, struct error *error);
+/* For a destination that has no file yet. The copy has a descriptor of its own for the folder. */
+void destination_copy(struct destination *to, const struct destination *from);
+void destination_close(struct destination *destination);
 
 /* Opens the folder, and tells whether the path is a device or a pipe, which is written only once.
  */
@@ -46,10 +47,7 @@ int destination_write(struct destination *destination, const struct buffer *byte
 /* Leaves our file as it is. The next write makes another. */
 void destination_leave_file(struct destination *destination);
 
-/* Its descriptors were in a table that is gone. */
-void destination_forget_descriptors(struct destination *destination);
-
-/* In a forked child. */
+/* In a forked child, which is not the first process, and counts its serials from 0. */
 void destination_inherit(struct destination *destination);
 
 #endif

@@ -1,16 +1,24 @@
-/* Writes a named profile to its destination, with or without lines. Only for the collector. */
+/* The sink that keeps one file up to date, in the format that its name asks for. */
 #ifndef CPUPROF_SINK_FILE_FILE_H
 #define CPUPROF_SINK_FILE_FILE_H
 
-#include "format/format.h"
 #include "sink/file/destination.h"
+#include "sink/sink.h"
 
-int profile_file_write(struct destination *destination, enum format format,
-                       const struct profile *profile, struct error *error);
+/* What a program with gperftools' names expects of its file. Either may be NULL. */
+struct file_manners {
+  /* In place of the format that the name asks for. It may spoil the profile. */
+  int (*encode_addresses)(struct profile *profile, struct buffer *out, struct error *error);
+  void (*announce)(const struct profile *profile, size_t file_size); /* after the last write */
+};
 
-/* Adds lines to the profile, if there are any. A file is written before that too, so that a slow
- * reading of DWARF puts no sample at risk. A pipe or a device is written only after. */
-int profile_file_write_with_lines(struct destination *destination, enum format format,
-                                  struct profile *profile, struct error *error);
+/* Takes a copy of the destination. NULL without memory. */
+struct sink *file_sink_create(const struct destination *destination, struct file_manners manners);
+
+/* The path as the program gave it, where that differs from the destination's. At most
+ * FILE_SINK_NAME_MAX - 1 bytes are kept. */
+enum { FILE_SINK_NAME_MAX = 1024 };
+void file_sink_set_name(struct sink *sink, const char *name);
+const char *file_sink_name(const struct sink *sink);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/lock.h"
 #include "process/own_thread.h"
 #include "process/warning.h"
-#include "service/push_gate.h"
 #include "sink/push/push_queue.h"
 #include "sink/pyroscope/client.h"
 
@@ -16,6 +15,8 @@
 
 /* A hiccup that loses nothing is not worth the one warning. */
 enum { QUIET_FAILURES = 2 };
+
+struct gate pusher_gate;
 
 static _Atomic uint32_t events;
 static _Atomic uint32_t unsent; /* windows, queued or in hand */
@@ -49,28 +50,32 @@ static void loss_report(const struct error *error) {
   pusher_report(error);
 }
 
-void pusher_take(const struct window *window) {
-  if (window->profile->samples.count == 0)
-    return;
-  struct error error;
-  struct profile *copy = profile_copy(window->profile);
+/* It tells the user of a loss itself, as the thread does. */
+static int take(struct sink *sink, const struct delivery *delivery, struct error *error) {
+  (void)sink;
+  if (delivery->profile->samples.count == 0)
+    return 0;
+  struct profile *copy = profile_copy(delivery->profile);
   if (copy == NULL) {
-    error_system(&error, ENOMEM, "cannot push a window");
-    loss_report(&error);
-    return;
+    error_system(error, ENOMEM, "cannot push a window");
+    loss_report(error);
+    return 0;
   }
-  copy->time_ns = window->start_ns;
-  copy->duration_ns = window->end_ns - window->start_ns;
   atomic_fetch_add(&unsent, 1);
   const unsigned dropped = push_queue_add(copy);
   if (dropped > 0) {
     atomic_fetch_sub(&unsent, dropped);
-    error_set(&error, ENOBUFS, "cannot push to %s in time: the oldest windows are being dropped",
+    error_set(error, ENOBUFS, "cannot push to %s in time: the oldest windows are being dropped",
               client.target->server);
-    loss_report(&error);
+    loss_report(error);
   }
   event_post();
+  return 0;
 }
+
+static void sink_clear(struct sink *sink) { sink->type = NULL; }
+
+const struct sink_type pusher_sink_type = {.take = take, .free = sink_clear};
 
 static void window_finish(void) {
   parts_free(&work.parts);
@@ -93,20 +98,22 @@ static bool window_fetch(void) {
   return true;
 }
 
+static void request_pause(void) { gate_leave(&pusher_gate); }
+
 static bool request_resume(void) {
-  push_gate_enter();
+  gate_enter(&pusher_gate);
   const int64_t at_ns = atomic_load(&quit_at_ns);
   return at_ns == 0 || now_ns() < at_ns;
 }
 
 static int part_post(const struct part *part, struct error *error) {
-  push_gate_enter();
+  gate_enter(&pusher_gate);
   int result = client_open(&client, error);
   if (result == 0) {
     announce_load();
     result = client_post(&client, part, error);
   }
-  push_gate_leave();
+  gate_leave(&pusher_gate);
   return result;
 }
 
@@ -157,15 +164,15 @@ static void pusher_run(void) {
     else
       part_attempt();
   }
-  push_gate_enter();
+  gate_enter(&pusher_gate);
   client_close(&client);
-  push_gate_leave();
+  gate_leave(&pusher_gate);
 }
 
 static struct own_thread thread = {.name = "cpuprof-push", .run = pusher_run};
 
 void pusher_begin(const struct target *target, void (*after_load)(void)) {
-  static const struct transport_pauses pauses = {.leave = push_gate_leave, .enter = request_resume};
+  static const struct transport_pauses pauses = {.leave = request_pause, .enter = request_resume};
   client = (struct client){.target = target, .timeout_ms = CLIENT_TIMEOUT_MS, .pauses = &pauses};
   announce_load = after_load;
   atomic_store(&has_reported, false);
@@ -233,7 +240,7 @@ void pusher_drain(void) {
   pusher_report(&error);
 }
 
-void pusher_reset_after_fork(void) {
+void pusher_reset(void) {
   push_queue_forget();
   work_forget();
   client.pool = NULL;

@@ -5,8 +5,9 @@
 #ifndef CPUPROF_SINK_PUSH_PUSHER_H
 #define CPUPROF_SINK_PUSH_PUSHER_H
 
-#include "recording/windows.h"
+#include "process/gate.h"
 #include "sink/pyroscope/target.h"
+#include "sink/sink.h"
 
 /* `target` stays valid until pusher_finish. The thread calls `after_load` once libcurl is in. */
 void pusher_begin(const struct target *target, void (*after_load)(void));
@@ -19,8 +20,11 @@ void pusher_join(void);
 /* After the join: drops what is left. False if any window since pusher_begin was lost. */
 bool pusher_finish(void);
 
-/* A window_sink's `take`. */
-void pusher_take(const struct window *window);
+/* It puts each window into the queue. Freeing such a sink only clears its `type`. */
+extern const struct sink_type pusher_sink_type;
+
+/* The pusher passes it to enter libcurl, OpenSSL or the loader. A fork or an exit closes it. */
+extern struct gate pusher_gate;
 
 /* Waits until all is sent, an attempt fails or 1.5 s pass. The time is shared by all calls until
  * the queue next runs empty. Safe in a signal handler. */
@@ -30,6 +34,6 @@ void pusher_drain(void);
 void pusher_report(const struct error *error);
 
 /* In a forked child, which has no thread and none of the parent's windows or connections. */
-void pusher_reset_after_fork(void);
+void pusher_reset(void);
 
 #endif

@@ -17,7 +17,7 @@ static int current_tid(const struct taken_sample *sample) {
   return thread_tid(thread_at(sample->thread_index));
 }
 
-void arrears_note_sample(const struct taken_sample *sample) {
+void brief_threads_note_sample(const struct taken_sample *sample) {
   if (sample->pool == 0)
     return;
   if (pools[sample->pool] == NULL)
@@ -48,13 +48,13 @@ static void settle(const struct witnesses *pool, _Atomic int64_t *balance_ns,
   }
 }
 
-void arrears_settle(int64_t least_ns, void (*deliver)(const struct taken_sample *sample)) {
+void brief_threads_settle(int64_t least_ns, void (*deliver)(const struct taken_sample *sample)) {
   for (size_t i = 1; i < WEIGHT_POOLS; i++)
     if (pools[i] != NULL && atomic_load_explicit(&weight_pools[i], memory_order_relaxed) > least_ns)
       settle(pools[i], &weight_pools[i], deliver);
 }
 
-void arrears_forget(void) {
+void brief_threads_forget(void) {
   for (size_t i = 0; i < WEIGHT_POOLS; i++) {
     atomic_store_explicit(&weight_pools[i], 0, memory_order_relaxed);
     for (size_t j = 0; pools[i] != NULL && j < WITNESSES; j++)

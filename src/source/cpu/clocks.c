@@ -28,9 +28,9 @@ uint64_t clocks_failures(int *last_error) {
   return clocks.failures;
 }
 
-int clocks_create_timer(clockid_t clock, int tid, enum signal_source source) {
+int clocks_create_timer(clockid_t clock, int tid, enum signal_cause cause) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
-  event.sigev_value.sival_ptr = (void *)&signal_sources[source];
+  event.sigev_value.sival_ptr = (void *)&signal_causes[cause];
   event._sigev_un._tid = tid;
   int timer = 0;
   const long result = clocks.timers < clocks.most_timers
@@ -73,13 +73,12 @@ bool clocks_can_signal(const struct thread *thread) {
 
 /* A thread that the host believes to block SIGPROF may be reading a signalfd, which would take it.
  */
-bool clocks_aim(const struct thread *thread, bool is_running, enum signal_source source,
-                int *timer) {
+bool clocks_aim(const struct thread *thread, bool is_running, enum signal_cause cause, int *timer) {
   if (!clocks_can_signal(thread) ||
       (!is_running && thread->blocks_sigprof != NULL && *thread->blocks_sigprof))
     return false;
   if (*timer == 0) {
-    const int created = clocks_create_timer(CLOCK_MONOTONIC, thread_tid(thread), source);
+    const int created = clocks_create_timer(CLOCK_MONOTONIC, thread_tid(thread), cause);
     *timer = created < 0 ? 0 : created + 1;
   }
   return *timer != 0;
@@ -94,7 +93,7 @@ void clocks_arm(struct thread *thread, int64_t since_ns) {
   if (!clocks_are_running() || clocks_is_armed(thread) || !can_take_signal(thread))
     return;
   const int tid = thread_tid(thread);
-  const int timer = clocks_create_timer(cpu_clock_of(tid, CPU_CLOCK_TICKS), tid, SOURCE_CPU_TIMER);
+  const int timer = clocks_create_timer(cpu_clock_of(tid, CPU_CLOCK_TICKS), tid, CAUSE_CPU_TIMER);
   if (timer < 0)
     return;
   atomic_store_explicit(&thread->slot.account.charged_ns, since_ns, memory_order_relaxed);
@@ -120,7 +119,7 @@ bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns) {
   atomic_store_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
   atomic_store_explicit(&account->surplus_ns, 0, memory_order_relaxed);
   /* Its first period is a whole one, so it is half a period behind on average. */
-  atomic_store_explicit(&account->arrears_ns,
+  atomic_store_explicit(&account->backlog_ns,
                         cpu_clock_read_ns(thread_tid(thread)) + period_ns / 2 -
                             atomic_load_explicit(&account->charged_ns, memory_order_relaxed),
                         memory_order_relaxed);
@@ -170,7 +169,7 @@ void clocks_forgive(void) {
   }
 }
 
-void clocks_forget_after_fork(void) {
+void clocks_reset(void) {
   atomic_store_explicit(&clocks.period_ns, 0, memory_order_relaxed);
   clocks.timers = 0;
   for (size_t i = 0; i < threads_size(); i++) {

@@ -34,14 +34,13 @@ bool clocks_can_signal(const struct thread *thread);
 
 /* A stopped timer that signals the thread, within the share of the user's limit that we allow
  * ourselves. Returns the kernel's id or -errno. */
-int clocks_create_timer(clockid_t clock, int tid, enum signal_source source);
+int clocks_create_timer(clockid_t clock, int tid, enum signal_cause cause);
 void clocks_delete_timer(int timer);
 
 /* Readies a single signal, unless the thread could not take it or the host might. *timer is the
  * kernel's id plus one, and is created if it is 0. Unlike a plain signal, a timer's does not
  * outlive exec. */
-bool clocks_aim(const struct thread *thread, bool is_running, enum signal_source source,
-                int *timer);
+bool clocks_aim(const struct thread *thread, bool is_running, enum signal_cause cause, int *timer);
 void clocks_fire(int timer);
 
 /* Hands over the mapping of a perf event that is yet to be enabled. False if it is not wanted. */
@@ -52,6 +51,6 @@ void clocks_suggest_perf(struct thread *thread, int64_t cpu_ns);
 uint64_t clocks_failures(int *last_error);
 
 /* A child has none of its parent's timers. */
-void clocks_forget_after_fork(void);
+void clocks_reset(void);
 
 #endif

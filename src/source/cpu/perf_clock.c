@@ -1,5 +1,8 @@
 #include "source/cpu/perf_clock.h"
 
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/private_file.h"
 #include "process/collector.h"
 #include "signal/handler.h"
 #include "signal/record.h"
@@ -7,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -16,9 +20,11 @@
 /* A thread that keeps blocking SIGPROF loses the clock each time, and soon stays on its timer. */
 enum { MOST_GRANTS = 8 };
 
-static struct {
+static char trial_program[PATH_MAX]; /* set at load, if there was a filter then */
+
+static struct perf {
   int64_t period_ns;
-  bool insists, is_in_use;
+  bool insists, is_in_use, is_known_safe;
   const char *obstacle;
 } perf;
 
@@ -96,11 +102,36 @@ static void grant(struct thread *thread, int tid) {
   close(fd);
 }
 
+int perf_clock_attach(struct error *error) {
+  (void)error;
+  if (!child_started_under_filter() ||
+      private_file_find("cpuprof-try-perf", trial_program, NULL) < 0)
+    trial_program[0] = '\0';
+  return 0;
+}
+
+/* Only for the filters that the process was started with. Those let it exec, but one that it has
+ * added since may kill it for starting the trial too. */
+static bool filter_kills_for_perf(void) {
+  if (trial_program[0] == '\0' || !child_is_allowed(0))
+    return false;
+  const struct child_request request = {(const char *const[]){trial_program, NULL},
+                                        (const char *const[]){NULL}, &(struct buffer){0},
+                                        clock_read_ns(CLOCK_MONOTONIC) + NS_PER_S};
+  struct child_output output;
+  const bool has_died = child_run(&request, &output) == 0 && output.size == 0;
+  child_output_free(&output);
+  return has_died;
+}
+
 static const char *find_obstacle(void) {
   if (!collector_has_own_descriptors())
     return "it would need one of the program's descriptors";
   if (!perf.insists && prctl(PR_GET_SECCOMP) != 0)
     return "a seccomp filter is in force; if it allows perf, set CPUPROFILE_CLOCK=perf";
+  if (!perf.is_known_safe && filter_kills_for_perf())
+    return "a seccomp filter would kill the process for it";
+  perf.is_known_safe = true;
   return NULL;
 }
 
@@ -127,7 +158,7 @@ void perf_clock_serve(void) {
   offer(perf.obstacle == NULL);
 }
 
-void perf_clock_forget_after_fork(void) {
-  perf.period_ns = 0;
+void perf_clock_reset(void) {
+  perf = (struct perf){.period_ns = 0};
   offer(false);
 }

@@ -9,7 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All are for the collector, without threads_lock. */
+#include "base/error.h"
+
+/* At load. Returns 0. */
+int perf_clock_attach(struct error *error);
+
+/* The rest are for the collector, without threads_lock. */
 
 /* 0 takes the clock from every thread. Unless the user `insists`, it is not tried under a seccomp
  * filter, which may kill the process for asking. */
@@ -23,6 +28,6 @@ bool perf_clock_is_in_use(void);
 /* Why it is wanted but cannot be had, or NULL. */
 const char *perf_clock_obstacle(void);
 
-void perf_clock_forget_after_fork(void);
+void perf_clock_reset(void);
 
 #endif

@@ -40,4 +40,4 @@ void sample_filter_clear(void) {
     futex_wait(&calls_in_progress, calls, NS_PER_MS);
 }
 
-void sample_filter_inherit(void) { atomic_store(&calls_in_progress, 0); }
+void sample_filter_reset(void) { atomic_store(&calls_in_progress, 0); }

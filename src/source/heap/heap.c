@@ -4,11 +4,11 @@
  * fork, leaves its address in `late_frees`. Those are settled before any block is added, and so
  * before the address can mean another block. */
 #include "base/clock.h"
-#include "process/gate.h"
-#include "process/sampler.h"
+#include "process/profiler.h"
 #include "process/self.h"
 #include "source/heap/heap_live.h"
 #include "source/heap/heap_odds.h"
+#include "source/sites.h"
 #include "source/source.h"
 
 #include <dlfcn.h>
@@ -23,7 +23,6 @@ static struct heap_live live;
 
 /* Relaxed. */
 static _Atomic uint64_t random_state, last_rate = DEFAULT_RATE;
-static _Atomic(const struct self *) forking_thread; /* it holds the lock already */
 
 /* Sequentially consistent. */
 static _Atomic uintptr_t late_frees[MAX_LATE_FREES];
@@ -84,7 +83,7 @@ static void block_add(uintptr_t address, const struct heap_block *block) {
 
 static void record(uintptr_t address, size_t size, uint64_t rate, const void *caller) {
   struct site_visit visit;
-  if (self_is_profiler() || !fork_gate_enter())
+  if (self_is_profiler() || !gate_enter_in_time(&sites_gate))
     return;
   const double objects = heap_odds_weight(rate, size);
   if (sites_enter(&sites, caller, 0, &visit)) {
@@ -95,11 +94,11 @@ static void record(uintptr_t address, size_t size, uint64_t rate, const void *ca
     }
     sites_leave(&visit);
   }
-  fork_gate_leave();
+  gate_leave(&sites_gate);
 }
 
 static bool is_forking(void) {
-  return atomic_load_explicit(&forking_thread, memory_order_relaxed) == &self;
+  return atomic_load_explicit(&sites.forking_thread, memory_order_relaxed) == &self;
 }
 
 static bool forget(uintptr_t address, struct heap_block *block) {
@@ -107,27 +106,27 @@ static bool forget(uintptr_t address, struct heap_block *block) {
     return false;
   if (is_forking())
     return block_remove(address, block);
-  if (!sampler_owns_process()) /* the lock may have been copied while it was held */
+  if (!profiler_owns_process()) /* the lock may have been copied while it was held */
     return false;
-  const bool is_inside = !self_is_profiler() && fork_gate_enter();
+  const bool is_inside = !self_is_profiler() && gate_enter_in_time(&sites_gate);
   if (!is_inside && !self_is_profiler() && late_frees_add(address))
     return false;
   const uint64_t mask = sites_lock(&sites);
   const bool was_live = block_remove(address, block);
   sites_unlock(&sites, mask);
   if (is_inside)
-    fork_gate_leave();
+    gate_leave(&sites_gate);
   return was_live;
 }
 
 static void restore(uintptr_t address, const struct heap_block *block) {
-  if (is_forking() || !fork_gate_enter())
+  if (is_forking() || !gate_enter_in_time(&sites_gate))
     return;
   const int saved_errno = errno;
   const uint64_t mask = sites_lock(&sites);
   block_add(address, block);
   sites_unlock(&sites, mask);
-  fork_gate_leave();
+  gate_leave(&sites_gate);
   errno = saved_errno;
 }
 
@@ -148,18 +147,21 @@ static int attach(struct error *error) {
   wrappers->forget = forget;
   wrappers->restore = restore;
   random_seed();
-  fork_gate_init();
+  sites_use_gate();
   return 0;
 }
 
-static int set_rate(uint64_t rate) {
+static int set_rate(uint64_t rate, struct error *error) {
+  (void)error;
   if (rate != 0)
     atomic_store_explicit(&last_rate, rate, memory_order_relaxed);
   atomic_store_explicit(&wrappers->rate, rate, memory_order_release);
   return 0;
 }
 
-static int snapshot(unsigned flags, struct profile **out, struct error *error) {
+static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
+                     struct error *error) {
+  (void)reading;
   const uint64_t mask = sites_lock(&sites);
   late_frees_settle();
   sites_unlock(&sites, mask);
@@ -169,8 +171,8 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
       "inuse_objects", "count", "inuse_space",   "bytes", NULL};
   struct profile *profile =
       sites_begin_profile(names, atomic_load_explicit(&last_rate, memory_order_relaxed));
-  if (profile == NULL ||
-      sites_export(&sites, profile, NULL, flags & PROBE_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
+  if (profile == NULL || sites_export(&sites, profile, NULL,
+                                      feed->flags & CPUPROF_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
@@ -178,23 +180,15 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static void before_fork(void) {
-  atomic_store_explicit(&forking_thread, &self, memory_order_relaxed);
+static void reset(void) {
+  sites_reset(&sites, INUSE_OBJECTS);
+  random_seed();
 }
 
-static void after_fork(bool in_child) {
-  if (in_child) {
-    sites_reset(&sites, INUSE_OBJECTS);
-    random_seed();
-  }
-  atomic_store_explicit(&forking_thread, NULL, memory_order_relaxed);
-}
-
-const struct probe heap_probe = {.default_rate = DEFAULT_RATE,
-                                 .starts_by_itself = true,
-                                 .attach = attach,
-                                 .set_rate = set_rate,
-                                 .snapshot = snapshot,
-                                 .sites = &sites,
-                                 .before_fork = before_fork,
-                                 .after_fork = after_fork};
+const struct source heap_source = {.default_rate = DEFAULT_RATE,
+                                   .starts_by_itself = true,
+                                   .attach = attach,
+                                   .set_rate = set_rate,
+                                   .read = read_feed,
+                                   .sites = &sites,
+                                   .reset = reset};

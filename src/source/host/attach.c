@@ -1,5 +1,6 @@
 #include "source/host/attach.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "process/next.h"
 #include "process/self.h"
@@ -7,12 +8,14 @@
 #include "source/cpu/clocks.h"
 #include "source/host/labels.h"
 #include "source/host/signal_stack.h"
+#include "source/host/unsampled.h"
 
 static pthread_key_t end_key;
 static bool has_prepared;
 static pthread_attr_t default_attributes; /* it gives the default stack size of the moment */
 
-/* Waits one round of destructors, so that the host's own are sampled. */
+/* A destructor of a thread key. It puts itself off for one round, so that the host's own
+ * destructors are sampled. */
 static void on_thread_end(void *value) {
   struct thread *thread = value;
   if (!thread->is_ending) {
@@ -21,13 +24,23 @@ static void on_thread_end(void *value) {
       return;
   }
   const uint64_t mask = signals_block_all();
+  if (threads_are_keeping_departures()) {
+    thread->ended_cpu_ns = weight_clock_ns();
+    atomic_store_explicit(&thread->ended_ns, clock_read_ns(CLOCK_MONOTONIC), memory_order_relaxed);
+  }
   signal_stack_take_back(thread);
-  if (clocks_is_armed(thread) && clocks_can_signal(thread))
+  const bool blocks = (mask & signal_bit(SIGPROF)) != 0;
+  const bool was_sampled = clocks_is_armed(thread) && clocks_can_signal(thread);
+  if (was_sampled)
     weight_settle(&thread->slot.account, weight_clock_ns());
   threads_lock();
+  thread->refuses_sigprof |= blocks;
+  if (clocks_are_running() && (blocks || !was_sampled) &&
+      weight_clock_ns() - thread->examined_cpu_ns > NS_PER_MS)
+    unsampled_note(thread);
   thread_release(thread);
   threads_unlock();
-  self.thread = NULL;
+  self.slot = NULL;
   signals_restore(mask);
 }
 
@@ -44,7 +57,7 @@ static bool is_prepared(void) {
 
 /* Lets SIGPROF in, as masks.h describes. */
 static void finish_attaching(struct thread *thread, uint64_t mask) {
-  self.thread = thread;
+  self.slot = &thread->slot;
   host_blocks_sigprof |= (mask & signal_bit(SIGPROF)) != 0;
   if (host_blocks_sigprof && forward_host_uses_sigprof()) {
     host_blocks_sigprof = false;
@@ -68,12 +81,13 @@ static void enter_table(struct thread *thread, int64_t since_ns) {
   thread->blocks_sigprof = &host_blocks_sigprof;
   if (self.labels != NULL)
     atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
+  thread->started_ns = clock_read_ns(CLOCK_MONOTONIC);
   thread_slot_assign(&thread->slot, tid);
   clocks_arm(thread, since_ns);
 }
 
 void attach_self(void) {
-  if (self.thread != NULL || self.is_ours || !is_prepared())
+  if (self.slot != NULL || self.is_ours || !is_prepared())
     return;
   const uint64_t mask = signals_block_all();
   threads_lock();
@@ -157,12 +171,13 @@ int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void 
   return error;
 }
 
-void attach_after_fork(void) {
-  clocks_forget_after_fork();
+void attach_reset(void) {
+  threads_keep_departures(false);
+  clocks_reset();
   labels_after_fork();
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
-    if (thread == self.thread) {
+    if (thread == thread_of_caller()) {
       thread->examined_cpu_ns = 0; /* its clock starts again */
       thread_slot_assign(&thread->slot, machine_tid());
     } else if (thread->state != THREAD_FREE) {

@@ -13,7 +13,7 @@ void attach_self(void);
 int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                       void *argument);
 
-/* In a forked child, with threads_lock held: only the calling thread remains. */
-void attach_after_fork(void);
+/* In a forked child: only the calling thread remains. */
+void attach_reset(void);
 
 #endif

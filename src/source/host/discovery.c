@@ -5,12 +5,13 @@
 #include "source/cpu/clocks.h"
 #include "source/cpu/cpu_clock.h"
 #include "source/host/labels.h"
+#include "source/host/unsampled.h"
 
 #include <sys/param.h>
 #include <time.h>
 
 /* Each kind of look waits this many times its own cost before the next. */
-enum { SCAN_PATIENCE = 200, REVIEW_PATIENCE = 2000 };
+enum { SCAN_PATIENCE = 200, TIMING_SCAN_PATIENCE = 20, REVIEW_PATIENCE = 2000 };
 
 /* While nothing changes, a poll waits for this share of the time since something did. */
 enum { CALM_PER_POLL = 3 };
@@ -27,7 +28,7 @@ static _Atomic bool wrappers_work; /* relaxed: a hint */
 static struct {
   int64_t next_scan_ns, next_review_ns, alert_until_ns;
   int64_t reviewed_cpu_ns;
-  bool has_doubts; /* a thread blocked SIGPROF when it was found, as each does while it starts */
+  bool has_doubts;        /* a thread may have opened SIGPROF, as each does once it has started */
   int64_t complete_at_ns; /* when the table last had every thread */
   int64_t calm_since_ns, poll_ns;
   size_t known_count;
@@ -41,13 +42,12 @@ bool discovery_wrappers_work(void) {
   return atomic_load_explicit(&wrappers_work, memory_order_relaxed);
 }
 
-/* A poll or two. */
+/* The length of two polls. */
 static int64_t recent_ns(void) { return 2 * MAX(discovery.poll_ns, CALM_POLL_NS); }
 
 struct scan {
   bool is_first;
   size_t found;
-  bool has_doubts;
 };
 
 static bool is_known(int tid) {
@@ -61,7 +61,7 @@ static void enter_if_new(int tid, void *context) {
   struct scan *scan = context;
   if (is_known(tid))
     return;
-  const bool refuses = task_refuses_sigprof(tid);
+  const bool refuses = task_read_mask(tid) == TASK_REFUSES;
   const int64_t cpu_ns = cpu_clock_read_ns(tid);
   threads_lock();
   struct thread *thread =
@@ -71,6 +71,7 @@ static void enter_if_new(int tid, void *context) {
       thread_use_main_stack(thread);
     thread->refuses_sigprof = refuses;
     thread->examined_cpu_ns = cpu_ns;
+    thread->started_ns = clock_read_ns(CLOCK_MONOTONIC);
     atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
     thread_slot_assign(&thread->slot, tid);
     /* A new thread makes up for its time so far in its first samples. One with more time than has
@@ -79,7 +80,9 @@ static void enter_if_new(int tid, void *context) {
         !scan->is_first && cpu_ns <= clock_read_ns(CLOCK_MONOTONIC) - discovery.complete_at_ns;
     clocks_arm(thread, is_new ? 0 : cpu_ns);
     scan->found++;
-    scan->has_doubts |= refuses;
+    discovery.has_doubts |= refuses;
+  } else if (cpu_ns >= 0 && thread_find(tid) == NULL) {
+    unsampled_note(NULL);
   }
   threads_unlock();
 }
@@ -99,12 +102,41 @@ static bool has_ended(const struct thread *thread, int64_t cpu_ns) {
 /* Our own handler blocks SIGPROF too, and we often preempt a thread there, as it is what wakes us.
  * Such a thread is ready to run, and its samples are up to date. */
 static bool may_be_in_our_handler(const struct thread *thread, int64_t cpu_ns) {
-  return !atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed) &&
-         weight_overdue_ns(&thread->slot.account, cpu_ns) <= SUSPECT_NS &&
+  return weight_overdue_ns(&thread->slot.account, cpu_ns) <= SUSPECT_NS &&
          task_is_runnable(thread_tid(thread));
 }
 
+static bool has_yielded(const struct thread *thread) {
+  return atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed);
+}
+
+/* A thread that has just woken from sigwait still shows SIGPROF as open. So a thread that is known
+ * to block it is believed only when it seems open twice, and has run but not slept in between. */
+static bool seems_to_refuse(struct thread *thread) {
+  const int tid = thread_tid(thread);
+  const bool is_suspect = thread->has_refused || has_yielded(thread);
+  const int64_t sleeps_before = thread->sleeps_when_open;
+  const int64_t sleeps = is_suspect ? task_count_sleeps(tid) : -1;
+  const enum task_mask mask = task_read_mask(tid);
+  thread->sleeps_when_open = mask == TASK_SEEMS_OPEN ? sleeps : -1;
+  if (mask != TASK_SEEMS_OPEN || sleeps < 0)
+    return mask == TASK_REFUSES;
+  discovery.has_doubts |= sleeps_before < 0;
+  return task_count_sleeps(tid) != sleeps_before;
+}
+
 /* A thread can block SIGPROF, or open it again, without passing through a wrapper. */
+static void review_mask(struct thread *thread, int64_t cpu_ns) {
+  const uint32_t mask_changes = atomic_load(&thread->slot.mask_changes);
+  bool refuses = seems_to_refuse(thread);
+  if (refuses && clocks_is_armed(thread) && !has_yielded(thread))
+    refuses = !may_be_in_our_handler(thread, cpu_ns) && seems_to_refuse(thread);
+  if (!refuses)
+    thread_slot_resume_from_outside(&thread->slot, mask_changes);
+  /* A thread that has yielded keeps its timer, and resumes by itself. */
+  thread->has_refused = thread->refuses_sigprof = refuses && !has_yielded(thread);
+}
+
 static void review_thread(struct thread *thread) {
   const int64_t cpu_ns = cpu_clock_read_ns(thread_tid(thread));
   if (has_ended(thread, cpu_ns)) {
@@ -113,19 +145,10 @@ static void review_thread(struct thread *thread) {
   }
   if (cpu_ns == thread->examined_cpu_ns)
     return;
+  const bool is_overdue = weight_overdue_ns(&thread->slot.account, cpu_ns) > SUSPECT_NS;
   /* An attached thread is suspect only when its samples have stopped coming. */
-  if (thread->state == THREAD_FOUND || thread->refuses_sigprof ||
-      weight_overdue_ns(&thread->slot.account, cpu_ns) > SUSPECT_NS) {
-    thread->refuses_sigprof = task_refuses_sigprof(thread_tid(thread));
-    if (thread->refuses_sigprof && clocks_is_armed(thread))
-      thread->refuses_sigprof =
-          !may_be_in_our_handler(thread, cpu_ns) && task_refuses_sigprof(thread_tid(thread));
-    if (!thread->refuses_sigprof)
-      thread_slot_resume(&thread->slot);
-  }
-  /* A thread that has yielded will resume by itself. */
-  if (thread->refuses_sigprof && atomic_load_explicit(&thread->slot.yielded, memory_order_relaxed))
-    thread->refuses_sigprof = false;
+  if (thread->state == THREAD_FOUND || thread->refuses_sigprof || is_overdue)
+    review_mask(thread, cpu_ns);
   if (thread->refuses_sigprof) {
     clocks_disarm(thread);
     discovery.calm_since_ns = clock_read_ns(CLOCK_MONOTONIC);
@@ -133,9 +156,12 @@ static void review_thread(struct thread *thread) {
     clocks_arm(thread,
                cpu_ns - thread->examined_cpu_ns < recent_ns() ? thread->examined_cpu_ns : cpu_ns);
   }
-  /* A thread that only runs between ticks never gets to ask. */
-  if (cpu_ns - thread->examined_cpu_ns > NS_PER_MS)
+  if (cpu_ns - thread->examined_cpu_ns > NS_PER_MS) {
+    /* A thread that only runs between ticks never gets to ask for the perf clock itself. */
     clocks_suggest_perf(thread, cpu_ns);
+    if (clocks_are_running() && !(clocks_is_armed(thread) && clocks_can_signal(thread)))
+      unsampled_note(thread);
+  }
   thread->examined_cpu_ns = cpu_ns;
 }
 
@@ -167,12 +193,12 @@ static bool counts_differ(void) {
 
 static void look(int64_t now_ns, bool only_found) {
   struct scan scan = {.is_first = false};
+  discovery.has_doubts = false;
   review_threads(only_found);
   if (counts_differ())
     tasks_visit(enter_if_new, &scan);
   if (scan.found > 0)
     discovery.alert_until_ns = now_ns + ALERT_FOR_NS;
-  discovery.has_doubts = scan.has_doubts;
 }
 
 void discovery_refresh(void) { look(clock_read_ns(CLOCK_MONOTONIC), false); }
@@ -200,14 +226,15 @@ static bool host_has_run(void) {
 
 /* Each wake-up costs about 100 microseconds, as it finds every cache cold. A process that makes its
  * threads through our wrapper, and has long had the same number, does not need many. */
-static int64_t choose_poll_ns(int64_t now_ns) {
+static int64_t choose_poll_ns(int64_t now_ns, bool times_ends) {
   threads_lock();
   const size_t known_count = count_known();
-  if (known_count != discovery.known_count || threads_in_state(THREAD_FOUND) > 0)
+  const bool has_found = threads_in_state(THREAD_FOUND) > 0;
+  if (known_count != discovery.known_count || has_found)
     discovery.calm_since_ns = now_ns;
   threads_unlock();
   discovery.known_count = known_count;
-  if (now_ns < discovery.alert_until_ns)
+  if (now_ns < discovery.alert_until_ns || (times_ends && has_found))
     return ALERT_POLL_NS;
   if (!discovery_wrappers_work())
     return UNWRAPPED_POLL_NS;
@@ -215,7 +242,7 @@ static int64_t choose_poll_ns(int64_t now_ns) {
   return MIN(MAX(share_ns, CALM_POLL_NS), LONGEST_POLL_NS);
 }
 
-int64_t discovery_poll(int64_t now_ns) {
+int64_t discovery_poll(int64_t now_ns, bool times_ends) {
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   if (now_ns >= discovery.next_review_ns) {
     if (host_has_run() || counts_differ())
@@ -224,9 +251,9 @@ int64_t discovery_poll(int64_t now_ns) {
         now_ns + REVIEW_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
   } else if (now_ns >= discovery.next_scan_ns && (counts_differ() || discovery.has_doubts)) {
     look(now_ns, true);
-    discovery.next_scan_ns =
-        now_ns + SCAN_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+    discovery.next_scan_ns = now_ns + (times_ends ? TIMING_SCAN_PATIENCE : SCAN_PATIENCE) *
+                                          (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
   }
-  discovery.poll_ns = choose_poll_ns(now_ns);
+  discovery.poll_ns = choose_poll_ns(now_ns, times_ends);
   return discovery.poll_ns;
 }

@@ -13,8 +13,9 @@ void discovery_begin(void);
 void discovery_refresh(void);
 
 /* Looks for threads that have come or gone, as often as is cheap. Returns how soon it would like to
- * look again. */
-int64_t discovery_poll(int64_t now_ns);
+ * look again. With `times_ends` it looks more often, because the wall clock counts a thread that
+ * was found from outside until its end is noticed. */
+int64_t discovery_poll(int64_t now_ns, bool times_ends);
 
 /* Our pthread_create is the one that the host calls, so new threads are rarely a surprise. */
 void discovery_note_wrappers_work(void);

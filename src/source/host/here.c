@@ -17,6 +17,7 @@ extern void *__libc_stack_end;
 #define COLLECTOR_PATIENCE_NS NS_PER_S
 
 struct deferred_walk {
+  struct leftover leftover; /* first, so that a pointer to it is one to the whole */
   struct walker walker;
   ucontext_t context;
   struct stack_copy *copy;
@@ -42,6 +43,12 @@ static void finish_on_collector(void *argument) {
   deferred->result = unwinder_finish(&deferred->walker, deferred->copy);
 }
 
+static void discard(struct leftover *leftover) {
+  struct deferred_walk *deferred = (struct deferred_walk *)leftover;
+  memory_free(deferred->copy);
+  put_back(&spare_deferred, deferred);
+}
+
 /* For a thread that has not attached. glibc puts a thread's descriptor at the top of its stack. */
 static struct stack_bounds guess_bounds(uintptr_t sp) {
   const uintptr_t most = (uintptr_t)16 << 20;
@@ -52,7 +59,7 @@ static struct stack_bounds guess_bounds(uintptr_t sp) {
   return bounds;
 }
 
-/* Returns NULL on failure. What the collector may yet touch is then left to it. */
+/* NULL without memory, or if the collector has not answered in time. */
 __attribute__((noinline)) static struct deferred_walk *
 walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
   struct deferred_walk *volatile deferred = take_spare(&spare_deferred, sizeof *deferred);
@@ -70,8 +77,11 @@ walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
     return NULL;
   }
   stack_copy_take(deferred->copy, stack_plan_size(&plan), &plan, &deferred->context);
-  if (!collector_call_within(finish_on_collector, deferred, patience_ns))
+  if (!collector_call_within(finish_on_collector, deferred, patience_ns)) {
+    deferred->leftover.discard = discard;
+    collector_abandon(&deferred->leftover);
     return NULL;
+  }
   memory_free(deferred->copy);
   return deferred;
 }
@@ -111,7 +121,7 @@ static void start_at(struct here *here, const struct walker *walker, enum walk_r
 
 void here_begin_within(struct here *here, const void *caller, int64_t patience_ns) {
   struct stack_bounds unknown = {0, 0, 0};
-  struct thread *thread = self.thread;
+  struct thread *thread = thread_of_caller();
   here->mask = signals_block_all();
   here->deferred = NULL;
   here->borrowed = thread == NULL ? take_spare(&spare_walker, sizeof(struct walker)) : NULL;

@@ -1,7 +1,7 @@
 #include "source/host/labels.h"
 
 #include "base/memory.h"
-#include "process/sampler.h"
+#include "process/lifecycle.h"
 #include "process/self.h"
 #include "source/host/threads.h"
 
@@ -33,7 +33,7 @@ const struct label_block *labels_of(int tid) {
 }
 
 static void show_to_handler(const struct label_block *block) {
-  struct thread *thread = self.thread != NULL ? self.thread : thread_find(machine_tid());
+  struct thread *thread = thread_of_caller() ?: thread_find(machine_tid());
   if (thread != NULL)
     atomic_store_explicit(&thread->slot.labels, block, memory_order_release);
 }
@@ -65,7 +65,7 @@ static void create_end_key(void) { has_end_key = pthread_key_create(&end_key, on
 
 __attribute__((noinline)) static struct labels *create(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  sampler_init();
+  lifecycle_init();
   pthread_once(&once, create_end_key);
   const uint64_t mask = signals_block_all();
   struct labels *labels = has_end_key ? memory_alloc(sizeof *labels) : NULL;

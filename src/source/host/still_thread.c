@@ -36,10 +36,11 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
   threads_unlock();
 
   /* A signal that found the thread at this very sp has left us its frame pointer. */
-  const struct wall_mark *mark = &thread->slot.wall;
-  copy->registers[MACHINE_FP] = atomic_load_explicit(&mark->sp, memory_order_relaxed) == wait->sp
-                                    ? atomic_load_explicit(&mark->fp, memory_order_relaxed)
-                                    : UNKNOWN_FP;
+  const struct wall_signal *last_signal = &thread->slot.wall;
+  copy->registers[MACHINE_FP] =
+      atomic_load_explicit(&last_signal->sp, memory_order_relaxed) == wait->sp
+          ? atomic_load_explicit(&last_signal->fp, memory_order_relaxed)
+          : UNKNOWN_FP;
   copy->registers[MACHINE_SP] = wait->sp;
   copy->registers[MACHINE_PC] = wait->pc - (wait->syscall >= 0); /* inside the call */
   bool is_short;

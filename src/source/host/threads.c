@@ -1,6 +1,8 @@
 #include "source/host/threads.h"
 
+#include "base/clock.h"
 #include "base/lock.h"
+#include "process/self.h"
 #include "source/cpu/clocks.h"
 
 #include <string.h>
@@ -19,6 +21,8 @@ extern void *__libc_stack_end;
 static struct lock lock;
 static struct thread *free_threads;
 static size_t counts[THREAD_STATES];
+static departure_list departures;
+static _Atomic bool keeps_departures; /* relaxed; changed under the lock */
 
 void threads_lock(void) { lock_acquire(&lock); }
 void threads_unlock(void) { lock_release(&lock); }
@@ -39,6 +43,35 @@ struct thread *thread_at(size_t index) {
 
 struct thread *thread_find(int tid) {
   return thread_of_slot(thread_slot_find(tid));
+}
+
+struct thread *thread_of_caller(void) {
+  return thread_of_slot(self.slot);
+}
+
+void threads_keep_departures(bool keeps) {
+  atomic_store_explicit(&keeps_departures, keeps, memory_order_relaxed);
+  departures.count = 0;
+}
+
+bool threads_are_keeping_departures(void) {
+  return atomic_load_explicit(&keeps_departures, memory_order_relaxed);
+}
+
+void threads_take_departures(departure_list *list) {
+  const departure_list empty = *list;
+  *list = departures;
+  departures = empty;
+}
+
+/* The list is bounded, in case there is no collector to empty it. */
+static void note_departure(const struct thread *thread) {
+  const int64_t ended_ns = atomic_load_explicit(&thread->ended_ns, memory_order_relaxed);
+  const struct departure departure = {thread->index, thread_tid(thread), thread->started_ns,
+                                      ended_ns ?: clock_read_ns(CLOCK_MONOTONIC),
+                                      thread->ended_cpu_ns};
+  if (departure.tid != 0 && departures.count < THREAD_MAX_SLOTS)
+    (void)ARRAY_PUSH(&departures, departure);
 }
 
 stack_t thread_signal_stack(const struct thread *thread) {
@@ -90,7 +123,12 @@ struct thread *thread_acquire(enum thread_state state) {
   thread_set_state(thread, state);
   thread->next_free = NULL;
   thread->is_ending = thread->refuses_sigprof = thread->has_small_signal_stack = false;
-  thread->examined_cpu_ns = 0;
+  thread->has_refused = false;
+  thread->hosts_signal_stack.ss_size = 0;
+  thread->examined_cpu_ns = thread->ended_cpu_ns = 0;
+  thread->sleeps_when_open = -1;
+  atomic_store_explicit(&thread->ended_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&thread->slot.mask_changes, 0, memory_order_relaxed);
   thread->blocks_sigprof = NULL;
   thread->perf_grants = 0;
   atomic_store_explicit(&thread->slot.labels, NULL, memory_order_relaxed);
@@ -109,6 +147,8 @@ struct thread *thread_acquire(enum thread_state state) {
 
 void thread_release(struct thread *thread) {
   clocks_disarm(thread);
+  if (threads_are_keeping_departures())
+    note_departure(thread);
   atomic_store_explicit(&thread->slot.tid, 0, memory_order_relaxed);
   thread_set_state(thread, THREAD_FREE);
   thread->next_free = free_threads;

@@ -7,6 +7,7 @@
 #ifndef CPUPROF_SOURCE_HOST_THREADS_H
 #define CPUPROF_SOURCE_HOST_THREADS_H
 
+#include "base/array.h"
 #include "signal/thread_slot.h"
 
 #include <signal.h>
@@ -26,12 +27,18 @@ struct thread {
 
   bool is_ending;       /* its key's destructor has run once */
   bool refuses_sigprof; /* it really blocks it, as seen from outside */
+  bool has_refused;     /* it has been seen to, and not just as it started */
   bool has_small_signal_stack;
+  stack_t hosts_signal_stack; /* the one that ours stands in for; its size is 0 if there is none */
   const bool *blocks_sigprof; /* an attached thread's host_blocks_sigprof */
   int perf_grants;
   int64_t examined_cpu_ns; /* its CPU time when the collector last looked at its signal mask */
 
-  struct thread_slot slot; /* last, as most of it is never touched */
+  int64_t sleeps_when_open; /* task_count_sleeps, if SIGPROF seemed open at that look; else -1 */
+  int64_t started_ns;       /* when it entered the table, on CLOCK_MONOTONIC */
+  _Atomic int64_t ended_ns; /* when it began to detach itself, or 0; relaxed */
+  int64_t ended_cpu_ns;     /* its CPU time then, if departures are kept; else 0 */
+  struct thread_slot slot;  /* last, as most of it is never touched */
 };
 
 void threads_lock(void);
@@ -54,6 +61,23 @@ size_t threads_in_state(enum thread_state state);
 static inline int thread_tid(const struct thread *thread) {
   return atomic_load_explicit(&thread->slot.tid, memory_order_relaxed);
 }
+
+/* NULL unless the calling thread has attached itself. It needs no lock. */
+struct thread *thread_of_caller(void);
+
+/* A thread that has left the table. */
+struct departure {
+  size_t index;
+  int tid;
+  int64_t started_ns, ended_ns, ended_cpu_ns;
+};
+typedef ARRAY(struct departure) departure_list;
+
+/* While this is on, thread_release notes each departure. Asking needs no lock. */
+void threads_keep_departures(bool keeps);
+bool threads_are_keeping_departures(void);
+/* Exchanges those noted so far for `list`, which is empty. */
+void threads_take_departures(departure_list *list);
 
 /* The alternate signal stack that comes with an entry. */
 stack_t thread_signal_stack(const struct thread *thread);

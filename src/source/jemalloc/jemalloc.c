@@ -165,11 +165,14 @@ static int descriptor_read(int fd, struct buffer *out, struct error *error) {
 }
 
 /* jemalloc dumps only to a path, and never says why it failed, so it gets a file in memory. */
-int jemalloc_dump(const struct jemalloc *jemalloc, struct buffer *out, struct error *error) {
+int jemalloc_dump(struct buffer *out, struct error *error) {
+  struct jemalloc jemalloc;
+  if (jemalloc_find_profiler(&jemalloc, error) < 0)
+    return -ENOTSUP;
   const int fd = memfd_create("cpuprof-jemalloc", MFD_CLOEXEC);
   if (fd < 0)
     return error_system(error, errno, "cannot make a file in memory for jemalloc's dump");
-  const int result = dump_into(jemalloc, fd)
+  const int result = dump_into(&jemalloc, fd)
                          ? descriptor_read(fd, out, error)
                          : error_set(error, EIO,
                                      "jemalloc could not dump its profile: it needs /proc, a free "

@@ -30,7 +30,7 @@ int jemalloc_set_interval(const struct jemalloc *jemalloc, uint64_t bytes, struc
 uint64_t jemalloc_rate_bytes(const struct jemalloc *jemalloc);
 
 /* These append jemalloc's own text to `out`. */
-int jemalloc_dump(const struct jemalloc *jemalloc, struct buffer *out, struct error *error);
+int jemalloc_dump(struct buffer *out, struct error *error);
 int jemalloc_report(const struct jemalloc *jemalloc, const char *options, struct buffer *out,
                     struct error *error);
 

@@ -3,9 +3,9 @@
  * A wait is recorded by a thread that holds the lock it has just won, and another library's fork
  * handler may want that lock. So a wait that ends during a fork is counted without a stack. */
 #include "base/clock.h"
-#include "process/gate.h"
 #include "process/self.h"
 #include "source/locks/block_hooks.h"
+#include "source/sites.h"
 #include "source/source.h"
 
 #include <dlfcn.h>
@@ -42,14 +42,14 @@ static bool add_to_site(enum wait_kind kind, double count, double delay_ns, cons
 /* Signals are blocked throughout, as a handler that forked would wait for its own thread. */
 static void add(enum wait_kind kind, double count, double delay_ns, const void *caller) {
   const uint64_t mask = signals_block_all();
-  const bool is_inside = fork_gate_try();
+  const bool is_inside = gate_try(&sites_gate);
   if (!is_inside || !add_to_site(kind, count, delay_ns, caller)) {
     atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
                               memory_order_relaxed);
     atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
   }
   if (is_inside)
-    fork_gate_leave();
+    gate_leave(&sites_gate);
   signals_restore(mask);
 }
 
@@ -72,13 +72,14 @@ static int attach(struct error *error) {
     return error_set(error, ENOTSUP,
                      "a blocking profile needs libcpuprof-block.so from the start: put it in "
                      "LD_PRELOAD, link it, or use cpuprof record --block");
-  fork_gate_init();
+  sites_use_gate();
   hooks = found;
   hooks->record = record;
   return 0;
 }
 
-static int set_rate(uint64_t rate) {
+static int set_rate(uint64_t rate, struct error *error) {
+  (void)error;
   if (rate != 0)
     atomic_store_explicit(&period_ns, rate, memory_order_relaxed);
   atomic_store_explicit(&hooks->rate_ns, rate, memory_order_release);
@@ -120,12 +121,14 @@ static int export_waits(struct profile *profile, bool only_contention) {
   return sites_export(&sites, profile, labels, -1);
 }
 
-static int snapshot(unsigned flags, struct profile **out, struct error *error) {
+static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
+                     struct error *error) {
+  (void)reading;
   static const char *const names[] = {"delay", "nanoseconds", "contentions", "count",
                                       "delay", "nanoseconds", NULL};
   struct profile *profile =
       sites_begin_profile(names, atomic_load_explicit(&period_ns, memory_order_relaxed));
-  if (profile == NULL || export_waits(profile, (flags & PROBE_ONLY_CONTENTION) != 0) < 0) {
+  if (profile == NULL || export_waits(profile, (feed->flags & CPUPROF_ONLY_CONTENTION) != 0) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
@@ -133,19 +136,17 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static void after_fork(bool in_child) {
-  if (in_child) {
-    sites_reset(&sites, VALUES);
-    for (size_t kind = 0; kind < WAIT_KINDS; kind++)
-      for (size_t i = 0; i < VALUES; i++)
-        atomic_store_explicit(&lost[kind][i], 0, memory_order_relaxed);
-  }
+static void reset(void) {
+  sites_reset(&sites, VALUES);
+  for (size_t kind = 0; kind < WAIT_KINDS; kind++)
+    for (size_t i = 0; i < VALUES; i++)
+      atomic_store_explicit(&lost[kind][i], 0, memory_order_relaxed);
 }
 
-const struct probe block_probe = {.default_rate = 10 * NS_PER_US,
-                                  .starts_by_itself = true,
-                                  .attach = attach,
-                                  .set_rate = set_rate,
-                                  .snapshot = snapshot,
-                                  .sites = &sites,
-                                  .after_fork = after_fork};
+const struct source locks_source = {.default_rate = 10 * NS_PER_US,
+                                    .starts_by_itself = true,
+                                    .attach = attach,
+                                    .set_rate = set_rate,
+                                    .read = read_feed,
+                                    .sites = &sites,
+                                    .reset = reset};

@@ -10,7 +10,6 @@
 #include "source/host/discovery.h"
 #include "source/host/labels.h"
 #include "source/host/still_thread.h"
-#include "source/sampling.h"
 
 #define STEP_NS (10 * NS_PER_MS)
 
@@ -62,7 +61,7 @@ static void settle(struct dump *dump, struct dumped_thread *dumped, const char *
   dumped->obstacle = obstacle;
 }
 
-static void take_answer(const struct taken_sample *sample) {
+void dumps_take_answer(const struct taken_sample *sample) {
   for (struct dump *dump = dumps; dump != NULL; dump = dump->next) {
     struct dumped_thread *dumped = find(dump, sample->tid);
     if (dumped != NULL && dumped->signalled_ns != 0 && !dumped->is_settled) {
@@ -72,7 +71,7 @@ static void take_answer(const struct taken_sample *sample) {
   }
 }
 
-static void forget_after_fork(void) { dumps = NULL; }
+void dumps_reset(void) { dumps = NULL; }
 
 static void list_thread(int tid, void *context) {
   struct dump *dump = context;
@@ -109,9 +108,6 @@ static void settle_caller(struct dump *dump, struct dumped_thread *dumped,
 }
 
 void dump_begin(struct dump *dump, int tid, const struct walked_stack *stack, bool only_caller) {
-  static struct engine_observer observer = {.take_answer = take_answer,
-                                            .after_fork = forget_after_fork};
-  engine_observe(&observer);
   dump->next = dumps;
   dumps = dump;
   if (only_caller)
@@ -153,13 +149,13 @@ static const char *send_signal(struct dumped_thread *dumped, const struct thread
   static const char blocks[] = "it blocks signals, or waits for them";
   if (!actions_have_sigprof())
     return "the program has taken over SIGPROF";
-  if (task_refuses_sigprof(dumped->tid))
+  if (task_read_mask(dumped->tid) == TASK_REFUSES)
     return blocks;
   int cause;
   threads_lock();
   const uint64_t failures = clocks_failures(&cause);
   const bool sends = thread_tid(thread) == dumped->tid &&
-                     clocks_aim(thread, dumped->state == 'R', SOURCE_DUMP, &dumped->timer);
+                     clocks_aim(thread, dumped->state == 'R', CAUSE_DUMP, &dumped->timer);
   if (sends)
     clocks_fire(dumped->timer);
   const char *obstacle = clocks_failures(&cause) != failures

@@ -40,4 +40,9 @@ bool dump_step(struct dump *dump, int64_t deadline_ns);
 /* Leaves the dump empty. */
 void dump_end(struct dump *dump);
 
+/* Hands a thread's answer, from the ring, to the dumps that wait for it. */
+void dumps_take_answer(const struct taken_sample *sample);
+/* In a forked child. */
+void dumps_reset(void);
+
 #endif

@@ -1,17 +1,16 @@
 #include "source/threads/threadcreate.h"
 
 #include "process/next.h"
+#include "source/sites.h"
 #include "source/source.h"
 
 #include <errno.h>
 
 static struct sites sites;
-static _Atomic bool is_on; /* relaxed */
 
 void threadcreate_note(const void *caller) {
   struct site_visit visit;
-  if (!atomic_load_explicit(&is_on, memory_order_relaxed) ||
-      !sites_enter(&sites, caller, 0, &visit))
+  if (source_rate(KIND_THREADCREATE) == 0 || !sites_enter(&sites, caller, 0, &visit))
     return;
   if (visit.site != NULL)
     visit.site->values[0]++;
@@ -25,13 +24,15 @@ static int attach(struct error *error) {
   return 0;
 }
 
-static int set_rate(uint64_t rate) {
-  atomic_store_explicit(&is_on, rate != 0, memory_order_relaxed);
+static int set_rate(uint64_t rate, struct error *error) {
+  (void)rate, (void)error; /* source_rate has it */
   return 0;
 }
 
-static int snapshot(unsigned flags, struct profile **out, struct error *error) {
-  (void)flags;
+static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
+                     struct error *error) {
+  (void)reading;
+  (void)feed;
   static const char *const names[] = {"threadcreate", "count", "threadcreate", "count", NULL};
   struct profile *profile = sites_begin_profile(names, 1);
   if (profile == NULL || sites_export(&sites, profile, NULL, -1) < 0) {
@@ -42,14 +43,11 @@ static int snapshot(unsigned flags, struct profile **out, struct error *error) {
   return 0;
 }
 
-static void after_fork(bool in_child) {
-  if (in_child)
-    sites_reset(&sites, 1);
-}
+static void reset(void) { sites_reset(&sites, 1); }
 
-const struct probe threadcreate_probe = {.default_rate = 1,
-                                         .attach = attach,
-                                         .set_rate = set_rate,
-                                         .snapshot = snapshot,
-                                         .sites = &sites,
-                                         .after_fork = after_fork};
+const struct source threadcreate_source = {.default_rate = 1,
+                                           .attach = attach,
+                                           .set_rate = set_rate,
+                                           .read = read_feed,
+                                           .sites = &sites,
+                                           .reset = reset};

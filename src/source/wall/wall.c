@@ -6,10 +6,14 @@
 #include "source/cpu/clocks.h"
 #include "source/cpu/cpu_clock.h"
 #include "source/host/still_thread.h"
+#include "source/host/unsampled.h"
+
+#include <sys/param.h>
 
 /* Taking our signal and going back to its wait costs a thread less than this. */
 #define SIGNAL_COST_NS (150 * NS_PER_US)
 #define DELIVERY_INTERVAL_NS (200 * NS_PER_MS)
+#define LEAST_LEAD_NS (20 * NS_PER_MS)
 enum { IDLE_AFTER_VISITS = 2 };
 
 /* What we know of the thread in the table's entry of the same index. */
@@ -18,6 +22,7 @@ struct watch {
   int timer; /* as for clocks_aim */
   int still_visits;
   int64_t visited_ns, cpu_ns;
+  int64_t gone_ns; /* when a visit first found that it had ended, or 0 */
   bool is_signalled, was_running;
   struct taken_sample *last; /* one block; its count and weight are yet to be delivered */
 };
@@ -28,6 +33,7 @@ static struct {
   uint64_t random;
   void (*deliver)(const struct taken_sample *sample);
   ARRAY(struct watch) watches;
+  departure_list departures;
 } wall;
 
 int64_t wall_counted_ns(void) { return wall.counted_ns; }
@@ -79,14 +85,17 @@ static void clear(struct watch *watch) {
 static bool send_signal(struct watch *watch, struct thread *thread, int64_t weight_ns,
                         bool is_running) {
   threads_lock();
-  const bool sends = thread_tid(thread) == watch->tid &&
-                     clocks_aim(thread, is_running, SOURCE_WALL, &watch->timer);
+  const bool sends =
+      thread_tid(thread) == watch->tid && clocks_aim(thread, is_running, CAUSE_WALL, &watch->timer);
   if (sends) {
     atomic_store_explicit(&thread->slot.wall.is_running, is_running, memory_order_relaxed);
     atomic_fetch_add_explicit(&thread->slot.wall.weight_ns, weight_ns, memory_order_relaxed);
     clocks_fire(watch->timer);
     watch->is_signalled = true;
     watch->was_running = is_running;
+  } else if (is_running && thread_tid(thread) == watch->tid &&
+             thread->has_refused == thread->refuses_sigprof) { /* not one that is just starting */
+    unsampled_note(thread);
   }
   threads_unlock();
   return sends;
@@ -95,10 +104,11 @@ static bool send_signal(struct watch *watch, struct thread *thread, int64_t weig
 /* Whether all that the thread has done since our signal is to go back to its wait. */
 static bool is_back_after_signal(const struct watch *watch, const struct thread *thread,
                                  int64_t cpu_ns, const struct task_wait *wait) {
-  const struct wall_mark *mark = &thread->slot.wall;
+  const struct wall_signal *last_signal = &thread->slot.wall;
   return watch->is_signalled && watch->last != NULL &&
-         cpu_ns - atomic_load_explicit(&mark->clock_ns, memory_order_relaxed) < SIGNAL_COST_NS &&
-         (wait == NULL || wait->sp == atomic_load_explicit(&mark->sp, memory_order_relaxed));
+         cpu_ns - atomic_load_explicit(&last_signal->clock_ns, memory_order_relaxed) <
+             SIGNAL_COST_NS &&
+         (wait == NULL || wait->sp == atomic_load_explicit(&last_signal->sp, memory_order_relaxed));
 }
 
 static void sample_blocked(struct watch *watch, struct thread *thread, int64_t cpu_ns,
@@ -115,8 +125,10 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
   } else if (is_whole || wait->syscall == SYS_rt_sigtimedwait ||
              !send_signal(watch, thread, weight_ns, false)) {
     watch->is_signalled = false;
-    if (sample.labels.thread_name != NULL)
+    if (is_walked)
       remember(watch, &sample);
+    else /* it moved while it was walked, so the stack may be anything */
+      forget_last(watch);
     add_waited(watch, weight_ns);
   }
 }
@@ -142,8 +154,9 @@ static void sample_anew(struct watch *watch, struct thread *thread, int64_t cpu_
 static bool visit(struct watch *watch, struct thread *thread, int64_t now_ns) {
   const int64_t cpu_ns = cpu_clock_read_ns(watch->tid);
   int64_t weight_ns = now_ns - watch->visited_ns;
-  if (cpu_ns < 0 || thread_tid(thread) != watch->tid) {
-    clear(watch);
+  if (cpu_ns < 0 || thread_tid(thread) != watch->tid ||
+      atomic_load_explicit(&thread->ended_ns, memory_order_relaxed) != 0) {
+    watch->gone_ns = watch->gone_ns ?: now_ns; /* its departure will follow */
     return false;
   }
   wall.counted_ns += weight_ns;
@@ -174,10 +187,60 @@ static bool visit(struct watch *watch, struct thread *thread, int64_t now_ns) {
   return true;
 }
 
-/* A thread that is new since the last round stands for a whole round, as brief ones must. */
+/* A thread's time counts from the round before its start to the round before its end. A brief
+ * thread that a round meets then stands for those that none meets. When rounds are far apart that
+ * would be coarse, so neither moment moves back by more than a little over a period. */
+static int64_t counted_moment_ns(int64_t moment_ns) {
+  const int64_t lead_ns = MAX(wall.period_ns * 5 / 4, LEAST_LEAD_NS);
+  return MAX(moment_ns - lead_ns, MIN(moment_ns, wall.last_round_ns));
+}
+
+static int64_t first_moment_ns(int64_t started_ns) {
+  return MAX(counted_moment_ns(started_ns), wall.last_round_ns);
+}
+
+/* What the thread has not spent running goes to its last wait. The rest stays unsampled. */
+static void settle_watched(struct watch *watch, const struct departure *departure) {
+  const int64_t ended_ns = MIN(departure->ended_ns, watch->gone_ns ?: INT64_MAX);
+  const int64_t rest_ns = MAX(counted_moment_ns(ended_ns) - watch->visited_ns, 0);
+  wall.counted_ns += rest_ns;
+  if (!watch->is_signalled || !watch->was_running)
+    add_waited(watch, rest_ns - MAX(departure->ended_cpu_ns - watch->cpu_ns, 0));
+  clear(watch);
+}
+
+static void settle_departures(void) {
+  threads_lock();
+  threads_take_departures(&wall.departures);
+  threads_unlock();
+  for (size_t i = 0; i < wall.departures.count; i++) {
+    const struct departure *gone = &wall.departures.items[i];
+    if (gone->index < wall.watches.count && wall.watches.items[gone->index].tid == gone->tid)
+      settle_watched(&wall.watches.items[gone->index], gone);
+    else
+      wall.counted_ns +=
+          MAX(counted_moment_ns(gone->ended_ns) - first_moment_ns(gone->started_ns), 0);
+  }
+  wall.departures.count = 0;
+}
+
+/* For an entry of the table that has another thread than its watch. */
+static void watch_anew(struct watch *watch, const struct thread *thread, int64_t now_ns) {
+  if (watch->tid != 0) /* the old one has left during this round */
+    settle_departures();
+  clear(watch);
+  threads_lock();
+  if (thread->started_ns <= now_ns)
+    *watch = (struct watch){
+        .tid = thread_tid(thread), .visited_ns = first_moment_ns(thread->started_ns), .cpu_ns = -1};
+  threads_unlock();
+}
+
+/* Returns how many threads had run since their last visit. */
 static size_t make_round(int64_t now_ns) {
   const int64_t idle_interval_ns = (int64_t)wall.idle_count * NS_PER_S / WALL_MAX_IDLE_VISITS;
   size_t active = 0;
+  settle_departures();
   while (wall.watches.count < threads_size() && ARRAY_PUSH(&wall.watches, (struct watch){0}))
     continue;
   wall.idle_count = 0;
@@ -188,11 +251,8 @@ static size_t make_round(int64_t now_ns) {
     if (is_idle && now_ns - watch->visited_ns < idle_interval_ns)
       continue;
     struct thread *thread = thread_at(i);
-    if (watch->tid != thread_tid(thread)) {
-      clear(watch);
-      *watch =
-          (struct watch){.tid = thread_tid(thread), .visited_ns = wall.last_round_ns, .cpu_ns = -1};
-    }
+    if (watch->tid != thread_tid(thread))
+      watch_anew(watch, thread, now_ns);
     if (watch->tid != 0)
       active += visit(watch, thread, now_ns);
   }
@@ -226,6 +286,9 @@ int64_t wall_pass(int64_t now_ns) {
 }
 
 void wall_settle(void) {
+  if (wall.period_ns == 0)
+    return;
+  settle_departures();
   const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
   for (size_t i = 0; i < wall.watches.count; i++) {
     struct watch *watch = &wall.watches.items[i];
@@ -252,12 +315,17 @@ void wall_set_period(int64_t period_ns, void (*deliver)(const struct taken_sampl
   }
   if (period_ns != wall.period_ns)
     wall.next_round_ns = now_ns + period_ns / 2;
+  if ((period_ns != 0) != (wall.period_ns != 0)) {
+    threads_lock();
+    threads_keep_departures(period_ns != 0);
+    threads_unlock();
+  }
   wall.period_ns = period_ns;
   for (; period_ns == 0 && wall.watches.count > 0; wall.watches.count--)
     clear(&wall.watches.items[wall.watches.count - 1]);
 }
 
-void wall_forget_after_fork(void) {
+void wall_reset(void) {
   for (size_t i = 0; i < wall.watches.count; i++)
     memory_free(wall.watches.items[i].last);
   wall.watches.count = 0;

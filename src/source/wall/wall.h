@@ -3,8 +3,9 @@
  *
  * A thread that has not run since keeps its last stack, at the cost of reading its CPU clock. One
  * that is blocked is walked from outside. Only one that is running, or whose stack cannot be walked
- * so, gets a signal. Rounds slow down to keep visits within a budget for the whole process. All of
- * this is only for the collector, without threads_lock. */
+ * so, gets a signal. Rounds slow down to keep visits within a budget for the whole process, so a
+ * thread may end long after its last visit; that time goes to the wait in which it was last seen.
+ * All of this is only for the collector, without threads_lock. */
 #ifndef CPUPROF_SOURCE_WALL_WALL_H
 #define CPUPROF_SOURCE_WALL_WALL_H
 
@@ -28,6 +29,6 @@ void wall_note_sample(const struct taken_sample *sample);
 /* The time of all threads that has been visited, ever. */
 int64_t wall_counted_ns(void);
 
-void wall_forget_after_fork(void);
+void wall_reset(void);
 
 #endif

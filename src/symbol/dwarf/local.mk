@@ -1,6 +1,6 @@
 # The only user of libdwarf: a private program, which the library runs.
-dwarfdir = $(pkglibdir)
-dwarf_PROGRAMS = cpuprof-dwarf
+privatedir = $(pkglibdir)
+private_PROGRAMS = cpuprof-dwarf
 cpuprof_dwarf_CPPFLAGS = $(AM_CPPFLAGS) $(DWARF_CFLAGS)
 cpuprof_dwarf_LDADD = libcore.la $(DWARF_LIBS)
 cpuprof_dwarf_SOURCES = \
@@ -28,7 +28,7 @@ cpuprof_dwarf_SOURCES = \
 	src/symbol/dwarf/unit.c \
 	src/symbol/dwarf/unit.h
 
-# In the build tree the library lies in .libs, and looks for the program beside itself.
+# In the build tree the library lies in .libs, and looks for its private programs beside itself.
 noinst_DATA = .libs/cpuprof-dwarf
-.libs/cpuprof-dwarf: | cpuprof-dwarf$(EXEEXT)
-	$(AM_V_GEN)$(MKDIR_P) .libs && { test -e $@ || ln -sf ../cpuprof-dwarf$(EXEEXT) $@; }
+.libs/cpuprof-dwarf .libs/cpuprof-try-perf: .libs/%: | %$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) .libs && { test -e $@ || ln -sf ../$*$(EXEEXT) $@; }

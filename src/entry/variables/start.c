@@ -1,0 +1,100 @@
+/* The library's constructor, which starts what the environment asks for, and its destructor. */
+#include "entry/gperftools/calls.h"
+#include "entry/http/server.h"
+#include "entry/variables/cpu_file.h"
+#include "entry/variables/lineage.h"
+#include "process/collector.h"
+#include "process/lifecycle.h"
+#include "process/self.h"
+#include "process/settings.h"
+#include "process/warning.h"
+#include "recording/ending.h"
+#include "recording/push.h"
+#include "recording/recording.h"
+#include "sink/file/file.h"
+
+#include <errno.h>
+
+static struct window_options window_options(void) {
+  return (struct window_options){settings.window_ns, cpu_file_options()};
+}
+
+static int start_folder(struct error *error) {
+  const struct retention_limits limits = {settings.keep_s, settings.keep_mb << 20};
+  const struct window_options options = window_options();
+  return settings.folder != NULL ? windows_add_folder(settings.folder, limits, &options, error) : 0;
+}
+
+static int start_push(struct error *error) {
+  const struct window_options options = window_options();
+  return settings.push.url != NULL ? push_start(&settings.push, &options, error) : 0;
+}
+
+/* The first process of a tree serves, through any exec, and its children do not. */
+static int start_http(struct error *error) {
+  if (settings.http_address == NULL ||
+      !lineage_claim(SETTINGS_HTTP_VARIABLE, settings.http_address))
+    return 0;
+  const struct http_options options = {.address = settings.http_address,
+                                       .token_file = settings.http_token_file,
+                                       .is_open_to_all = settings.http_is_open_to_all,
+                                       .follows_daemon = true};
+  const int result = http_server_start(&options, error);
+  if (result < 0)
+    return result;
+  source_set_rate(KIND_THREADCREATE, 1, NULL); /* its route says so if this fails */
+  return ending_watch(error);                  /* to remove the file of a unix socket */
+}
+
+static void open_counted_file(void *plan) {
+  struct error error;
+  struct recording *recording;
+  if (recording_open(plan, &recording, &error) < 0)
+    warn_user(&error);
+  else
+    recording_save(recording, OCCASION_FLUSH, false);
+}
+
+/* Some counting sources start whether or not they have a file. */
+static int start_counting(enum kind kind, struct error *error) {
+  static struct destination destination;
+  const struct source *source = sources[kind];
+  const char *path = settings.paths[kind];
+  if (path == NULL && (!source->starts_by_itself || source_check(kind, NULL) < 0))
+    return 0;
+  const uint64_t rate =
+      settings.rates[kind] >= 0 ? (uint64_t)settings.rates[kind] : source->default_rate;
+  int result =
+      path != NULL ? lineage_resolve(kind_names[kind].path_variable, path, &destination, error) : 0;
+  if (result == 0)
+    result = source_set_rate(kind, rate, error);
+  if (result < 0 || path == NULL || (result = ending_watch(error)) < 0)
+    return result;
+  struct recording plan = {.sinks = file_sink_create(&destination, (struct file_manners){0}),
+                           .feeds = {{.kind = kind}},
+                           .feed_count = 1};
+  if (plan.sinks == NULL)
+    return error_no_memory(error);
+  collector_call(open_counted_file, &plan);
+  return 0;
+}
+
+__attribute__((constructor)) static void on_load(void) {
+  static int (*const starts[])(struct error *) = {start_http, start_folder, start_push,
+                                                  cpu_file_start_from_settings};
+  const int saved_errno = errno;
+  struct error error;
+  self.profiler_depth++;
+  lifecycle_init();
+  gperftools_attach();
+  for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+    if (sources[kind]->sites != NULL && start_counting(kind, &error) < 0)
+      warn_user(&error);
+  for (size_t i = 0; i < COUNT_OF(starts); i++)
+    if (starts[i](&error) < 0)
+      warn_user(&error);
+  self.profiler_depth--;
+  errno = saved_errno;
+}
+
+__attribute__((destructor)) static void on_unload(void) { lifecycle_run(ON_EXIT); }

@@ -1,0 +1,152 @@
+#include "process/profiler.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "process/actions.h"
+#include "process/collector.h"
+#include "process/lifecycle.h"
+#include "process/own_thread.h"
+#include "process/task_files.h"
+#include "unwind/unwinder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* A fork takes neither lock: the child resets all that they guard. */
+static struct lock holds_lock;             /* over starting and stopping the collector */
+static struct lock suspension_lock;        /* from a suspension to its end */
+static int cancel_state_before_suspending; /* under suspension_lock */
+
+/* All relaxed. `holds` changes under holds_lock. */
+static _Atomic int holds, late_releases, owner_pid;
+static _Atomic bool is_held_for_good;
+
+static bool has_thread_sanitizer;
+
+bool profiler_is_held(void) { return atomic_load_explicit(&holds, memory_order_relaxed) > 0; }
+
+bool profiler_owns_process(void) {
+  return atomic_load_explicit(&owner_pid, memory_order_relaxed) == machine_pid();
+}
+
+bool profiler_is_held_here(void) { return profiler_is_held() && profiler_owns_process(); }
+
+static int start_collector(struct error *error) {
+  if (!profiler_owns_process())
+    return error_set(error, ENOTSUP, "this process was made without fork(): it cannot be profiled");
+  int result = actions_watch(SIGPROF);
+  if (result < 0)
+    return error_system(error, -result, "cannot install the SIGPROF handler");
+  result = profiler_is_held() ? 0 : collector_start();
+  if (result < 0)
+    return error_system(error, -result, "cannot start the collector thread");
+  return 0;
+}
+
+int profiler_hold(struct error *error) {
+  lifecycle_init();
+  int result = unwinder_load(error);
+  if (result < 0)
+    return result;
+  lock_acquire(&holds_lock);
+  result = start_collector(error);
+  if (result == 0)
+    atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
+  lock_release(&holds_lock);
+  if (result == 0)
+    lifecycle_run(ON_HOLD);
+  return result;
+}
+
+void profiler_release(void) {
+  lock_acquire(&holds_lock);
+  const int count = 1 + atomic_exchange_explicit(&late_releases, 0, memory_order_relaxed);
+  if (atomic_fetch_sub_explicit(&holds, count, memory_order_relaxed) == count)
+    collector_stop();
+  lock_release(&holds_lock);
+}
+
+void profiler_release_later(void) {
+  atomic_fetch_add_explicit(&late_releases, 1, memory_order_relaxed);
+}
+
+int profiler_hold_for_good(struct error *error) {
+  const int result = profiler_hold(error);
+  if (result == 0 && atomic_exchange_explicit(&is_held_for_good, true, memory_order_relaxed))
+    profiler_release();
+  return result;
+}
+
+void profiler_suspend_threads(void) {
+  int cancel_state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  lock_acquire(&suspension_lock);
+  cancel_state_before_suspending = cancel_state;
+  lifecycle_run(ON_SUSPEND);
+}
+
+void profiler_resume_threads(void) {
+  const int cancel_state = cancel_state_before_suspending;
+  lifecycle_run(ON_RESUME);
+  lifecycle_run(ON_START_THREADS);
+  lock_release(&suspension_lock);
+  pthread_setcancelstate(cancel_state, NULL);
+}
+
+void profiler_init(void) {
+  has_thread_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
+  atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
+}
+
+void profiler_reset(void) {
+  holds_lock = suspension_lock = (struct lock){0};
+  atomic_store_explicit(&holds, 0, memory_order_relaxed);
+  atomic_store_explicit(&late_releases, 0, memory_order_relaxed);
+  atomic_store_explicit(&owner_pid, machine_pid(), memory_order_relaxed);
+}
+
+/* This cannot fail, because callers do the collector's work where there is none. */
+void profiler_inherit_hold(void) {
+  if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed)) {
+    atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
+    lifecycle_run(ON_HOLD);
+  }
+}
+
+/* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+void profiler_start_childs_collector(void) {
+  if (profiler_is_held() && !collector_is_running() && !has_thread_sanitizer)
+    collector_start();
+}
+
+void profiler_stop_collector(void) {
+  lock_acquire(&holds_lock);
+  collector_stop();
+}
+
+/* In a new pid namespace no thread can start. Callers then do the collector's work. */
+void profiler_restart_collector(void) {
+  if (profiler_is_held())
+    collector_start();
+  lock_release(&holds_lock);
+}
+
+static bool only_we_are_left(void) { return tasks_count() == 1 + own_threads_count(); }
+
+int64_t profiler_end_if_alone(int64_t now_ns) {
+  static int64_t next_look_ns;
+  int status;
+  if (now_ns < next_look_ns)
+    return INT64_MAX;
+  next_look_ns = now_ns + NS_PER_S / 2;
+  /* The first thread may start another just before it ends, so the threads are counted twice. */
+  if (!only_we_are_left() || !tasks_leader_has_ended(&status) || !only_we_are_left())
+    return INT64_MAX;
+  if (!own_threads_are_uncounted())
+    return PROFILER_END_COLLECTOR;
+  lifecycle_run(ON_EXIT);
+  /* The kernel would have ended the process here, had it not been for our threads. */
+  return machine_syscall(SYS_exit_group, status, 0, 0, 0);
+}
