@@ -4,6 +4,8 @@ UNIT_LIBS = libcore.la $(CMOCKA_LIBS)
 
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
+LOG_DRIVER = bash $(srcdir)/tests/support/driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' CC='$(CC)' \
 	CXX='$(CXX)';
 

@@ -57,6 +57,12 @@ lld              lld                 command -v ld.lld
 dwz              dwz                 command -v dwz
 xz-utils         xz                  command -v xz
 time             time                test -x /usr/bin/time
+git              git                 command -v git
+util-linux       util-linux          command -v setpriv
+binutils         binutils-gold       command -v dwp
+abigail-tools    libabigail          command -v abidw && command -v abidiff
+gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+libc6-dev-arm64-cross sysroot-aarch64-glibc aarch64-linux-gnu-gcc -E -include stdio.h -xc /dev/null
 libc6-dbg        glibc-debuginfo     has_libc_debug_file
 '
 

@@ -16,15 +16,21 @@ fail() {
   exit 1
 }
 
-# require PROGRAM...: skips the test unless all are installed.
+# skip REASON: ends the running case as skipped or, outside a case, the whole test.
+skip() {
+  if [[ -v CASE ]]; then echo "$*" >"$SCRATCH/$CASE.skipped"; else echo "skipped: $*" >&2; fi
+  exit 77
+}
+
+# require PROGRAM...: skips unless all are installed.
 require() {
   local program
   for program; do
-    command -v "$program" >/dev/null && continue
-    echo "skipped: $program is not installed"
-    exit 77
+    command -v "$program" >/dev/null || skip "$program is not installed"
   done
 }
+
+require_root() { ((EUID == 0)) || skip "it needs root"; }
 
 # expect_match PATTERN FILE
 expect_match() { grep -qE -- "$1" "$2" || fail "no '$1' in $2: $(head -n 40 "$2")"; }
@@ -38,13 +44,33 @@ expect_failure() {
 # Google's pprof, with nothing to go on but the file.
 pprof() { go tool pprof -symbolize=none "$@"; }
 
-# run_tests FUNCTION...: runs each in a folder of its own, and stops at the first that fails.
+# A test may define this again, to stop what a case has started. It runs however the case ends.
+end_case() { :; }
+
+# run_tests FUNCTION...: runs each case in a subshell and a folder of its own, and stops at the first
+# that fails. If every case is skipped, so is the test.
 run_tests() {
-  local name
-  for name; do
-    echo "-- $name"
-    mkdir "$SCRATCH/$name"
-    cd "$SCRATCH/$name"
-    "$name"
+  local CASE case_status passed_cases=0
+  for CASE; do
+    echo "-- $CASE"
+    mkdir "$SCRATCH/$CASE"
+    # On the left of ||, the subshell would ignore set -e and run on after a failed command.
+    set +e
+    (
+      set -e
+      trap end_case EXIT
+      cd "$SCRATCH/$CASE"
+      "$CASE"
+    )
+    case_status=$?
+    set -e
+    if [[ -e $SCRATCH/$CASE.skipped ]] && ((case_status == 0 || case_status == 77)); then
+      echo "skipped: $CASE: $(<"$SCRATCH/$CASE.skipped")"
+    elif ((case_status == 0)); then
+      passed_cases=$((passed_cases + 1))
+    else
+      fail "$CASE ended with status $case_status"
+    fi
   done
+  ((passed_cases)) || exit 77
 }

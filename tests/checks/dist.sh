@@ -4,7 +4,7 @@
 source "$SRCDIR/tests/checks/common.sh"
 
 require git
-[[ -e $SRCDIR/.git ]] || { echo "skipped: the source is not a git clone" && exit 77; }
+[[ -e $SRCDIR/.git ]] || skip "the source is not a git clone"
 
 MAKEFLAGS='' make -C "$BUILDDIR" distdir distdir="$SCRATCH/dist" >dist.out 2>&1 ||
   fail "$(tail -n 30 dist.out)"

@@ -6,7 +6,8 @@ source "$SRCDIR/tests/checks/common.sh"
 examples=$SRCDIR/examples
 flags=(-Wall -Wextra -pedantic -Werror -I"$SRCDIR/include" -L"$BUILDDIR/.libs" -lcpuprof)
 run() { LD_LIBRARY_PATH=$BUILDDIR/.libs timeout 120 "$@"; }
-has() { "$@" --version >/dev/null 2>&1 || { echo "skipped: $1 is not installed" && false; }; }
+# rustup leaves a rustc on the PATH even where it has no compiler to run.
+require_working() { "$@" --version >/dev/null 2>&1 || skip "$1 is not installed"; }
 
 c_names_its_hot_function() {
   $CC -std=c11 -o example "$examples/profile.c" "${flags[@]}"
@@ -18,7 +19,7 @@ c_names_its_hot_function() {
 cxx_gives_each_phase_its_time() {
   local compiler
   read -ra compiler <<<"${CXX:-c++}"
-  has "${compiler[@]}" || return 0
+  require_working "${compiler[@]}"
   "${compiler[@]}" -std=c++11 -o example "$examples/scopes.cc" "${flags[@]}"
   run ./example >phases.txt
   expect_match '^parse: [1-9][0-9]+ ms' phases.txt
@@ -26,13 +27,13 @@ cxx_gives_each_phase_its_time() {
 }
 
 python_shows_the_interpreter() {
-  has /usr/bin/python3 || return 0
+  require /usr/bin/python3
   run /usr/bin/python3 "$examples/native.py" top.txt
   expect_match PyEval_EvalFrame top.txt
 }
 
 rust_names_its_hot_function() {
-  has rustc || return 0
+  require_working rustc
   MAKEFLAGS='' rustc -D warnings -o example "$examples/profile.rs" -L "$BUILDDIR/.libs"
   run ./example top.txt
   expect_match 'profile::collatz_steps' top.txt

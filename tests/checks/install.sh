@@ -79,7 +79,8 @@ pkg_config_builds_the_example() {
 }
 
 the_server_answers() {
-  [[ -e $BUILDDIR/cpuprof-http.la ]] && command -v curl >/dev/null || return 0
+  [[ -e $BUILDDIR/cpuprof-http.la ]] || skip "configured --without-http"
+  require curl
   # shellcheck disable=SC2016 # The inner shell is the host, and must outlive its client.
   timeout 60 env LD_PRELOAD="$libdir/libcpuprof.so" CPUPROFILE_HTTP="unix:$SCRATCH/socket" bash -c '
     unset LD_PRELOAD CPUPROFILE_HTTP
@@ -96,7 +97,7 @@ a_program_for_gperftools_runs() {
 }
 
 cmake_finds_every_target() {
-  command -v cmake >/dev/null || return 0
+  require cmake
   cat >CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.13)
 project(user C)

@@ -25,7 +25,7 @@ reports_a_low_limit() {
 
 survives_a_filter_that_kills_for_perf() {
   $CC -o filtered "$SRCDIR/tests/cli/filtered.c"
-  ./filtered true || return 0
+  ./filtered true || skip "no seccomp filter can be installed"
   ./filtered "$CPUPROF" doctor >stdout
   expect_match 'refused: asking for it kills' stdout
   expect_match 'a filter is in force' stdout

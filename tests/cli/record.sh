@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # the inner shells expand these
 # shellcheck source=tests/live/support/live.sh
 source "$SRCDIR/tests/live/support/live.sh"
-require python3
 
 CPUPROF=$BUILDDIR/cpuprof
 export TMPDIR=$SCRATCH/tmp
@@ -27,7 +26,11 @@ merges_a_tree_and_names_its_busiest_program() {
   [[ $(grep -c 'samples: .* taken' cpu.txt) == 1 ]] || fail "not one set of counts: $(cat cpu.txt)"
   expect_match 'time: 0\.(2[6-9]|3)[0-9]* s covered' cpu.txt
   expect_no_litter
-  command -v go >/dev/null || return 0
+}
+
+pprof_reads_a_merged_tree() {
+  require go
+  record -o cpu.prof -- sh -c '"$0" first 200 child cd / second 100 end; echo done' "$SCRIPTED_HOST"
   pprof -top -tagfocus=process=scripted_host -lines cpu.prof >table
   expect_match '^File: scripted_host' table
   expect_match 'burn_first' table
@@ -71,6 +74,7 @@ passes_on_a_signal() {
 }
 
 ctrl_c_gives_a_profile() {
+  require python3
   expect_status 130 timeout 120 python3 "$SRCDIR/tests/cli/on_terminal.py" "$CPUPROF" record \
     -o cpu.folded sh -c '"$0" first 100 print ready await never; :' "$SCRIPTED_HOST" >stderr
   expect_only cpu.folded first 100
@@ -99,14 +103,23 @@ ignores_inherited_variables_and_keeps_a_preload() {
   expect_match '^wall: ' stderr
 }
 
-works_from_an_awkward_folder() {
+copy_to_awkward_folder() {
   mkdir -p 'a b:c/.libs'
   cp "$CPUPROF" 'a b:c'
   cp -L "$BUILDDIR"/.libs/{libcpuprof.so,cpuprof-unwind.so,cpuprof-dwarf} 'a b:c/.libs'
+}
+
+works_from_an_awkward_folder() {
+  copy_to_awkward_folder
   CPUPROF='a b:c/cpuprof' record -o "it's.folded" "$SCRIPTED_HOST" first 100
   expect_ms 'main.*burn_first' "it's.folded" 75 125
   grep -qF "flame 'it'\\''s.folded'" stderr || fail "not quoted: $(cat stderr)"
-  ((EUID == 0)) && command -v setpriv >/dev/null || return 0
+}
+
+follows_a_user_who_cannot_read_the_awkward_folder() {
+  require_root
+  require setpriv
+  copy_to_awkward_folder
   chmod 700 'a b:c'
   cp "$SCRIPTED_HOST" host
   CPUPROF='a b:c/cpuprof' record -o cpu.folded \
@@ -122,11 +135,14 @@ says_why_a_program_cannot_be_profiled() {
   expect_match 'static is statically linked' stderr
   expect_match 'no profile was written' stderr
   $CC -o foreign three.c
-  cp foreign privileged
   printf '\377\177' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
   expect_status 126 record ./foreign
   expect_match 'another architecture' stderr
-  ((EUID == 0)) || return 0
+}
+
+says_that_a_program_is_set_uid() {
+  require_root
+  $CC -o privileged -xc - <<<'int main(void) { return 3; }'
   chown 65534 privileged
   chmod u+s privileged
   expect_status 3 record ./privileged
@@ -141,4 +157,6 @@ says_what_is_missing() {
 run_tests merges_a_tree_and_names_its_busiest_program passes_on_stdin_and_the_status \
   checks_the_output_first keeps_the_samples_when_the_output_goes_bad passes_on_a_signal \
   ctrl_c_gives_a_profile leaves_a_daemon_running ignores_inherited_variables_and_keeps_a_preload \
-  works_from_an_awkward_folder says_why_a_program_cannot_be_profiled says_what_is_missing
+  works_from_an_awkward_folder follows_a_user_who_cannot_read_the_awkward_folder \
+  says_why_a_program_cannot_be_profiled says_that_a_program_is_set_uid says_what_is_missing \
+  pprof_reads_a_merged_tree

@@ -72,7 +72,7 @@ says_that_a_killed_process_is_missing() {
 the_users_allocator_serves_the_calls() {
   local jemalloc
   jemalloc=$($CC -print-file-name=libjemalloc.so.2)
-  [[ -f $jemalloc ]] || return 0
+  [[ -f $jemalloc ]] || skip "jemalloc is not installed"
   LD_PRELOAD=$jemalloc record --heap-rate 1 "$HOST"
   expect_total churn 4000000 heap.prof
   (($(printed jemalloc) >= 5000000)) || fail "jemalloc was passed over: $(cat stdout)"

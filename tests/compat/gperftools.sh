@@ -7,8 +7,7 @@ unset PMIX_RANK PMI_RANK SLURM_PROCID
 
 readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$BUILDDIR/src/entry/gperftools/.libs
 if ! echo 'int main(void) { return 0; }' | $CC -xc -include gperftools/profiler.h - -lprofiler; then
-  echo "skipped: gperftools is not installed"
-  exit 77
+  skip "gperftools is not installed"
 fi
 $CC -O1 -g -pthread -fPIE -pie -o "$HOST" "$SRCDIR/tests/compat/host.c" -lprofiler
 $CC -O1 -g -pthread -no-pie -o "$FIXED_HOST" "$SRCDIR/tests/compat/host.c" -lprofiler

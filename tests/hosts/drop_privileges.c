@@ -14,7 +14,7 @@ static void drop_root(void) {
   if (geteuid() == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0)
     CHECK(geteuid() == NOBODY, "setuid had no effect");
   else
-    fprintf(stderr, "skipped: cannot change user\n");
+    skip_part("changing the user needs root");
 }
 
 static void enter_user_namespace(void) {
@@ -22,7 +22,7 @@ static void enter_user_namespace(void) {
   CHECK(unshare(CLONE_THREAD) == 0 || errno != EINVAL, "unshare refused: %d threads, not 1",
         count_entries("/proc/self/task"));
   if (unshare(CLONE_NEWUSER) != 0)
-    fprintf(stderr, "skipped: no user namespace: %s\n", strerror(errno));
+    skip_part("user namespaces are not permitted");
 }
 
 int main(void) {

@@ -20,7 +20,8 @@ static void run_limited(int index, int again) {
     CHECK_SYS(dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) >= 0);
   CHECK_SYS(setrlimit(limits[index].resource, &limit) == 0);
   if (limits[index].resource == RLIMIT_NPROC && geteuid() == 0) { // Root is exempt.
-    (void)!setuid(NOBODY);
+    if (setuid(NOBODY) != 0)
+      skip_part("root cannot change its user, so the limit on threads has no effect");
     again = 0;
   }
   if (again)

@@ -7,10 +7,8 @@
 enum { NOBODY = 65534 };
 
 static inline void skip_unless(int permitted) {
-  if (permitted)
-    return;
-  fprintf(stderr, "not permitted here\n");
-  exit(77);
+  if (!permitted)
+    skip_host("it needs root");
 }
 
 #endif

@@ -3,6 +3,9 @@
 
 readonly HOSTS=$SRCDIR/tests/hosts HOST_LIMIT_S=60 HOST_SKIPPED=77
 export HOST_LIBRARY=$BUILDDIR/.libs/libcpuprof.so
+# shellcheck disable=SC2034 # for the scripts that source this one
+readonly HOST_WRAPPERS="$BUILDDIR/.libs/libcpuprof-heap.so $BUILDDIR/.libs/libcpuprof-block.so" \
+  HOST_WRAPPER_FILES=(CPUPROFILE_HEAP=out/heap.prof CPUPROFILE_BLOCK=out/block.prof)
 
 # hosts_begin: makes the folder for programs and runs, which hosts must reach as any user.
 hosts_begin() {
@@ -23,14 +26,23 @@ host_line() { sed -n "s|^// $2: ||p" "$(host_source "$1")" | xargs; }
 # host_expects NAME WORD
 host_expects() { host_line "$1" expect | tr ' ' '\n' | sed -n "s/^$2=//p"; }
 
+# host_build NAME: where the compiler cannot build even an empty program with the host's flags, a
+# library or a sanitizer is missing, and the host is skipped.
 host_build() {
   local name=$1 source compiler flags
   source=$(host_source "$name") || { echo "there is no host named $name" && return 1; }
   if [[ $source == *.cc ]]; then compiler=${CXX:-c++}; else compiler=${CC:-cc}; fi
   read -ra compiler <<<"$compiler -O2 -g -pthread"
   read -ra flags <<<"$(host_line "$name" build)"
-  compiler+=(-I"$SRCDIR/include" "$source")
-  "${compiler[@]}" -o "$HOST_WORK/$name" "${flags[@]}" -ldl -lm || return
+  compiler+=(-I"$SRCDIR/include")
+  if ! "${compiler[@]}" "$source" -o "$HOST_WORK/$name" "${flags[@]}" -ldl -lm; then
+    local empty=$HOST_WORK/$name.empty.${source##*.}
+    echo 'int main(void) { return 0; }' >"$empty"
+    "${compiler[@]}" "$empty" -o "$empty.out" "${flags[@]}" 2>/dev/null && return 1
+    echo "skipped: ${compiler[0]} cannot build a program${flags[*]:+ with ${flags[*]}}"
+    return $HOST_SKIPPED
+  fi
+  compiler+=("$source")
   grep -q '^#if.*PLUGIN' "$source" || return 0
   "${compiler[@]}" -DPLUGIN=1 -shared -fPIC -o "$HOST_WORK/$name.so" "${flags[@]}" &&
     "${compiler[@]}" -DPLUGIN=2 -shared -fPIC -o "$HOST_WORK/$name.2.so" "${flags[@]}"
@@ -50,14 +62,21 @@ host_run() {
   } 2>/dev/null
 }
 
-# host_prepare NAME: builds the host and records what it prints when alone.
+# host_prepare NAME: builds the host and records what it prints when alone. Passes on the lines in
+# which the host says what it skipped.
 host_prepare() {
   local name=$1 machine status=0
   machine=$(host_expects "$name" machine 2>/dev/null)
-  [[ -z $machine || $machine == "$(uname -m)" ]] || return $HOST_SKIPPED
-  host_build "$name" || return 1
+  if [[ -n $machine && $machine != "$(uname -m)" ]]; then
+    echo "skipped: it runs only on $machine"
+    return $HOST_SKIPPED
+  fi
+  host_build "$name" || return
   host_run "$name" "$HOST_WORK/$name.alone" || status=$?
-  [[ $status != "$(host_expects "$name" exit)" ]] || return 0
+  if [[ $status == "$(host_expects "$name" exit)" ]]; then
+    sed -n '/^skipped: /p' "$HOST_WORK/$name.alone.stderr"
+    return 0
+  fi
   cat "$HOST_WORK/$name.alone.stderr"
   ((status != HOST_SKIPPED)) || return $HOST_SKIPPED
   echo "status $status without the profiler"
@@ -98,22 +117,4 @@ host_check() {
   fi
   host_traces "$run" >"$run.traces" || return
   awk -v expect="$(host_line "$name" expect)" -f "$HOSTS/judge.awk" "$run.traces"
-}
-
-# hosts_test_part INDEX COUNT: checks every COUNT-th host once.
-hosts_test_part() {
-  local name status findings failed=0
-  command -v go >/dev/null || { echo "go is missing" && return $HOST_SKIPPED; }
-  hosts_begin || return
-  for name in $(hosts_list | sed -n "$1~$2p"); do
-    status=0
-    findings=$(host_prepare "$name" 2>&1 && host_check "$name" CPUPROFILE_FREQUENCY=1000 2>&1) ||
-      status=$?
-    case $status in
-    0) echo "ok $name: $findings" ;;
-    "$HOST_SKIPPED") echo "skipped $name: $findings" ;;
-    *) echo "FAILED $name: $findings" && failed=1 ;;
-    esac
-  done
-  return $failed
 }

@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
     execl(self_path(), argv[0], "filtered", NULL);
     fail("exec: %s", strerror(errno));
   } else {
-    fprintf(stderr, "skipped: no seccomp filter: %s\n", strerror(errno));
+    skip_host("no seccomp filter can be installed");
   }
   hot_seccomp_no_perf();
   say("work done");

@@ -9,12 +9,10 @@ HOT void *hot_short_threads(void *unused) {
   return unused;
 }
 
-// Returns 0 for a file that this kernel does not offer.
 static int count_lines(const char *path) {
   FILE *file = fopen(path, "r");
   int lines = 0;
-  if (file == NULL)
-    return 0;
+  CHECK_SYS(file != NULL);
   for (int c; (c = getc(file)) != EOF;)
     lines += c == '\n';
   fclose(file);
@@ -26,7 +24,10 @@ int main(void) {
     run_threads(4, hot_short_threads);
   CHECK(count_entries("/proc/self/fd") < 200, "descriptors leaked");
   CHECK(count_lines("/proc/self/maps") < 1000, "mappings leaked");
-  CHECK(count_lines("/proc/self/timers") < 1000, "timers leaked");
+  if (access("/proc/self/timers", R_OK) == 0)
+    CHECK(count_lines("/proc/self/timers") < 1000, "timers leaked");
+  else
+    skip_part("this kernel has no /proc/self/timers, so leaked timers are not counted");
   say("2000 threads joined");
   return 0;
 }

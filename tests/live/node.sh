@@ -3,7 +3,7 @@
 # shellcheck source=tests/live/support/live.sh
 source "$SRCDIR/tests/live/support/live.sh"
 
-command -v node >/dev/null || exit 77
+require node
 
 stacks_through_jit_code_are_named_and_whole() {
   cat >spin.js <<'END'

@@ -89,7 +89,7 @@ static bool ends_in_vdso(const struct cpuprof_stack *stack) {
 static void a_stack_is_whole_from_the_vdso(void **state) {
   (void)state;
   if (getauxval(AT_SYSINFO_EHDR) == 0)
-    skip();
+    SKIP("the process has no vDSO");
   assert_whole_through(burn_in_vdso, "burn_in_vdso", ends_in_vdso);
 }
 

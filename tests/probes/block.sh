@@ -85,8 +85,10 @@ every_lock_keeps_its_meaning() {
 
 # Such a program's references carry no version, so the loader gives it the oldest.
 conditions_work_under_thread_sanitizer() {
+  $CC -fsanitize=thread -xc - -o empty <<<'int main(void) { return 0; }' ||
+    skip "$CC has no ThreadSanitizer"
   $CC -O2 -D_GNU_SOURCE -fsanitize=thread -I"$SRCDIR/include" "$SRCDIR/tests/probes/block_waits.c" \
-    "$LIBRARY" -Wl,-rpath,"${LIBRARY%/*}" -o sanitized || { echo "skipped" && return; }
+    "$LIBRARY" -Wl,-rpath,"${LIBRARY%/*}" -o sanitized
   timeout -s KILL 60 env LD_PRELOAD="$BLOCK" ./sanitized contention >stdout
   expect_match '^wait_cond ' stdout
 }

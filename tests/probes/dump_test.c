@@ -309,7 +309,7 @@ static bool deadlocked_scene(void) {
 static void works_while_malloc_and_stdio_are_locked(void **state) {
   (void)state;
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  skip(); /* malloc is not libc's */
+  SKIP("under a sanitizer, malloc is not libc's");
 #endif
   assert_scene(deadlocked_scene);
 }
@@ -334,7 +334,7 @@ static bool stuck_fork_scene(void) {
 static void time_limit_holds_when_fork_is_stuck(void **state) {
   (void)state;
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  skip();
+  SKIP("under a sanitizer, malloc is not libc's");
 #endif
   assert_scene(stuck_fork_scene);
 }

@@ -66,7 +66,7 @@ statistics_are_fresh() {
 finds_a_static_jemalloc_under_each_prefix() {
   local archive prefix
   archive=$($CC -print-file-name=libjemalloc_pic.a)
-  [[ -f $archive ]] || return 0
+  [[ -f $archive ]] || skip "libjemalloc_pic.a is not installed"
   for prefix in '' je_ _rjem_; do
     objcopy --redefine-sym mallctl="${prefix}mallctl" \
       --redefine-sym malloc_stats_print="${prefix}malloc_stats_print" "$archive" renamed.a

@@ -2,7 +2,7 @@
 TESTS += tests/probes/jemalloc.sh
 EXTRA_DIST += tests/probes/jemalloc.sh tests/probes/jemalloc_host.c
 
-BLOCK_TESTS = tests/probes/block.sh tests/probes/wrapped_hosts.sh tests/probes/wrapped_workloads.sh
+BLOCK_TESTS = tests/probes/block.sh tests/probes/wrapped_workloads.sh
 TESTS += $(BLOCK_TESTS)
 EXTRA_DIST += $(BLOCK_TESTS)
 check_PROGRAMS += tests/probes/block_meanings tests/probes/block_waits

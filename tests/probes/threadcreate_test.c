@@ -89,7 +89,7 @@ static void concurrent_creators_are_exact(void **state) {
 static void forked_child_counts_from_zero(void **state) {
   (void)state;
 #ifdef __SANITIZE_THREAD__
-  skip(); /* it ends a child that starts a thread */
+  SKIP("ThreadSanitizer ends a child that starts a thread");
 #endif
   int status;
   assert_ok(cpuprof_set_rate(CPUPROF_THREADCREATE, 1));

@@ -2,9 +2,9 @@
 # Other people's profiles give the totals and the hottest functions that their EXPECTED.tsv lists.
 # They are not part of the project: the test looks for them beside it.
 readonly PROFILES=$SRCDIR/../shared/profiles
-[[ -e $PROFILES/EXPECTED.tsv && -n $(command -v python3) ]] || exit 77
 # shellcheck source=tests/public/top.sh
 source "$SRCDIR/tests/public/top.sh"
+[[ -e $PROFILES/EXPECTED.tsv ]] || skip "there is no $PROFILES/EXPECTED.tsv"
 
 # The table's names are mangled as in the files, and its Rust names have no hashes once demangled.
 self_of() {

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Files fresh from gperftools and jemalloc give the totals of those tools' own readers, and take
 # their names from the program that they mention.
-for tool in python3 google-pprof jeprof; do command -v $tool >/dev/null || exit 77; done
-for library in libprofiler.so.0 libtcmalloc.so.4 libjemalloc.so.2; do
-  [[ $($CC -print-file-name=$library) == /* ]] || exit 77
-done
 # shellcheck source=tests/public/top.sh
 source "$SRCDIR/tests/public/top.sh"
+require google-pprof jeprof
+for library in libprofiler.so.0 libtcmalloc.so.4 libjemalloc.so.2; do
+  [[ $($CC -print-file-name=$library) == /* ]] || skip "$library is not installed"
+done
 
 # check FILE TOTAL FUNCTION
 check() {
@@ -33,6 +33,9 @@ check tc.0001.heap "$(total_by google-pprof tc.0001.heap)" hoard
 timeout 20 env MALLOC_CONF=prof:true,prof_final:true,lg_prof_sample:14,prof_prefix:je \
   LD_PRELOAD=libjemalloc.so.2 ./subject
 dumps=(je.*.heap)
-# A jemalloc that was built without profiling leaves none.
-[[ ! -e ${dumps[0]} ]] || check "${dumps[0]}" "$(total_by jeprof "${dumps[0]}")" hoard
+if [[ -e ${dumps[0]} ]]; then
+  check "${dumps[0]}" "$(total_by jeprof "${dumps[0]}")" hoard
+else
+  echo "skipped: jemalloc's file: this jemalloc was built without profiling"
+fi
 exit $status

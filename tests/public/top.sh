@@ -1,11 +1,10 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # its variables are for the tests that source it
 # What the tests of other tools' files share. It moves to a scratch folder.
-set -euo pipefail
+# shellcheck source=tests/checks/common.sh
+source "$SRCDIR/tests/checks/common.sh"
+require python3
 
-SCRATCH=$(mktemp -d)
-trap 'rm -rf "$SCRATCH"' EXIT
-cd "$SCRATCH"
 status=0
 
 # top FILE: sets total, unit, hottest and hottest_self. Warnings go to ./warnings.

@@ -4,5 +4,5 @@
 source "$SRCDIR/tests/checks/common.sh"
 
 require go /usr/bin/python3
-[[ -e $BUILDDIR/.libs/cpuprof-http.so ]] || { echo "skipped: built without HTTP" && exit 77; }
+[[ -e $BUILDDIR/.libs/cpuprof-http.so ]] || skip "configured --without-http"
 PPROF=$(go tool -n pprof) PPROF_TMPDIR=$SCRATCH /usr/bin/python3 -B "$SRCDIR/tests/service/http_test.py" -v "$@"

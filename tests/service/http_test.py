@@ -284,4 +284,9 @@ class Server(unittest.TestCase):
             self.assertEqual(host.end(), "")
 
 
-unittest.main()
+result = unittest.main(exit=False).result
+for test, reason in result.skipped:
+    print(f"skipped: {test.id().split('.')[-1]}: {reason}")
+if not result.wasSuccessful():
+    sys.exit(1)
+sys.exit(77 if len(result.skipped) == result.testsRun else 0)

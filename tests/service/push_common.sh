@@ -4,10 +4,7 @@
 source "$SRCDIR/tests/checks/common.sh"
 
 require python3 openssl
-if [[ ! -e $BUILDDIR/.libs/cpuprof-push.so ]]; then
-  echo "skipped: configured --without-push"
-  exit 77
-fi
+[[ -e $BUILDDIR/.libs/cpuprof-push.so ]] || skip "configured --without-push"
 for variable in $(compgen -e | grep -i '_proxy$'); do unset "$variable"; done
 
 mock_pid=
@@ -17,6 +14,7 @@ mock_stop() {
   wait "$mock_pid" || true
   mock_pid=
 }
+end_case() { mock_stop; }
 trap 'mock_stop; rm -rf "$SCRATCH"' EXIT
 
 # wait_for COMMAND...

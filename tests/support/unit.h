@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "support/skip.h"
+
 /* Opens a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

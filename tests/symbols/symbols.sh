@@ -89,10 +89,17 @@ expect_no_impostor() { if grep fake_ raw; then fail "names from another build"; 
 
 # run_all FUNCTION...: as run_tests, but it goes on after a failure, since forms fail one by one.
 run_all() {
-  local name failed=()
+  local name status failed=() passed=0
   for name in ${ONLY:-$@}; do
     run_tests "$name" &
-    wait $! || failed+=("$name")
+    status=0
+    wait $! || status=$?
+    case $status in
+    0) passed=$((passed + 1)) ;;
+    77) ;;
+    *) failed+=("$name") ;;
+    esac
   done
   ((${#failed[@]} == 0)) || fail "${failed[*]}"
+  ((passed)) || exit 77
 }

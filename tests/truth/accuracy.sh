@@ -29,7 +29,8 @@ kernel_time_and_brief_threads_are_placed() { expect_truth auto brief short_calls
 
 perf_resolves_work_in_step_with_the_tick() {
   profile_with
-  if grep 'the perf clock is not used' out.txt; then return; fi
+  local refusal
+  if refusal=$(grep -o 'the perf clock is not used.*' out.txt); then skip "$refusal"; fi
   expect_match '^clock: perf, 1000 Hz asked' out.txt
   (($(achieved_hz) > 700 && $(achieved_hz) < 1100)) || fail "$(achieved_hz) Hz achieved"
   expect_truth auto lockstep loop_1000hz

@@ -15,6 +15,8 @@
 
 #include <cmocka.h>
 
+#include "support/skip.h"
+
 enum { LIVE_FREQ = 1000 };
 
 /* ---- Running a test (live.c) ---- */
