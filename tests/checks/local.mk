@@ -5,3 +5,9 @@ CHECK_TESTS += tests/checks/skips.sh
 TESTS += $(CHECK_TESTS)
 EXTRA_DIST += $(CHECK_TESTS) tests/checks/common.sh \
 	tests/checks/stack_depth.awk
+
+TESTS += tests/checks/abi.sh
+EXTRA_DIST += tests/checks/abi tests/checks/abi.py tests/checks/abi.sh
+.PHONY: store-abi
+store-abi: all
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/checks/abi.sh --store
