@@ -12,6 +12,14 @@ AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' 
 # scripts/cross-check runs these.
 EXTRA_DIST += tests/emulated
 
+# A folder in EXTRA_DIST is copied from the build tree too, with the results of its tests. make would
+# take those for fresh ones, and not run the tests.
+dist-hook: drop-test-results
+.PHONY: drop-test-results
+drop-test-results:
+	find '$(distdir)/tests' \( -name '*.log' -o -name '*.trs' \) -delete
+	find '$(distdir)/tests' -type d -empty -delete
+
 if HAVE_CMOCKA
 include tests/unit/base/local.mk
 include tests/unit/profile/local.mk

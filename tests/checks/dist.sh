@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The archive holds every file that git tracks.
+# The archive holds every file that git tracks, and no result of a test.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 
@@ -12,3 +12,4 @@ git -C "$SRCDIR" ls-files | grep -vxF .gitignore | sort >tracked.txt
 find dist -type f -printf '%P\n' | sort >packed.txt
 missing=$(comm -23 tracked.txt packed.txt)
 [[ -z $missing ]] || fail "list these in a local.mk: $missing"
+if grep -E '\.(log|trs)$' packed.txt; then fail "the archive holds results of tests"; fi
