@@ -4,7 +4,8 @@
 #include "base/clock.h"
 #include "collect/intake.h"
 #include "collect/names.h"
-#include "recording/checkpoints.h"
+#include "recording/ending.h"
+#include "recording/recording.h"
 #include "unwind/compiler.h"
 
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 enum job { SAMPLES, RULES, NAMES, CHECKPOINTS, LAST_WRITE, JOBS };
 
-/* Only the collector writes these. A job's time leaves out that of the jobs within it. */
+/* A job's time leaves out that of the jobs within it. */
 static _Atomic int64_t job_ns[JOBS], all_jobs_ns;
 
 static int64_t unassigned_ns(void) { return clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - all_jobs_ns; }
@@ -45,10 +46,20 @@ TIMED(RULES, bool, compiler_compile,
       (cfi, module, address));
 TIMED(NAMES, int, names_give, (struct profile * profile, size_t *named, struct error *error),
       (profile, named, error));
-TIMED(CHECKPOINTS, int64_t, checkpoints_pass, (struct checkpoints * checkpoints, int64_t now_ns),
-      (checkpoints, now_ns));
-TIMED(LAST_WRITE, int, checkpoints_write_with_lines,
-      (struct checkpoints * checkpoints, struct error *error), (checkpoints, error));
+TIMED(CHECKPOINTS, int64_t, recordings_pass, (int64_t now_ns), (now_ns));
+
+static int64_t other_threads_ns(void) {
+  return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* This runs on the exiting thread, which waits for the collector. */
+WRAPPER(void, ending_save_last, (void)) {
+  const int64_t start_ns = other_threads_ns() - all_jobs_ns;
+  real_ending_save_last();
+  const int64_t spent_ns = other_threads_ns() - all_jobs_ns - start_ns;
+  job_ns[LAST_WRITE] += spent_ns;
+  all_jobs_ns += spent_ns;
+}
 
 WRAPPER(void, intake_drain, (void (*deliver)(const struct taken_sample *sample))) {
   const int64_t start_ns = unassigned_ns();
@@ -58,7 +69,7 @@ WRAPPER(void, intake_drain, (void (*deliver)(const struct taken_sample *sample))
 
 __attribute__((destructor)) static void meter_write(void) {
   const int64_t thread_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-  const int64_t others_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - thread_ns;
+  const int64_t others_ns = other_threads_ns();
   const char *path = getenv("COLLECTOR_METER");
   FILE *file = path != NULL ? fopen(path, "a") : NULL;
   if (file == NULL)

@@ -44,8 +44,7 @@ CLEANFILES += bench/memory
 bench_memory_CFLAGS = $(BENCH_CFLAGS)
 bench_memory_SOURCES = bench/memory.c
 
-COLLECTOR_JOBS = intake_drain compiler_compile names_give checkpoints_pass \
-	checkpoints_write_with_lines
+COLLECTOR_JOBS = intake_drain compiler_compile names_give recordings_pass ending_save_last
 BENCHMARKS += $(srcdir)/bench/collector.sh
 EXTRA_DIST += bench/collector.sh
 EXTRA_LTLIBRARIES += bench/collector_meter.la

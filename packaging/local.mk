@@ -31,11 +31,6 @@ install-exec-hook:
 uninstall-hook:
 	for library in $(INSTALLED_STEMS); do rm -f "$$library".so "$$library".so.*; done
 
-if !HAVE_CMOCKA
-dist-hook:
-	@echo 'The archive would lack the tests: install cmocka, then run configure again' >&2; exit 1
-endif
-
 EXTRA_DIST += packaging/cpuprof-config.cmake.in packaging/cpuprof-config-version.cmake.in \
 	debian/changelog debian/control debian/copyright debian/cpuprof.install \
 	debian/libcpuprof-dev.install debian/libcpuprof0.install debian/rules debian/source/format

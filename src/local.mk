@@ -3,6 +3,10 @@ noinst_LTLIBRARIES += libengine.la
 libengine_la_SOURCES =
 libengine_la_LIBADD = libsignal.la
 
+# libentry is all that the library exports. Tests link it to fail its allocations.
+noinst_LTLIBRARIES += libentry.la
+libentry_la_SOURCES =
+
 include src/signal/local.mk
 include src/unwind/local.mk
 include src/process/local.mk
@@ -10,11 +14,6 @@ include src/collect/local.mk
 include src/source/local.mk
 include src/sink/local.mk
 include src/recording/local.mk
-
-# libentry is all that the library exports. Tests link it to fail its allocations.
-noinst_LTLIBRARIES += libentry.la
-libentry_la_SOURCES =
-
 include src/entry/local.mk
 
 # It is never unloaded, because a late signal still needs its handler. It binds at load, because lazy

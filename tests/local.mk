@@ -14,9 +14,9 @@ EXTRA_DIST += tests/emulated
 
 # A folder in EXTRA_DIST is copied from the build tree too, with the results of its tests. make would
 # take those for fresh ones, and not run the tests.
-dist-hook: drop-test-results
-.PHONY: drop-test-results
-drop-test-results:
+dist-hook:
+	@test -n '$(CMOCKA_LIBS)' || \
+		{ echo 'The archive would lack the tests: install cmocka, then run configure again' >&2; exit 1; }
 	find '$(distdir)/tests' \( -name '*.log' -o -name '*.trs' \) -delete
 	find '$(distdir)/tests' -type d -empty -delete
 
@@ -29,7 +29,7 @@ include tests/unit/report/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
-include tests/unit/sampler/local.mk
+include tests/unit/collect/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/api/local.mk
@@ -54,7 +54,7 @@ endif
 # What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
 # programs with flags of its own. AddressSanitizer cannot start as a late dependency of node.
 SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
-.PHONY: check-sanitized fuzz clean-fuzz
+.PHONY: check-sanitized fuzz clean-fuzz store-abi
 check-sanitized:
 	$(MAKE) check \
 		TESTS='$(filter-out %/ring_races.sh %/node.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \

@@ -14,11 +14,10 @@ tests_api_cxx_test_CXXFLAGS = -std=c++11 -fno-exceptions -pthread -Wall -Wextra 
 tests_api_cxx_test_LDFLAGS = -no-install
 tests_api_cxx_test_LDADD = libcpuprof.la $(CMOCKA_LIBS)
 
-tests_api_tree_test_SOURCES = tests/api/tree_test.c src/entry/api/call.c src/entry/api/handle.c \
-	src/entry/api/functions.c src/entry/api/nodes.c $(EXAMPLE_FILES) $(ALLOCATION_FILES)
+tests_api_tree_test_SOURCES = tests/api/tree_test.c $(EXAMPLE_FILES) $(ALLOCATION_FILES)
 tests_api_tree_test_CFLAGS = $(TEST_CFLAGS)
 tests_api_tree_test_LDFLAGS = $(ALLOCATION_WRAP)
-tests_api_tree_test_LDADD = libengine.la $(UNIT_LIBS)
+tests_api_tree_test_LDADD = libentry.la libengine.la $(UNIT_LIBS)
 
 tests_api_labels_test_SOURCES = tests/api/labels_test.c $(API_FILES)
 tests_api_labels_test_CFLAGS = $(TEST_CFLAGS)

@@ -1,4 +1,5 @@
 /* The call tree, inside and through the public header, on profiles that are built by hand. */
+#include "base/memory.h"
 #include "entry/api/handle.h"
 #include "report/tree.h"
 #include "support/allocation.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 
 static cpuprof_profile *handle_of(struct profile *data) {
-  cpuprof_profile *handle = handle_create();
+  cpuprof_profile *handle = memory_alloc(sizeof *handle);
   assert_non_null(handle);
   handle->data = data;
   return handle;

@@ -8,6 +8,5 @@ EXTRA_DIST += $(CHECK_TESTS) tests/checks/common.sh \
 
 TESTS += tests/checks/abi.sh
 EXTRA_DIST += tests/checks/abi tests/checks/abi.py tests/checks/abi.sh
-.PHONY: store-abi
 store-abi: all
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/checks/abi.sh --store

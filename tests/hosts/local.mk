@@ -2,8 +2,8 @@ TESTS += tests/hosts/judge_test.sh tests/hosts/runner_test.sh
 EXTRA_DIST += tests/hosts
 
 # Each source file here is the test tests/hosts/NAME, so a new host needs no line.
-HOST_SOURCES = $(wildcard $(srcdir)/tests/hosts/*.c $(srcdir)/tests/hosts/*.cc)
-HOST_NAMES = $(sort $(basename $(notdir $(HOST_SOURCES))))
+HOST_FILES = $(wildcard $(srcdir)/tests/hosts/*.c $(srcdir)/tests/hosts/*.cc)
+HOST_NAMES = $(sort $(basename $(notdir $(HOST_FILES))))
 
 # These allocate, lock, fork and exit at the worst moments. Each runs again with both wrapper
 # libraries, as the test tests/hosts/wrapped/NAME.

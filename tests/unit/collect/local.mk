@@ -1,0 +1,5 @@
+check_PROGRAMS += tests/unit/collect/stack_table_test
+TESTS += tests/unit/collect/stack_table_test
+tests_unit_collect_stack_table_test_SOURCES = tests/unit/collect/stack_table_test.c
+tests_unit_collect_stack_table_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_collect_stack_table_test_LDADD = libengine.la $(UNIT_LIBS)
