@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Of each size, slots past this much give their pages back after use. Those before it are enough
- * until the collector is woken, and faulting them in again would cost the handler dearly. */
+/* In each large size class, slots past this offset give their pages back after use. Earlier slots
+ * suffice until the collector is woken, and keep theirs: page faults in the handler are slow. */
 enum { RESIDENT_BYTES = 1536 << 10, SMALL_SLOT_BYTES = 16 << 10 };
 
 bool intake_prepare(void) {
@@ -18,7 +18,7 @@ bool intake_prepare(void) {
   if (memory == MAP_FAILED)
     return false;
   madvise(memory, ring_memory_size(), MADV_NOHUGEPAGE);
-  /* Otherwise each fork would make the next writes to it fault. */
+  /* Without WIPEONFORK, each fork would make the ring copy-on-write, and the next writes fault. */
   madvise(memory, ring_memory_size(), MADV_WIPEONFORK);
   recorder.ring.memory = memory;
   return true;
@@ -67,7 +67,7 @@ void intake_drain(void (*deliver)(const struct taken_sample *sample)) {
   ring_drain(&recorder.ring, use_slot, &(struct delivery){deliver});
 }
 
-/* A writer adds to both in turn, so a count may come one call after its weight. */
+/* A handler adds the weight and the count in turn, so a count may come one call late. */
 struct lost_samples intake_take_lost(void) {
   return (struct lost_samples){
       (int64_t)atomic_exchange_explicit(&recorder.ring.lost_count, 0, memory_order_relaxed),

@@ -8,7 +8,7 @@
 /* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
 bool intake_prepare(void);
 
-/* Each sample is valid during its call only. */
+/* Empties the ring into `deliver`. Each sample is valid only during its call. */
 void intake_drain(void (*deliver)(const struct taken_sample *sample));
 
 /* Walks a copy of a stack. The frames last until the next walk. */
@@ -21,7 +21,7 @@ struct lost_samples {
 
 struct lost_samples intake_take_lost(void);
 
-/* Empties the ring of the parent's samples, half-written ones too. */
+/* In a forked child: empties the ring of the parent's samples, half-written ones too. */
 void intake_reset(void);
 
 #endif

@@ -46,7 +46,7 @@ int label_table_add(struct label_table *table, struct profile *profile,
   struct label set[LABELS_MAX + 2];
   size_t count = 0;
   bool added = true;
-  /* By then nearly every sample is a new stack, and those are folded. */
+  /* With this many label sets the stack table is nearly full too, and new stacks lose labels. */
   if (profile->label_sets.count >= LABEL_TABLE_MAX_SETS)
     return make_label(profile, PROFILE_FRAME_OVERFLOW, PROFILE_FRAME_OVERFLOW, set)
                ? profile_add_label_set(profile, set, 1)

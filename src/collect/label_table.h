@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-/* Further values of a key, and further keys, read PROFILE_FRAME_OVERFLOW. */
+/* Past these limits, a new value or key is replaced by PROFILE_FRAME_OVERFLOW. */
 enum { LABEL_TABLE_MAX_VALUES = 4096, LABEL_TABLE_MAX_KEYS = 64, LABEL_TABLE_MAX_SETS = 100000 };
 
 struct sample_labels {

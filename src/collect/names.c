@@ -20,7 +20,6 @@ void names_init(void) {
                                            NAMES_LINES_LIMIT_S};
 }
 
-/* NULL without memory. */
 static struct symbolizer *current_symbolizer(void) {
   if (table_number != collector_table_number()) {
     table_number = collector_table_number();
@@ -46,7 +45,7 @@ int64_t names_pass(int64_t now_ns) {
   return INT64_MAX;
 }
 
-/* An idle library keeps no symbol tables. */
+/* Frees the symbol tables once nothing holds the profiler, so that an idle library keeps none. */
 void names_release(void) {
   if (symbolizer != NULL && !profiler_is_held()) {
     symbolizer_free(current_symbolizer());

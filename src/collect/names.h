@@ -1,5 +1,5 @@
 /* Names the addresses of profiles from ELF symbols, on the collector. It opens each module's file
- * as soon as a sample falls in it, so that the file may be gone when the profile ends. */
+ * as soon as a sample falls in it, in case the file is gone by the time the profile ends. */
 #ifndef CPUPROF_COLLECT_NAMES_H
 #define CPUPROF_COLLECT_NAMES_H
 
@@ -11,8 +11,8 @@ enum { NAMES_LINES_LIMIT_S = 5 };
 /* Names the locations from index *named on, and advances *named. */
 int names_give(struct profile *profile, size_t *named, struct error *error);
 
-/* For a profile that has its names. NULL if there are no lines to add. The job refers to the
- * collector's descriptors, so the profiler must stay held until it has been read. */
+/* Plans the reading of DWARF for a named profile; NULL if there are no lines to add. The job uses
+ * the collector's descriptors, so the profiler must stay held until the job has run. */
 struct lines_job *names_plan_lines(const struct profile *profile);
 
 /* ---- Steps in the table of process/lifecycle.c ---- */

@@ -144,7 +144,7 @@ void session_drop_saved(struct session *session) {
   session->saved_values.count = 0;
 }
 
-/* A filter leaves time out on purpose. */
+/* With a filter nothing counts as unsampled, because the filter leaves time out on purpose. */
 static int64_t unsampled_ns(const struct session *session) {
   return session->options.filter != NULL ? 0
                                          : session->counted_to_ns - session->counted_from_ns -

@@ -1,4 +1,4 @@
-/* The samples that one feed of a timed source has had so far. Only the collector touches one. */
+/* A session is the table of stacks of one CPU or wall feed. Only the collector touches one. */
 #ifndef CPUPROF_COLLECT_SESSION_H
 #define CPUPROF_COLLECT_SESSION_H
 
@@ -36,8 +36,7 @@ struct session {
   int64_t saved_count;
   ARRAY(int64_t) saved_values;
 
-  /* A session that is slower than the clocks keeps a sample whenever `credit_ns` passes `due_ns`.
-   */
+  /* A session slower than the clocks keeps a sample whenever `credit_ns` passes `due_ns`. */
   int64_t credit_ns, due_ns;
   uint64_t random;
 };
@@ -58,7 +57,7 @@ void session_add(struct session *session, const struct taken_sample *sample,
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
 
 void session_note_saved(struct session *session);
-/* Takes out what had been saved, so that the rest can go into another file. */
+/* Subtracts the values as of session_note_saved, so that the rest can go into another file. */
 void session_drop_saved(struct session *session);
 
 /* The time of its stacks and its gaps together. */
@@ -67,8 +66,8 @@ int64_t session_total_ns(const struct session *session);
 /* Whether more time is unsampled than the chance of sampling can explain. */
 bool session_lacks_much(const struct session *session);
 
-/* Ends `session` where `next` begins. Samples cover time only after it is spent, so what they have
- * yet to cover, up to `pending_ns`, is counted in `next`, and so is what they cover too much. */
+/* Ends `session` where `next` begins. Samples lag the time that they cover, so uncovered time, up
+ * to `pending_ns`, moves to the count of `next`. Time covered in excess is taken off that count. */
 void session_hand_over(struct session *session, struct session *next, int64_t pending_ns);
 
 /* Time that no stack holds, as a sample of one named frame. */

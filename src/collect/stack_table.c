@@ -43,7 +43,7 @@ static int location_of(struct stack_table *table, uint64_t frame, bool may_add) 
     if (table->known.items[item].frame == frame)
       return (int)table->known.items[item].location;
   const int location = may_add ? add_location(table->profile, frame) : -ENOENT;
-  /* Without memory for the short cut, the long way gives the same answer next time. */
+  /* A failure to cache the frame is harmless: add_location gives the same answer next time. */
   if (location >= 0 && ARRAY_RESERVE(&table->known, 1) &&
       hash_index_add(&table->index, hash, (uint32_t)table->known.count))
     table->known.items[table->known.count++] = (struct known_frame){frame, (uint32_t)location};
@@ -73,8 +73,8 @@ static int add_folded(struct stack_table *table, const struct walked_stack *stac
   return profile_add_sample(profile, locations, 2, 0, values);
 }
 
-/* The stack before, root first. Successive ones share most of their frames, and finding a frame in
- * the index costs two misses of the processor's cache. */
+/* The previous stack, root first. Successive stacks share most of their frames, and finding a frame
+ * in the index costs two cache misses. */
 static struct known_frame last_stack[WALK_MAX_DEPTH];
 static const struct stack_table *last_table;
 

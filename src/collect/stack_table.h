@@ -5,8 +5,8 @@
 
 #include "profile/profile.h"
 
-/* Past either limit, a new stack keeps only its innermost frame, under PROFILE_FRAME_OVERFLOW, and
- * loses its labels. After STACK_TABLE_MAX_FOLDED of those, it keeps nothing but its weight. */
+/* Past any of the first three limits, a new stack is folded: it keeps only its innermost frame,
+ * under PROFILE_FRAME_OVERFLOW, and no labels. Past the fourth, it keeps only its weight. */
 enum {
   STACK_TABLE_MAX_STACKS = 100000,
   STACK_TABLE_MAX_FRAMES = 4000000,
@@ -21,7 +21,7 @@ struct walked_stack {
   bool is_truncated;
 };
 
-/* Zero but for `profile`, which the table does not own. */
+/* Initialize with zeros and a `profile`, which the table does not own. */
 struct stack_table {
   struct profile *profile;
   size_t folded, last_depth;

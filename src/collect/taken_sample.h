@@ -7,13 +7,13 @@
 
 struct taken_sample {
   struct walked_stack stack;
-  struct sample_labels labels; /* with a thread's name, if only an empty one */
+  struct sample_labels labels; /* thread_name may be empty, but is never NULL */
   int64_t count, weight_ns;
   size_t thread_index;
   int tid;
-  uint8_t pool; /* of a thread that may yet prove brief, or 0 */
+  uint8_t pool; /* see signal/weight.h; 0 unless the thread is still brief */
   bool is_wall, has_passed_filter;
-  bool is_answer; /* to a stack dump, and for no session */
+  bool is_answer; /* a reply to a stack dump, which goes into no session */
 };
 
 /* Returns a copy in one block from memory_alloc, or NULL. */

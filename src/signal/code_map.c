@@ -93,7 +93,7 @@ struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
   if (code_cache_find(address, &entry) && entry != 0)
     return (entry & CODE_CACHE_CFA_MASK) != 0 ? code_cache_rule(entry)
                                               : (struct rule){.kind = RULE_END};
-  /* These two are entered by a return, so the byte before them belongs to other code. */
+  /* Fiber entry and signal return follow no call, so the byte before each is unrelated code. */
   if (address + 1 == code_map.fiber_entry)
     return (struct rule){.kind = RULE_END};
   if (is_in_signal_return(address))

@@ -1,12 +1,12 @@
-/* Finds the rule for an address.
+/* Finds the unwinding rule for an address.
  *
  * Only the collector adds modules and chunks (release); any handler reads them (acquire). Nothing
- * is ever removed. A module record means "this build at this address", so when a library is
- * replaced the old record merely stops matching: the loader says what is mapped at an address, and
- * a word of the build id says which record that is.
+ * is ever removed. A code_module means "this build at this address", so when a library is replaced,
+ * its old entry just stops matching: the loader says what is mapped at an address, and a word of
+ * the build id says which entry that is.
  *
- * The cache holds the common rules of modules that cannot be unloaded, so it never goes stale. An
- * entry is one word that carries its own key, so any handler may write it (relaxed). */
+ * The cache holds the common rules of modules that cannot be unloaded, so it never goes stale. A
+ * cache entry is one word that carries its own key, so any handler may write it (relaxed). */
 #ifndef CPUPROF_SIGNAL_CODE_MAP_H
 #define CPUPROF_SIGNAL_CODE_MAP_H
 
@@ -27,7 +27,7 @@ struct code_module {
   uint32_t fingerprint;
   uint16_t id; /* from 1 */
   bool permanent;
-  /* Without a build id the fingerprint is weak, and the record holds only until the next unload. */
+  /* Without a build id the fingerprint is weak, and the entry holds only until the next unload. */
   bool has_weak_fingerprint;
   _Atomic uint32_t confirmed_at_unloads;
 };
@@ -66,7 +66,7 @@ static inline uint16_t frame_module_id(uint64_t frame) {
  * of no size stands for RULE_END. */
 enum { CODE_CACHE_KEY_SHIFT = 29, CODE_CACHE_CFA_MASK = 0x1ff8 };
 
-/* Adding one gives back the return address that a walk loaded, which saves it a cycle a frame. */
+/* Indexed by address + 1, the return address that a walk just loaded, to save a cycle a frame. */
 static inline _Atomic uint64_t *code_cache_slot(uintptr_t address) {
   return &code_map.cache[(address + 1) % CODE_CACHE_SIZE];
 }
@@ -99,7 +99,7 @@ struct code_lookup {
 
 struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address);
 
-/* The record of what is mapped at `map_start` now, or NULL. */
+/* The module that is mapped at `map_start` now, or NULL if it is not in the map. */
 struct code_module *code_map_module(uintptr_t map_start);
 
 #endif

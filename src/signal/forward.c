@@ -18,7 +18,7 @@ static void die_of(int signal) {
   signals_restore(all & ~signal_bit(signal));
 }
 
-/* Takes a default action, and returns the handler that is to run, if any. */
+/* Returns the host's handler, or NULL if there is none. A default action is carried out here. */
 static signal_handler *take_action(int signal) {
   struct host_action *action = &forwarding.actions[signal];
   signal_handler *handler = atomic_load_explicit(&action->handler, memory_order_relaxed);
@@ -31,7 +31,7 @@ static signal_handler *take_action(int signal) {
   return handler;
 }
 
-/* Addressed to our own id, the kernel lets us keep the sender, and still picks any thread. */
+/* Queues the signal again. Naming our own tid keeps its sender, yet any thread may still get it. */
 static void queue_again(int tid, const siginfo_t *info) {
   if (info->si_code == SI_TKILL)
     machine_syscall(SYS_rt_tgsigqueueinfo, machine_pid(), tid, SIGPROF, (long)info);
@@ -39,8 +39,8 @@ static void queue_again(int tid, const siginfo_t *info) {
     machine_syscall(SYS_rt_sigqueueinfo, tid, SIGPROF, (long)info, 0);
 }
 
-/* A clock of ours may have fired since this handler began, and the host's sigwait would get that
- * signal first. Each of our causes can have one pending. */
+/* Removes our own pending SIGPROFs, at most one for each cause. One of our clocks may have fired
+ * since this handler began, and the host's sigwait would get that signal first. */
 __attribute__((noinline)) static void discard_own_signals(int tid) {
   static const struct timespec at_once = {0, 0};
   const uint64_t only = signal_bit(SIGPROF);
@@ -74,7 +74,7 @@ static void yield_and_queue_again(const siginfo_t *info, uint64_t *interrupted_m
 void forward_sigprof(int signal, siginfo_t *info, void *context) {
   uint64_t *interrupted_mask = (uint64_t *)&((ucontext_t *)context)->uc_sigmask;
   atomic_fetch_add_explicit(&forwarding.host_sigprofs, 1, memory_order_relaxed);
-  /* Blocked in the context means that sigsuspend or the like has just let it in. */
+  /* If the saved mask blocks the signal, sigsuspend or the like has just let it in on purpose. */
   if (host_blocks_sigprof && (*interrupted_mask & signal_bit(signal)) == 0) {
     yield_and_queue_again(info, interrupted_mask);
     return;

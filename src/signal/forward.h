@@ -22,8 +22,8 @@ enum { FORWARD_SIGNALS = 32 };
 
 struct forwarding {
   struct host_action actions[FORWARD_SIGNALS];
-  /* Called before a default action ends the process. It must be a call, not a request to the
-   * collector, because a process that can start no thread has none and saves on this one. */
+  /* Called before a default action ends the process. It is a direct call, because a process that
+   * cannot start threads has no collector and must save on this thread. */
   _Atomic(void (*)(void)) before_death;
   _Atomic uint64_t host_sigprofs; /* how many SIGPROFs were not ours */
 };
@@ -42,8 +42,8 @@ static inline bool forward_host_uses_sigprof(void) {
          atomic_load_explicit(&forwarding.host_sigprofs, memory_order_relaxed) > 0;
 }
 
-/* For a SIGPROF that is not ours. If the host believes that the thread blocks it, the thread really
- * blocks it, yields its timer, and the signal is queued again. */
+/* Passes on a SIGPROF that is not ours. If the host believes that the thread blocks it, this really
+ * blocks it, stops the thread's timer, and queues the signal again. */
 void forward_sigprof(int signal, siginfo_t *info, void *context);
 
 /* The handler for a signal whose default action ends the process. */

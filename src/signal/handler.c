@@ -112,7 +112,7 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
     forward_sigprof(signal, info, context);
     return;
   }
-  /* Where the context lies shows that the kernel called us, and no handler that chains to ours. */
+  /* Learn the trampoline's address, unless the context's place shows a handler chained to ours. */
   if (MACHINE_HAS_LR && (char *)__builtin_dwarf_cfa() + MACHINE_SIGNAL_CONTEXT == context)
     atomic_store_explicit(&code_map.signal_return,
                           machine_strip_signature((uintptr_t)__builtin_return_address(0)),

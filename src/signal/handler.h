@@ -8,14 +8,13 @@
 enum signal_cause { CAUSE_CPU_TIMER, CAUSE_WALL, CAUSE_PERF, CAUSE_DUMP, CAUSE_COUNT };
 extern const char signal_causes[CAUSE_COUNT];
 
-/* The most stack that the handler needs beyond the kernel's frame. `make check` holds it to this.
- */
+/* The most stack that the handler needs beyond the kernel's frame. `make check` enforces it. */
 enum { HANDLER_STACK_BYTES = 1024 };
 
-/* Our perf events name this descriptor, which no host uses for SIGPROF. */
+/* The si_fd in signals from our perf events. No host uses this descriptor for SIGPROF. */
 enum { PERF_DESCRIPTOR = 0 };
 
-/* A thread has used this much CPU time before it is worth a perf clock. */
+/* A thread asks for a perf clock only after it has used this much CPU time. */
 #define PERF_WORTHY_NS 3000000
 
 /* CAUSE_COUNT for a signal that is not ours. */

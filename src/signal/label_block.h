@@ -10,7 +10,7 @@
 
 enum { LABELS_MAX = 16, LABELS_MAX_BYTES = 1000 };
 
-/* Keys and values in turn, each with its terminator. */
+/* Alternating keys and values, each ending in a zero byte. */
 struct label_text {
   uint32_t size, count;
   _Alignas(8) char bytes[LABELS_MAX_BYTES];

@@ -1,9 +1,9 @@
 /* Warnings that wait for a thread of the host to send them to its stderr.
  *
  * Our own threads have no stderr, and under a seccomp filter they cannot borrow one that is a
- * socket, as it is for a service of systemd. They leave the line here instead. A place goes FREE ->
- * BUSY (a CAS, acquire) -> READY (release) -> BUSY (the sender's CAS, acquire) -> FREE (release). A
- * line that finds no free place is dropped. */
+ * socket, as a systemd service's is. They leave the line in a slot here instead, or drop it if no
+ * slot is free. A slot goes FREE -> BUSY (a CAS, acquire) -> READY (release) -> BUSY (the sender's
+ * CAS, acquire) -> FREE (release). */
 #ifndef CPUPROF_SIGNAL_NOTICE_H
 #define CPUPROF_SIGNAL_NOTICE_H
 

@@ -3,8 +3,8 @@
 #include <linux/futex.h>
 #include <linux/prctl.h>
 
-/* A name that has never changed is read again after this share of the thread's sampled time, and
- * at most that long. So only a thread's first renaming can show late. */
+/* A thread's name is cached for 1/64 of its sampled time, and for 8 ms at most. Once the name has
+ * changed it is read for every sample, so only the first renaming can show late. */
 enum { SAMPLED_PER_NAME_AGE = 64, NAME_MAX_AGE_NS = 8000000 };
 
 typedef uint64_t word __attribute__((may_alias));
@@ -50,7 +50,7 @@ static void write_labels(struct record *record, const struct label_text *labels)
     ((word *)(record + 1))[i] = ((const word *)labels->bytes)[i];
 }
 
-/* The system call would be a third of a sample's cost. */
+/* Reads the thread's name only when it is due, since prctl would be a third of a sample's cost. */
 static void refresh_name(struct known_name *name, int64_t weight_ns, enum record_kind kind) {
   const bool is_first = atomic_load_explicit(&name->is_stale, memory_order_relaxed);
   name->sampled_ns += kind == RECORD_CPU ? weight_ns : 0;

@@ -1,11 +1,11 @@
-/* A sample as it lies in the ring, and the writing of one. */
+/* A record is one sample as it is stored in the ring. This file defines and writes one. */
 #ifndef CPUPROF_SIGNAL_RECORD_H
 #define CPUPROF_SIGNAL_RECORD_H
 
 #include "signal/ring.h"
 #include "signal/thread_slot.h"
 
-/* An answer is to a stack dump, and has no weight. */
+/* RECORD_ANSWER is a thread's reply to a stack dump, and has no weight. */
 enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
 
 /* Followed by the text of its labels, and then by its body: `depth` frames, leaf first, or a struct

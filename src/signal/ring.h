@@ -17,7 +17,7 @@
 
 enum { RING_CLASSES = 4, RING_MAX_WORDS = 64 };
 
-/* Zero but for `memory`, which has ring_memory_size() bytes. */
+/* Initialize with zeros, and point `memory` at ring_memory_size() bytes. */
 struct ring {
   uint8_t *memory;
   _Atomic uint64_t lost_count, lost_ns;

@@ -12,7 +12,7 @@ bool safe_read_probe(uintptr_t address) {
   return page != 0 && machine_syscall(SYS_rt_sigprocmask, -1, (long)page, 0, 8) == -EINVAL;
 }
 
-/* A requeue of no waiters does nothing but the comparison. */
+/* FUTEX_CMP_REQUEUE with no waiters to move only compares the word with `value`. */
 bool safe_read_equals(uintptr_t address, uint32_t value) {
   return machine_syscall6(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)address,
                           value) >= 0;
@@ -41,7 +41,7 @@ size_t safe_read_own(void *to, uintptr_t from, size_t size) {
 size_t safe_read(void *to, uintptr_t from, size_t size) {
   const struct iovec local = {to, size};
   const struct iovec remote = {(void *)from, size};
-  /* The thread's id, because the first thread of the process may have ended. */
+  /* Pass the thread's id, not the pid, because the process's first thread may have ended. */
   const long copied =
       machine_syscall6(SYS_process_vm_readv, machine_tid(), (long)&local, 1, (long)&remote, 1, 0);
   if (copied >= 0)

@@ -29,8 +29,8 @@ bool stack_load_guess(struct stack_view *view, uintptr_t address, uintptr_t *wor
   return view->live ? load_probed(view, address, word) : stack_load(view, address, word);
 }
 
-/* Each page is probed once in a thread's life, from the top down. A hole means that the stack ends
- * there, and that whatever lies below is someone else's memory. */
+/* Lowers bounds->low towards sp, probing each page once in a thread's life. An unreadable page
+ * means that the stack ends there, and that whatever lies below is someone else's memory. */
 static void widen(struct stack_bounds *bounds, uintptr_t sp) {
   enum { PROBES_PER_SAMPLE = 512 };
   for (int i = 0; i < PROBES_PER_SAMPLE && sp < bounds->low && sp >= bounds->floor; i++) {
@@ -47,8 +47,8 @@ struct stack_view stack_view_live(struct stack_bounds *bounds, uintptr_t sp) {
   return (struct stack_view){.own = {.low = bounds->low, .high = bounds->top}, .live = true};
 }
 
-/* The sp from which the thread entered its alternate stack. The kernel's frame is the first thing
- * on that stack, and can be told by the description of the stack that it holds. */
+/* Returns the sp from which the thread entered its alternate stack, or 0. It searches from the top
+ * for the kernel's signal frame, which it recognizes by a uc_stack that describes this stack. */
 static uintptr_t sp_before_alternate_stack(const stack_t *alternate, uintptr_t sp) {
   const uintptr_t top = ((uintptr_t)alternate->ss_sp + alternate->ss_size) & ~(uintptr_t)15;
   const uintptr_t frame_size = machine_register_offset(MACHINE_PC) + 8;

@@ -44,7 +44,7 @@ static enum step_result step_out_of_signal(struct registers *registers, struct s
   return loaded ? STEP_INTERRUPTED : STEP_FAILED;
 }
 
-/* A function that has pushed nothing, which is believed only if it returns into a module. */
+/* Guesses that the function has pushed nothing. Fails unless it would then return into a module. */
 static enum step_result guess_frameless(struct registers *registers, struct stack_view *view) {
   uintptr_t pc = machine_strip_signature(registers->lr);
   struct dl_find_object object;

@@ -24,7 +24,7 @@ struct thread_slot *thread_slot_find(int tid) {
   return NULL;
 }
 
-/* The kernel has written to the last page of a stack that holds the context, so it can be read. */
+/* Reading at `top` is safe: the kernel has just put its signal frame on that page. */
 struct thread_slot *thread_slot_of_handler(const ucontext_t *context) {
   const uintptr_t low = (uintptr_t)context->uc_stack.ss_sp;
   const uintptr_t top = low + context->uc_stack.ss_size;
@@ -60,14 +60,14 @@ void thread_slot_drop_perf(struct thread_slot *slot) {
   atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
 }
 
-/* Sequentially consistent with clocks_add_perf: one of the two sees the other. */
+/* Sequentially consistent: clocks_add_perf sees `yielded`, or this sees its new perf page. */
 void thread_slot_yield(struct thread_slot *slot) {
   if (!atomic_exchange_explicit(&slot->yielded, true, memory_order_seq_cst))
     atomic_store_explicit(&slot->left_ns, set_timer(slot, 0, 0), memory_order_relaxed);
   thread_slot_drop_perf(slot);
 }
 
-/* The time in between stays unsampled. */
+/* The CPU time that the thread used while its timer was stopped stays unsampled. */
 void thread_slot_resume(struct thread_slot *slot) {
   if (!atomic_exchange_explicit(&slot->yielded, false, memory_order_relaxed))
     return;

@@ -17,7 +17,7 @@ enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13, THREAD_NAME_SIZE = 16
  * slot follows as a uint16_t. */
 enum { THREAD_HEAD_BYTES = 512 };
 
-/* The thread's name as last read, and the weight of its samples in all and at that time. */
+/* The thread's cached name, and its total sampled time now and when the name was last read. */
 struct known_name {
   uint64_t words[THREAD_NAME_SIZE / 8];
   int64_t sampled_ns, read_at_ns;
@@ -70,25 +70,24 @@ void thread_slot_assign(struct thread_slot *slot, int tid);
 
 void thread_slot_drop_perf(struct thread_slot *slot);
 
-/* Drops perf, stops the timer where it is, and lets it run on from there. Either may be repeated.
- */
+/* Yield drops perf and pauses the timer; resume restarts the timer. Both may be called twice. */
 void thread_slot_yield(struct thread_slot *slot);
 void thread_slot_resume(struct thread_slot *slot);
 
-/* A thread yields first and blocks SIGPROF afterwards, so in between it looks from outside like one
- * that should resume. The thread therefore brackets the two steps with these calls. */
+/* A thread stops its timer first and blocks SIGPROF afterwards. These calls bracket the two steps,
+ * so that no other thread finds SIGPROF still open in between and restarts the timer. */
 void thread_slot_begin_mask_change(struct thread_slot *slot);
 void thread_slot_end_mask_change(struct thread_slot *slot);
 
-/* For another thread, which reads `mask_changes` into `seen` and then finds SIGPROF open. It does
- * nothing if the mask was being changed at any time since that reading. */
+/* Restarts another thread's timer. The caller reads `mask_changes` into `seen`, then finds SIGPROF
+ * open. Nothing happens if the mask was being changed at any time since that read. */
 void thread_slot_resume_from_outside(struct thread_slot *slot, uint32_t seen);
 
-/* For a thread that was found from outside: takes its stack to end at its thread pointer, which is
- * where glibc puts it. Only the thread itself may call this. */
+/* Sets the stack bounds of a thread that did not start through our wrapper. glibc puts the thread
+ * pointer at the top of the stack, so that is used. Only the thread itself may call this. */
 void thread_slot_examine_stack(struct thread_slot *slot);
 
-/* The same for a thread that knows its thread pointer. */
+/* The same, given the thread pointer. */
 void thread_slot_end_stack_at(struct thread_slot *slot, uintptr_t thread_pointer);
 
 #endif

@@ -61,9 +61,9 @@ ALWAYS_INLINE bool four_are_unchanged(const struct walk_frame *frames) {
          both_are_unchanged(frames + 1) && both_are_unchanged(frames);
 }
 
-/* The innermost remembered frame that is worth meeting: its callers are all unchanged. Their slots
- * were inside the thread's known stack when they were recorded, and that only ever widens. Frames
- * below `floor` are dead, and the host may have protected their pages since. */
+/* Returns the innermost remembered frame whose callers are all unchanged. Their slots are safe to
+ * read: they were inside the thread's known stack at the last walk, and that range only grows.
+ * Frames below `floor` are dead, and the host may have protected their pages since. */
 static const struct walk_frame *innermost_unchanged(const struct walker *walker, uintptr_t floor) {
   const struct walk_frame *frame = frames_end(walker);
   if (walker->reusable == 0)
@@ -77,7 +77,7 @@ static const struct walk_frame *innermost_unchanged(const struct walker *walker,
   return frame == first + 1 ? first : frame;
 }
 
-/* Notes that `frame` rests on `fp`, in it and in each callee that passed fp on untouched. */
+/* Notes that the CFA of `frame` depends on `fp`, there and in each callee that left fp alone. */
 static void need_fp(const struct walker *walker, struct walk_frame *frame, uintptr_t fp) {
   for (; UNLIKELY(frame->fp_word == 0); frame--) {
     frame->fp_needed = (int32_t)(frame->sp - fp - 2);
@@ -119,7 +119,7 @@ ALWAYS_INLINE bool run_step(struct run *run, uintptr_t base, uintptr_t size, uns
   const uintptr_t cfa = base + size;
   if (UNLIKELY(cfa > run->high))
     return false;
-  /* The size arrives last. The barrier keeps its addition inside the load, where it is free. */
+  /* `size` is the last value to be ready. The barrier keeps its addition in the load, for free. */
   uintptr_t ra_base = base - 8 * (uintptr_t)ra_slot;
   __asm__("" : "+r"(ra_base));
   const uintptr_t pc = machine_strip_signature(word_at(ra_base + size, 0));
@@ -143,13 +143,13 @@ static bool is_frame_record(uint64_t entry) {
   return (entry & ((1 << CODE_CACHE_KEY_SHIFT) - 1)) == code_cache_rule_bits(record);
 }
 
-/* Whether the frame rests on sp and leaves fp alone. */
+/* Whether the frame's CFA is based on sp, and the frame does not save fp. */
 static bool is_plain_frame(uint64_t entry) {
   return (entry & code_cache_rule_bits((struct rule){.kind = RULE_FP, .fp_slot = UINT8_MAX})) == 0;
 }
 
-/* Takes at least one step. The two commonest kinds of frame have loops of their own; through frame
- * records, the next return address is loaded without waiting for the rule. */
+/* Takes at least one step. The two commonest kinds of frame have loops of their own. With frame
+ * pointers, the next return address is loaded without waiting for the rule. */
 ALWAYS_INLINE bool run_on(struct run *run, const struct walker *walker) {
   while (LIKELY(is_plain_frame(run->entry)))
     if (!run_step(run, run->sp, run->entry & CODE_CACHE_CFA_MASK,
@@ -179,7 +179,7 @@ __attribute__((noinline)) static void run_cached(struct walk *walk, uintptr_t st
   const struct stack_range *own = &walk->view->own;
   const struct walker *walker = walk->walker;
   struct run run = {walk->at, walk->at->sp, walk->registers.fp, 0, stop_sp, own->high};
-  /* A frame has a word at least, so sp limits the depth too. */
+  /* Each frame takes at least 8 bytes, so a limit on sp also limits the depth. */
   const uintptr_t full_sp = run.sp + 8 * (uintptr_t)(walker->fresh + WALK_MAX_DEPTH - 1 - run.at);
   if (run.stop_sp > full_sp)
     run.stop_sp = full_sp;
@@ -263,8 +263,8 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
   return result;
 }
 
-/* On aarch64 a frame record may lie anywhere in its frame, so a guess gives only a lower bound for
- * the caller's sp. The caller's rule says how far above sp its own record lies. */
+/* On aarch64 the saved fp and lr may lie anywhere in a frame, so a guess gives only a lower bound
+ * for the caller's sp. Correct it by the caller's rule, which says where its own pair lies. */
 static void settle_guessed_sp(struct walk *walk) {
   struct registers *registers = &walk->registers;
   const struct rule rule = find_rule(walk->walker, registers->pc - 1);

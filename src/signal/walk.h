@@ -15,13 +15,13 @@ struct walk_frame {
   uint64_t frame; /* see frame_address; an exact PC, or a return address less one */
   uintptr_t sp;
   int16_t ra_word, fp_word; /* the words, counted from sp, that pc and fp came from; 0 for none */
-  /* Whether this frame or a caller rests on this fp. -1: no. Otherwise fp - sp where fp_word holds
-   * fp, and -2 - (fp - sp) where the callee passed it on. Only the first kind is ever checked. */
+  /* Whether the CFA of this frame or a caller depends on this fp. -1: no. Otherwise fp - sp if
+   * fp_word holds fp (only this case is checked), or -2 - (fp - sp) if the callee passed it on. */
   int32_t fp_needed;
 };
 
-/* Zero is a walker with no memory. One thread's own, if it is to remember. The two arrays meet, so
- * that a shallow stack touches little memory. */
+/* Zeroed, a walker remembers no stack; to reuse frames, each thread needs its own. `frames` fills
+ * from its end and `fresh` from its start, so that a shallow stack touches little memory. */
 struct walker {
   struct walk_frame frames[WALK_MAX_DEPTH]; /* the last `depth` are the stack, leaf first */
   uint32_t depth;

@@ -5,15 +5,15 @@
 #include <stdbool.h>
 #include <time.h>
 
-/* Time that ticks keep missing is better shown as unsampled than piled on one sample. */
+/* A sample takes on at most this many extra estimates of missed time. The rest stays unsampled. */
 enum { MOST_EXTRA_ESTIMATES = 15 };
 
 _Atomic int64_t weight_pools[WEIGHT_POOLS];
 
-/* User samples are cut only when kernel samples have not been enough to absorb the error. */
+/* User samples are cut only if an error of this many slacks is left after the kernel samples. */
 enum { USER_SLACKS = 4 };
 
-/* The exact clock is the dearest to read, so most ticks in user mode do not look for that error. */
+/* Only one in this many user-mode ticks checks for that error, as the exact clock is slow. */
 enum { TICKS_PER_CHECK = 4 };
 
 static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
@@ -25,7 +25,7 @@ static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
 
 int64_t weight_clock_of_ns(int tid) { return read_clock(tid, CPU_CLOCK_EXACT); }
 
-/* In this order, a tick between the two can only make it too low, which the next call mends. */
+/* A tick between the two reads can only make the result too low, which the next call corrects. */
 int64_t weight_kernel_ticks_ns(int tid) {
   const int64_t all_ns = read_clock(tid, CPU_CLOCK_TICKS);
   return all_ns - read_clock(tid, CPU_CLOCK_USER_TICKS);
@@ -55,8 +55,8 @@ static int64_t charge(struct account *account, int64_t estimate_ns, int64_t cloc
   return weight_ns;
 }
 
-/* Under contention, ticks can find a thread running more often than its time warrants. Lighter
- * samples would keep the total true, but their count would exceed the rate. */
+/* Under contention, ticks can find a thread running more often than its time warrants. The excess
+ * samples are dropped: making all lighter would keep the total too, but would exceed the rate. */
 int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_t clock_ns) {
   return charge(account, estimate_ns, clock_ns, false);
 }

@@ -4,10 +4,10 @@
  * tick finds the thread running. A period for each expiry and overrun is then a fair estimate for
  * every piece of code, even in a thread that lives for less than a tick.
  *
- * The estimate is held to the thread's exact clock: when the two differ by more than the timer's
- * own phase can explain, the sample takes up what is missing, or is dropped. What a brief thread is
- * left owing when it ends goes into a pool, which the next threads with the same start routine draw
- * on.
+ * The estimate is checked against the thread's exact clock. If the two differ by more than the
+ * timer's phase can explain, the sample also takes the missing time, or is dropped. When a brief
+ * thread ends, its time that no sample covered goes into a pool, and is added to the samples of the
+ * next threads with the same start routine.
  *
  * With a perf clock, its samples stand for user time, a period each. The timer then fires on every
  * tick, and is a sample only if the thread's tick-counted kernel time has grown. That keeps short
@@ -27,7 +27,7 @@ struct account {
   _Atomic int64_t perf_period_ns;
   _Atomic int64_t kernel_ns;  /* the tick-counted kernel time that has been sampled */
   _Atomic int64_t surplus_ns; /* what perf has counted too much, as under a busy hypervisor */
-  _Atomic int64_t backlog_ns; /* what was owed when the perf clock came */
+  _Atomic int64_t backlog_ns; /* time not yet sampled when the perf clock started */
   uint8_t pool;               /* 0 for a thread whose start routine is not known */
   uint8_t user_ticks;         /* a count that wraps; the handler's own */
 };
@@ -75,10 +75,10 @@ int64_t weight_kernel_ticks_ns(int tid);
 /* The time up to `clock_ns` that no sample has accounted for, beyond the slack; else 0. */
 int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns);
 
-/* Writes that time off. Another thread may call this. */
+/* Leaves that time unsampled for good. Another thread may call this. */
 void weight_forgive(struct account *account, int64_t clock_ns);
 
-/* At the thread's end. */
+/* At a brief thread's end: moves the time that its samples did not cover into its pool. */
 void weight_settle(struct account *account, int64_t clock_ns);
 
 #endif

@@ -30,7 +30,7 @@ static void rows(const struct cfi_target *target, uintptr_t function, uintptr_t 
 }
 
 /* In the epilogue of a realigned frame, gcc's CFI goes on saying that fp is saved at [fp] after fp
- * has been restored. It shows in that fp no longer points into the frame. */
+ * has been restored. This detects that case: fp no longer points into the frame. */
 static bool fp_is_restored(unw_cursor_t *caller, const uintptr_t *start, uintptr_t cfa) {
   const uintptr_t fp = start[MACHINE_FP];
   unw_save_loc_t saved;

@@ -1,5 +1,5 @@
 /* The interface of cpuprof-unwind.so, the private module that holds libunwind. One thread at a time
- * may call it. Its first use opens a pipe that is never used, so that falls to the collector. */
+ * may call it. libunwind opens an unused pipe at first use, so the collector makes that call. */
 #ifndef CPUPROF_UNWIND_CFI_H
 #define CPUPROF_UNWIND_CFI_H
 

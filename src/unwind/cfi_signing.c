@@ -47,7 +47,7 @@ static const char *operands_of(uint8_t opcode) {
   return opcode < OPCODES ? operands[opcode] : NULL;
 }
 
-/* Returns its opcode. */
+/* Skips one instruction, and returns its opcode. */
 static uint8_t take_instruction(struct parser *parser) {
   const uint8_t opcode = take_byte(parser);
   const char *operand = operands_of(opcode);

@@ -1,5 +1,5 @@
-/* Hides DW_CFA_AARCH64_negate_ra_state from libunwind, which rejects it before 1.8. It only says
- * whether the return address is signed, and a walk strips every one. Inside the module. */
+/* Part of cpuprof-unwind.so. Hides DW_CFA_AARCH64_negate_ra_state, which libunwind rejects before
+ * 1.8. The opcode only says whether the return address is signed, and a walk strips every one. */
 #ifndef CPUPROF_UNWIND_CFI_SIGNING_H
 #define CPUPROF_UNWIND_CFI_SIGNING_H
 

@@ -12,10 +12,10 @@
 int dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
                               unw_proc_info_t *info, int need_unwind_info, void *argument);
 
-/* Of the CIE and the FDE that were found last. */
+/* The instructions of the CIE and the FDE that were found last. */
 static struct cfi_program programs[2];
 
-/* In libunwind 1.6 to 1.8, the record of an FDE begins with the bounds of both programs. */
+/* In libunwind 1.6 to 1.8, the unwind_info of an FDE begins with the bounds of both programs. */
 static void note_programs(const unw_word_t *bounds) {
   for (size_t i = 0; i < 2; i++)
     programs[i] = (struct cfi_program){bounds[2 * i], bounds[2 * i + 1], bounds[2 * i]};
@@ -122,9 +122,8 @@ static int access_fpreg(unw_addr_space_t addresses, unw_regnum_t number, unw_fpr
   return -UNW_EBADREG;
 }
 
-/* libunwind blocks signals around each of its allocations. Only the
- * collector calls it, with all of them blocked. This takes effect only in a namespace of our own.
- */
+/* Makes libunwind's blocking of signals around each allocation a no-op: only the collector calls
+ * libunwind, and it blocks them all. This takes effect only in our own dlmopen namespace. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 __attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *set,
                                                        sigset_t *before) {
@@ -144,9 +143,9 @@ __attribute__((visibility("default"))) int mincore(void *start, size_t size, uns
 
 static unw_addr_space_t address_space;
 
-/* This allocates, so it is done by the thread that loads the module. */
+/* This allocates, so it runs as a constructor, on the thread that loads the module. */
 __attribute__((constructor)) static void create_address_space(void) {
-  /* The struct grew in 1.8 under the same soname. */
+  /* Padded, because unw_accessors_t grew in libunwind 1.8 under the same soname. */
   static struct {
     unw_accessors_t accessors;
     void *later_fields[8];

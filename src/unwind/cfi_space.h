@@ -1,5 +1,4 @@
-/* The address space that libunwind sees: remote, though it is our own process. Inside the module.
- */
+/* Part of cpuprof-unwind.so. Shows libunwind our own process as a remote address space. */
 #ifndef CPUPROF_UNWIND_CFI_SPACE_H
 #define CPUPROF_UNWIND_CFI_SPACE_H
 

@@ -72,7 +72,7 @@ static bool same_rule(struct rule a, struct rule b) {
          a.fp_slot == b.fp_slot;
 }
 
-/* A row that depends on pc is the linker's, for PLT entries of 16 bytes, or it is complex. */
+/* For a row that depends on pc: RULE_PLT if it fits PLT entries of 16 bytes, else RULE_COMPLEX. */
 static struct rule try_plt(const struct cfi_target *target, void *row, uintptr_t entry) {
   struct rule plt = {.kind = RULE_PLT, .cfa_offset = 16, .ra_slot = 1};
   for (int32_t at = 0; at < 16; at++) {
@@ -96,7 +96,7 @@ static bool watch_read(uintptr_t address, uintptr_t *word) {
   return watched_target->read_code(address, word);
 }
 
-/* A few hundred rows without expressions make up nearly all code. */
+/* Caches the rules of rows without expressions. A few hundred of those cover nearly all code. */
 enum { SEEN_ROWS = 512, SEEN_ROW_BYTES = MACHINE_HAS_LR ? 1024 : 256 };
 
 static struct seen_row {
@@ -134,7 +134,7 @@ struct rule cfi_trial_rule(const struct cfi_target *target, void *row, size_t ro
     return rule;
   }
 
-  /* One trial would take an expression that aligns, or that looks at pc, for a constant. */
+  /* An expression may align sp or depend on pc. One trial cannot show that, so run more. */
   if (!same_rule(rule, try_row(target, row, start, 0x1238)))
     return complex_rule;
   for (uintptr_t pc = start + 1; pc < end && pc < start + 16; pc++)

@@ -7,8 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Forgets what was fetched. [low, high) is known to stay mapped, and is read in place from now on.
- */
+/* Empties the cache. [low, high) is known to stay mapped, and is read in place from now on. */
 void code_reader_reset(uintptr_t low, uintptr_t high);
 
 bool code_reader_word(uintptr_t address, uintptr_t *word);

@@ -43,8 +43,8 @@ static void append_stub(void) {
   }
 }
 
-/* Code that no CFI covers. Less than a stub of it is padding between functions, which never runs,
- * so the rule before may as well run on. */
+/* Appends rules for code that no CFI covers. A gap smaller than a stub is padding between
+ * functions, which never runs, so the previous rule is extended over it. */
 static void append_gap(uintptr_t end) {
   static const struct rule guess = {.kind = RULE_GUESS};
   if (draft.done < end && end - draft.done < STUB_SIZE && draft.count > 0) {

@@ -54,8 +54,7 @@ static bool read_link(const char *link, char path[PATH_MAX]) {
   return true;
 }
 
-/* The first link is gone once the main thread has ended, and qemu-user points the second at itself.
- */
+/* /proc/self/exe is gone once the main thread ends, and qemu-user points thread-self at qemu. */
 static bool read_program_path(char path[PATH_MAX]) {
   return read_link("/proc/self/exe", path) || read_link("/proc/thread-self/exe", path);
 }
@@ -89,7 +88,8 @@ static void find_path(char path[PATH_MAX], const char *name, const struct module
     make_absolute(path, name);
 }
 
-/* A library without a build id that an unload has put in doubt, and that is there after all. */
+/* Finds a known module that has no build id, and was in doubt after a dlclose but is still
+ * there. */
 static struct module *find_unconfirmed(const struct module *found) {
   for (size_t i = 0; i < count && found->code.has_weak_fingerprint; i++) {
     const struct code_module *code = &modules[i]->code;

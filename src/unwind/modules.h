@@ -1,4 +1,4 @@
-/* The modules in which samples have fallen, learned one at a time from _dl_find_object. Records are
+/* The modules in which samples have fallen, learned one at a time from _dl_find_object. Entries are
  * kept for the life of the process. The rules of unwinder.h apply. */
 #ifndef CPUPROF_UNWIND_MODULES_H
 #define CPUPROF_UNWIND_MODULES_H

@@ -12,8 +12,7 @@ static _Atomic(const struct cfi_module *) cfi;
 
 static void never_run(void) {}
 
-/* libc does not name the function that a fiber returns to, but it puts it on a new fiber's stack.
- */
+/* Finds the function that a fiber returns to, which libc does not name, by making a fiber. */
 static uintptr_t find_fiber_entry(void) {
   static uintptr_t stack[64];
   static ucontext_t fiber;
