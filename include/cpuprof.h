@@ -149,13 +149,13 @@ enum cpuprof_kind {
 };
 
 /* Sets the mean distance between samples: bytes for a heap, nanoseconds of waiting for blocking. 0
- * is off and 1 is every event; thread creation knows only those two. What was recorded stays.
+ * is off and 1 is every event; thread creation knows only those two. Samples so far are kept.
  *
  * -ENOTSUP the library that this kind needs is not loaded; the message names it
  * -EINVAL  the kind has no rate */
 int cpuprof_set_rate(enum cpuprof_kind kind, uint64_t rate);
 
-/* Gives what has been recorded since the process began, with samples scaled up to estimates of the
+/* Gives what has been sampled since the process began, with samples scaled up to estimates of the
  * whole. The caller owns *out.
  *
  * -ENOTSUP as above */
@@ -249,7 +249,7 @@ void cpuprof_bytes_free(void *bytes);
 int cpuprof_profile_save_heap_text(const cpuprof_profile *profile, const char *path);
 
 /* Reads a profile by its content: pprof, or any other format that the cpuprof command reads but for
- * the JSON ones, in gzip, zstd or bare. The caller owns *out.
+ * the JSON ones, in gzip, in zstd or uncompressed. The caller owns *out.
  *
  * -EBADMSG it is damaged, or of another format
  * -EFBIG   it is over 512 MB, or unpacks to that
@@ -263,7 +263,7 @@ void cpuprof_profile_free(cpuprof_profile *profile);
 struct cpuprof_stack {
   size_t depth;
   /* Root first. The last is the interrupted instruction; the others lie inside their call
-   * instructions. A frame that owns up to a gap, such as `[truncated]`, has address 0. */
+   * instructions. A frame that stands for missing data, such as `[truncated]`, has address 0. */
   const uint64_t *addresses;
   const char *const *functions; /* the function that holds each address */
   int64_t samples;

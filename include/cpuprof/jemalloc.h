@@ -1,4 +1,4 @@
-/* cpuprof: controls for jemalloc's own heap profiler and statistics.
+/* cpuprof: functions for jemalloc's own heap profiler and statistics.
  *
  * jemalloc is found at run time, under its plain names or with the prefix `je_` or `_rjem_`. The
  * rules at the top of cpuprof.h apply. Each function returns -ENOTSUP if jemalloc is absent or

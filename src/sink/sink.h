@@ -20,8 +20,8 @@ struct delivery {
   enum kind kind;
   enum occasion occasion;
   struct profile *profile; /* valid only during the call */
-  /* Only in a checkpoint for a sink that `appends`. The profile is then the session's own, in which
-   * indexes never change, and these are not in it. */
+  /* Set only in a checkpoint for a sink that `appends`. `profile` is then the session's own, whose
+   * indexes never change, and it does not include these gaps. */
   const struct session_gap *gaps;
   size_t gap_count;
 };

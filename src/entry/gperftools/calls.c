@@ -60,7 +60,7 @@ static bool start(const char *path, const struct ProfilerOptions *options) {
                        : ending_watch(&call.error);
   if (request.result == 0)
     collector_call(start_on_collector, &request);
-  /* The caller gets only a 0, and has no way to ask why. */
+  /* Warn on stderr, because ProfilerStart returns only 0 and the caller cannot ask why. */
   if (request.result < 0 && request.result != -EALREADY)
     warn_user(&call.error);
   return call_end(&call, request.result) == 0;
@@ -115,8 +115,8 @@ static bool has_room_to_walk(void) {
          (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp >= COMPILING_STACK_BYTES;
 }
 
-/* A walk gives return addresses less one, but the interrupted PC as it is. Our own callers, as when
- * we pass on a SIGPROF, are left out: `skip_count` does not expect them. */
+/* Copies the frames as real return addresses: a walk gives them less one, except the interrupted
+ * PC. Frames in this library, as when we pass on a SIGPROF, are left out before `skip_count`. */
 static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t interrupted,
                        void **addresses, int max_depth, int skip_count) {
   int count = 0;
@@ -161,7 +161,7 @@ void gperftools_attach(void) {
     own_start = (uintptr_t)own.dlfo_map_start;
     own_size = (uintptr_t)own.dlfo_map_end - own_start;
   }
-  /* A signal handler could not load it. A failure is reported when a profile starts. */
+  /* Load the unwinder now: a signal handler could not. A profile's start reports any failure. */
   can_unwind = unwinder_load(NULL) == 0;
   gperftools_library = link;
   link->hooks = &hooks;

@@ -15,7 +15,7 @@
 
 const struct gperftools_link *gperftools_library;
 
-/* Users of gperftools give these two extensions to its files. */
+/* Whether the path gets gperftools' format. Its users name their files .prof or .pprof. */
 static bool is_legacy(const char *path) {
   const char *extension = format_extension(path);
   return extension[0] == '\0' || strcmp(extension, ".prof") == 0 ||

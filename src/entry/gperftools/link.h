@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* The number changes with anything in this file, so that two releases never meet. */
+/* Raise the number at any change to this file, so that libraries of two releases do not pair up. */
 #define GPERFTOOLS_LINK cpuprof_gperftools_link_1
 #define GPERFTOOLS_LINK_NAME "cpuprof_gperftools_link_1"
 
@@ -15,7 +15,7 @@ struct gperftools_hooks {
   void (*stop)(void);
   void (*flush)(void);
   bool (*is_on)(void);
-  void (*get_state)(struct ProfilerState *state); /* which is zero */
+  void (*get_state)(struct ProfilerState *state); /* the caller has zeroed it */
   int (*get_stack)(void **addresses, int max_depth, int skip_count, const void *ucontext,
                    const void *caller);
 };
@@ -23,7 +23,7 @@ struct gperftools_hooks {
 struct gperftools_link {
   const struct gperftools_hooks *hooks; /* set by libcpuprof's constructor */
 
-  /* The file holds only addresses, so these functions lend theirs to the frames that have none. */
+  /* gperftools' format holds only addresses, so these stand for `[unsampled]` and the like. */
   void (*unsampled)(void);
   void (*lost)(void);
   void (*truncated)(void);

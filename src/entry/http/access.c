@@ -114,7 +114,7 @@ int http_access_configure(struct http_access *out, const char *address, const ch
                    out->name);
 }
 
-/* Any port will do, since a tunnel may have another. */
+/* Whether a Host header names loopback. Its port is ignored, since a tunnel may change it. */
 static bool host_is_loopback(const char *host) {
   struct http_access named;
   const char *colon = strrchr(host, ':');
@@ -138,7 +138,7 @@ static bool token_matches(const struct http_access *access, const char *authoriz
 
 enum http_status http_access_check(const struct http_access *access, const char *host,
                                    const char *authorization, struct error *error) {
-  /* A web page can point its own name at loopback, but cannot make a browser leave out Host. */
+  /* Stops DNS rebinding: a page can point its name at loopback, but a browser always sends Host. */
   if (access->is_loopback && host != NULL && !host_is_loopback(host)) {
     error_set(error, EACCES, "the Host header is foreign: use localhost, 127.0.0.1 or [::1]");
     return HTTP_FORBIDDEN;

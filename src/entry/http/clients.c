@@ -1,4 +1,4 @@
-/* A client and its exchange belong to the server's thread, but for slow steps. Its `turn` then goes
+/* A client and its exchange belong to the server's thread, except during a slow step. `turn` goes
  * TURN_SERVER -> TURN_QUEUED (release) -> TURN_WORKER (the worker's CAS, acquire) -> TURN_SERVER
  * (release; the server loads it with acquire). The server may take back a queued one by CAS. A
  * waiting client's connection is suspended, so it cannot be closed under the worker. */
@@ -18,7 +18,7 @@
 /* Half of the connections stay free for answers that need no waiting, such as a refusal. */
 enum { MAX_WAITING = HTTP_MAX_CONNECTIONS / 2 };
 
-/* For the whole of a request and of an answer, however steadily their bytes trickle. */
+/* Time limits for reading a whole request and writing a whole answer, even if bytes keep coming. */
 #define READ_LIMIT_NS (HTTP_IDLE_S * NS_PER_S)
 #define WRITE_LIMIT_NS (60 * NS_PER_S)
 
@@ -139,7 +139,7 @@ static bool client_take(struct http_client *client, enum turn taker) {
          found == taker;
 }
 
-/* A finished profile that has waited this long would get no lines from the worker either. */
+/* When the server's thread writes a queued profile itself: by then it would get no lines anyway. */
 static int64_t rescue_time_ns(const struct http_client *client) {
   return atomic_load_explicit(&client->queued_ns, memory_order_relaxed) + HTTP_LINES_LIMIT_NS;
 }

@@ -19,8 +19,8 @@ extern const struct http_callbacks http_clients_callbacks;
  * at which to call again, which may have passed. */
 int64_t http_clients_tend(bool *has_queued);
 
-/* Lists the sockets whose clients wait for an answer, and returns their number. After poll, the
- * second ends the exchanges of those that have left. */
+/* The first function lists the sockets whose clients wait for an answer, and returns their number.
+ * After poll, the second ends the exchanges of clients that have hung up. */
 size_t http_clients_watch(struct pollfd fds[HTTP_MAX_CONNECTIONS]);
 void http_clients_drop_leavers(const struct pollfd *fds, size_t count);
 

@@ -140,7 +140,7 @@ static int stop(struct http_exchange *exchange, struct error *error) {
   return result;
 }
 
-/* With a baseline, which it takes over, the draft has only the change since then. */
+/* Takes a draft. If there is a baseline, the feed takes it over and gives only the change since. */
 static int snapshot(struct http_exchange *exchange, unsigned flags, struct error *error) {
   const struct http_route *route = exchange->request.route;
   struct jemalloc jemalloc;

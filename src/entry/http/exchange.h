@@ -34,8 +34,7 @@ struct http_exchange {
   struct buffer output;
 };
 
-/* Takes in a part of the request's body. What goes past the limit makes http_exchange_begin refuse.
- */
+/* Adds a part of the request's body. If the body is too large, http_exchange_begin refuses it. */
 void http_exchange_add_input(struct http_exchange *exchange, const void *bytes, size_t size);
 
 void http_exchange_begin(struct http_exchange *exchange, const char *method, const char *target);

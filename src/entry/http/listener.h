@@ -4,8 +4,8 @@
 
 #include "entry/http/access.h"
 
-/* Returns a descriptor or a negative errno value. A port of 0 is replaced by the one that was
- * given out. Of the files that may be in the way, only a socket that nobody listens on goes. */
+/* Returns a descriptor or a negative errno value. A port of 0 is replaced by the one that was given
+ * out. A file at the path is removed only if it is a socket that nobody listens on. */
 int http_listener_open(struct http_access *access, struct error *error);
 
 /* 0 for a unix socket. */

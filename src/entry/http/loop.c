@@ -12,9 +12,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* No descriptor is common to the server's thread and those that wake it, so a signal does that,
- * read from a signalfd. glibc keeps this one for cancelling a thread and never sends it to a whole
- * process, so none of the host's is taken. Should it not arrive, the longest sleep ends anyway. */
+/* Other threads share no descriptor with the server's thread, so they wake it by a signal that it
+ * reads from a signalfd. glibc reserves this signal for cancelling a thread and never sends it to a
+ * process, so we take none of the host's. If it is lost, the sleep ends at LONGEST_SLEEP_MS. */
 enum { WAKE_SIGNAL = __SIGRTMIN, LONGEST_SLEEP_MS = 2000 };
 
 #define SUCCESSION_LIMIT_NS (10 * NS_PER_S)
@@ -48,7 +48,7 @@ static bool is_stopping(void) {
   return atomic_load_explicit(&loop.is_stopping, memory_order_relaxed) != 0;
 }
 
-/* The fence pairs with that of state_set: it sees the news, or the caller sees that it listens. */
+/* The fence pairs with state_set's: the server sees our change, or we see that it is listening. */
 static void server_wake(void) {
   atomic_thread_fence(memory_order_seq_cst);
   if (http_loop_is_listening())

@@ -1,5 +1,5 @@
 /* The server's two threads: one for all sockets and timing, and a worker for slow steps. One host
- * thread at a time may call these, while the sampler is held. */
+ * thread at a time may call these, while the profiler is held. */
 #ifndef CPUPROF_ENTRY_HTTP_LOOP_H
 #define CPUPROF_ENTRY_HTTP_LOOP_H
 

@@ -72,8 +72,7 @@ static void stand_by(void) {
 
 void http_server_after_fork(void) { server.is_next_child_heir = false; }
 
-/* The parent's exchanges are left where they lie: its threads may have been in the middle of them.
- */
+/* The child abandons the parent's exchanges unfreed, since they may be half updated. */
 void http_server_reset(void) {
   if (server.pid == 0)
     return;
@@ -109,7 +108,7 @@ void http_server_note_new_session(void) {
   errno = saved_errno;
 }
 
-/* Not under the lock, which a constructor could be waiting for while it holds the loader's. */
+/* Called without server.lock, because a constructor may wait for that under the loader's lock. */
 static int transport_load(const void **out, struct error *error) {
   if (!WITH_HTTP)
     return error_set(error, ENOTSUP,

@@ -16,8 +16,8 @@ struct http_options {
 int http_server_start(const struct http_options *options, struct error *error);
 int http_server_stop(struct error *error);
 
-/* The process has begun a session, as a daemon does. If it is a child whose parent now ends, it
- * takes over the address; so may its next child. Keeps errno. */
+/* Called after setsid or daemon. If this process is a child whose parent now ends, it takes over
+ * the address; so may its next child. Keeps errno. */
 void http_server_note_new_session(void);
 
 /* ---- Steps in the table of process/lifecycle.c ---- */

@@ -87,7 +87,7 @@ static void *daemon_open(int listener, const struct http_callbacks *given, int *
   return daemon;
 }
 
-/* At the limit of connections, a run that closes some listens again only in the next one. */
+/* Runs twice: at its connection limit, libmicrohttpd accepts again only one run after a close. */
 static void daemon_run(void *daemon) {
   MHD_run(daemon);
   MHD_run(daemon);

@@ -22,7 +22,7 @@ struct http_head {
 struct http_callbacks {
   struct http_client *(*opened)(void *connection, int fd); /* NULL drops it */
   void (*target)(struct http_client *client, const char *target);
-  /* An answer refuses the request at once. Answers must last until `closed`. */
+  /* Returning an answer here refuses the request at once. Answers must last until `closed`. */
   const struct cpuprof_http_response *(*head)(struct http_client *client,
                                               const struct http_head *head);
   void (*body)(struct http_client *client, const char *bytes, size_t size);

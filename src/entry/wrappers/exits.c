@@ -24,7 +24,7 @@ EXPORT void _exit(int status) {
 
 EXPORT void _Exit(int status) { _exit(status); }
 
-/* The parent leaves by libc's own _exit. The child has started afresh by the time this returns. */
+/* Saves first, as for exec: the parent ends in libc's own _exit. The child is reset by the fork. */
 EXPORT int daemon(int keep_folder, int keep_descriptors) {
   const int pid = getpid();
   lifecycle_run(ON_EXEC);
@@ -36,7 +36,7 @@ EXPORT int daemon(int keep_folder, int keep_descriptors) {
   return result;
 }
 
-/* A daemon that is made by hand, whose parent is about to end. */
+/* A caller of setsid may be a daemon whose parent is about to end and free the HTTP address. */
 EXPORT pid_t setsid(void) {
   const pid_t result = NEXT(setsid)();
   if (result > 0)

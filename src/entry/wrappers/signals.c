@@ -1,5 +1,5 @@
-/* Wraps the calls by which a host would block our signal, replace our handlers or take our stack.
- */
+/* Wraps the calls by which a host would block our signal or replace our handlers or signal
+ * stack. */
 #include "base/export.h"
 #include "process/actions.h"
 #include "process/masks.h"
@@ -105,7 +105,7 @@ __attribute__((noinline)) static long exchange_sigprof(const struct kernel_actio
   return 0;
 }
 
-/* An allocator may call this as it starts, when dlsym is not safe. */
+/* Makes the system call without libc. An allocator may call `syscall` before dlsym is safe. */
 __attribute__((noinline)) static long call_kernel(long number, long a, long b, long c, long d,
                                                   long e, long f) {
   enum { MOST_ERRNO = 4095 };

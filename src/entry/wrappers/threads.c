@@ -1,5 +1,4 @@
-/* Wraps the making of threads, so that a thread is sampled from its first instruction, and dlclose.
- */
+/* Wraps thread creation, to sample a thread from its first instruction, and also dlclose. */
 #include "base/clock.h"
 #include "base/export.h"
 #include "process/collector.h"
@@ -45,7 +44,7 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
   return error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
-/* Other libraries register their fork handlers before our constructor runs. */
+/* Registers our fork handlers first: other libraries may come here before our constructor. */
 EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *module) {
   lifecycle_register_fork_locks();
@@ -54,7 +53,7 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
 
 static void do_nothing(void *argument) { (void)argument; }
 
-/* The collector empties the ring before it runs any call. */
+/* Waits up to 0.1 s for the collector to empty the ring, which it does before any call. */
 static void finish_urgent_samples(void) {
   if (sampling_has_urgent_samples() && profiler_is_held_here())
     collector_call_within(do_nothing, NULL, NS_PER_S / 10);

@@ -12,7 +12,7 @@
 
 enum { MOST_COUNTERS = 100000 };
 
-/* Descriptors from an earlier table are dropped without closing them. */
+/* Forgets the descriptors, unclosed, if the collector's descriptor table has been replaced. */
 static void check_table(struct destination *destination) {
   if (destination->table_number != collector_table_number()) {
     destination->table_number = collector_table_number();
@@ -85,7 +85,7 @@ static int open_target(struct destination *destination) {
   return result;
 }
 
-/* In the host's table, a descriptor could be closed and its number reused behind our back. */
+/* Keeps descriptors open only in our own table. The host could close one and reuse its number. */
 static void close_unless_private(struct destination *destination) {
   if (!collector_has_own_descriptors())
     destination_close(destination);
@@ -122,14 +122,14 @@ static int rename_if_free(int folder, const char *from, const char *to) {
     return 0;
   if (errno != EINVAL && errno != ENOSYS)
     return -errno;
-  /* Not every file system can refuse by itself. */
+  /* The file system lacks RENAME_NOREPLACE, so check first and then rename. */
   if (faccessat(folder, to, F_OK, 0) == 0)
     return -EEXIST;
   return renameat(folder, from, folder, to) == 0 ? 0 : -errno;
 }
 
-/* Replaces what an earlier run left. Holding its lock meanwhile keeps out a rival that does the
- * same. */
+/* Replaces the file of an earlier run, unless a live writer has it locked. Holding the lock during
+ * the rename keeps out another process that is doing the same. */
 static int rename_over_stale(int folder, const char *from, const char *to) {
   struct stat locked;
   struct stat named;
@@ -170,7 +170,7 @@ static bool is_taken_over(const struct destination *destination) {
          (now.st_ino != destination->written.st_ino || now.st_dev != destination->written.st_dev);
 }
 
-/* An exchange spares the flush that ext4 starts when a rename replaces a file. */
+/* Uses RENAME_EXCHANGE, which avoids the flush that ext4 starts when a rename replaces a file. */
 static int replace_own(const struct destination *destination, const char *temporary) {
   const int folder = destination->target.directory;
   if (renameat2(folder, temporary, folder, destination->name, RENAME_EXCHANGE) == 0) {
@@ -212,7 +212,7 @@ static int write_by_rename(struct destination *destination, const struct buffer 
 }
 
 static int write_in_place(int fd, const struct buffer *bytes) {
-  /* Running out of space halfway would spoil what is there. */
+  /* Reserve the space first: running out halfway would spoil the old contents. */
   if (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes->size + 1) != 0 && errno != EOPNOTSUPP)
     return -errno;
   const int result =

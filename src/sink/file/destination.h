@@ -1,8 +1,8 @@
 /* The file that one process writes, again and again, for a path in the environment.
  *
  * The first process of a tree takes the path itself, and replaces what an earlier run left there.
- * Any other takes the first free name of path_PID, path_PID_1 and so on. Nobody replaces a file
- * that is another's: a writer keeps its file locked, and checks that the name is still its own.
+ * Any other takes the first free name of path_PID, path_PID_1 and so on. No process replaces the
+ * file of another: a writer keeps its file locked, and checks that the name is still its own.
  *
  * On the collector, the folder and the file stay open, so they outlast a chroot or a change of
  * user. */
@@ -23,7 +23,7 @@ struct destination {
 
   struct file_target target; /* the pattern's; its folder is AT_FDCWD while closed */
   char name[NAME_MAX + 1];   /* of our file in that folder; empty until we have one */
-  struct stat written;       /* to know that file again */
+  struct stat written;       /* to recognize that file by its inode */
   int fd;                    /* that file, or -1 */
   uint32_t table_number;     /* of the two descriptors: see collector_table_number */
 };
@@ -36,11 +36,10 @@ int destination_init(struct destination *destination, const char *name, const ch
 void destination_copy(struct destination *to, const struct destination *from);
 void destination_close(struct destination *destination);
 
-/* Opens the folder, and tells whether the path is a device or a pipe, which is written only once.
- */
+/* Opens the folder, and tells whether the path is a device or a pipe. Those are written once. */
 int destination_open(struct destination *destination, bool *is_stream, struct error *error);
 
-/* Replaces our file, whole. Where the folder no longer lets us, it is rewritten in place. */
+/* Replaces our file by a rename or, if the folder no longer allows that, rewrites it in place. */
 int destination_write(struct destination *destination, const struct buffer *bytes,
                       struct error *error);
 

@@ -5,9 +5,9 @@
 #include "sink/file/destination.h"
 #include "sink/sink.h"
 
-/* What a program with gperftools' names expects of its file. Either may be NULL. */
+/* Hooks that make the file what users of gperftools' interface expect. Either may be NULL. */
 struct file_manners {
-  /* In place of the format that the name asks for. It may spoil the profile. */
+  /* Encodes in place of the format that the file's name asks for. It may modify the profile. */
   int (*encode_addresses)(struct profile *profile, struct buffer *out, struct error *error);
   void (*announce)(const struct profile *profile, size_t file_size); /* after the last write */
 };

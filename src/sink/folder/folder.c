@@ -21,7 +21,7 @@ struct folder_sink {
   bool has_warned;
 };
 
-/* Makes its parents too. */
+/* Creates the folder and its parents, and checks that it is writable. */
 static int make_folder(char *path, struct error *error) {
   for (char *at = path; (at = strchr(at + 1, '/')) != NULL;) {
     *at = '\0';
@@ -65,7 +65,7 @@ static int64_t pass(struct sink *sink) {
   return retention_step(&folder->retention, folder->path);
 }
 
-/* It tells the user of a failure itself, to add what that means. */
+/* Warns of a failure here and returns 0, so that the warning can say that windows are dropped. */
 static int take(struct sink *sink, const struct delivery *delivery, struct error *error) {
   struct folder_sink *folder = (struct folder_sink *)sink;
   struct buffer bytes = {0};
@@ -79,7 +79,7 @@ static int take(struct sink *sink, const struct delivery *delivery, struct error
     folder->has_warned = true;
   }
   retention_note_write(&folder->retention, bytes.size);
-  pass(sink); /* there may be no further one */
+  pass(sink); /* this may be the last window, with no later pass */
   buffer_free(&bytes);
   return 0;
 }

@@ -20,7 +20,7 @@ struct kept_file {
   int64_t bytes;
 };
 
-/* Zero but for the limits is a fresh one. */
+/* Initialize with zeros and the limits. */
 struct retention {
   struct retention_limits limits;
   enum { SWEEP_RESTING, SWEEP_READING, SWEEP_DELETING } phase;

@@ -15,7 +15,7 @@ static struct push_queue {
 
 #define ARRAY_BYTES(array) ((array).count * sizeof *(array).items)
 
-/* The tables, and as much again for their indexes and spare room. */
+/* Estimates a profile's memory as twice its tables, to allow for their indexes and spare room. */
 static size_t profile_estimate_bytes(const struct profile *profile) {
   size_t bytes = ARRAY_BYTES(profile->functions) + ARRAY_BYTES(profile->lines) +
                  ARRAY_BYTES(profile->locations) + ARRAY_BYTES(profile->labels) +

@@ -10,10 +10,10 @@
 
 #define DRAIN_NS (1500 * NS_PER_MS)
 
-/* A request that is cut off may have arrived, and would then count twice. */
+/* How long a join lets a request finish. One that is cut off may have arrived, and count twice. */
 #define JOIN_GRACE_NS (300 * NS_PER_MS)
 
-/* A hiccup that loses nothing is not worth the one warning. */
+/* We warn only once, so this many failures in a row, which lose nothing, pass in silence. */
 enum { QUIET_FAILURES = 2 };
 
 struct gate pusher_gate;
@@ -24,7 +24,7 @@ static _Atomic uint32_t setbacks;
 static _Atomic int64_t drain_until_ns, quit_at_ns; /* 0 for none */
 static _Atomic bool is_running, is_urged, has_reported, has_lost;
 
-/* The thread's own. */
+/* Used by the pusher thread. */
 static struct client client;
 static void (*announce_load)(void);
 static struct work {
@@ -50,7 +50,7 @@ static void loss_report(const struct error *error) {
   pusher_report(error);
 }
 
-/* It tells the user of a loss itself, as the thread does. */
+/* Queues a copy of the window. A loss goes to pusher_report, not to the caller. */
 static int take(struct sink *sink, const struct delivery *delivery, struct error *error) {
   (void)sink;
   if (delivery->profile->samples.count == 0)
@@ -137,7 +137,7 @@ static void part_attempt(void) {
     window_finish();
 }
 
-/* One who drains cuts our backoff short, but not the server's. */
+/* How long until the next attempt. pusher_drain skips our backoff, but not the Retry-After. */
 static int64_t attempt_wait_ns(void) {
   if (!atomic_load(&is_urged))
     return work.retry_at_ns - now_ns();

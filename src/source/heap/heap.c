@@ -1,8 +1,8 @@
 /* The heap profile: what the wrappers of libcpuprof-heap.so call for a sampled block.
  *
- * The lock of `sites` also covers the live table. A free that cannot have it, because of a stalled
- * fork, leaves its address in `late_frees`. Those are settled before any block is added, and so
- * before the address can mean another block. */
+ * The lock of `sites` also covers the live table. If a stalled fork keeps a free from taking the
+ * lock, the free leaves its address in `late_frees`. Those blocks are removed before any block is
+ * added, and so before the address can belong to another block. */
 #include "base/clock.h"
 #include "process/profiler.h"
 #include "process/self.h"

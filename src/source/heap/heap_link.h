@@ -1,4 +1,4 @@
-/* What libcpuprof-heap.so, which wraps the allocator, shares with libcpuprof, which records. */
+/* What libcpuprof-heap.so, which wraps the allocator, shares with libcpuprof, which counts. */
 #ifndef CPUPROF_SOURCE_HEAP_HEAP_LINK_H
 #define CPUPROF_SOURCE_HEAP_HEAP_LINK_H
 
@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The number changes with anything in this file, so that two releases never meet. */
+/* Raise the number at any change to this file, so that libraries of two releases do not pair up. */
 #define HEAP_LINK cpuprof_heap_link_1
 #define HEAP_LINK_NAME "cpuprof_heap_link_1"
 
@@ -18,8 +18,8 @@ struct heap_block {
   double objects; /* how many blocks it stands for */
 };
 
-/* How many sampled blocks have each hash. Counts are relaxed: whoever frees a block has already
- * synchronized with the thread that allocated it. A filter is never freed. */
+/* A counting filter: how many sampled blocks have each hash. It is never freed. Counts are relaxed:
+ * whoever frees a block has already synchronized with the thread that allocated it. */
 struct heap_filter {
   unsigned shift;
   _Atomic uint8_t counts[];
@@ -35,12 +35,12 @@ struct heap_link {
   /* Whether the program's malloc leads to the wrapper. The wrappers' library provides this one. */
   bool (*is_reached)(void);
 
-  /* An allocation is sampled if it brings its thread's bytes up to this many. */
+  /* Draws the number of bytes that a thread allocates until its next sample. */
   uint64_t (*draw_gap)(uint64_t rate);
   void (*record)(uintptr_t address, size_t size, uint64_t rate, const void *caller);
 
-  /* Comes before the real free, after which the address may be another thread's. If it returns
-   * true and the block turns out to live on, `restore` takes *block back. */
+  /* Call it before the real free, after which the address may be another thread's. If it returns
+   * true and the block lives on, as when realloc fails, pass *block to `restore`. */
   bool (*forget)(uintptr_t address, struct heap_block *block);
   void (*restore)(uintptr_t address, const struct heap_block *block);
 };

@@ -6,7 +6,7 @@
 /* At most half of the slots are used, so at most one count in 16 is not 0. */
 enum { FIRST_SLOT_BITS = 10, FILTER_EXTRA_BITS = 3 };
 
-/* Linear probing. Address 0 marks an empty slot. */
+/* Open addressing with a linear search. An empty slot has the address 0. */
 struct heap_slots {
   size_t mask;
   struct heap_block *blocks;

@@ -1,9 +1,8 @@
 /* The sampled blocks that are in use, by address, and the filter in front of them.
  *
  * Writers exclude each other by a lock of the caller's. heap_live_may_hold takes none: `version` is
- * odd during a change, and a search that overlapped one answers "maybe". So that such a search is
- * safe, outgrown addresses and filters are kept; together they are smaller than the current ones.
- */
+ * odd during a change, and a search that overlapped one answers "maybe". To keep that search safe,
+ * outgrown tables and filters are never freed. In all they are smaller than the current ones. */
 #ifndef CPUPROF_SOURCE_HEAP_HEAP_LIVE_H
 #define CPUPROF_SOURCE_HEAP_HEAP_LIVE_H
 

@@ -56,7 +56,7 @@ static bool build_find(size_t index, struct jemalloc *out) {
   return out->control != NULL && out->print_stats != NULL;
 }
 
-/* A process may hold several. Gives the first that has the flag set, or else the first of all. */
+/* Of the jemallocs in the process, gives the first that has the flag set, or else the first. */
 static int find(const char *flag, struct jemalloc *out, struct error *error) {
   bool has_one = false;
   for (size_t i = 0; i < COUNT_OF(builds); i++) {
@@ -126,7 +126,7 @@ uint64_t jemalloc_rate_bytes(const struct jemalloc *jemalloc) {
   return flag_is_set(jemalloc, "prof.active") && exponent < 64 ? UINT64_C(1) << exponent : 0;
 }
 
-/* jemalloc takes a short write for a whole one. */
+/* Whether the dump may have been cut short by RLIMIT_FSIZE. jemalloc does not report that. */
 static bool is_at_size_limit(int fd) {
   struct rlimit limit;
   struct stat status;
@@ -134,7 +134,7 @@ static bool is_at_size_limit(int fd) {
          (rlim_t)status.st_size >= limit.rlim_cur;
 }
 
-/* Past a limit on the size of files, jemalloc's write raises a signal that would kill the host. */
+/* Dumps with SIGXFSZ blocked: a write past RLIMIT_FSIZE raises it, which would kill the host. */
 static bool dump_into(const struct jemalloc *jemalloc, int fd) {
   char path[48];
   char *argument = path;

@@ -23,7 +23,7 @@ int jemalloc_find_stats(struct jemalloc *out, struct error *error);
 
 int jemalloc_activate(const struct jemalloc *jemalloc, bool active, struct error *error);
 
-/* To the nearest power of two. A change makes jemalloc discard its samples. */
+/* Sets the sampling interval to the nearest power of two. A change discards jemalloc's samples. */
 int jemalloc_set_interval(const struct jemalloc *jemalloc, uint64_t bytes, struct error *error);
 
 /* 0 while sampling is off. */

@@ -9,8 +9,8 @@
  * spoils the index of mappings, so only naming and jemalloc_frames_trim may follow. */
 int jemalloc_frames_identify(struct profile *dump, struct error *error);
 
-/* Copies a named dump without the allocator's frames, which only names can show where jemalloc is
- * linked statically. Afterwards `dump` is only to be freed. The caller owns *out. */
+/* Copies a named dump without the allocator's frames; with a static jemalloc, only names tell those
+ * apart. Afterwards `dump` may only be freed. The caller owns *out. */
 int jemalloc_frames_trim(struct profile *dump, bool only_in_use, struct profile **out,
                          struct error *error);
 

@@ -1,6 +1,6 @@
 /* Counts waits, and sums their length, by stack and kind.
  *
- * A wait is recorded by a thread that holds the lock it has just won, and another library's fork
+ * A wait is counted by a thread that holds the lock it has just won, and another library's fork
  * handler may want that lock. So a wait that ends during a fork is counted without a stack. */
 #include "base/clock.h"
 #include "process/self.h"
@@ -23,7 +23,7 @@ static struct sites sites;
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
 static _Atomic uint64_t period_ns;               /* the last rate that was not 0; relaxed */
 
-/* Finding the stack delays the caller too, so the sum is what a stopwatch around the call shows. */
+/* The delay includes the time to find the stack, as a stopwatch around the call would. */
 static bool add_to_site(enum wait_kind kind, double count, double delay_ns, const void *caller) {
   const int64_t start_ns = clock_read_ns(CLOCK_MONOTONIC);
   struct site_visit visit;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The version changes with anything in this file. */
+/* Raise the version at any change to this file. */
 #define BLOCK_HOOKS_SYMBOL "cpuprof_block_hooks"
 #define BLOCK_HOOKS_VERSION "CPUPROF_BLOCK_1"
 

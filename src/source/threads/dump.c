@@ -13,10 +13,10 @@
 
 #define STEP_NS (10 * NS_PER_MS)
 
-/* An answer is lost if the ring is full. */
+/* A silent thread is signalled again after this long, since a full ring loses its answer. */
 #define SIGNAL_AGAIN_NS (100 * NS_PER_MS)
 
-/* A running thread may block signals for a moment only: as it starts, or in a handler. */
+/* How long to retry a thread that blocks signals. It may be just starting, or in a handler. */
 #define REFUSAL_PATIENCE_NS (200 * NS_PER_MS)
 
 /* Few enough that their answers fit in the ring. */
@@ -92,7 +92,7 @@ static void list_all_threads(struct dump *dump) {
              NULL);
 }
 
-/* It is waiting for us, so its labels do not change. */
+/* Stores the caller's own stack. The caller is waiting for us, so its labels cannot change. */
 static void settle_caller(struct dump *dump, struct dumped_thread *dumped,
                           const struct walked_stack *stack) {
   static const struct label_text none;
@@ -144,7 +144,7 @@ static enum outside_view walk_from_outside(struct dump *dump, struct dumped_thre
   return still_thread_is_whole(&sample.stack) ? OUTSIDE_WHOLE : OUTSIDE_PART;
 }
 
-/* Returns what is in the way, or NULL. */
+/* Returns why the signal cannot be sent, or NULL once it is sent. */
 static const char *send_signal(struct dumped_thread *dumped, const struct thread *thread) {
   static const char blocks[] = "it blocks signals, or waits for them";
   if (!actions_have_sigprof())
@@ -197,7 +197,7 @@ static bool visit(struct dump *dump, struct dumped_thread *dumped, int64_t now_n
     settle(dump, dumped, NULL);
     return false;
   }
-  /* Our own signal makes a waiting thread run. */
+  /* Keep the state from before our signal, which makes a waiting thread run. */
   if (dumped->signalled_ns == 0)
     dumped->state = state;
   const struct thread *thread = entry_of(dumped->tid);
@@ -212,7 +212,7 @@ static bool visit(struct dump *dump, struct dumped_thread *dumped, int64_t now_n
     settle(dump, dumped, NULL);
     return false;
   }
-  /* One that has just woken gets a second look before it is disturbed. */
+  /* A thread that ran during the walk is walked once more before it is sent a signal. */
   if (view == OUTSIDE_MOVED && !dumped->has_moved) {
     dumped->has_moved = true;
     return false;

@@ -34,7 +34,7 @@ struct dump {
  * where it is until dump_end. */
 void dump_begin(struct dump *dump, int tid, const struct walked_stack *stack, bool only_caller);
 
-/* Visits threads that are not settled. Returns whether more could be visited at once. */
+/* Visits threads that have no final stack yet. True if more can be visited without a pause. */
 bool dump_step(struct dump *dump, int64_t deadline_ns);
 
 /* Leaves the dump empty. */

@@ -20,7 +20,7 @@ struct gathering {
   struct walked_stack stack;
   int64_t until_ns;
   bool only_caller;
-  /* Answers change the dump between steps, so each step leaves the caller these two. */
+  /* Each step sets these for the caller, as answers may change `dump` between steps. */
   bool has_more, is_done;
   uint64_t frames[WALK_MAX_DEPTH];
 };

@@ -28,7 +28,7 @@ static void *find_current(size_t call) {
   if (call == HIDDEN_pthread_cond_wait || call == HIDDEN_pthread_cond_timedwait) {
     void *old = dlvsym(RTLD_NEXT, names[call], "GLIBC_2.2.5");
     void *current = dlvsym(RTLD_NEXT, names[call], "GLIBC_2.3.2");
-    /* A wrapper without a version would have had every call, and its users bind to our old one. */
+    /* Without us, an unversioned wrapper would get every call, so both our versions call it. */
     if (address != old && address != current)
       old = current = address;
     store(call == HIDDEN_pthread_cond_wait ? HIDDEN_old_cond_wait : HIDDEN_old_cond_timedwait, old);

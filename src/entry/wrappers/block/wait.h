@@ -38,7 +38,7 @@ extern _Atomic(void *) hidden_addresses[HIDDEN_COUNT];
 /* The exported hooks, under a name that is reached without the GOT. */
 extern struct block_hooks wait_hooks;
 
-/* Done at load, or by a wrapper that is called even earlier. */
+/* Looks up the wrapped functions. It runs at load, or in a wrapper that is called even earlier. */
 __attribute__((cold)) void *hidden_resolve(enum hidden_call call);
 
 #pragma GCC visibility pop
@@ -64,7 +64,7 @@ static inline int64_t wait_begin(void) {
   return waits_are_timed() ? clock_read_ns(CLOCK_MONOTONIC) : WAIT_NOT_TIMED;
 }
 
-/* Records the wait, unless the errno value says that the call was refused. Returns that value. */
+/* Counts the wait, unless the errno value says that the call was refused. Returns that value. */
 static inline int wait_end(enum wait_kind kind, int64_t start_ns, const void *caller, int error) {
   if (start_ns != WAIT_NOT_TIMED &&
       (error == 0 || error == ETIMEDOUT || error == EINTR || error == EOWNERDEAD))
@@ -80,9 +80,9 @@ static inline int wait_end_c11(enum wait_kind kind, int64_t start_ns, const void
   return result;
 }
 
-/* Some calls refuse a bad deadline even when they need not wait, so it must not be tried first. */
+/* Some calls refuse a bad deadline even for a free lock, so the wrapper must not trylock then. */
 static inline bool deadline_is_valid(clockid_t clock, const struct timespec *deadline) {
-  /* libc's headers promise that it is not NULL, but libc lets that pass. */
+  /* volatile keeps the NULL check: libc's headers declare it non-null, but libc accepts NULL. */
   const struct timespec *volatile given = deadline;
   return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && given != NULL &&
          deadline->tv_nsec >= 0 && deadline->tv_nsec < NS_PER_S;

@@ -7,8 +7,7 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
 
-/* Static initializers and shared memory fix the layout of a mutex, so this is part of glibc's ABI.
- */
+/* This flag is part of glibc's ABI: static initializers and shared memory fix a mutex's layout. */
 enum { MUTEX_KIND_ROBUST = 16 };
 
 /* glibc's trylock leaves a robust mutex locked for ever when it returns ENOTRECOVERABLE. */
@@ -16,12 +15,12 @@ static inline bool is_robust(const pthread_mutex_t *mutex) {
   return (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & MUTEX_KIND_ROBUST) != 0;
 }
 
-/* EBUSY leaves it to the real call. */
+/* Tries the mutex if that is safe and needed. After EBUSY the caller makes the real call. */
 static inline int mutex_try(pthread_mutex_t *mutex) {
   return waits_are_timed() && !is_robust(mutex) ? HIDDEN(pthread_mutex_trylock)(mutex) : EBUSY;
 }
 
-/* The word of a robust mutex names its owner, which takes the place of a try. */
+/* A robust mutex is not tried. Its lock word names the owner, which shows whether we will wait. */
 static int64_t mutex_wait_begin(const pthread_mutex_t *mutex) {
   if (waits_are_timed() && is_robust(mutex)) {
     const int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
@@ -31,7 +30,7 @@ static int64_t mutex_wait_begin(const pthread_mutex_t *mutex) {
   return wait_begin();
 }
 
-/* Apart, so that the common case saves few registers. */
+/* Not inlined, so that the uncontended path saves few registers. */
 __attribute__((noinline)) static int mutex_wait(pthread_mutex_t *mutex, const void *caller) {
   const int64_t start_ns = mutex_wait_begin(mutex);
   return wait_end(WAIT_MUTEX, start_ns, caller, HIDDEN(pthread_mutex_lock)(mutex));
@@ -74,7 +73,7 @@ EXPORT int mtx_lock(mtx_t *mutex) {
   return wait_end_c11(WAIT_MUTEX, start_ns, CALLER, HIDDEN(mtx_lock)(mutex));
 }
 
-/* It looks at the deadline only when it must wait. */
+/* libc's mtx_timedlock checks the deadline only when it must wait, so trying first is safe. */
 EXPORT int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline) {
   const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
   if (tried != thrd_busy)

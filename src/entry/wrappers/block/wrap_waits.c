@@ -93,7 +93,7 @@ EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
   return semaphore_wait_end(start_ns, CALLER, HIDDEN(sem_timedwait)(semaphore, deadline));
 }
 
-/* glibc's acts on a cancellation only when it waits. */
+/* No pthread_testcancel here: glibc's sem_clockwait acts on a cancellation only when it waits. */
 EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline) {
   if (!waits_are_timed() || !deadline_is_valid(clock, deadline))
     return HIDDEN(sem_clockwait)(semaphore, clock, deadline);
@@ -103,14 +103,14 @@ EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespe
   return semaphore_wait_end(start_ns, CALLER, HIDDEN(sem_clockwait)(semaphore, clock, deadline));
 }
 
-/* The last to arrive waits for nobody. It gets PTHREAD_BARRIER_SERIAL_THREAD, so is not recorded.
- */
+/* The last thread to arrive gets PTHREAD_BARRIER_SERIAL_THREAD and is not counted: it never
+ * waits. */
 EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) {
   const int64_t start_ns = wait_begin();
   return wait_end(WAIT_BARRIER, start_ns, CALLER, HIDDEN(pthread_barrier_wait)(barrier));
 }
 
-/* A thread that has ended has no clock. Trying the join would hide it from a sanitizer. */
+/* Times the join if the thread still has a CPU clock. A tryjoin would hide it from a sanitizer. */
 static int64_t join_begin(pthread_t thread) {
   clockid_t clock;
   return waits_are_timed() && thread != 0 && pthread_getcpuclockid(thread, &clock) == 0

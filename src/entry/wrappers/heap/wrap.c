@@ -18,8 +18,8 @@ struct allocator allocator = {.free = free_first};
 
 #define FIND(name) (allocator.name = (__typeof__(allocator.name))dlsym(RTLD_NEXT, #name))
 
-/* Creating a thread allocates, so the first call comes while the process has only one. glibc's
- * dlsym allocates only to report a failure, and copes when it cannot. */
+/* Looks up the real allocator. It needs no lock, as creating a second thread allocates first.
+ * glibc's dlsym allocates only to report a failure, and copes when it cannot. */
 bool allocator_find(void) {
   static volatile enum { UNKNOWN, SEARCHING, FOUND } state;
   if (state == UNKNOWN) {
@@ -72,8 +72,8 @@ void wrap_free_filtered(void *block) {
   allocator.free(block);
 }
 
-/* It tries, because addresses prove nothing: malloc's may be a stub in the program, or belong to
- * another wrapper that passes calls on to us. */
+/* Calls malloc to see whether the call arrives here. Its address proves nothing: that may be a stub
+ * in the program, or belong to another wrapper that passes calls on to us. */
 bool wrap_is_reached(void) {
   void *(*volatile const program_malloc)(size_t) = malloc;
   void (*volatile const program_free)(void *) = free;

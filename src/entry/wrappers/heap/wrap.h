@@ -10,8 +10,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The functions that the wrappers hide. A thread's first allocation is always due, and finds them.
- */
+/* The real allocator's functions. A thread's first allocation takes the slow path and finds
+ * them. */
 extern struct allocator {
   void *(*malloc)(size_t);
   void (*free)(void *);
@@ -33,10 +33,10 @@ extern __thread struct countdown {
   unsigned search_depth;
 } countdown __attribute__((tls_model("initial-exec")));
 
-/* The link under a name that needs no look-up. */
+/* The exported HEAP_LINK, under a hidden name that is reached without the GOT. */
 extern struct heap_link heap_link;
 
-/* Follows an allocation that was due, and returns its block, which may be NULL. */
+/* Called after an allocation that countdown_is_due picked. Returns its block, which may be NULL. */
 void *countdown_finish(void *block, size_t size, const void *caller);
 
 void *wrap_malloc_due(size_t size, const void *caller);
@@ -50,7 +50,7 @@ void wrap_search_end(void);
 
 #pragma GCC visibility pop
 
-/* Counts the bytes, unless the allocation needs a closer look. */
+/* True if a sample is due or the rate has changed. Otherwise counts the bytes down. */
 static inline bool countdown_is_due(size_t size) {
   const uint64_t rate = atomic_load_explicit(&heap_link.rate, memory_order_relaxed);
   if (__builtin_expect(size >= countdown.bytes || rate != countdown.rate, 0))

@@ -1,4 +1,4 @@
-/* The C library's allocation functions. */
+/* Wraps the C library's allocation functions. */
 #include "entry/wrappers/heap/wrap.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size) {
    : allocator_find()      ? countdown_finish(allocator.call, size, CALLER)                        \
                            : NULL)
 
-/* If the product overflows the call fails, and nothing is recorded. */
+/* If the product overflows the call fails, and nothing is counted. */
 EXPORT void *calloc(size_t count, size_t size) {
   return ALLOCATE(calloc(count, size), count * size);
 }
@@ -59,7 +59,7 @@ EXPORT int posix_memalign(void **out, size_t alignment, size_t size) {
   return result;
 }
 
-/* It counts as a free and an allocation. With size 0, NULL means that the block was freed. */
+/* realloc counts as a free and an allocation. With size 0, NULL means the block was freed. */
 static void *resize(void *block, size_t size, const void *caller) {
   struct heap_block sample;
   if (!allocator_find())
@@ -73,7 +73,7 @@ static void *resize(void *block, size_t size, const void *caller) {
 
 EXPORT void *realloc(void *block, size_t size) { return resize(block, size, CALLER); }
 
-/* libc's calls realloc, and so does this if the program's realloc is not ours. */
+/* Calls the public realloc, as libc's version does, in case the program has its own. */
 EXPORT void *reallocarray(void *block, size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes)) {

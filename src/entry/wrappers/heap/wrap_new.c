@@ -122,8 +122,8 @@ static inline void *new_try(enum operator_id id, size_t size, size_t align, cons
   return countdown_count(allocator.aligned_alloc(align, size), size, caller);
 }
 
-/* With no runtime to throw bad_alloc, a new that may not return NULL can only end as an uncaught
- * exception would. */
+/* Finds the operator to pass the call on to. If there is none, nothing can throw bad_alloc, so a
+ * throwing new aborts, as an uncaught exception would. */
 static void *new_find(enum operator_id id, bool may_throw, const void *caller) {
   void *next = operator_hidden(id);
   if (next == NULL)
