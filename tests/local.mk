@@ -30,11 +30,13 @@ include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
 include tests/unit/collect/local.mk
+include tests/unit/process/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/api/local.mk
 include tests/probes/local.mk
 include tests/service/local.mk
+include tests/filter/local.mk
 include tests/compat/local.mk
 include tests/cli/local.mk
 include tests/faults/local.mk

@@ -31,6 +31,7 @@ clang-format     clang-tools-extra   command -v clang-format
 clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
+libseccomp-dev   libseccomp-devel    pkg-config --exists libseccomp
 libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
 google-perftools pprof               command -v google-pprof || command -v pprof

@@ -18,8 +18,12 @@ static void ask_for_perf(struct thread_slot *slot, int64_t clock_ns) {
 
 static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
   struct account *account = &slot->account;
-  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
-    return weight_charge_kernel(account);
+  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0) {
+    const int64_t kernel_ns = weight_kernel_ticks_ns(0);
+    return weight_tick_matters(account, kernel_ns)
+               ? weight_charge_kernel(account, kernel_ns, weight_clock_ns())
+               : 0;
+  }
   const int64_t clock_ns = weight_clock_ns();
   ask_for_perf(slot, clock_ns);
   const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);

@@ -2,7 +2,6 @@
 
 #include "signal/machine.h"
 
-#include <stdbool.h>
 #include <time.h>
 
 /* A sample takes on at most this many extra estimates of missed time. The rest stays unsampled. */
@@ -13,7 +12,7 @@ _Atomic int64_t weight_pools[WEIGHT_POOLS];
 /* User samples are cut only if an error of this many slacks is left after the kernel samples. */
 enum { USER_SLACKS = 4 };
 
-/* Only one in this many user-mode ticks checks for that error, as the exact clock is slow. */
+/* Only one in this many user-mode ticks checks for that error. */
 enum { TICKS_PER_CHECK = 4 };
 
 static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
@@ -75,12 +74,14 @@ int64_t weight_charge_user(struct account *account) {
   return weight_ns;
 }
 
-int64_t weight_charge_kernel(struct account *account) {
+bool weight_tick_matters(struct account *account, int64_t kernel_ticks_ns) {
+  return kernel_ticks_ns > atomic_load_explicit(&account->kernel_ns, memory_order_relaxed) ||
+         ++account->user_ticks % TICKS_PER_CHECK == 0;
+}
+
+int64_t weight_charge_kernel(struct account *account, int64_t kernel_ticks_ns, int64_t clock_ns) {
   const int64_t grown_ns =
-      weight_kernel_ticks_ns(0) - atomic_load_explicit(&account->kernel_ns, memory_order_relaxed);
-  if (grown_ns <= 0 && ++account->user_ticks % TICKS_PER_CHECK != 0)
-    return 0;
-  const int64_t clock_ns = weight_clock_ns();
+      kernel_ticks_ns - atomic_load_explicit(&account->kernel_ns, memory_order_relaxed);
   int64_t weight_ns = 0;
   if (grown_ns > 0) {
     atomic_fetch_add_explicit(&account->kernel_ns, grown_ns, memory_order_relaxed);

@@ -16,6 +16,7 @@
 #define CPUPROF_SIGNAL_WEIGHT_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* source/cpu/clocks.c sets these when it arms the thread. All accesses are relaxed: they order
@@ -67,7 +68,11 @@ int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_
 
 /* The same for a thread with a perf clock: at its signal, and at the timer's. */
 int64_t weight_charge_user(struct account *account);
-int64_t weight_charge_kernel(struct account *account);
+int64_t weight_charge_kernel(struct account *account, int64_t kernel_ticks_ns, int64_t clock_ns);
+
+/* Whether the timer's signal is worth charging. The exact clock is the dearest to read, so most
+ * ticks in user mode are passed over. */
+bool weight_tick_matters(struct account *account, int64_t kernel_ticks_ns);
 
 /* A thread's tick-counted time in the kernel. */
 int64_t weight_kernel_ticks_ns(int tid);

@@ -32,6 +32,7 @@ TEST(a_scope_hands_over_its_profile_once) {
   assert_ptr_equal(profile.get(), handle);
   assert_string_equal(profile.info()->title, "a temporary that is copied");
   assert_true(profile.tree()->total_weight > 50 * NS_PER_MS);
+  assert_int_equal(profile.with_type("samples").tree()->total_weight, profile.info()->samples);
   assert_non_null(profile.stack(0));
   assert_null(profile.stack(profile.stack_count()));
   assert_null(scope.stop().get());
@@ -43,7 +44,9 @@ TEST(the_end_of_a_scope_stops_its_own_profile_and_saves_it) {
   close(mkstemp(path));
   unlink(path);
   {
-    const cpuprof::scoped_profile saved("saved", path);
+    std::string changing(path);
+    const cpuprof::scoped_profile saved("saved", changing.c_str());
+    changing.assign(changing.size(), '/');
     const cpuprof::scoped_profile nameless(nullptr);
     assert_int_equal(cpuprof_session_start("other", nullptr), 0);
   }
@@ -57,6 +60,8 @@ TEST(a_scope_that_failed_to_start_stops_nothing) {
   options.freq = -1;
   assert_int_equal(cpuprof_session_start("a", nullptr), 0);
   assert_int_equal(cpuprof::scoped_profile("a", nullptr, &options).status(), -EINVAL);
+  assert_int_equal(cpuprof::scoped_profile("a", std::string(5000, 'x').c_str()).status(),
+                   -ENAMETOOLONG);
   assert_int_equal(cpuprof_session_stop("a", nullptr), 0);
 }
 

@@ -1,11 +1,11 @@
 API_FILES = tests/api/support.c tests/api/support.h
 API_TESTS = tests/api/cxx_test tests/api/labels_test tests/api/titled_test tests/api/tree_test \
-	tests/api/wall_test
+	tests/api/wall_test tests/api/encoding_test
 API_SHELL_TESTS = tests/api/labels.sh tests/api/symbols.sh tests/api/wall.sh
 check_PROGRAMS += $(API_TESTS)
 TESTS += $(API_TESTS) $(API_SHELL_TESTS)
 EXTRA_DIST += $(API_SHELL_TESTS) tests/api/labelling_host.c tests/api/symbols_host.c \
-	tests/api/waiting_host.c
+	tests/api/waiting_host.c tests/api/sleepers_host.c tests/api/restless_host.c
 
 # A sanitized library needs a sanitized program, and CXXFLAGS may not say so.
 tests_api_cxx_test_SOURCES = tests/api/cxx_test.cc
@@ -18,6 +18,11 @@ tests_api_tree_test_SOURCES = tests/api/tree_test.c $(EXAMPLE_FILES) $(ALLOCATIO
 tests_api_tree_test_CFLAGS = $(TEST_CFLAGS)
 tests_api_tree_test_LDFLAGS = $(ALLOCATION_WRAP)
 tests_api_tree_test_LDADD = libentry.la libengine.la $(UNIT_LIBS)
+
+tests_api_encoding_test_SOURCES = tests/api/encoding_test.c $(API_FILES)
+tests_api_encoding_test_CFLAGS = $(TEST_CFLAGS)
+tests_api_encoding_test_LDFLAGS = -no-install
+tests_api_encoding_test_LDADD = $(LIVE_LIBS)
 
 tests_api_labels_test_SOURCES = tests/api/labels_test.c $(API_FILES)
 tests_api_labels_test_CFLAGS = $(TEST_CFLAGS)

@@ -38,6 +38,26 @@ the_file_names_its_sample_type() {
   expect_match 'state:\[running\]' raw
 }
 
+# The threads outnumber the visits that a second allows, so many end long after their last visit.
+threads_that_end_keep_their_time_and_none_goes_to_us() {
+  local count slept_ms
+  $CC -O2 -pthread -I"$SRCDIR/tests" -o sleepers "$SRCDIR/tests/api/sleepers_host.c"
+  for count in 2000 3000; do
+    preloaded CPUPROFILE=out.folded CPUPROFILE_CLOCK=wall CPUPROFILE_FREQUENCY=1000 ./sleepers $count
+    slept_ms=$(printed slept)
+    expect_ms ';sleeper' out.folded $((slept_ms * 95 / 100)) $((slept_ms * 110 / 100))
+    expect_ms 'on_thread_end|lock_acquire' out.folded 0 $((slept_ms / 100))
+  done
+}
+
+a_thread_that_moves_during_its_walk_gets_no_false_stack() {
+  $CC -O2 -I"$SRCDIR/tests" -o restless "$SRCDIR/tests/api/restless_host.c"
+  preloaded CPUPROFILE=out.folded CPUPROFILE_CLOCK=wall CPUPROFILE_FREQUENCY=2000 ./restless
+  expect_match ';main;(left|right)_outer;' out.folded
+  expect_ms 'never_waits;|left.*right|right.*left|truncated' out.folded 0 0
+}
+
 run_tests the_clock_variable_selects_wall_time the_realtime_variable_does_too \
   unoptimised_code_is_left_alone_when_idle without_them_no_wait_is_interrupted_or_counted \
-  the_file_names_its_sample_type
+  the_file_names_its_sample_type threads_that_end_keep_their_time_and_none_goes_to_us \
+  a_thread_that_moves_during_its_walk_gets_no_false_stack

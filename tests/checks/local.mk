@@ -4,7 +4,7 @@ CHECK_TESTS += tests/checks/dist.sh tests/checks/examples.sh tests/checks/manual
 CHECK_TESTS += tests/checks/skips.sh
 TESTS += $(CHECK_TESTS)
 EXTRA_DIST += $(CHECK_TESTS) tests/checks/common.sh \
-	tests/checks/stack_depth.awk
+	tests/checks/includes.awk tests/checks/stack_depth.awk
 
 TESTS += tests/checks/abi.sh
 EXTRA_DIST += tests/checks/abi tests/checks/abi.py tests/checks/abi.sh

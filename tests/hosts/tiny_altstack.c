@@ -1,11 +1,11 @@
 // Has an alternate stack of the least size that the kernel takes, which it never uses.
-// A signal frame may not fit there, so a profiler must not run its handler on it.
-// expect: exit=0
+// A signal frame may not fit there, so a profiler must sample it on another stack.
+// expect: exit=0 hot=work:400
 #include "host.h"
 
 enum { SIZE = 2048 };
 
-static void *work(void *unused) {
+HOT void *work(void *unused) {
   stack_t current, tiny = {.ss_sp = map_guarded_stack(1 << 16), .ss_size = SIZE};
   while (sigaltstack(&tiny, NULL) != 0 && errno == ENOMEM)
     tiny.ss_size += 512;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,10 +55,44 @@ static void a_child_that_takes_no_profile_writes_nothing(void **state) {
   assert_string_equal(command_output("ls -A"), "");
 }
 
+static const char *clock_of_a_profile(int freq) {
+  static char clock[16];
+  cpuprof_profile *profile;
+  const struct cpuprof_info *info;
+  if (cpuprof_profile_for(1, freq, 0, &profile) != 0 || cpuprof_profile_info(profile, &info) != 0)
+    return "none";
+  memccpy(clock, info->clock, '\0', sizeof clock - 1);
+  cpuprof_profile_free(profile);
+  return clock;
+}
+
+/* The child runs too briefly to be given a perf clock. */
+static int expect_timer(void) { return strcmp(clock_of_a_profile(LIVE_FREQ), "timer") != 0; }
+
+static void a_child_does_not_claim_its_parents_perf_clock(void **state) {
+  (void)state;
+  assert_ok(cpuprof_start(LIVE_FREQ, 0));
+  burn_in_parent(200);
+  if (strcmp(clock_of_a_profile(LIVE_FREQ), "perf") != 0)
+    SKIP("the perf clock is not allowed");
+  child_run(expect_timer);
+}
+
+static void a_child_survives_its_parents_wall_profile(void **state) {
+  (void)state;
+  const struct cpuprof_options wall = {.size = sizeof wall, .clock = CPUPROF_CLOCK_WALL};
+  assert_ok(cpuprof_session_start("wall", &wall));
+  usleep(100000);
+  child_run(profile_in_child);
+  assert_ok(cpuprof_session_stop("wall", NULL));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       live_test(a_child_starts_idle_and_takes_a_profile_of_its_own),
       live_test(a_child_that_takes_no_profile_writes_nothing),
+      live_test(a_child_does_not_claim_its_parents_perf_clock),
+      live_test(a_child_survives_its_parents_wall_profile),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,8 +11,10 @@ tests_live_libsupport_la_CFLAGS = $(TEST_CFLAGS)
 LIVE_TESTS = tests/live/errors_test tests/live/formats_test tests/live/stacks_test \
 	tests/live/threads_test tests/live/weights_test tests/live/fork_test tests/live/scale_test
 LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh \
-	tests/live/node.sh tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh
-check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host tests/live/scripted_host
+	tests/live/node.sh tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh \
+	tests/live/unsampled.sh
+check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host tests/live/scripted_host \
+	tests/live/unsampled_host
 check_LTLIBRARIES += tests/live/plugin_narrow.la tests/live/plugin_wide.la
 TESTS += $(LIVE_TESTS) $(LIVE_SHELL_TESTS)
 EXTRA_DIST += $(LIVE_SHELL_TESTS) tests/live/support/live.sh
@@ -57,6 +59,10 @@ tests_live_scripted_host_CFLAGS = $(TEST_CFLAGS)
 
 tests_live_dlopen_host_SOURCES = tests/live/dlopen_host.c
 tests_live_dlopen_host_CFLAGS = $(TEST_CFLAGS)
+
+tests_live_unsampled_host_SOURCES = tests/live/unsampled_host.c
+tests_live_unsampled_host_CFLAGS = $(TEST_CFLAGS)
+tests_live_unsampled_host_LDFLAGS = -Wl,-z,now
 
 tests_live_plain_host_SOURCES = tests/live/plain_host.c
 tests_live_plain_host_CFLAGS = $(TEST_CFLAGS)

@@ -90,6 +90,22 @@ the_chosen_signal_switches_profiling_on_and_off() {
   expect_only second second 150
 }
 
+# The stand-in for cpuprof-dwarf goes on until the host has forked, which it does only after that has
+# begun.
+a_fork_does_not_wait_for_the_reading_of_dwarf() {
+  mkdir slow
+  cat >slow/cpuprof-dwarf <<EOF
+#!/bin/sh
+: >"$PWD/reading"
+until /bin/grep -q forked "$PWD/stdout"; do /bin/sleep 0.02; done
+: >"$PWD/overtaken"
+EOF
+  chmod +x slow/cpuprof-dwarf
+  preloaded CPUPROFILE=out CPUPROFILESIGNAL=12 CPUPROFILE_MODULE_DIR="$PWD/slow" "$SCRIPTED_HOST" \
+    kill 12 sleep 200 first 100 kill 12 await reading child print forked end
+  [[ -e overtaken ]] || fail "the fork waited until the reading had been given up"
+}
+
 without_the_chosen_signal_nothing_is_written() {
   preloaded CPUPROFILE=out CPUPROFILESIGNAL=12 "$SCRIPTED_HOST" first 50
   expect_silence
@@ -105,7 +121,7 @@ a_signal_that_cannot_be_caught_gives_one_line() {
   done
 }
 
-run_tests a_raw_exit_keeps_the_samples_and_the_status \
+run_tests a_raw_exit_keeps_the_samples_and_the_status a_fork_does_not_wait_for_the_reading_of_dwarf \
   a_fatal_signal_keeps_the_samples_and_the_status \
   an_exec_of_an_unprofiled_program_keeps_the_samples a_failed_exec_leaves_the_profile_running \
   a_kill_or_a_crash_loses_at_most_the_last_second a_process_killed_while_idle_loses_nothing \

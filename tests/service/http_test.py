@@ -5,6 +5,7 @@ import errno
 import gzip
 import http.client
 import os
+import re
 import socket
 import statistics
 import subprocess
@@ -78,7 +79,7 @@ class Host:
 
     def pprof(self, target, *flags):
         return subprocess.run(
-            [os.environ["PPROF"], "-top", "-nodefraction=0", *flags,
+            [os.environ["PPROF"], *(flags or ("-top", "-nodefraction=0")),
              f"http://127.0.0.1:{self.port}{ROOT}{target}"], text=True, timeout=120,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False).stdout
 
@@ -129,6 +130,17 @@ class Server(unittest.TestCase):
             status, _, text = host.get("threadcreate?debug=1&seconds=1")
             self.assertEqual(status, 200)
             self.assertNotIn(b"PyThread_start", text)
+
+    def test_the_cpu_route_follows_the_clock_variable(self):
+        def clock_with(setting):
+            with Host(CPUPROFILE_CLOCK=setting) as host:
+                host.ask("begin_work()")
+                text = host.pprof("profile?seconds=1&hz=1000", "-comments")
+                return re.search("clock[:=] *([a-z]+)", text)[1]
+        if clock_with("auto") != "perf":
+            self.skipTest("the perf clock is not allowed")
+        self.assertEqual(clock_with("timer"), "timer")
+        self.assertEqual(clock_with("wall"), "perf")
 
     def test_the_call_and_the_server_answer_alike(self):
         with Host() as host:

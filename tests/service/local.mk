@@ -10,6 +10,9 @@ tests_service_http_access_test_LDADD = $(UNIT_LIBS)
 TESTS += tests/service/http_access_test tests/service/http.sh
 EXTRA_DIST += tests/service/http.sh tests/service/http_host.py tests/service/http_test.py
 
+TESTS += tests/service/changes.sh
+EXTRA_DIST += tests/service/changes.sh tests/service/changes_host.c
+
 TESTS += tests/service/windows.sh
 EXTRA_DIST += tests/service/windows.sh tests/service/windows_host.c tests/fixtures/windows
 check_PROGRAMS += tests/service/window_name_test

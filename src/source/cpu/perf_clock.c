@@ -112,16 +112,19 @@ int perf_clock_attach(struct error *error) {
 
 /* Only for the filters that the process was started with. Those let it exec, but one that it has
  * added since may kill it for starting the trial too. */
-static bool filter_kills_for_perf(void) {
-  if (trial_program[0] == '\0' || !child_is_allowed(0))
-    return false;
+static const char *try_in_child(void) {
+  if (!child_started_under_filter() || !child_is_allowed(0))
+    return NULL;
   const struct child_request request = {(const char *const[]){trial_program, NULL},
                                         (const char *const[]){NULL}, &(struct buffer){0},
                                         clock_read_ns(CLOCK_MONOTONIC) + NS_PER_S};
   struct child_output output;
-  const bool has_died = child_run(&request, &output) == 0 && output.size == 0;
+  const int result = child_run(&request, &output);
+  const bool has_survived = output.size > 0;
   child_output_free(&output);
-  return has_died;
+  if (result < 0)
+    return "a seccomp filter is in force, and cpuprof-try-perf could not be run to try it";
+  return has_survived ? NULL : "a seccomp filter would kill the process for it";
 }
 
 static const char *find_obstacle(void) {
@@ -129,10 +132,9 @@ static const char *find_obstacle(void) {
     return "it would need one of the program's descriptors";
   if (!perf.insists && prctl(PR_GET_SECCOMP) != 0)
     return "a seccomp filter is in force; if it allows perf, set CPUPROFILE_CLOCK=perf";
-  if (!perf.is_known_safe && filter_kills_for_perf())
-    return "a seccomp filter would kill the process for it";
-  perf.is_known_safe = true;
-  return NULL;
+  const char *obstacle = perf.is_known_safe ? NULL : try_in_child();
+  perf.is_known_safe = obstacle == NULL;
+  return obstacle;
 }
 
 static bool is_due(struct thread *thread) {
