@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdint.h>
 #include <string.h>
 
 enum { ARRAY_MIN_CAPACITY = 8, INSERTION_SORT_MAX = 12 };
@@ -126,4 +125,18 @@ void array_sort(void *items, size_t count, size_t item_size,
   const struct order order = {item_size, compare, context};
   if (count > 1)
     intro_sort(&order, items, count, 2 * (64 - __builtin_clzl(count)));
+}
+
+static int key_compare(const void *a, const void *b, void *unused) {
+  (void)unused;
+  return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void array_sort_by_key(void *items, size_t count, size_t item_size) {
+  array_sort(items, count, item_size, key_compare, NULL);
+}
+
+void array_reverse(uint32_t *items, size_t count) {
+  for (size_t i = 0; i < count / 2; i++)
+    word_swap((char *)&items[i], (char *)&items[count - 1 - i], sizeof *items);
 }

@@ -1,9 +1,10 @@
-/* Growable arrays of any type, and sorting that does not call malloc as qsort does. */
+/* Growable arrays of any type, searching, and sorting that does not call malloc as qsort does. */
 #ifndef CPUPROF_BASE_ARRAY_H
 #define CPUPROF_BASE_ARRAY_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 
@@ -26,8 +27,37 @@
 bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t extra,
                 size_t item_size);
 
+/* -1, 0 or 1 as the number `a` is below, equal to or above `b`. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* In place, not stable, O(n log n) at worst. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *a, const void *b, void *context), void *context);
+
+void array_reverse(uint32_t *items, size_t count);
+
+/* The rest is for items whose first member is a uint64_t, their key. */
+
+void array_sort_by_key(void *items, size_t count, size_t item_size);
+
+/* The number of sorted items whose key is less than `key`, by binary search. */
+static inline size_t array_count_below(const void *items, size_t count, size_t item_size,
+                                       uint64_t key) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    const size_t middle = low + (high - low) / 2;
+    if (*(const uint64_t *)((const char *)items + middle * item_size) < key)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* The same, but counts those equal to `key` too. */
+static inline size_t array_count_up_to(const void *items, size_t count, size_t item_size,
+                                       uint64_t key) {
+  return key == UINT64_MAX ? count : array_count_below(items, count, item_size, key + 1);
+}
 
 #endif

@@ -110,9 +110,7 @@ static int compare_in_process(const void *a, const void *b, void *unused) {
   (void)unused;
   const struct window_name *x = &(*(struct input_file *const *)a)->name;
   const struct window_name *y = &(*(struct input_file *const *)b)->name;
-  if (process_of(x) != process_of(y))
-    return process_of(x) < process_of(y) ? -1 : 1;
-  return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
+  return COMPARE(process_of(x), process_of(y)) ?: COMPARE(x->start_ns, y->start_ns);
 }
 
 /* Whether the process whose latest window is `name` was alive during the newest window of all. One

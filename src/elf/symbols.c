@@ -15,7 +15,7 @@ enum {
 };
 
 struct elf_symbol {
-  uint64_t start;
+  uint64_t start; /* first, as the key of searches */
   uint32_t name;
   uint32_t size : SIZE_BITS; /* of a label: to the end of its section */
   uint32_t is_label : 1;     /* it states no size */
@@ -143,24 +143,12 @@ void elf_symbols_free(struct elf_symbols *symbols) {
   *symbols = (struct elf_symbols){0};
 }
 
-static size_t symbols_count_up_to(const struct elf_symbols *symbols, uint64_t address) {
-  size_t low = 0;
-  size_t high = symbols->sorted.count;
-  while (low < high) {
-    const size_t middle = low + (high - low) / 2;
-    if (symbols->sorted.items[middle].start <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 /* Finds the innermost symbol that covers an address (the last, if there are several), or NULL. A
  * symbol with a size is preferred to a label. A label counts only if no symbol lies between it and
  * the address, and no symbol at its own address has a size. */
 static const struct elf_symbol *symbol_find(const struct elf_symbols *symbols, uint64_t address) {
-  const size_t end = symbols_count_up_to(symbols, address);
+  const size_t end = array_count_up_to(symbols->sorted.items, symbols->sorted.count,
+                                       sizeof(struct elf_symbol), address);
   if (end == 0)
     return NULL;
   const struct elf_symbol *nearest = &symbols->sorted.items[end - 1];

@@ -118,7 +118,7 @@ static int add_stack_line(struct reader *reader, const struct stack_line *parsed
     if (result < 0)
       return result;
   }
-  reader_reverse_stack(reader);
+  array_reverse(reader->stack.items, reader->stack.count);
   return reader_add_sample(reader, 0, values);
 }
 

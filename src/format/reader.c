@@ -118,15 +118,6 @@ int reader_push(struct reader *reader, int location) {
   return ARRAY_PUSH(&reader->stack, (uint32_t)location) ? 0 : error_no_memory(reader->error);
 }
 
-void reader_reverse_stack(struct reader *reader) {
-  uint32_t *items = reader->stack.items;
-  for (size_t low = 0, high = reader->stack.count; low + 1 < high; low++) {
-    const uint32_t moved = items[--high];
-    items[high] = items[low];
-    items[low] = moved;
-  }
-}
-
 int reader_add_sample(struct reader *reader, uint32_t label_set, const int64_t *values) {
   const size_t depth = reader->stack.count;
   reader->stack.count = 0;

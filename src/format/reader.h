@@ -67,9 +67,6 @@ int reader_check_depth(struct reader *reader, size_t depth);
  * stack deeper than READER_MAX_DEPTH. Like all that follow, it sets the error when it fails. */
 int reader_push(struct reader *reader, int location);
 
-/* For formats that give the root first. */
-void reader_reverse_stack(struct reader *reader);
-
 /* Adds reader->stack, leaf first, as a sample, and empties it. Returns 0 on success. */
 int reader_add_sample(struct reader *reader, uint32_t label_set, const int64_t *values);
 

@@ -62,7 +62,7 @@ static int compare_samples(const void *first, const void *second, void *context)
     if (x != y)
       return x < y ? -1 : 1;
   }
-  return (left > right) - (left < right);
+  return COMPARE(left, right);
 }
 
 static void write_threads(struct profile *flat, uint32_t *order, struct buffer *out) {

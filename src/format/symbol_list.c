@@ -56,11 +56,7 @@ static bool is_undefined(struct text line) {
 static int symbol_compare(const void *left, const void *right, void *context) {
   (void)context;
   const struct listed_symbol *a = left, *b = right;
-  if (a->address != b->address)
-    return a->address < b->address ? -1 : 1;
-  if (a->is_code != b->is_code)
-    return a->is_code ? 1 : -1;
-  return (a->name.at < b->name.at) - (a->name.at > b->name.at);
+  return COMPARE(a->address, b->address) ?: COMPARE(a->is_code, b->is_code) ?: COMPARE(b->name.at, a->name.at);
 }
 
 bool symbol_list_read(struct symbol_list *list, struct reader *reader) {
@@ -78,13 +74,7 @@ bool symbol_list_read(struct symbol_list *list, struct reader *reader) {
 }
 
 const struct listed_symbol *symbol_list_below(const struct symbol_list *list, uint64_t address) {
-  size_t low = 0, high = list->all.count;
-  while (low < high) {
-    const size_t middle = low + (high - low) / 2;
-    if (list->all.items[middle].address <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low > 0 ? &list->all.items[low - 1] : NULL;
+  const size_t count =
+      array_count_up_to(list->all.items, list->all.count, sizeof *list->all.items, address);
+  return count > 0 ? &list->all.items[count - 1] : NULL;
 }

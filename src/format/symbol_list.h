@@ -5,9 +5,10 @@
 #include "format/reader.h"
 
 struct listed_symbol {
-  uint64_t address, size; /* with no size it reaches the next one */
-  struct text name;       /* in the reader's bytes */
-  bool is_code;           /* any other symbol names nothing, and only ends the one before it */
+  uint64_t address; /* first, as the key of searches */
+  uint64_t size;    /* with no size it reaches the next one */
+  struct text name; /* in the reader's bytes */
+  bool is_code;     /* any other symbol names nothing, and only ends the one before it */
 };
 
 /* Zero is empty. The caller frees all.items with memory_free. */

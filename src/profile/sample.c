@@ -6,13 +6,7 @@
 static int label_compare(const void *first, const void *second, void *context) {
   (void)context;
   const struct label *a = first, *b = second;
-  if (a->key != b->key)
-    return a->key < b->key ? -1 : 1;
-  if (a->text != b->text)
-    return a->text < b->text ? -1 : 1;
-  if (a->unit != b->unit)
-    return a->unit < b->unit ? -1 : 1;
-  return (a->number > b->number) - (a->number < b->number);
+  return COMPARE(a->key, b->key) ?: COMPARE(a->text, b->text) ?: COMPARE(a->unit, b->unit) ?: COMPARE(a->number, b->number);
 }
 
 static uint64_t labels_hash(const struct label *labels, size_t count) {

@@ -40,12 +40,6 @@ static bool is_gap(const struct profile *profile, size_t sample) {
   return strcmp(name, PROFILE_FRAME_UNSAMPLED) == 0 || strcmp(name, PROFILE_FRAME_LOST) == 0;
 }
 
-static int compare_values(const void *a, const void *b, void *unused) {
-  (void)unused;
-  const int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-  return (x > y) - (x < y);
-}
-
 /* `values` are sorted. Returns 0 if they look like counts. The rarest stacks of a real profile were
  * sampled once, so they show the weight. The value a tenth of the way up stands for them, as the
  * very lightest may be parts of samples. */
@@ -72,7 +66,8 @@ int sample_weight_estimate(const struct profile *profile, struct sample_weight *
   for (size_t i = 0; i < profile->samples.count; i++)
     if (profile_values(profile, i)[type] > 0 && !is_gap(profile, i))
       values[count++] = profile_values(profile, i)[type];
-  array_sort(values, count, sizeof *values, compare_values, NULL);
+  array_sort_by_key(values, count,
+                    sizeof *values); /* they are positive, so they sort as unsigned */
   const int64_t weight = weight_of_light_stacks(values, count);
   memory_free(values);
   out->is_assumed = weight > MIN(MOST_WEIGHT, total / RARE_ONE_IN);

@@ -103,13 +103,9 @@ static int64_t change_of(const struct diff_row *row) {
 }
 
 static int compare_rows(const void *left, const void *right, void *context) {
-  const struct diff_row *a = left;
-  const struct diff_row *b = right;
-  const double larger = fabs((double)change_of(b)) - fabs((double)change_of(a));
   (void)context;
-  if (a->is_noise != b->is_noise)
-    return a->is_noise ? 1 : -1;
-  return larger != 0 ? (larger > 0 ? 1 : -1) : strcmp(a->name, b->name);
+  const struct diff_row *a = left, *b = right;
+  return COMPARE(a->is_noise, b->is_noise) ?: COMPARE(fabs((double)change_of(b)), fabs((double)change_of(a))) ?: strcmp(a->name, b->name);
 }
 
 static bool has_value(const struct amounts *amounts) {

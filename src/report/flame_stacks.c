@@ -148,14 +148,6 @@ static int add_side(struct flame_stacks *stacks, enum flame_side side) {
   return result;
 }
 
-static void reverse(uint32_t *frames, uint32_t depth) {
-  for (uint32_t i = 0; i < depth / 2; i++) {
-    const uint32_t frame = frames[i];
-    frames[i] = frames[depth - 1 - i];
-    frames[depth - 1 - i] = frame;
-  }
-}
-
 uint32_t flame_stacks_shared(const struct flame_stacks *stacks, const struct flame_stack *a,
                              const struct flame_stack *b) {
   const uint32_t *frames = stacks->frames.items;
@@ -172,7 +164,7 @@ static int compare_stacks(const void *left, const void *right, void *context) {
   const struct flame_stack *b = right;
   const uint32_t shared = flame_stacks_shared(stacks, a, b);
   if (shared == a->depth || shared == b->depth)
-    return (a->depth > b->depth) - (a->depth < b->depth);
+    return COMPARE(a->depth, b->depth);
   const uint32_t *frames = stacks->frames.items + shared;
   return frames[a->first_frame] < frames[b->first_frame] ? -1 : 1;
 }
@@ -197,7 +189,7 @@ int flame_stacks_build(const struct profile *profile, const struct flame_options
   }
   struct flame_stack *items = stacks->stacks.items;
   for (size_t i = 0; !leaf_first && i < stacks->stacks.count; i++)
-    reverse(stacks->frames.items + items[i].first_frame, items[i].depth);
+    array_reverse(stacks->frames.items + items[i].first_frame, items[i].depth);
   array_sort(items, stacks->stacks.count, sizeof *items, compare_stacks, stacks);
   return 0;
 }

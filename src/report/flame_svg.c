@@ -78,11 +78,8 @@ static void add_value(const struct picture *picture, size_t index, int64_t *valu
 
 static int compare_boxes(const void *left, const void *right, void *unused) {
   (void)unused;
-  const struct box *a = left;
-  const struct box *b = right;
-  if (a->values[FLAME_NEW] != b->values[FLAME_NEW])
-    return a->values[FLAME_NEW] < b->values[FLAME_NEW] ? 1 : -1;
-  return strcmp(a->name, b->name);
+  const struct box *a = left, *b = right;
+  return COMPARE(b->values[FLAME_NEW], a->values[FLAME_NEW]) ?: strcmp(a->name, b->name);
 }
 
 /* Adds those children that are wide enough to see, the widest first. */

@@ -93,9 +93,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
     return strcmp(a->name, b->name);
   if (a->file != b->file)
     return strcmp(a->file, b->file);
-  if (a->is_heading != b->is_heading)
-    return a->is_heading ? -1 : 1;
-  return (a->line > b->line) - (a->line < b->line);
+  return COMPARE(b->is_heading, a->is_heading) ?: COMPARE(a->line, b->line);
 }
 
 static void arrange_rows(const struct tally *tally) {

@@ -106,13 +106,11 @@ int table_build(const struct profile *profile, uint32_t type, struct table *tabl
 }
 
 static int compare_rows(const void *left, const void *right, void *order) {
-  const struct table_row *a = left;
-  const struct table_row *b = right;
-  const int by_self = (a->self < b->self) - (a->self > b->self);
-  const int by_cumulative = (a->cumulative < b->cumulative) - (a->cumulative > b->cumulative);
-  if (by_self != 0 && (*(const enum table_order *)order == TABLE_BY_SELF || by_cumulative == 0))
-    return by_self;
-  return by_cumulative != 0 ? by_cumulative : strcmp(a->name, b->name);
+  const struct table_row *a = left, *b = right;
+  const int by_self = COMPARE(b->self, a->self);
+  const int by_cumulative = COMPARE(b->cumulative, a->cumulative);
+  const int by_chosen = *(const enum table_order *)order == TABLE_BY_SELF ? by_self : by_cumulative;
+  return by_chosen ?: by_self ?: by_cumulative ?: strcmp(a->name, b->name);
 }
 
 void table_sort(struct table *table, enum table_order order) {

@@ -158,12 +158,8 @@ static int child_for(struct builder *builder, uint32_t parent, uint32_t first, u
 
 static int compare_siblings(const void *left, const void *right, void *context) {
   const struct tree *tree = context;
-  const struct tree_node *a = left;
-  const struct tree_node *b = right;
-  if (a->total != b->total)
-    return a->total < b->total ? 1 : -1;
-  const int by_name = strcmp(tree_name(tree, a), tree_name(tree, b));
-  return by_name != 0 ? by_name : (a->frame > b->frame) - (a->frame < b->frame);
+  const struct tree_node *a = left, *b = right;
+  return COMPARE(b->total, a->total) ?: strcmp(tree_name(tree, a), tree_name(tree, b)) ?: COMPARE(a->frame, b->frame);
 }
 
 static int split(struct builder *builder, uint32_t index) {

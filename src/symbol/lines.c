@@ -80,19 +80,11 @@ static int questions_gather(struct lines_job *job, struct symbolizer *symbolizer
   return 0;
 }
 
-static int question_compare(const void *a, const void *b, void *context) {
-  (void)context;
-  const struct lines_question *left = a;
-  const struct lines_question *right = b;
-  return (left->address > right->address) - (left->address < right->address);
-}
-
 /* If time runs out, the modules that matter most have had their turn. */
 static int module_compare(const void *a, const void *b, void *context) {
   (void)context;
-  const size_t left = ((const struct lines_module *)a)->questions.count;
-  const size_t right = ((const struct lines_module *)b)->questions.count;
-  return (left < right) - (left > right);
+  const struct lines_module *left = a, *right = b;
+  return COMPARE(right->questions.count, left->questions.count);
 }
 
 /* False when memory runs out. */
@@ -125,7 +117,7 @@ static bool command_prepare(struct command *command, const struct lines_options 
 /* The input lists each address once, in rising order. False when memory runs out. */
 static bool module_prepare(struct lines_module *module) {
   struct lines_question *questions = module->questions.items;
-  array_sort(questions, module->questions.count, sizeof *questions, question_compare, NULL);
+  array_sort_by_key(questions, module->questions.count, sizeof *questions);
   for (size_t i = 0; i < module->questions.count; i++)
     if (i == 0 || questions[i].address != questions[i - 1].address)
       buffer_printf(&module->input, "%" PRIx64 "\n", questions[i].address);

@@ -124,25 +124,12 @@ static int location_apply(struct answer *answer, uint32_t index, struct profile 
   return result;
 }
 
-static size_t questions_find(const struct lines_question *questions, size_t count,
-                             uint64_t address) {
-  size_t low = 0;
-  while (low < count) {
-    const size_t middle = low + (count - low) / 2;
-    if (questions[middle].address < address)
-      low = middle + 1;
-    else
-      count = middle;
-  }
-  return low;
-}
-
 int lines_answer_apply(const char *text, size_t size, const struct lines_question *questions,
                        size_t question_count, struct profile *profile) {
   struct answer answer = {.rest = {text, size}};
   int result = 0;
   while (result >= 0 && (result = take_reply(&answer)) > 0) {
-    for (size_t i = questions_find(questions, question_count, answer.address);
+    for (size_t i = array_count_below(questions, question_count, sizeof *questions, answer.address);
          result >= 0 && i < question_count && questions[i].address == answer.address; i++)
       result = location_apply(&answer, questions[i].location, profile);
   }

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 struct lines_question {
-  uint64_t address; /* link-time */
+  uint64_t address; /* link-time; first, as the key of sorts and searches */
   uint32_t location;
 };
 

@@ -111,34 +111,12 @@ void perf_map_free(struct perf_map *map) {
   *map = (struct perf_map){0};
 }
 
-static int query_compare(const void *a, const void *b, void *context) {
-  (void)context;
-  const struct perf_query *left = a;
-  const struct perf_query *right = b;
-  return (left->address > right->address) - (left->address < right->address);
-}
-
-static size_t queries_count_below(const struct perf_query *queries, size_t count,
-                                  uint64_t address) {
-  size_t low = 0;
-  while (low < count) {
-    const size_t middle = low + (count - low) / 2;
-    if (queries[middle].address < address)
-      low = middle + 1;
-    else
-      count = middle;
-  }
-  return low;
-}
-
 void perf_map_find(const struct perf_map *map, struct perf_query *queries, size_t count) {
-  if (count == 0)
-    return;
-  array_sort(queries, count, sizeof *queries, query_compare, NULL);
+  array_sort_by_key(queries, count, sizeof *queries);
   size_t unanswered = count;
   for (size_t left = map->entries.count; left > 0 && unanswered > 0; left--) {
     const struct perf_entry *entry = &map->entries.items[left - 1];
-    for (size_t i = queries_count_below(queries, count, entry->start);
+    for (size_t i = array_count_below(queries, count, sizeof *queries, entry->start);
          i < count && queries[i].address - entry->start < entry->size; i++) {
       if (queries[i].name_offset == 0) {
         queries[i].name_offset = entry->name_offset;

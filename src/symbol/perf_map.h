@@ -23,7 +23,7 @@ struct perf_map {
 };
 
 struct perf_query {
-  uint64_t address;
+  uint64_t address;     /* first, as the key of sorts and searches */
   uint32_t tag;         /* the caller's */
   uint32_t name_offset; /* 0 until it is found */
 };

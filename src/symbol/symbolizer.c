@@ -214,13 +214,8 @@ static int requests_serve(struct symbolizer *symbolizer, struct profile *profile
 
 static int request_compare(const void *a, const void *b, void *context) {
   (void)context;
-  const struct request *left = a;
-  const struct request *right = b;
-  if (left->mapping != right->mapping)
-    return left->mapping < right->mapping ? -1 : 1;
-  if (left->address != right->address)
-    return left->address < right->address ? -1 : 1;
-  return (left->location > right->location) - (left->location < right->location);
+  const struct request *left = a, *right = b;
+  return COMPARE(left->mapping, right->mapping) ?: COMPARE(left->address, right->address) ?: COMPARE(left->location, right->location);
 }
 
 static int requests_serve_all(struct symbolizer *symbolizer, struct profile *profile,

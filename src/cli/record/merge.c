@@ -48,10 +48,9 @@ static const char *program_of(const struct profile *profile) {
 }
 
 static int compare_processes(const void *left, const void *right, void *context) {
-  const struct process *a = left;
-  const struct process *b = right;
   (void)context;
-  return a->weight != b->weight ? (a->weight < b->weight ? 1 : -1) : strcmp(a->file, b->file);
+  const struct process *a = left, *b = right;
+  return COMPARE(b->weight, a->weight) ?: strcmp(a->file, b->file);
 }
 
 static bool list_processes(struct harvest *harvest, DIR *folder, const char *kind) {

@@ -14,6 +14,11 @@ struct entry {
   bool is_executable;
 };
 
+struct mapping_start {
+  uint64_t address; /* first, as the key of sorts and searches */
+  uint32_t mapping;
+};
+
 struct map_parser {
   struct reader *reader;
   struct {
@@ -159,13 +164,6 @@ static bool path_may_be_program(const char *path) {
          (suffix == NULL || (suffix[3] != '\0' && suffix[3] != '.'));
 }
 
-static int mapping_compare_starts(const void *first, const void *second, void *context) {
-  const struct mapping *mappings = context;
-  const uint64_t a = mappings[*(const uint32_t *)first].start;
-  const uint64_t b = mappings[*(const uint32_t *)second].start;
-  return (a > b) - (a < b);
-}
-
 static int mappings_add(const struct map_parser *parser, struct memory_map *map) {
   struct profile *profile = parser->reader->profile;
   int result = 0;
@@ -177,10 +175,9 @@ static int mappings_add(const struct map_parser *parser, struct memory_map *map)
   if (result < 0)
     return result;
   for (uint32_t i = 0; i < profile->mappings.count; i++)
-    if (!ARRAY_PUSH(&map->by_start, i))
+    if (!ARRAY_PUSH(&map->by_start, (struct mapping_start){profile->mappings.items[i].start, i}))
       return -ENOMEM;
-  array_sort(map->by_start.items, map->by_start.count, sizeof(uint32_t), mapping_compare_starts,
-             profile->mappings.items);
+  array_sort_by_key(map->by_start.items, map->by_start.count, sizeof(struct mapping_start));
   return 0;
 }
 
@@ -204,17 +201,11 @@ int memory_map_read(struct memory_map *map, struct reader *reader) {
 
 uint32_t memory_map_find(const struct memory_map *map, const struct profile *profile,
                          uint64_t address) {
-  size_t low = 0, high = map->by_start.count;
-  while (low < high) {
-    const size_t middle = low + (high - low) / 2;
-    if (profile->mappings.items[map->by_start.items[middle]].start <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  if (low == 0 || address >= profile->mappings.items[map->by_start.items[low - 1]].limit)
+  const struct mapping_start *starts = map->by_start.items;
+  const size_t count = array_count_up_to(starts, map->by_start.count, sizeof *starts, address);
+  if (count == 0 || address >= profile->mappings.items[starts[count - 1].mapping].limit)
     return PROFILE_NO_MAPPING;
-  return map->by_start.items[low - 1];
+  return starts[count - 1].mapping;
 }
 
 void memory_map_free(struct memory_map *map) {

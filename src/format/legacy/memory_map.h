@@ -7,7 +7,7 @@
 
 /* Zero is empty. */
 struct memory_map {
-  ARRAY(uint32_t) by_start; /* indexes of the profile's mappings */
+  ARRAY(struct mapping_start) by_start; /* one for each of the profile's mappings */
 };
 
 /* Reads the remaining lines, and adds the executable mappings to the profile, the program first. */

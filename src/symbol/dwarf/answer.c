@@ -46,11 +46,6 @@ static void range_place(void *context, uint64_t start, uint64_t end) {
   }
 }
 
-static int offset_compare(const void *a, const void *b) {
-  uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-  return (left > right) - (left < right);
-}
-
 /* Finds the unit of each query, by .debug_aranges. clang writes none, so the root entry is read of
  * each unit that is not listed there. */
 static int queries_place(struct reader *reader, struct queries queries) {
@@ -64,16 +59,16 @@ static int queries_place(struct reader *reader, struct queries queries) {
     if (!ARRAY_PUSH(&listed, table.unit_offset))
       goto done;
   }
-  if (listed.count)
-    qsort(listed.items, listed.count, sizeof *listed.items, offset_compare);
+  array_sort_by_key(listed.items, listed.count, sizeof *listed.items);
 
   struct bytes info = object_section(object, SECTION_INFO);
   struct unit_header header = {0};
   while (placing.unplaced && unit_header_read(info, header.end, &header)) {
     reader_count_unit(reader);
+    const size_t at =
+        array_count_below(listed.items, listed.count, sizeof *listed.items, header.start);
     if ((header.type != DW_UT_compile && header.type != DW_UT_skeleton) ||
-        (listed.count &&
-         bsearch(&header.start, listed.items, listed.count, sizeof *listed.items, offset_compare)))
+        (at < listed.count && listed.items[at] == header.start))
       continue;
     struct unit *unit = catalog_open(&reader->catalog, header.start);
     placing.unit_offset = header.start;
@@ -155,8 +150,7 @@ static int unit_answer(struct reader *reader, struct queries queries, FILE *out)
 
 static int query_compare(const void *a, const void *b) {
   const struct query *left = a, *right = b;
-  int order = offset_compare(&left->unit_offset, &right->unit_offset);
-  return order ? order : offset_compare(&left->address, &right->address);
+  return COMPARE(left->unit_offset, right->unit_offset) ?: COMPARE(left->address, right->address);
 }
 
 /* Sorts the queries, and drops the repeats. */

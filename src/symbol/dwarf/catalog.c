@@ -22,15 +22,9 @@ static bool start_find(struct catalog *catalog, uint64_t offset, uint64_t *start
       return false;
     end = header.end;
   }
-  size_t low = 0, high = catalog->ends.count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (catalog->ends.items[middle] <= offset)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  *start = low ? catalog->ends.items[low - 1] : 0;
+  const size_t passed =
+      array_count_up_to(catalog->ends.items, catalog->ends.count, sizeof end, offset);
+  *start = passed ? catalog->ends.items[passed - 1] : 0;
   return true;
 }
 
