@@ -67,6 +67,8 @@ const char *option_next(const struct arguments *arguments, const char *name, siz
 int option_integer(const struct arguments *arguments, const char *name, long min, long max,
                    long *value);
 int option_percent(const struct arguments *arguments, const char *name, double *value);
+/* The same for a point in time, in nanoseconds since the Unix epoch. */
+int option_moment(const struct arguments *arguments, const char *name, int64_t *ns);
 
 /* These write "cpuprof: " and one harmless line to stderr. The first three return the status. */
 int command_usage_error(const struct arguments *arguments, const char *format, ...)

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cli/moment.h"
 
 #include <dirent.h>
 #include <errno.h>

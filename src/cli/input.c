@@ -2,7 +2,6 @@
 
 #include "cli/file_list.h"
 #include "cli/filter.h"
-#include "cli/naming.h"
 #include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"

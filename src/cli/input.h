@@ -23,4 +23,14 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
 int input_load_whole(const struct arguments *arguments, char *const *paths, size_t path_count,
                      enum input_detail detail, struct profile **out);
 
+/* Gives a loaded profile the names and lines that it lacks, by --symbols, --binary and --debug-dir.
+ * Without them it opens no file unless the profile lacks what `detail` asks for. Returns an exit
+ * status. */
+int naming_apply(const struct arguments *arguments, enum input_detail detail,
+                 struct profile *profile);
+
+/* Follows one --symbols: names the locations that have no name, or only a placeholder. Returns an
+ * exit status. */
+int symbols_file_apply(const char *path, struct profile *profile);
+
 #endif

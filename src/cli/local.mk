@@ -29,11 +29,11 @@ cpuprof_SOURCES += \
 	src/cli/input.c src/cli/input.h \
 	src/cli/installation.c \
 	src/cli/main.c \
-	src/cli/moment.c src/cli/moment.h \
-	src/cli/naming.c src/cli/naming.h \
+	src/cli/moment.c \
+	src/cli/naming.c \
 	src/cli/options.c \
 	src/cli/progress.c \
-	src/cli/symbols_file.c src/cli/symbols_file.h \
+	src/cli/symbols_file.c \
 	src/cli/terminal.c
 
 # The comparison needs libm, which stays out of the library.

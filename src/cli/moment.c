@@ -1,4 +1,5 @@
-#include "cli/moment.h"
+/* Reads a point in time as people write it. */
+#include "cli/command.h"
 
 #include "base/array.h"
 #include "base/clock.h"

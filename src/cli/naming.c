@@ -1,8 +1,8 @@
-#include "cli/naming.h"
+/* Gives a loaded profile the names and lines that it lacks. */
+#include "cli/input.h"
 
 #include "base/environment.h"
 #include "base/memory.h"
-#include "cli/symbols_file.h"
 #include "report/frame.h"
 #include "symbol/lines.h"
 

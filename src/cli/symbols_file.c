@@ -1,7 +1,7 @@
-#include "cli/symbols_file.h"
+/* Names addresses from a text of `address name` lines, such as nm prints. */
+#include "cli/input.h"
 
 #include "base/memory.h"
-#include "cli/command.h"
 #include "format/encoding.h"
 #include "format/load.h"
 #include "format/symbol_list.h"

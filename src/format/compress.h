@@ -1,4 +1,4 @@
-/* gzip and zstd at their fastest, on the private heap. */
+/* Packs gzip and zstd at their fastest, and unpacks them, on the private heap. */
 #ifndef CPUPROF_FORMAT_COMPRESS_H
 #define CPUPROF_FORMAT_COMPRESS_H
 
@@ -15,5 +15,12 @@ int compress_append(enum format format, const struct buffer *plain, struct buffe
 /* The same where time counts for more than size: a gzip member is only stored. */
 int compress_append_cheaply(enum format format, const struct buffer *plain, struct buffer *out,
                             struct error *error);
+
+bool decompress_recognize(const uint8_t *bytes, size_t size);
+
+/* Joins all members or frames in `out`, which starts empty and which the caller frees in any case.
+ * Returns 0, -ENOMEM, -EBADMSG with the offset and the cause, or -EFBIG past `limit_mb`. */
+int decompress(const uint8_t *bytes, size_t size, unsigned limit_mb, struct buffer *out,
+               struct error *error);
 
 #endif

@@ -1,6 +1,8 @@
-/* The format is a timeline, which a profile does not have. So each stack becomes a run of as many
+/* Writes the .cpuprofile format.
+ *
+ * The format is a timeline, which a profile does not have. So each stack becomes a run of as many
  * samples as it counted, spaced to fill its time. */
-#include "format/cpuprofile_writer.h"
+#include "format/format.h"
 
 #include "base/memory.h"
 #include "format/flatten.h"

@@ -1,4 +1,5 @@
-#include "format/decompress.h"
+/* Unpacks gzip and zstd. */
+#include "format/compress.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,5 @@
-#include "format/folded_reader.h"
+/* Reads folded stacks. */
+#include "format/reader.h"
 
 /* Values are parsed exactly, as millionths, and kept in the coarsest unit that holds them all. */
 enum { MILLION = 1000000, DECIMALS = 6, DIGITS_MAX = 30, EXPONENT_MAX = 400 };

@@ -1,4 +1,5 @@
-#include "format/folded_writer.h"
+/* Writes folded stacks. */
+#include "format/format.h"
 
 #include "base/memory.h"
 #include "base/utf8.h"

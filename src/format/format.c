@@ -1,10 +1,7 @@
 #include "format/format.h"
 
 #include "format/compress.h"
-#include "format/cpuprofile_writer.h"
-#include "format/folded_writer.h"
 #include "format/pprof_writer.h"
-#include "format/speedscope_writer.h"
 
 #include <errno.h>
 #include <string.h>

@@ -28,4 +28,18 @@ const char *format_extension(const char *path);
 int format_encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error);
 
+/* ---- The writers that format_encode calls, besides pprof_writer.h. Each appends to `out`. ---- */
+
+/* Folded stacks, the input of flame graph tools: a line "root;caller;leaf VALUE" for each stack of
+ * names, in byte order, with the default sample type's value unless that is 0. Labels are left out,
+ * and inlined calls are frames. A frame with no name is "[module]", or else its address. In a name,
+ * ';' becomes ':' and a control character '?'. */
+int folded_write(const struct profile *profile, struct buffer *out, struct error *error);
+
+/* The .cpuprofile format of Chrome and node. docs/formats.md says what becomes of values. */
+int cpuprofile_write(const struct profile *profile, struct buffer *out, struct error *error);
+
+/* speedscope's JSON: one sampled profile for each thread, with the default sample type's values. */
+int speedscope_write(const struct profile *profile, struct buffer *out, struct error *error);
+
 #endif

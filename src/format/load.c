@@ -1,12 +1,10 @@
 #include "format/load.h"
 
 #include "base/memory.h"
-#include "format/decompress.h"
+#include "format/compress.h"
 #include "format/encoding.h"
-#include "format/folded_reader.h"
 #include "format/legacy/readers.h"
-#include "format/perf_reader.h"
-#include "format/pprof_reader.h"
+#include "format/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

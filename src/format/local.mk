@@ -2,17 +2,13 @@ libcore_la_SOURCES += \
 	src/format/compress.c \
 	src/format/compress.h \
 	src/format/cpuprofile_writer.c \
-	src/format/cpuprofile_writer.h \
 	src/format/decompress.c \
-	src/format/decompress.h \
 	src/format/encoding.c \
 	src/format/encoding.h \
 	src/format/flatten.c \
 	src/format/flatten.h \
 	src/format/folded_reader.c \
-	src/format/folded_reader.h \
 	src/format/folded_writer.c \
-	src/format/folded_writer.h \
 	src/format/format.c \
 	src/format/format.h \
 	src/format/journal.c \
@@ -24,10 +20,8 @@ libcore_la_SOURCES += \
 	src/format/perf_line.c \
 	src/format/perf_line.h \
 	src/format/perf_reader.c \
-	src/format/perf_reader.h \
 	src/format/pprof_fields.h \
 	src/format/pprof_reader.c \
-	src/format/pprof_reader.h \
 	src/format/pprof_writer.c \
 	src/format/pprof_writer.h \
 	src/format/protobuf.c \
@@ -36,7 +30,6 @@ libcore_la_SOURCES += \
 	src/format/reader.c \
 	src/format/reader.h \
 	src/format/speedscope_writer.c \
-	src/format/speedscope_writer.h \
 	src/format/symbol_list.c src/format/symbol_list.h \
 	src/format/text.c \
 	src/format/text.h \

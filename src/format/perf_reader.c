@@ -1,7 +1,9 @@
-/* Sample types must be known before the first sample, so one pass finds the events and a second
+/* Reads the output of perf script.
+ *
+ * Sample types must be known before the first sample, so one pass finds the events and a second
  * reads the samples. Each event has a type that counts its samples, and one that sums its periods:
  * different events are never added together. */
-#include "format/perf_reader.h"
+#include "format/reader.h"
 
 #include "format/perf_line.h"
 

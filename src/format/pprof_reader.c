@@ -1,7 +1,9 @@
-/* An item may come before those it refers to, so the file is read in passes, each of which needs
+/* Reads pprof's profile.proto.
+ *
+ * An item may come before those it refers to, so the file is read in passes, each of which needs
  * only the earlier ones. After the first failure, lookups give index 0. Nothing uses that index, as
  * the reader checks for failure before it adds each item. */
-#include "format/pprof_reader.h"
+#include "format/reader.h"
 
 #include "base/memory.h"
 #include "format/pprof_fields.h"

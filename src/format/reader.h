@@ -76,4 +76,22 @@ int reader_add_frame(struct reader *reader, struct text name, struct text file, 
 /* The label set that holds only this thread's name; set 0 for an empty name. */
 int reader_add_thread(struct reader *reader, struct text name);
 
+/* ---- The readers, which callers reach through format/load.h. See docs/formats.md. ---- */
+
+/* pprof's profile.proto, uncompressed. It has no signature, so it is recognized by its first few
+ * fields. Fields may come in any order, ids may be sparse, and equal samples are summed.
+ * drop_frames and keep_frames are not applied. Reading returns 0, -ENOMEM, -EFBIG, or -EBADMSG with
+ * the offset and the cause. */
+bool pprof_recognize(struct reader *reader);
+int pprof_read(struct reader *reader);
+
+/* Folded stacks, with whole, decimal or differential values. They have no signature, so they are
+ * recognized by the share of lines that fit. */
+bool folded_recognize(struct reader *reader);
+int folded_read(struct reader *reader);
+
+/* The output of perf script, with or without call graphs. */
+bool perf_recognize(struct reader *reader);
+int perf_read(struct reader *reader);
+
 #endif

@@ -1,4 +1,5 @@
-#include "format/speedscope_writer.h"
+/* Writes speedscope's JSON format. */
+#include "format/format.h"
 
 #include "base/memory.h"
 #include "format/flatten.h"

@@ -6,7 +6,6 @@
  * Sources: src/profile/sample.c src/profile/table.c src/format/reader.c src/format/text.c
  * Sources: src/format/encoding.c src/format/folded_reader.c */
 #include "format/encoding.h"
-#include "format/folded_reader.h"
 #include "reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -5,7 +5,6 @@
  * Sources: src/base/lock.c src/base/memory.c src/profile/location.c src/profile/profile.c
  * Sources: src/profile/sample.c src/profile/table.c src/format/reader.c src/format/text.c
  * Sources: src/format/pprof_reader.c */
-#include "format/pprof_reader.h"
 #include "reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

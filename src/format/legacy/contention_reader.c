@@ -2,7 +2,6 @@
  * a heading, "key = value" lines, and entries "AMOUNT COUNT @ 0x...". */
 #include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/unsample.h"
 
 enum { JAVA_HEAP_RATE_BYTES = 512 << 10, UNIT_MAX_BYTES = 32 };
 

@@ -34,4 +34,12 @@ int64_t entry_truncate(double value);
 /* Adds sample types, given as type, unit, type, unit... up to a NULL. */
 int entry_add_types(struct reader *reader, const char *const *names);
 
+/* These two estimate what a sampled heap profile stands for. */
+
+/* 1 / (1 - exp(-(bytes / count) / rate_bytes)); or 1 where that has no meaning. */
+double unsample_factor(int64_t count, int64_t bytes, int64_t rate_bytes);
+
+/* Multiplies a count and its bytes by their factor, and truncates each. */
+void unsample_pair(int64_t pair[2], int64_t rate_bytes);
+
 #endif

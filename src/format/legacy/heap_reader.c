@@ -1,7 +1,6 @@
 /* The heap text of gperftools and Go, and jemalloc's dumps. */
 #include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
-#include "format/legacy/unsample.h"
 
 /* The order of the sample types. A profile with two has only the last pair. */
 enum { ALLOCATED = 0, IN_USE = 2, VALUE_COUNT = 4 };

@@ -12,6 +12,5 @@ libcore_la_SOURCES += \
 	src/format/legacy/entries.h \
 	src/format/legacy/thread_reader.c \
 	src/format/legacy/unsample.c \
-	src/format/legacy/unsample.h \
 	src/format/legacy/writers.c \
 	src/format/legacy/writers.h

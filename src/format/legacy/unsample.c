@@ -1,4 +1,4 @@
-#include "format/legacy/unsample.h"
+/* Estimates what a sampled heap profile stands for. */
 
 #include "format/legacy/entries.h"
 

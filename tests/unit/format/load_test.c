@@ -1,8 +1,7 @@
 #include "format/load.h"
 
 #include "format/compress.h"
-#include "format/decompress.h"
-#include "format/folded_writer.h"
+#include "format/format.h"
 #include "format/pprof_writer.h"
 #include "support/allocation.h"
 #include "support/unit.h"

@@ -1,6 +1,6 @@
 /* Random profiles keep their stacks, values and mappings through each format of addresses. */
+#include "format/legacy/entries.h"
 #include "format/legacy/memory_map.h"
-#include "format/legacy/unsample.h"
 #include "format/legacy/writers.h"
 #include "format/load.h"
 #include "support/random.h"
