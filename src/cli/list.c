@@ -3,7 +3,6 @@
 #include "base/utf8.h"
 #include "cli/filter.h"
 #include "cli/input.h"
-#include "report/frame.h"
 #include "report/listing.h"
 #include "report/render.h"
 #include "report/text.h"
@@ -145,7 +144,7 @@ static int print_listing(const struct arguments *arguments, const struct profile
 static void functions_choose(const struct profile *profile, const char *text, bool *chosen) {
   bool is_whole_name = false;
   for (size_t i = 0; i < profile->functions.count; i++) {
-    chosen[i] = strcmp(frame_function_name(profile, &profile->functions.items[i]), text) == 0;
+    chosen[i] = strcmp(profile_function_name(profile, &profile->functions.items[i]), text) == 0;
     is_whole_name |= chosen[i];
   }
   if (is_whole_name)
@@ -154,7 +153,7 @@ static void functions_choose(const struct profile *profile, const char *text, bo
   pattern_compile(&pattern, text);
   for (size_t i = 0; i < profile->functions.count; i++)
     chosen[i] =
-        pattern_matches(&pattern, frame_function_name(profile, &profile->functions.items[i]));
+        pattern_matches(&pattern, profile_function_name(profile, &profile->functions.items[i]));
   pattern_free(&pattern);
 }
 

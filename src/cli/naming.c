@@ -3,7 +3,6 @@
 
 #include "base/environment.h"
 #include "base/memory.h"
-#include "report/frame.h"
 #include "symbol/lines.h"
 
 #include <errno.h>
@@ -21,7 +20,7 @@ static struct census census_take(const struct profile *profile) {
   struct census census = {0};
   for (size_t i = 0; i < profile->locations.count; i++) {
     const struct location *location = &profile->locations.items[i];
-    if (location->address == 0 || frame_module(profile, location)[0] == '\0')
+    if (location->address == 0 || profile_module(profile, location)[0] == '\0')
       continue;
     const bool in_program =
         profile->mappings.items[location->mapping].path == profile->mappings.items[0].path;
@@ -30,7 +29,7 @@ static struct census census_take(const struct profile *profile) {
       census.nameless++;
       continue;
     }
-    const struct line *line = &profile->lines.items[location->first_line];
+    const struct line *line = profile_line(profile, location, 0);
     census.with_line += line->line != 0;
     census.in_program_with_line += in_program && line->line != 0;
     if (in_program && census.in_program_named == 0)
@@ -91,7 +90,7 @@ static int symbolize(struct profile *profile, const char *debug_folders, const c
     return command_no_memory();
   for (size_t i = 0; i < count; i++) {
     const struct location *location = &profile->locations.items[i];
-    is_stray[i] = location->line_count == 0 && frame_module(profile, location)[0] == '\0';
+    is_stray[i] = location->line_count == 0 && profile_module(profile, location)[0] == '\0';
   }
   progress_show("Reading symbols");
   struct error error;

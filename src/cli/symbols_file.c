@@ -5,7 +5,6 @@
 #include "format/encoding.h"
 #include "format/load.h"
 #include "format/symbol_list.h"
-#include "report/frame.h"
 #include "symbol/demangle.h"
 #include "symbol/symbolizer.h"
 
@@ -103,11 +102,9 @@ static int locations_name(const char *path, const struct symbol_list *symbols,
   size_t wanted = 0, named = 0;
   for (uint32_t i = 0; i < profile->locations.count; i++) {
     const struct location *location = &profile->locations.items[i];
-    const char *name = "";
-    if (location->line_count > 0) {
-      const uint32_t function = profile->lines.items[location->first_line].function;
-      name = frame_function_name(profile, &profile->functions.items[function]);
-    }
+    const char *name = location->line_count > 0
+                           ? profile_function_name(profile, profile_function(profile, location, 0))
+                           : "";
     if (location->address == 0 || (name[0] != '\0' && !symbolizer_is_placeholder(name)))
       continue;
     wanted++;

@@ -87,7 +87,8 @@ static void write_node(const struct timeline *timeline, size_t index, struct buf
   const struct profile *flat = timeline->flat;
   const struct node *nodes = timeline->nodes.items;
   const struct function function =
-      index > 0 ? *flatten_function(flat, nodes[index].location) : (struct function){0};
+      index > 0 ? *profile_function(flat, &flat->locations.items[nodes[index].location], 0)
+                : (struct function){0};
   buffer_printf(out, "%s\n{\"id\":%zu,\"callFrame\":{\"functionName\":", index > 0 ? "," : "",
                 index + 1);
   json_string_append(out, index > 0 ? profile_string(flat, function.name) : "(root)");

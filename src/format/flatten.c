@@ -17,28 +17,27 @@ struct flattening {
 
 void flatten_append_unnamed(const struct profile *profile, const struct location *location,
                             struct buffer *out) {
-  if (location->mapping == PROFILE_NO_MAPPING ||
-      profile->mappings.items[location->mapping].path == 0) {
+  const char *path = profile_module(profile, location);
+  if (path[0] == '\0') {
     buffer_printf(out, "0x%" PRIx64, location->address);
     return;
   }
-  const char *module =
-      basename(profile_string(profile, profile->mappings.items[location->mapping].path));
+  const char *module = basename(path);
   const bool bracketed = module[0] == '[';
   buffer_puts(out, bracketed ? "" : "[");
   utf8_append(out, module);
   buffer_puts(out, bracketed ? "" : "]");
 }
 
-static int add_frame(struct flattening *flattening, const struct location *location, size_t line) {
+static int add_frame(struct flattening *flattening, const struct location *location,
+                     uint32_t line) {
   const struct profile *original = flattening->original;
   struct profile *flat = flattening->builder.profile;
   struct function function = {0};
   if (line < location->line_count)
-    function =
-        original->functions.items[original->lines.items[location->first_line + line].function];
+    function = *profile_function(original, location, line);
   flattening->name.size = 0;
-  buffer_puts(&flattening->name, profile_string(original, function.name ?: function.system_name));
+  buffer_puts(&flattening->name, profile_function_name(original, &function));
   if (flattening->name.size == 0)
     flatten_append_unnamed(original, location, &flattening->name);
   if (flattening->name.failed)
@@ -67,7 +66,7 @@ static int add_tables(struct flattening *flattening) {
   flattening->builder.profile->default_type = original->default_type;
   for (size_t i = 0; result >= 0 && i < original->locations.count; i++) {
     const struct location *location = &original->locations.items[i];
-    for (size_t line = 0; result >= 0 && line < (location->line_count ?: 1); line++)
+    for (uint32_t line = 0; result >= 0 && line < (location->line_count ?: 1); line++)
       result = add_frame(flattening, location, line);
     flattening->first_frames[i + 1] = flattening->frames.count;
   }

@@ -15,9 +15,4 @@ void flatten_append_unnamed(const struct profile *profile, const struct location
  * -EINVAL if the profile has no type, or a negative value of its default type. */
 int flatten(const struct profile *profile, struct profile **out, struct error *error);
 
-static inline const struct function *flatten_function(const struct profile *flat, size_t location) {
-  return &flat->functions
-              .items[flat->lines.items[flat->locations.items[location].first_line].function];
-}
-
 #endif

@@ -31,15 +31,12 @@ static void clean_name(struct buffer *out, size_t start) {
 static void append_location(const struct profile *profile, const struct location *location,
                             struct buffer *out) {
   for (uint32_t i = location->line_count > 0 ? location->line_count : 1; i-- > 0;) {
-    string_id name = 0;
-    if (i < location->line_count) {
-      const struct line *line = &profile->lines.items[location->first_line + i];
-      const struct function *function = &profile->functions.items[line->function];
-      name = function->name != 0 ? function->name : function->system_name;
-    }
+    const char *name = i < location->line_count
+                           ? profile_function_name(profile, profile_function(profile, location, i))
+                           : "";
     const size_t start = out->size;
-    if (name != 0)
-      utf8_append(out, profile_string(profile, name));
+    if (name[0] != '\0')
+      utf8_append(out, name);
     else
       flatten_append_unnamed(profile, location, out);
     clean_name(out, start);

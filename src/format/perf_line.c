@@ -3,14 +3,7 @@
 /* A command has at most 15 bytes, but programs that imitate perf write whole thread names. */
 enum { HEADER_MAX_WORDS = 24 };
 
-static bool is_decimal(struct text word, uint64_t *value) {
-  return text_take_decimal(&word, value) && text_is_empty(word);
-}
-
-static bool is_hex(struct text word) {
-  uint64_t value;
-  return text_take_hex(&word, &value) && text_is_empty(word);
-}
+static bool is_hex(struct text word) { return text_is_hex(word, &(uint64_t){0}); }
 
 static bool take_integer(struct text *word) {
   uint64_t value;
@@ -59,7 +52,7 @@ static void drop_last(struct text *text, bool (*fits)(struct text word)) {
 static void parse_period_and_event(struct text rest, struct perf_header *header) {
   struct text after = rest;
   struct text word = text_take_word(&after);
-  if (is_decimal(word, &header->period)) {
+  if (text_is_decimal(word, &header->period)) {
     struct text further = after;
     const struct text next = text_take_word(&further);
     header->has_period = text_is_empty(next) || is_event(next) || is_hex(next);
@@ -86,7 +79,7 @@ bool perf_parse_header(struct text line, struct perf_header *header) {
     parse_period_and_event((struct text){before.end, line.end}, header);
     /* A lone number before the event is taken for the id. */
     struct text rest = before;
-    if (is_decimal(text_take_last_word(&rest), &header->period)) {
+    if (text_is_decimal(text_take_last_word(&rest), &header->period)) {
       struct text further = rest;
       const struct text previous = text_take_last_word(&further);
       header->has_period = is_id(previous) || is_cpu(previous);
@@ -141,7 +134,8 @@ bool perf_parse_srcline(struct text line, struct text *file, uint32_t *number) {
   line = without_object(text_trim(line));
   const char *colon = memrchr(line.at, ':', text_length(line));
   uint64_t value = 0;
-  const bool has_line = colon != NULL && is_decimal((struct text){colon + 1, line.end}, &value);
+  const bool has_line =
+      colon != NULL && text_is_decimal((struct text){colon + 1, line.end}, &value);
   *file = (struct text){line.at, has_line ? colon : line.at};
   *number = has_line && value <= UINT32_MAX ? (uint32_t)value : 0;
   return has_line || (!text_is_empty(line) && line.end[-1] == ']');

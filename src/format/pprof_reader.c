@@ -251,22 +251,6 @@ static void read_line(struct decoder *decoder, const struct protobuf_field *mess
     allocated(decoder, ARRAY_PUSH(&decoder->lines, line));
 }
 
-/* Adds a location. Profilers of interpreters give many locations one address, and such locations
- * are told apart by their lines. */
-static int location_add(struct decoder *decoder, uint32_t mapping, uint64_t address) {
-  struct profile *profile = decoder->profile;
-  const struct line *lines = decoder->lines.items;
-  const size_t count = decoder->lines.count;
-  const int index = profile_add_location(profile, mapping, address, lines, count);
-  if (index < 0 || count == 0)
-    return index;
-  const struct location *known = &profile->locations.items[index];
-  if (known->line_count == count &&
-      memcmp(&profile->lines.items[known->first_line], lines, count * sizeof *lines) == 0)
-    return index;
-  return profile_add_location(profile, PROFILE_NO_MAPPING, 0, lines, count);
-}
-
 static void read_location(struct decoder *decoder, struct protobuf_field *message) {
   if (message->number != PPROF_LOCATION || !has_wire(decoder, message, PROTOBUF_BYTES))
     return;
@@ -283,7 +267,9 @@ static void read_location(struct decoder *decoder, struct protobuf_field *messag
       mapping_id != 0 ? id_index(decoder, &decoder->mappings, mapping_id) : PROFILE_NO_MAPPING;
   if (decoder->result == 0)
     id_define(decoder, &decoder->locations, numbers[PPROF_LOCATION_ID],
-              location_add(decoder, mapping, numbers[PPROF_LOCATION_ADDRESS]));
+              profile_add_distinct_location(decoder->profile, mapping,
+                                            numbers[PPROF_LOCATION_ADDRESS], decoder->lines.items,
+                                            decoder->lines.count));
 }
 
 static void read_label(struct decoder *decoder, const struct protobuf_field *message) {

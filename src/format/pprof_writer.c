@@ -62,7 +62,7 @@ static void write_location(const struct profile *profile, size_t index, struct b
     protobuf_uint(out, PPROF_LOCATION_MAPPING, id_of(location->mapping));
   protobuf_uint(out, PPROF_LOCATION_ADDRESS, location->address);
   for (uint32_t i = 0; i < location->line_count; i++)
-    write_line(&profile->lines.items[location->first_line + i], out);
+    write_line(profile_line(profile, location, i), out);
   protobuf_end(out, start);
 }
 

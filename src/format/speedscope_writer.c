@@ -11,7 +11,7 @@
 
 static void write_frames(const struct profile *flat, struct buffer *out) {
   for (size_t i = 0; i < flat->locations.count; i++) {
-    const struct function *function = flatten_function(flat, i);
+    const struct function *function = profile_function(flat, &flat->locations.items[i], 0);
     buffer_puts(out, i > 0 ? ",\n{\"name\":" : "\n{\"name\":");
     json_string_append(out, profile_string(flat, function->name));
     if (function->file != 0) {

@@ -4,16 +4,12 @@
 
 enum { NM_MIN_DIGITS = 8 };
 
-static bool word_is_hex(struct text word, uint64_t *number) {
-  return text_take_hex(&word, number) && text_is_empty(word);
-}
-
 /* A title such as "Add these" begins with a hexadecimal word too. */
 static bool word_is_address(struct text word, uint64_t *number) {
   bool has_digit = text_length(word) >= NM_MIN_DIGITS;
   for (const char *at = word.at; at < word.end; at++)
     has_digit |= text_is_digit(*at);
-  return has_digit && word_is_hex(word, number);
+  return has_digit && text_is_hex(word, number);
 }
 
 /* Takes nm's letter, if a name follows it. */

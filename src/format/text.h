@@ -61,4 +61,13 @@ bool text_take_decimal(struct text *text, uint64_t *out);
 /* The same in hexadecimal, with or without "0x". */
 bool text_take_hex(struct text *text, uint64_t *out);
 
+/* Whether the whole of a word is one such number. */
+static inline bool text_is_decimal(struct text word, uint64_t *out) {
+  return text_take_decimal(&word, out) && text_is_empty(word);
+}
+
+static inline bool text_is_hex(struct text word, uint64_t *out) {
+  return text_take_hex(&word, out) && text_is_empty(word);
+}
+
 #endif

@@ -21,12 +21,7 @@ int profile_add_mapping(struct profile *profile, const struct mapping *mapping) 
     if (mapping_equal(&profile->mappings.items[item], &copy))
       return (int)item;
   }
-  if (!ARRAY_RESERVE(&profile->mappings, 1))
-    return -ENOMEM;
-  const int added = table_enter(profile, TABLE_MAPPINGS, hash, profile->mappings.count);
-  if (added >= 0)
-    profile->mappings.items[profile->mappings.count++] = copy;
-  return added;
+  return TABLE_APPEND(profile, TABLE_MAPPINGS, hash, &profile->mappings, copy);
 }
 
 int profile_add_function(struct profile *profile, const struct function *function) {
@@ -36,12 +31,7 @@ int profile_add_function(struct profile *profile, const struct function *functio
     if (memcmp(&profile->functions.items[item], &copy, sizeof(copy)) == 0)
       return (int)item;
   }
-  if (!ARRAY_RESERVE(&profile->functions, 1))
-    return -ENOMEM;
-  const int added = table_enter(profile, TABLE_FUNCTIONS, hash, profile->functions.count);
-  if (added >= 0)
-    profile->functions.items[profile->functions.count++] = copy;
-  return added;
+  return TABLE_APPEND(profile, TABLE_FUNCTIONS, hash, &profile->functions, copy);
 }
 
 static bool place_is_known(uint32_t mapping, uint64_t address) {
@@ -62,13 +52,18 @@ static inline int location_find_at(const struct profile *profile, uint64_t hash,
   return -ENOENT;
 }
 
+static bool lines_equal(const struct profile *profile, const struct location *known,
+                        const struct line *lines, size_t count) {
+  return known->line_count == count && (count == 0 || memcmp(profile_line(profile, known, 0), lines,
+                                                             count * sizeof(*lines)) == 0);
+}
+
 static int location_find_by_lines(const struct profile *profile, uint64_t hash,
                                   const struct line *lines, size_t line_count) {
   TABLE_FOR_EACH_MATCH(profile, TABLE_LOCATIONS, hash, item) {
     const struct location *known = &profile->locations.items[item];
-    if (!place_is_known(known->mapping, known->address) && known->line_count == line_count &&
-        (line_count == 0 ||
-         memcmp(profile->lines.items + known->first_line, lines, line_count * sizeof(*lines)) == 0))
+    if (!place_is_known(known->mapping, known->address) &&
+        lines_equal(profile, known, lines, line_count))
       return (int)item;
   }
   return -ENOENT;
@@ -89,17 +84,23 @@ int profile_add_location(struct profile *profile, uint32_t mapping, uint64_t add
                       : location_find_by_lines(profile, hash, lines, line_count);
   if (result >= 0)
     return result;
-  if (!ARRAY_RESERVE(&profile->locations, 1))
-    return -ENOMEM;
+  const struct location location = {address, mapping, (uint32_t)profile->lines.count,
+                                    (uint32_t)line_count};
   result = TABLE_STAGE(&profile->lines, lines, line_count);
   if (result == 0)
-    result = table_enter(profile, TABLE_LOCATIONS, hash, profile->locations.count);
-  if (result < 0)
-    return result;
-  profile->locations.items[profile->locations.count++] =
-      (struct location){address, mapping, (uint32_t)profile->lines.count, (uint32_t)line_count};
-  profile->lines.count += line_count;
+    result = TABLE_APPEND(profile, TABLE_LOCATIONS, hash, &profile->locations, location);
+  if (result >= 0)
+    profile->lines.count += line_count;
   return result;
+}
+
+int profile_add_distinct_location(struct profile *profile, uint32_t mapping, uint64_t address,
+                                  const struct line *lines, size_t line_count) {
+  const int index = profile_add_location(profile, mapping, address, lines, line_count);
+  if (index < 0 || line_count == 0 ||
+      lines_equal(profile, &profile->locations.items[index], lines, line_count))
+    return index;
+  return profile_add_location(profile, PROFILE_NO_MAPPING, 0, lines, line_count);
 }
 
 int profile_add_named_location(struct profile *profile, const char *name) {

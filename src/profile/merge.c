@@ -170,22 +170,13 @@ static uint32_t carry_function(struct merge *merge, uint32_t index) {
   return merge->functions[index] - 1;
 }
 
-/* Adds a location to `into`. Two processes can have different code at one address. The second
- * location then loses its address, and is identified by its lines alone. */
+/* Adds a location to `into`, or gives its lines to one at the same address that has none. */
 static int location_join(struct profile *into, uint32_t mapping, uint64_t address,
                          const struct line *lines, size_t count) {
-  const int index = profile_add_location(into, mapping, address, lines, count);
-  if (index < 0 || count == 0)
-    return index;
-  const struct location *known = &into->locations.items[index];
-  if (known->line_count == 0) {
-    const int result = profile_set_lines(into, (uint32_t)index, lines, count);
-    return result < 0 ? result : index;
-  }
-  if (known->line_count == count &&
-      memcmp(into->lines.items + known->first_line, lines, count * sizeof *lines) == 0)
-    return index;
-  return profile_add_location(into, PROFILE_NO_MAPPING, 0, lines, count);
+  const int known = profile_find_location(into, mapping, address);
+  if (known >= 0 && into->locations.items[known].line_count == 0)
+    return profile_set_lines(into, (uint32_t)known, lines, count) ?: known;
+  return profile_add_distinct_location(into, mapping, address, lines, count);
 }
 
 static int carry_location(struct merge *merge, uint32_t index) {
@@ -232,12 +223,9 @@ static int carry_label_set(struct merge *merge, uint32_t index) {
   }
   for (size_t i = 0; i < merge->options.label_count; i++) {
     const struct merge_label *added = &merge->options.labels[i];
-    struct label label = {.key = checked(merge, profile_add_string(merge->into, added->key))};
-    if (added->text != NULL)
-      label.text = checked(merge, profile_add_string(merge->into, added->text));
-    else
-      label.number = added->number;
-    merge->labels.items[count++] = label;
+    const string_id key = checked(merge, profile_add_string(merge->into, added->key));
+    const string_id text = checked(merge, profile_add_string(merge->into, added->text));
+    merge->labels.items[count++] = (struct label){.key = key, .text = text};
   }
   return profile_add_label_set(merge->into, merge->labels.items, count);
 }

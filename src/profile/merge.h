@@ -6,10 +6,9 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* A label to add. Its value is `text`, or `number` if `text` is NULL. */
+/* A label to add. */
 struct merge_label {
   const char *key, *text;
-  int64_t number;
 };
 
 struct merge_options {

@@ -95,15 +95,9 @@ static int string_intern(struct profile *profile, const char *text, size_t lengt
     if (strncmp(known, text, length) == 0 && known[length] == '\0')
       return (int)item;
   }
-  if (!ARRAY_RESERVE(&profile->strings, 1))
-    return -ENOMEM;
   const char *copy = arena_copy_text(&profile->indexes->texts, text, length);
-  if (copy == NULL)
-    return -ENOMEM;
-  const int added = table_enter(profile, TABLE_STRINGS, hash, profile->strings.count);
-  if (added >= 0)
-    profile->strings.items[profile->strings.count++] = copy;
-  return added;
+  return copy != NULL ? TABLE_APPEND(profile, TABLE_STRINGS, hash, &profile->strings, copy)
+                      : -ENOMEM;
 }
 
 int profile_add_string(struct profile *profile, const char *text) {
@@ -151,13 +145,9 @@ int64_t profile_total(const struct profile *profile, uint32_t type) {
   return total;
 }
 
-bool profile_type_is_in_use(const char *type) {
-  return strncmp(type, "inuse_", strlen("inuse_")) == 0;
-}
-
 void profile_clear_in_use(struct profile *profile) {
   for (uint32_t i = 0; i < profile->type_count; i++)
-    if (profile_type_is_in_use(profile_string(profile, profile->types[i].type)))
+    if (strncmp(profile_string(profile, profile->types[i].type), "inuse_", strlen("inuse_")) == 0)
       for (size_t sample = 0; sample < profile->samples.count; sample++)
         profile_values(profile, sample)[i] = 0;
 }
@@ -176,12 +166,7 @@ static int comment_intern(struct profile *profile, string_id text) {
     if (item < profile->comments.count && profile->comments.items[item] == text)
       return (int)item;
   }
-  if (!ARRAY_RESERVE(&profile->comments, 1))
-    return -ENOMEM;
-  const int added = table_enter(profile, TABLE_COMMENTS, hash, profile->comments.count);
-  if (added >= 0)
-    profile->comments.items[profile->comments.count++] = text;
-  return added;
+  return TABLE_APPEND(profile, TABLE_COMMENTS, hash, &profile->comments, text);
 }
 
 int profile_add_comment(struct profile *profile, const char *format, ...) {

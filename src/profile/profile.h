@@ -122,6 +122,10 @@ int profile_add_function(struct profile *profile, const struct function *functio
 int profile_add_location(struct profile *profile, uint32_t mapping, uint64_t address,
                          const struct line *lines, size_t line_count);
 
+/* The same where one address may stand for different code, as in two processes or an interpreter.
+ * If the location at that address has other lines, the new one is identified by its lines alone. */
+int profile_add_distinct_location(struct profile *profile, uint32_t mapping, uint64_t address,
+                                  const struct line *lines, size_t line_count);
 /* A location that is only a function's name, such as PROFILE_FRAME_LOST. */
 int profile_add_named_location(struct profile *profile, const char *name);
 
@@ -147,11 +151,8 @@ int profile_find_type(const struct profile *profile, const char *type, const cha
 /* The sum of all samples' values of one type. It saturates. */
 int64_t profile_total(const struct profile *profile, uint32_t type);
 
-/* Whether a sample type is a state at one moment, such as inuse_space. Its values must not be added
- * up over time. */
-bool profile_type_is_in_use(const char *type);
-
-/* Zeroes the values of those types. */
+/* Zeroes the values of each sample type that is a state at one moment, such as inuse_space. Those
+ * must not be added up over time. */
 void profile_clear_in_use(struct profile *profile);
 
 /* The text of a set's label with this key, or NULL. */
@@ -172,6 +173,30 @@ static inline int64_t *profile_values(const struct profile *profile, size_t samp
 
 static inline const uint32_t *profile_frames(const struct profile *profile, size_t sample) {
   return profile->frames.items + profile->samples.items[sample].first_frame;
+}
+
+/* A location's line and its function. `index` is below line_count, and 0 is the innermost. */
+static inline const struct line *profile_line(const struct profile *profile,
+                                              const struct location *location, uint32_t index) {
+  return &profile->lines.items[location->first_line + index];
+}
+
+static inline const struct function *
+profile_function(const struct profile *profile, const struct location *location, uint32_t index) {
+  return &profile->functions.items[profile_line(profile, location, index)->function];
+}
+
+static inline const char *profile_function_name(const struct profile *profile,
+                                                const struct function *function) {
+  return profile_string(profile, function->name ?: function->system_name);
+}
+
+/* The path of the location's module, or "". */
+static inline const char *profile_module(const struct profile *profile,
+                                         const struct location *location) {
+  return location->mapping == PROFILE_NO_MAPPING
+             ? ""
+             : profile_string(profile, profile->mappings.items[location->mapping].path);
 }
 
 #endif

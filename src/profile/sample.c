@@ -40,14 +40,10 @@ int profile_add_label_set(struct profile *profile, const struct label *labels, s
     if (known.count == count && labels_equal(profile->labels.items + known.first, sorted, count))
       return (int)item;
   }
-  if (!ARRAY_RESERVE(&profile->label_sets, 1))
-    return -ENOMEM;
-  result = table_enter(profile, TABLE_LABEL_SETS, hash, profile->label_sets.count);
-  if (result < 0)
-    return result;
-  profile->label_sets.items[profile->label_sets.count++] =
-      (struct label_set){(uint32_t)profile->labels.count, (uint32_t)count};
-  profile->labels.count += count;
+  const struct label_set set = {(uint32_t)profile->labels.count, (uint32_t)count};
+  result = TABLE_APPEND(profile, TABLE_LABEL_SETS, hash, &profile->label_sets, set);
+  if (result >= 0)
+    profile->labels.count += count;
   return result;
 }
 
@@ -92,17 +88,14 @@ int profile_add_sample(struct profile *profile, const uint32_t *locations, size_
       add_saturating(&profile_values(profile, (size_t)result)[type], values[type]);
     return result;
   }
-  if (!ARRAY_RESERVE(&profile->samples, 1))
-    return -ENOMEM;
+  const struct sample sample = {(uint32_t)profile->frames.count, (uint32_t)depth, label_set};
   result = TABLE_STAGE(&profile->frames, locations, depth);
   if (result == 0)
     result = TABLE_STAGE(&profile->values, values, profile->type_count);
   if (result == 0)
-    result = table_enter(profile, TABLE_SAMPLES, hash, profile->samples.count);
+    result = TABLE_APPEND(profile, TABLE_SAMPLES, hash, &profile->samples, sample);
   if (result < 0)
     return result;
-  profile->samples.items[profile->samples.count++] =
-      (struct sample){(uint32_t)profile->frames.count, (uint32_t)depth, label_set};
   profile->frames.count += depth;
   profile->values.count += profile->type_count;
   return result;

@@ -35,8 +35,7 @@ static bool is_gap(const struct profile *profile, size_t sample) {
   const struct location *leaf = &profile->locations.items[profile_frames(profile, sample)[0]];
   if (leaf->line_count == 0)
     return false;
-  const uint32_t function = profile->lines.items[leaf->first_line].function;
-  const char *name = profile_string(profile, profile->functions.items[function].name);
+  const char *name = profile_string(profile, profile_function(profile, leaf, 0)->name);
   return strcmp(name, PROFILE_FRAME_UNSAMPLED) == 0 || strcmp(name, PROFILE_FRAME_LOST) == 0;
 }
 

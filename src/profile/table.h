@@ -53,4 +53,14 @@ static inline int table_enter(struct profile *profile, enum table table, uint64_
 int table_stage(void *items_pointer, size_t *capacity, size_t count, const void *from,
                 size_t length, size_t item_size);
 
+/* Takes all three steps for the table's own array. Gives the item's index or an error. */
+#define TABLE_APPEND(profile, table, hash, array, item)                                            \
+  ({                                                                                               \
+    const int added =                                                                              \
+        ARRAY_RESERVE(array, 1) ? table_enter(profile, table, hash, (array)->count) : -ENOMEM;     \
+    if (added >= 0)                                                                                \
+      (array)->items[(array)->count++] = (item);                                                   \
+    added;                                                                                         \
+  })
+
 #endif

@@ -76,12 +76,11 @@ static bool name_location(struct flame_stacks *stacks, enum flame_side side,
   const struct profile *profile = stacks->profiles[side];
   for (uint32_t i = 0; i == 0 || i < location->line_count; i++) {
     struct flame_function place = {
-        .file = "", .module = basename(frame_module(profile, location)), .side = side};
+        .file = "", .module = basename(profile_module(profile, location)), .side = side};
     if (i < location->line_count) {
-      const struct line *line = &profile->lines.items[location->first_line + i];
-      const struct function *function = &profile->functions.items[line->function];
+      const struct function *function = profile_function(profile, location, i);
       place.file = profile_string(profile, function->file);
-      place.line = function->start_line != 0 ? function->start_line : line->line;
+      place.line = function->start_line ?: profile_line(profile, location, i)->line;
     }
     const int index = add_function(stacks, frame_name(profile, location, i, &naming->text), &place);
     if (index < 0 || !ARRAY_PUSH(&naming->functions, (uint32_t)index))

@@ -13,12 +13,4 @@
 const char *frame_name(const struct profile *profile, const struct location *location,
                        uint32_t line, struct buffer *text);
 
-static inline const char *frame_function_name(const struct profile *profile,
-                                              const struct function *function) {
-  return profile_string(profile, function->name != 0 ? function->name : function->system_name);
-}
-
-/* The path of the location's module, or "". */
-const char *frame_module(const struct profile *profile, const struct location *location);
-
 #endif

@@ -1,7 +1,6 @@
 #include "report/listing.h"
 
 #include "base/memory.h"
-#include "report/frame.h"
 
 #include <string.h>
 
@@ -43,7 +42,7 @@ static bool create_rows(const struct profile *profile, const bool *chosen, struc
     if (!chosen[line->function])
       continue;
     const struct function *function = &profile->functions.items[line->function];
-    const char *name = frame_function_name(profile, function);
+    const char *name = profile_function_name(profile, function);
     const char *file = profile_string(profile, function->file);
     const uint32_t heading = row_intern(
         tally, (struct listing_row){

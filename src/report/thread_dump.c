@@ -36,16 +36,16 @@ static void write_other_labels(const struct profile *profile, uint32_t set, stru
 static void write_place(const struct profile *profile, const struct location *location,
                         uint32_t index, struct buffer *out) {
   const struct line *line =
-      index < location->line_count ? &profile->lines.items[location->first_line + index] : NULL;
+      index < location->line_count ? profile_line(profile, location, index) : NULL;
   const string_id file = line != NULL ? profile->functions.items[line->function].file : 0;
   if (file != 0) {
     buffer_puts(out, " at ");
     utf8_append_harmless(out, profile_string(profile, file));
     if (line->line != 0)
       buffer_printf(out, ":%" PRIu32, line->line);
-  } else if (frame_module(profile, location)[0] != '\0') {
+  } else if (profile_module(profile, location)[0] != '\0') {
     buffer_puts(out, " in ");
-    utf8_append_harmless(out, frame_module(profile, location));
+    utf8_append_harmless(out, profile_module(profile, location));
   }
 }
 

@@ -56,13 +56,13 @@ static bool add_frame(struct builder *builder, const char *name, const char *fil
 
 static bool add_location(struct builder *builder, const struct location *location) {
   const struct profile *profile = builder->profile;
-  const char *module = frame_module(profile, location);
+  const char *module = profile_module(profile, location);
   if (location->line_count == 0)
     return add_frame(builder, frame_name(profile, location, 0, &builder->text), "", module, 0, 0);
   const bool by_line = builder->options.by_line;
   for (uint32_t i = 0; i < location->line_count; i++) {
     const uint32_t index = builder->options.inverted ? i : location->line_count - 1 - i;
-    const struct line *line = &profile->lines.items[location->first_line + index];
+    const struct line *line = profile_line(profile, location, index);
     const struct function *function = &profile->functions.items[line->function];
     if (!add_frame(builder, frame_name(profile, location, index, &builder->text),
                    profile_string(profile, function->file), module,

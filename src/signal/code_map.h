@@ -57,7 +57,7 @@ static inline uintptr_t frame_address(uint64_t frame) {
   return frame & ((UINT64_C(1) << FRAME_MODULE_SHIFT) - 1);
 }
 
-static inline uint16_t frame_module_id(uint64_t frame) {
+static inline uint16_t profile_module_id(uint64_t frame) {
   return (uint16_t)(frame >> FRAME_MODULE_SHIFT);
 }
 

@@ -106,8 +106,7 @@ static int location_apply(struct answer *answer, uint32_t index, struct profile 
   const size_t count = answer->chain.count;
   if (count == 0 || location.line_count == 0)
     return 0;
-  const struct line last = profile->lines.items[location.first_line + location.line_count - 1];
-  const struct function outermost = profile->functions.items[last.function];
+  const struct function outermost = *profile_function(profile, &location, location.line_count - 1);
   for (size_t i = 0; i < count; i++) {
     const struct call_site *site = &answer->chain.items[i];
     const int function = function_add(answer, site, i + 1 == count ? &outermost : NULL, profile);

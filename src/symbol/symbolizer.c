@@ -133,9 +133,8 @@ static bool location_has_placeholder(const struct profile *profile,
                                      const struct location *location) {
   if (location->line_count != 1 || location->address == 0)
     return false;
-  const uint32_t function = profile->lines.items[location->first_line].function;
   return symbolizer_is_placeholder(
-      profile_string(profile, profile->functions.items[function].name));
+      profile_string(profile, profile_function(profile, location, 0)->name));
 }
 
 /* `function` is an index, or the failure to make one. */
@@ -239,8 +238,7 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
     const bool is_new = location->line_count == 0;
     if (!is_new && !(afresh && location_has_placeholder(profile, location)))
       continue;
-    if (location->mapping == PROFILE_NO_MAPPING ||
-        profile->mappings.items[location->mapping].path == 0)
+    if (profile_module(profile, location)[0] == '\0')
       status = is_new ? location_set_name(profile, (uint32_t)i, UNKNOWN_NAME) : 0;
     else if (!ARRAY_PUSH(&requests,
                          (struct request){location->address, location->mapping, (uint32_t)i}))

@@ -186,8 +186,8 @@ bool module_is_current(const struct module *module) {
 }
 
 const struct module *module_of_frame(uint64_t frame) {
-  if (frame_module_id(frame) != 0)
-    return module_by_id(frame_module_id(frame));
+  if (profile_module_id(frame) != 0)
+    return module_by_id(profile_module_id(frame));
   const struct module *module = module_find(frame);
   return module != NULL && module->code.permanent ? module : NULL;
 }

@@ -3,16 +3,20 @@
 #define CPUPROF_TESTS_FUZZ_LEGACY_H
 
 #include "base/memory.h"
+#include "format/legacy/entries.h"
 #include "format/legacy/readers.h"
 #include "format/legacy/writers.h"
 
 #include <stdlib.h>
 
+/* `format` is NULL for the binary one. */
 static inline int legacy_fuzz(const struct legacy_format *format, const uint8_t *bytes,
                               size_t size) {
   struct reader probe = {.bytes = bytes, .size = size}, reader = probe;
-  const bool is_binary = format == &legacy_cpu;
-  if (!(is_binary ? legacy_binary_recognize(&probe) : format->recognize(&probe)))
+  const bool is_binary = format == NULL;
+  struct text header;
+  if (!(is_binary ? legacy_binary_recognize(&probe)
+                  : entry_find_header(&probe, format->is_header, &header)))
     return 0;
   struct error error = {""};
   reader.error = &error;

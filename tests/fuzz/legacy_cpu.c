@@ -14,5 +14,5 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  return legacy_fuzz(&legacy_cpu, bytes, size);
+  return legacy_fuzz(NULL, bytes, size);
 }

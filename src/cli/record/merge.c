@@ -92,7 +92,7 @@ static int merge_process(struct harvest *harvest, DIR *folder, const struct proc
     return 0;
   char pid[24];
   (void)snprintf(pid, sizeof pid, "%ld", process->pid);
-  const struct merge_label labels[] = {{"process", process->name, 0}, {"pid", pid, 0}};
+  const struct merge_label labels[] = {{"process", process->name}, {"pid", pid}};
   const struct merge_options options = {.labels = labels, .label_count = COUNT_OF(labels)};
   const struct quality quality = quality_of(part);
   quality_add(&harvest->quality, &quality);

@@ -16,11 +16,6 @@ static bool line_is_header(struct text line) {
          text_starts_with(line, "--- mutex:") || text_starts_with(line, "--- heapz ");
 }
 
-static bool contention_recognize(struct reader *reader) {
-  struct text header;
-  return entry_find_header(reader, line_is_header, &header);
-}
-
 static int setting_read(struct reader *reader, struct settings *settings, struct text key,
                         struct text value) {
   int64_t *number = NULL;
@@ -44,9 +39,6 @@ static int setting_read(struct reader *reader, struct settings *settings, struct
 /* Stops before the first entry. */
 static int settings_read(struct reader *reader, struct settings *settings) {
   struct text line;
-  if (!entry_find_header(reader, line_is_header, &line))
-    return reader_fail(reader, "the header is missing");
-  *settings = (struct settings){.is_heap = text_starts_with(line, "--- heapz "), .period = 1};
   int result = 0;
   for (struct reader ahead = *reader;
        result >= 0 && reader_next_content(&ahead, &line) && !text_is_digit(*line.at);) {
@@ -62,20 +54,15 @@ static int settings_read(struct reader *reader, struct settings *settings) {
 }
 
 static int types_add(struct reader *reader, const struct settings *settings) {
-  struct profile *profile = reader->profile;
   const char *unit = settings->is_heap ? "bytes" : "nanoseconds";
   if (settings->unit[0] != '\0')
     unit = settings->unit;
   const char *const heap[] = {"inuse_objects", "count", "inuse_space", unit, NULL};
   const char *const contention[] = {"contentions", "count", "delay", unit, NULL};
-  const int result = entry_add_types(reader, settings->is_heap ? heap : contention);
-  if (result < 0)
-    return result;
-  profile->duration_ns = entry_truncate((double)settings->duration_ms * 1e6);
-  return reader_check(reader,
-                      settings->is_heap
-                          ? profile_set_period(profile, "space", "bytes", JAVA_HEAP_RATE_BYTES)
-                          : profile_set_period(profile, "contentions", "count", settings->period));
+  reader->profile->duration_ns = entry_truncate((double)settings->duration_ms * 1e6);
+  return settings->is_heap
+             ? entry_set_types(reader, heap, "space", "bytes", JAVA_HEAP_RATE_BYTES)
+             : entry_set_types(reader, contention, "contentions", "count", settings->period);
 }
 
 /* `values` is the count, then the amount. False if they do not fit. */
@@ -109,9 +96,9 @@ static int entry_read(struct addresses *addresses, const struct settings *settin
   return result < 0 ? result : reader_add_sample(reader, 0, values);
 }
 
-static int contention_read(struct addresses *addresses) {
+static int contention_read(struct addresses *addresses, struct text header) {
   struct reader *reader = addresses->reader;
-  struct settings settings = {0};
+  struct settings settings = {.is_heap = text_starts_with(header, "--- heapz "), .period = 1};
   int result = settings_read(reader, &settings);
   if (result >= 0 && (settings.is_java || settings.is_heap))
     result = addresses_read_java_names(addresses, reader->position);
@@ -122,4 +109,4 @@ static int contention_read(struct addresses *addresses) {
   return result;
 }
 
-const struct legacy_format legacy_contention = {contention_recognize, contention_read};
+const struct legacy_format legacy_contention = {line_is_header, contention_read};

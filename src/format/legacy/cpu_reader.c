@@ -132,12 +132,12 @@ static int record_add(struct addresses *addresses, const struct cpu_file *file, 
   return result < 0 ? result : reader_add_sample(addresses->reader, 0, values);
 }
 
-static bool cpu_recognize(struct reader *reader) {
+bool legacy_cpu_recognize(const struct reader *reader) {
   struct cpu_file file;
   return header_parse(reader, &file);
 }
 
-static int cpu_read(struct addresses *addresses) {
+int legacy_cpu_read(struct addresses *addresses) {
   static const char *const TYPES[] = {"samples", "count", "cpu", "nanoseconds", NULL};
   struct reader *reader = addresses->reader;
   struct cpu_file file;
@@ -148,10 +148,7 @@ static int cpu_read(struct addresses *addresses) {
     result = file.is_java ? addresses_read_java_names(addresses, file.text)
                           : addresses_read_map_at(addresses, file.text);
   if (result >= 0)
-    result = entry_add_types(reader, TYPES);
-  if (result >= 0)
-    result = reader_check(
-        reader, profile_set_period(reader->profile, "cpu", "nanoseconds", file.period_ns));
+    result = entry_set_types(reader, TYPES, "cpu", "nanoseconds", file.period_ns);
   if (result < 0)
     return result;
   handler_frames_find(addresses, &file);
@@ -159,5 +156,3 @@ static int cpu_read(struct addresses *addresses) {
     result = record_add(addresses, &file, at);
   return result;
 }
-
-const struct legacy_format legacy_cpu = {cpu_recognize, cpu_read};

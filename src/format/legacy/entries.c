@@ -183,9 +183,12 @@ int64_t entry_truncate(double value) {
   return value > -0x1p63 ? (int64_t)value : -INT64_MAX;
 }
 
-int entry_add_types(struct reader *reader, const char *const *names) {
+int entry_set_types(struct reader *reader, const char *const *names, const char *period_type,
+                    const char *period_unit, int64_t period) {
   int result = 0;
   for (; *names != NULL && result >= 0; names += 2)
     result = profile_add_type(reader->profile, names[0], names[1]);
+  if (result >= 0)
+    result = profile_set_period(reader->profile, period_type, period_unit, period);
   return reader_check(reader, result);
 }

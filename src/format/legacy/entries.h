@@ -31,8 +31,9 @@ int entry_push_stack(struct addresses *addresses, struct text list);
 /* Truncates towards zero, and saturates. */
 int64_t entry_truncate(double value);
 
-/* Adds sample types, given as type, unit, type, unit... up to a NULL. */
-int entry_add_types(struct reader *reader, const char *const *names);
+/* Adds sample types, given as type, unit, type, unit... up to a NULL, and sets the period. */
+int entry_set_types(struct reader *reader, const char *const *names, const char *period_type,
+                    const char *period_unit, int64_t period);
 
 /* These two estimate what a sampled heap profile stands for. */
 

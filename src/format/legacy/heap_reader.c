@@ -22,19 +22,9 @@ static bool values_take(struct text *line, int64_t values[VALUE_COUNT]) {
          pair_take(line, values + ALLOCATED) && entry_take_char(line, ']');
 }
 
-static int types_add(struct reader *reader, const char *const *types, int64_t rate_bytes) {
-  const int result = entry_add_types(reader, types);
-  if (result < 0)
-    return result;
-  return reader_check(reader, profile_set_period(reader->profile, "space", "bytes", rate_bytes));
-}
-
 static bool location_is_in_allocator(const struct profile *profile, uint32_t location) {
-  const uint32_t mapping = profile->locations.items[location].mapping;
-  if (mapping == PROFILE_NO_MAPPING)
-    return false;
   const struct text module =
-      text_of(basename(profile_string(profile, profile->mappings.items[mapping].path)));
+      text_of(basename(profile_module(profile, &profile->locations.items[location])));
   return text_starts_with(module, "libjemalloc") || text_starts_with(module, "libtcmalloc");
 }
 
@@ -58,11 +48,6 @@ static bool heap_is_header(struct text line) {
          entry_take_char(&line, ':');
 }
 
-static bool heap_recognize(struct reader *reader) {
-  struct text header;
-  return entry_find_header(reader, heap_is_header, &header);
-}
-
 /* The mean distance between samples, by the header's "KIND/RATE": 1 if exact, 0 if unknown. */
 static int64_t heap_rate_bytes(struct text kind) {
   if (text_starts_with(kind, "heapprofile") || text_starts_with(kind, "growth") ||
@@ -78,11 +63,9 @@ static int64_t heap_rate_bytes(struct text kind) {
   return rate > 1 ? rate : 1;
 }
 
-static int heap_header_read(struct reader *reader) {
-  struct text line;
+static int heap_header_read(struct reader *reader, struct text line) {
   int64_t totals[VALUE_COUNT];
-  if (!entry_find_header(reader, heap_is_header, &line) || !text_take(&line, "heap profile:") ||
-      !values_take(&line, totals))
+  if (!text_take(&line, "heap profile:") || !values_take(&line, totals))
     return reader_fail(reader, "the header should read \"heap profile: N: B [N: B] @ KIND\"");
   /* The oldest files name no kind, and are exact. */
   const struct text kind = entry_take_char(&line, '@') ? text_take_word(&line) : text_of("heap");
@@ -92,7 +75,8 @@ static int heap_header_read(struct reader *reader) {
   bool has_allocated = false;
   for (int i = 0; i < 2; i++)
     has_allocated |= totals[ALLOCATED + i] != 0 && totals[ALLOCATED + i] != totals[IN_USE + i];
-  return types_add(reader, has_allocated ? ALL_TYPES : PLAIN_TYPES, rate_bytes);
+  return entry_set_types(reader, has_allocated ? ALL_TYPES : PLAIN_TYPES, "space", "bytes",
+                         rate_bytes);
 }
 
 static int heap_entry_read(struct addresses *addresses, struct text line) {
@@ -108,14 +92,14 @@ static int heap_entry_read(struct addresses *addresses, struct text line) {
   return result < 0 ? result : allocation_add(reader, values);
 }
 
-static int heap_read(struct addresses *addresses) {
-  int result = heap_header_read(addresses->reader);
+static int heap_read(struct addresses *addresses, struct text header) {
+  int result = heap_header_read(addresses->reader, header);
   for (struct text line; result >= 0 && reader_next_content(addresses->reader, &line);)
     result = heap_entry_read(addresses, line);
   return result;
 }
 
-const struct legacy_format legacy_heap = {heap_recognize, heap_read};
+const struct legacy_format legacy_heap = {heap_is_header, heap_read};
 
 struct jemalloc_dump {
   bool has_stack;                /* one that waits for its "t*:" row */
@@ -127,22 +111,16 @@ static bool jemalloc_is_header(struct text line) {
   return text_take(&line, "heap_v2/") && entry_take_number(&line, &rate) && text_is_empty(line);
 }
 
-static bool jemalloc_recognize(struct reader *reader) {
-  struct text header;
-  return entry_find_header(reader, jemalloc_is_header, &header);
-}
-
-static int jemalloc_header_read(struct reader *reader) {
-  struct text line;
+static int jemalloc_header_read(struct reader *reader, struct text line) {
   int64_t rate_bytes, totals[VALUE_COUNT];
-  if (!entry_find_header(reader, jemalloc_is_header, &line) || !text_take(&line, "heap_v2/") ||
-      !entry_take_number(&line, &rate_bytes))
+  if (!text_take(&line, "heap_v2/") || !entry_take_number(&line, &rate_bytes))
     return reader_fail(reader, "the header should read \"heap_v2/RATE\"");
   struct reader ahead = *reader;
   bool has_allocated = false;
   while (!has_allocated && reader_next_content(&ahead, &line))
     has_allocated = text_take(&line, "t*:") && values_take(&line, totals) && totals[ALLOCATED] != 0;
-  return types_add(reader, has_allocated ? ALL_TYPES : IN_USE_TYPES, rate_bytes);
+  return entry_set_types(reader, has_allocated ? ALL_TYPES : IN_USE_TYPES, "space", "bytes",
+                         rate_bytes);
 }
 
 static int jemalloc_total_read(struct reader *reader, struct jemalloc_dump *dump, struct text row) {
@@ -170,10 +148,10 @@ static bool jemalloc_is_detail(struct text line) {
          (text_length(word) == 2 || (word.at[0] == 't' && text_is_digit(word.at[1])));
 }
 
-static int jemalloc_read(struct addresses *addresses) {
+static int jemalloc_read(struct addresses *addresses, struct text header) {
   struct reader *reader = addresses->reader;
   struct jemalloc_dump dump = {0};
-  int result = jemalloc_header_read(reader);
+  int result = jemalloc_header_read(reader, header);
   for (struct text line; result >= 0 && reader_next_content(reader, &line);) {
     if (text_take(&line, "t*:")) {
       result = jemalloc_total_read(reader, &dump, line);
@@ -191,4 +169,4 @@ static int jemalloc_read(struct addresses *addresses) {
   return result;
 }
 
-const struct legacy_format legacy_jemalloc = {jemalloc_recognize, jemalloc_read};
+const struct legacy_format legacy_jemalloc = {jemalloc_is_header, jemalloc_read};

@@ -29,10 +29,6 @@ struct map_parser {
   ARRAY(struct mapping) found;
 };
 
-static bool word_is_hex(struct text word, uint64_t *out) {
-  return text_take_hex(&word, out) && text_is_empty(word);
-}
-
 static bool word_consists_of(struct text word, const char *allowed) {
   for (const char *at = word.at; at < word.end; at++)
     if (*at == '\0' || strchr(allowed, *at) == NULL)
@@ -43,11 +39,11 @@ static bool word_consists_of(struct text word, const char *allowed) {
 /* "OFFSET MAJOR:MINOR INODE PATH" */
 static bool entry_parse_full(struct text rest, struct entry *entry) {
   uint64_t offset, ignored;
-  if (!word_is_hex(text_take_word(&rest), &offset))
+  if (!text_is_hex(text_take_word(&rest), &offset))
     return false;
   struct text device = text_take_word(&rest);
   if (!text_take_hex(&device, &ignored) || !text_take(&device, ":") ||
-      !word_is_hex(text_take_word(&rest), &ignored))
+      !text_is_hex(text_take_word(&rest), &ignored))
     return false;
   entry->file_offset = offset;
   entry->path = text_trim(rest);

@@ -5,10 +5,7 @@
 enum { TYPE_MAX_BYTES = 128 };
 
 static int type_add(struct reader *reader, const char *type) {
-  const int result = entry_add_types(reader, (const char *const[]){type, "count", NULL});
-  if (result < 0)
-    return result;
-  return reader_check(reader, profile_set_period(reader->profile, type, "count", 1));
+  return entry_set_types(reader, (const char *const[]){type, "count", NULL}, type, "count", 1);
 }
 
 static bool counts_is_header(struct text line) {
@@ -17,11 +14,6 @@ static bool counts_is_header(struct text line) {
          text_equals(text_take_word(&line), "profile:") &&
          text_equals(text_take_word(&line), "total") && entry_take_number(&line, &total) &&
          text_is_empty(line);
-}
-
-static bool counts_recognize(struct reader *reader) {
-  struct text header;
-  return entry_find_header(reader, counts_is_header, &header);
 }
 
 static int counts_entry_read(struct addresses *addresses, struct text line) {
@@ -33,21 +25,18 @@ static int counts_entry_read(struct addresses *addresses, struct text line) {
   return result < 0 ? result : reader_add_sample(addresses->reader, 0, &count);
 }
 
-static int counts_read(struct addresses *addresses) {
+static int counts_read(struct addresses *addresses, struct text header) {
   struct reader *reader = addresses->reader;
-  struct text line;
-  if (!entry_find_header(reader, counts_is_header, &line))
-    return reader_fail(reader, "the header is missing");
-  const struct text name = text_take_word(&line);
+  const struct text name = text_take_word(&header);
   char type[TYPE_MAX_BYTES] = {0};
   memcpy(type, name.at, text_length(name));
   int result = type_add(reader, type);
-  while (result >= 0 && reader_next_content(reader, &line))
+  for (struct text line; result >= 0 && reader_next_content(reader, &line);)
     result = counts_entry_read(addresses, line);
   return result;
 }
 
-const struct legacy_format legacy_counts = {counts_recognize, counts_read};
+const struct legacy_format legacy_counts = {counts_is_header, counts_read};
 
 struct thread_block {
   bool is_open, repeats_previous;
@@ -62,11 +51,6 @@ static bool line_opens_thread(struct text line) {
 
 static bool threads_is_header(struct text line) {
   return text_starts_with(line, "--- threadz ") || line_opens_thread(line);
-}
-
-static bool threads_recognize(struct reader *reader) {
-  struct text header;
-  return entry_find_header(reader, threads_is_header, &header);
 }
 
 static int block_close(struct reader *reader, struct thread_block *block) {
@@ -109,14 +93,11 @@ static int block_line_read(struct addresses *addresses, struct thread_block *blo
   return result;
 }
 
-static int threads_read(struct addresses *addresses) {
+static int threads_read(struct addresses *addresses, struct text header) {
   struct reader *reader = addresses->reader;
-  struct text line;
-  if (!entry_find_header(reader, threads_is_header, &line))
-    return reader_fail(reader, "the header is missing");
-  struct thread_block block = {.is_open = line_opens_thread(line), .previous_sample = -1};
+  struct thread_block block = {.is_open = line_opens_thread(header), .previous_sample = -1};
   int result = type_add(reader, "thread");
-  while (result >= 0 && reader_next_content(reader, &line)) {
+  for (struct text line; result >= 0 && reader_next_content(reader, &line);) {
     if (text_starts_with(line, "---")) {
       result = block_close(reader, &block);
       block.is_open = text_starts_with(line, "--- Thread ");
@@ -131,4 +112,4 @@ static int threads_read(struct addresses *addresses) {
   return result < 0 ? result : block_close(reader, &block);
 }
 
-const struct legacy_format legacy_threads = {threads_recognize, threads_read};
+const struct legacy_format legacy_threads = {threads_is_header, threads_read};

@@ -57,7 +57,7 @@ TEST(a_profile_less_itself_is_zero) {
 TEST(added_labels_replace_those_of_their_key) {
   struct profile *profile = example_create();
   example_add(profile, "main", "old", 1);
-  const struct merge_label labels[] = {{"thread", "new", 0}, {"pid", NULL, 9}};
+  const struct merge_label labels[] = {{"thread", "new"}, {"pid", "9"}};
   struct profile *sum = profile_create();
   merge_and_free(sum, profile, &(struct merge_options){.labels = labels, .label_count = 2});
   const uint32_t set = sum->samples.items[0].label_set;
