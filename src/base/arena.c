@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { ALIGNMENT = 8, CHUNK_MIN_BYTES = 2000, CHUNK_MAX_BYTES = 1 << 20 };
@@ -42,6 +44,20 @@ char *arena_copy_text(struct arena *arena, const char *text, size_t length) {
   if (copy != NULL && length > 0)
     memcpy(copy, text, length);
   return copy;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  char *text = length >= 0 ? arena_alloc(arena, (size_t)length + 1) : NULL;
+  if (text != NULL) {
+    va_start(arguments, format);
+    (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+  }
+  return text;
 }
 
 void arena_free(struct arena *arena) {

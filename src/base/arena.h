@@ -16,6 +16,10 @@ void *arena_alloc(struct arena *arena, size_t size);
 /* Copies `length` bytes and adds a terminator. NULL when memory runs out. */
 char *arena_copy_text(struct arena *arena, const char *text, size_t length);
 
+/* Formats a text. NULL when memory runs out. */
+char *arena_printf(struct arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Frees everything and leaves the arena empty. */
 void arena_free(struct arena *arena);
 

@@ -54,6 +54,13 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) {
   va_end(arguments);
 }
 
+const char *buffer_terminate(struct buffer *buffer) {
+  buffer_putc(buffer, '\0');
+  if (buffer->failed)
+    buffer_free(buffer);
+  return (const char *)buffer->data;
+}
+
 void buffer_free(struct buffer *buffer) {
   memory_free(buffer->data);
   *buffer = (struct buffer){0};

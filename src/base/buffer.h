@@ -25,6 +25,10 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+/* Appends a terminator and returns the text. If the buffer has failed, it is freed instead, so that
+ * it can be used again, and the result is NULL. */
+const char *buffer_terminate(struct buffer *buffer);
+
 /* Frees the bytes and leaves the buffer empty. */
 void buffer_free(struct buffer *buffer);
 

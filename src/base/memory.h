@@ -30,4 +30,15 @@ void memory_unlock(void);
  * be holding it while it waits for the code that the handler has interrupted. */
 bool memory_is_usable_in_handler(void);
 
+/* These two have the form in which zlib, zstd and xz take an allocator. `context` is not used. */
+static inline void *memory_hook_alloc(void *context, size_t size) {
+  (void)context;
+  return memory_alloc(size);
+}
+
+static inline void memory_hook_free(void *context, void *block) {
+  (void)context;
+  memory_free(block);
+}
+
 #endif

@@ -22,16 +22,14 @@ enum { AMPLE_LIMIT = 1024 };
 
 __attribute__((format(printf, 4, 5))) static void
 put_finding(struct buffer *out, const char *topic, const char *meaning, const char *format, ...) {
-  struct buffer fact = {0};
+  buffer_printf(out, "%-13s", topic);
+  const size_t start = out->size;
   va_list values;
   va_start(values, format);
-  buffer_vprintf(&fact, format, values);
+  buffer_vprintf(out, format, values);
   va_end(values);
-  buffer_putc(&fact, '\0');
-  buffer_printf(out, "%-13s", topic);
-  utf8_append_harmless(out, fact.failed ? "" : (const char *)fact.data);
+  utf8_make_tail_harmless(out, start);
   buffer_printf(out, "\n%13s%s\n", "", meaning);
-  buffer_free(&fact);
 }
 
 static void check_tick(struct buffer *out) {

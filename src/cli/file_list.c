@@ -50,12 +50,9 @@ static int list_folder(const char *path, struct file_list *list, bool has_kind[K
     if (!window_name_parse(entry->d_name, &file.name))
       continue;
     has_kind[file.name.kind] = true;
-    char *joined = arena_alloc(&list->paths, strlen(path) + strlen(entry->d_name) + 2);
-    file.path = joined;
-    if (joined == NULL || !ARRAY_PUSH(&list->files, file))
+    file.path = arena_printf(&list->paths, "%s/%s", path, entry->d_name);
+    if (file.path == NULL || !ARRAY_PUSH(&list->files, file))
       status = command_no_memory();
-    else
-      stpcpy(stpcpy(stpcpy(joined, path), "/"), entry->d_name);
   }
   closedir(folder);
   return status;

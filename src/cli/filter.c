@@ -138,9 +138,8 @@ static bool note_share(const struct profile *whole, struct profile *kept) {
   text_percent(&text, render_style_of(kept, false).total, before.total, 0);
   buffer_puts(&text, " of ");
   text_quantity(&text, before.total, before.unit, 0);
-  buffer_putc(&text, '\0');
-  const bool ok =
-      !text.failed && profile_add_comment(kept, "filters: kept %s", (const char *)text.data) >= 0;
+  const char *share = buffer_terminate(&text);
+  const bool ok = share != NULL && profile_add_comment(kept, "filters: kept %s", share) >= 0;
   buffer_free(&text);
   return ok;
 }

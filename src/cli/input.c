@@ -59,9 +59,8 @@ static int merge_one(struct profile *sum, const struct input_file *file, bool *l
 
 static void warn_of_lost_types(const struct profile *sum) {
   struct buffer types = {0};
-  profile_list_types(sum, &types);
   command_warn("the files have different sample types; using those they share: %s",
-               types.failed ? "" : (const char *)types.data);
+               profile_list_types(sum, &types) ?: "");
   buffer_free(&types);
 }
 
@@ -102,9 +101,8 @@ static int type_choose(struct profile *profile, const char *name) {
     }
   }
   struct buffer types = {0};
-  profile_list_types(profile, &types);
   const int status = command_fail("the profile has no sample type '%s'; it has %s", name,
-                                  types.failed ? "others" : (const char *)types.data);
+                                  profile_list_types(profile, &types) ?: "others");
   buffer_free(&types);
   return status;
 }

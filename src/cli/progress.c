@@ -50,15 +50,6 @@ static bool progress_is_wanted(void) {
 void progress_show(const char *format, ...) {
   if (!progress.running && !progress_is_wanted())
     return;
-  char raw[sizeof progress.text];
-  va_list values;
-  va_start(values, format);
-  (void)vsnprintf(raw, sizeof raw, format, values);
-  va_end(values);
-  struct buffer text = {0};
-  utf8_append_harmless(&text, raw);
-  buffer_putc(&text, '\0');
-
   struct itimerval timer = {0};
   if (progress.running) {
     setitimer(ITIMER_REAL, &(struct itimerval){0}, &timer);
@@ -68,9 +59,12 @@ void progress_show(const char *format, ...) {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = draw, .sa_flags = SA_RESTART},
               &progress.previous);
   }
-  (void)snprintf(progress.text, sizeof progress.text, "%s",
-                 text.failed ? "" : (const char *)text.data);
-  buffer_free(&text);
+  va_list values;
+  va_start(values, format);
+  (void)vsnprintf(progress.text, sizeof progress.text, format, values);
+  va_end(values);
+  utf8_make_harmless(progress.text);
+
   timer.it_interval.tv_usec = PROGRESS_TICK_US;
   if (!timerisset(&timer.it_value))
     timer.it_value = timer.it_interval;

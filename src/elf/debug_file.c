@@ -65,9 +65,7 @@ __attribute__((format(printf, 2, 3))) static void search_try(struct search *sear
   va_start(arguments, format);
   buffer_vprintf(path, format, arguments);
   va_end(arguments);
-  buffer_putc(path, '\0');
-  if (path->failed) {
-    buffer_free(path);
+  if (buffer_terminate(path) == NULL) {
     search->result = -ENOMEM;
     return;
   }

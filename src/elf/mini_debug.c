@@ -10,19 +10,13 @@
 enum { DECODER_MAX_BYTES = 80 << 20, INPUT_STEP_BYTES = 4096, OUTPUT_STEP_BYTES = 1 << 16 };
 
 static void *decoder_alloc(void *context, size_t count, size_t size) {
-  (void)context;
   size_t total = 0;
-  return __builtin_mul_overflow(count, size, &total) ? NULL : memory_alloc(total);
-}
-
-static void decoder_free(void *context, void *block) {
-  (void)context;
-  memory_free(block);
+  return __builtin_mul_overflow(count, size, &total) ? NULL : memory_hook_alloc(context, total);
 }
 
 static int section_unpack(const Elf64_Shdr *section, const struct elf_source *source,
                           struct buffer *bytes) {
-  static const lzma_allocator allocator = {.alloc = decoder_alloc, .free = decoder_free};
+  static const lzma_allocator allocator = {.alloc = decoder_alloc, .free = memory_hook_free};
   lzma_stream stream = {.allocator = &allocator};
   uint8_t input[INPUT_STEP_BYTES];
   lzma_ret result = lzma_stream_decoder(&stream, DECODER_MAX_BYTES, 0);

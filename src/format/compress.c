@@ -35,19 +35,8 @@ static void zstd_store(const struct buffer *plain, struct buffer *out) {
   buffer_append(out, plain->data, size);
 }
 
-static void *zstd_allocate(void *unused, size_t size) {
-  (void)unused;
-  return memory_alloc(size);
-}
-
 static void *gzip_allocate(void *unused, uInt count, uInt size) {
-  (void)unused;
-  return memory_alloc((size_t)count * size);
-}
-
-static void release(void *unused, void *block) {
-  (void)unused;
-  memory_free(block);
+  return memory_hook_alloc(unused, (size_t)count * size);
 }
 
 static uInt at_most_uint(size_t size) { return size < UINT_MAX ? (uInt)size : UINT_MAX; }
@@ -58,7 +47,7 @@ static int gzip_compress(const struct buffer *plain, int level, struct buffer *o
   while (window_bits < MAX_WBITS && (size_t)2 << window_bits < plain->size)
     window_bits++;
   const int memory_level = window_bits - 7; /* a hash table of as many entries as the window */
-  z_stream stream = {.zalloc = gzip_allocate, .zfree = release, .next_in = plain->data};
+  z_stream stream = {.zalloc = gzip_allocate, .zfree = memory_hook_free, .next_in = plain->data};
   int status = deflateInit2(&stream, level, Z_DEFLATED, window_bits + GZIP_WRAPPER, memory_level,
                             Z_DEFAULT_STRATEGY);
   while (status == Z_OK) {
@@ -84,7 +73,8 @@ static int zstd_compress(const struct buffer *plain, struct buffer *out, struct 
   uint8_t *room = buffer_reserve(out, capacity);
   if (room == NULL)
     return error_no_memory(error);
-  ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){zstd_allocate, release, NULL});
+  ZSTD_CCtx *context =
+      ZSTD_createCCtx_advanced((ZSTD_customMem){memory_hook_alloc, memory_hook_free, NULL});
   if (context == NULL)
     return error_no_memory(error);
   const size_t size = ZSTD_compressCCtx(context, room, capacity, plain->data, plain->size, 1);

@@ -29,24 +29,14 @@ bool decompress_recognize(const uint8_t *bytes, size_t size) {
          (le32toh(magic) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-static void *allocate_bytes(void *unused, size_t size) {
-  (void)unused;
-  return memory_alloc(size);
-}
-
 static void *allocate_items(void *unused, uInt count, uInt size) {
-  return allocate_bytes(unused, (size_t)count * size);
-}
-
-static void release(void *unused, void *block) {
-  (void)unused;
-  memory_free(block);
+  return memory_hook_alloc(unused, (size_t)count * size);
 }
 
 /* These two stop early, with no failure, once `out` is past the limit. */
 static int gzip_unpack(const uint8_t *bytes, size_t size, size_t limit, struct buffer *out,
                        struct error *error) {
-  z_stream stream = {.zalloc = allocate_items, .zfree = release, .next_in = bytes};
+  z_stream stream = {.zalloc = allocate_items, .zfree = memory_hook_free, .next_in = bytes};
   int status = inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER);
   size_t used = 0;
   while (status == Z_OK && out->size <= limit) {
@@ -70,7 +60,8 @@ static int gzip_unpack(const uint8_t *bytes, size_t size, size_t limit, struct b
 
 static int zstd_unpack(const uint8_t *bytes, size_t size, size_t limit, struct buffer *out,
                        struct error *error) {
-  ZSTD_DCtx *context = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate_bytes, release, NULL});
+  ZSTD_DCtx *context =
+      ZSTD_createDCtx_advanced((ZSTD_customMem){memory_hook_alloc, memory_hook_free, NULL});
   if (context == NULL)
     return error_no_memory(error);
   ZSTD_inBuffer input = {bytes, size, 0};

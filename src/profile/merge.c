@@ -31,12 +31,12 @@ static string_id carry_string(struct merge *merge, string_id id) {
   return merge->strings[id] - 1;
 }
 
-void profile_list_types(const struct profile *profile, struct buffer *out) {
+const char *profile_list_types(const struct profile *profile, struct buffer *out) {
   for (uint32_t i = 0; i < profile->type_count; i++)
     buffer_printf(out, "%s%s/%s", i > 0 ? ", " : "",
                   profile_string(profile, profile->types[i].type),
                   profile_string(profile, profile->types[i].unit));
-  buffer_putc(out, '\0');
+  return buffer_terminate(out);
 }
 
 static bool type_equal(const struct profile *a, struct value_type of_a, const struct profile *b,
@@ -102,12 +102,12 @@ static bool types_share(struct merge *merge) {
 
 static int types_refuse(const struct merge *merge, struct error *error) {
   struct buffer ours = {0}, theirs = {0};
-  profile_list_types(merge->into, &ours);
-  profile_list_types(merge->from, &theirs);
-  const int result = ours.failed || theirs.failed
+  const char *our_list = profile_list_types(merge->into, &ours);
+  const char *their_list = profile_list_types(merge->from, &theirs);
+  const int result = our_list == NULL || their_list == NULL
                          ? error_no_memory(error)
                          : error_set(error, EINVAL, "no sample type in common: %s against %s",
-                                     (const char *)theirs.data, (const char *)ours.data);
+                                     their_list, our_list);
   buffer_free(&ours);
   buffer_free(&theirs);
   return result;

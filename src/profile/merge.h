@@ -27,7 +27,7 @@ struct merge_options {
 int profile_merge(struct profile *into, const struct profile *from,
                   const struct merge_options *options, struct error *error);
 
-/* Appends "samples/count, cpu/nanoseconds" or the like, and a terminator. */
-void profile_list_types(const struct profile *profile, struct buffer *out);
+/* Appends "samples/count, cpu/nanoseconds" or the like, and returns as buffer_terminate. */
+const char *profile_list_types(const struct profile *profile, struct buffer *out);
 
 #endif

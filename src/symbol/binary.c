@@ -201,7 +201,7 @@ static bool binary_lies_at(const struct binary *binary, const char *path) {
          status.st_ino == binary->stamp.inode;
 }
 
-bool binary_path_for_child(const struct binary *binary, struct buffer *path) {
+int binary_path_for_child(const struct binary *binary, struct buffer *path) {
   char thread[NAME_MAX] = "";
   /* A child may look into our part of /proc only while we are dumpable. */
   const bool has_proc =
@@ -214,9 +214,8 @@ bool binary_path_for_child(const struct binary *binary, struct buffer *path) {
   else if (binary_lies_at(binary, binary->path))
     buffer_puts(path, binary->path);
   else
-    return false;
-  buffer_putc(path, '\0');
-  return true;
+    return -ENOENT;
+  return buffer_terminate(path) != NULL ? 0 : -ENOMEM;
 }
 
 bool binary_is_vdso(const struct binary *binary) { return strcmp(binary->path, VDSO_PATH) == 0; }

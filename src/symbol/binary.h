@@ -40,8 +40,8 @@ void binary_close(struct binary *binary);
 void binary_hold(struct binary *binary);
 
 /* Replaces the content of `path` with a terminated one by which a child process can read an open
- * binary. False if there is none. */
-bool binary_path_for_child(const struct binary *binary, struct buffer *path);
+ * binary. Returns 0, -ENOMEM, or -ENOENT if there is none. */
+int binary_path_for_child(const struct binary *binary, struct buffer *path);
 
 bool binary_is_vdso(const struct binary *binary);
 

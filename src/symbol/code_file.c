@@ -34,9 +34,8 @@ static int stand_in_find(struct code_file *file, const char *build_id) {
     const size_t length = strcspn(rest, ":");
     file->text.size = 0;
     buffer_append(&file->text, rest, length);
-    buffer_putc(&file->text, '\0');
-    status =
-        file->text.failed ? -ENOMEM : stand_in_try(file, (const char *)file->text.data, build_id);
+    const char *candidate = buffer_terminate(&file->text);
+    status = candidate != NULL ? stand_in_try(file, candidate, build_id) : -ENOMEM;
     rest += length;
   }
   return status;
@@ -185,13 +184,9 @@ static int plt_name(struct code_file *file, uint64_t address, const char **name)
     text->size = 0;
     buffer_puts(text, *name);
   }
-  buffer_append(text, "@plt", sizeof "@plt");
-  if (text->failed) {
-    buffer_free(text);
-    return -ENOMEM;
-  }
-  *name = (const char *)text->data;
-  return 0;
+  buffer_puts(text, "@plt");
+  *name = buffer_terminate(text);
+  return *name != NULL ? 0 : -ENOMEM;
 }
 
 /* Where the code that ends at `limit` jumps with its last instruction, or 0. */
@@ -258,10 +253,5 @@ int code_file_dwarf_path(struct code_file *file, struct buffer *path) {
       return status;
     holder = file->debug;
   }
-  if (!binary_has_dwarf(holder) || !binary_path_for_child(holder, path))
-    return -ENOENT;
-  if (!path->failed)
-    return 0;
-  buffer_free(path);
-  return -ENOMEM;
+  return binary_has_dwarf(holder) ? binary_path_for_child(holder, path) : -ENOENT;
 }

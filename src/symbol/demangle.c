@@ -100,11 +100,7 @@ int demangle_name(const char *raw, struct buffer *shown) {
   }
   if (is_plt)
     buffer_puts(shown, PLT_SUFFIX);
-  buffer_putc(shown, '\0');
-  if (!shown->failed)
-    return 0;
-  buffer_free(shown);
-  return -ENOMEM;
+  return buffer_terminate(shown) != NULL ? 0 : -ENOMEM;
 }
 
 int demangle_add_function(struct profile *profile, const char *raw, const char *file,
@@ -115,8 +111,7 @@ int demangle_add_function(struct profile *profile, const char *raw, const char *
     name = profile_add_string(profile, (const char *)shown.data);
   buffer_free(&shown);
   const int system_name = name < 0 ? name : profile_add_string(profile, raw);
-  const int path =
-      system_name < 0 ? system_name : profile_add_string(profile, file != NULL ? file : "");
+  const int path = system_name < 0 ? system_name : profile_add_string(profile, file);
   if (path < 0)
     return path;
   return profile_add_function(profile, &(struct function){.name = (string_id)name,

@@ -23,17 +23,12 @@ struct lines_module {
   struct child_output output;
 };
 
-/* What the runs for all modules share. */
-struct command {
-  ARRAY(const char *) arguments;
-  struct buffer folders, variables;
-  const char *environment[3];
-};
-
 struct lines_job {
   ARRAY(struct lines_module) modules;
   struct arena texts;
-  struct command command;
+  /* What the runs for all modules share: */
+  const char **arguments; /* in `texts` */
+  const char *environment[3];
   int limit_s;
 };
 
@@ -88,29 +83,27 @@ static int module_compare(const void *a, const void *b, void *context) {
 }
 
 /* False when memory runs out. */
-static bool command_prepare(struct command *command, const struct lines_options *options) {
-  buffer_printf(&command->variables, "CPUPROFILE_DWARF_SECONDS=%d", options->limit_s);
-  buffer_putc(&command->variables, '\0');
-  const size_t second = command->variables.size;
+static bool command_prepare(struct lines_job *job, const struct lines_options *options) {
+  const char **variables = job->environment;
+  variables[0] = arena_printf(&job->texts, "CPUPROFILE_DWARF_SECONDS=%d", options->limit_s);
   if (options->library_path != NULL)
-    buffer_printf(&command->variables, "LD_LIBRARY_PATH=%s", options->library_path);
-  buffer_putc(&command->variables, '\0');
-  buffer_puts(&command->folders, options->debug_folders ?: "");
-  buffer_putc(&command->folders, '\0');
-  if (command->variables.failed || command->folders.failed ||
-      !ARRAY_RESERVE(&command->arguments, ARGUMENT_FIRST_FOLDER + command->folders.size))
+    variables[1] = arena_printf(&job->texts, "LD_LIBRARY_PATH=%s", options->library_path);
+  char *folders = arena_printf(&job->texts, "%s", options->debug_folders ?: "");
+  if (variables[0] == NULL || (options->library_path != NULL && variables[1] == NULL) ||
+      folders == NULL)
     return false;
-  command->environment[0] = (const char *)command->variables.data;
-  command->environment[1] = options->library_path != NULL ? command->environment[0] + second : NULL;
-  const char **arguments = command->arguments.items;
-  arguments[0] = options->program;
-  arguments += ARGUMENT_FIRST_FOLDER;
-  for (char *rest = (char *)command->folders.data; rest != NULL;) {
-    const char *folder = strsep(&rest, ":");
+
+  /* There are no more folders than bytes in their list, and the arena's zeroes end the array. */
+  const size_t most = ARGUMENT_FIRST_FOLDER + strlen(folders) + 1;
+  job->arguments = (const char **)arena_alloc(&job->texts, most * sizeof(char *));
+  if (job->arguments == NULL)
+    return false;
+  job->arguments[0] = options->program;
+  for (size_t next = ARGUMENT_FIRST_FOLDER; folders != NULL;) {
+    const char *folder = strsep(&folders, ":");
     if (folder[0] != '\0')
-      *arguments++ = folder;
+      job->arguments[next++] = folder;
   }
-  *arguments = NULL;
   return true;
 }
 
@@ -130,7 +123,7 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
   int *entries = memory_alloc((profile->mappings.count + 1) * sizeof *entries);
   bool is_ready = job != NULL && entries != NULL &&
                   questions_gather(job, symbolizer, profile, entries) == 0 &&
-                  command_prepare(&job->command, options);
+                  command_prepare(job, options);
   memory_free(entries);
   for (size_t i = 0; is_ready && i < job->modules.count; i++)
     is_ready = module_prepare(&job->modules.items[i]);
@@ -146,13 +139,13 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
   return 0;
 }
 
-static int module_read(struct lines_module *module, struct command *command, int64_t deadline_ns) {
+static int module_read(struct lines_job *job, struct lines_module *module, int64_t deadline_ns) {
   if (clock_read_ns(CLOCK_MONOTONIC) >= deadline_ns)
     return -ETIMEDOUT;
-  command->arguments.items[ARGUMENT_DWARF_PATH] = module->dwarf_path;
-  command->arguments.items[ARGUMENT_PATH] = module->path;
-  const struct child_request request = {command->arguments.items, command->environment,
-                                        &module->input, deadline_ns};
+  job->arguments[ARGUMENT_DWARF_PATH] = module->dwarf_path;
+  job->arguments[ARGUMENT_PATH] = module->path;
+  const struct child_request request = {job->arguments, job->environment, &module->input,
+                                        deadline_ns};
   return child_run(&request, &module->output);
 }
 
@@ -160,8 +153,8 @@ int lines_job_read(struct lines_job *job, int64_t deadline_ns) {
   const int64_t limit_ns = clock_read_ns(CLOCK_MONOTONIC) + job->limit_s * NS_PER_S;
   int first_failure = 0;
   for (size_t i = 0; i < job->modules.count && job->modules.items[i].questions.count > 0; i++) {
-    const int result = module_read(&job->modules.items[i], &job->command,
-                                   deadline_ns < limit_ns ? deadline_ns : limit_ns);
+    const int result =
+        module_read(job, &job->modules.items[i], deadline_ns < limit_ns ? deadline_ns : limit_ns);
     first_failure = first_failure ?: result;
   }
   return first_failure;
@@ -190,9 +183,6 @@ void lines_job_free(struct lines_job *job) {
     child_output_free(&job->modules.items[i].output);
   }
   memory_free(job->modules.items);
-  memory_free((void *)job->command.arguments.items);
-  buffer_free(&job->command.folders);
-  buffer_free(&job->command.variables);
   arena_free(&job->texts);
   memory_free(job);
 }

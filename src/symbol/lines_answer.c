@@ -94,11 +94,10 @@ static int function_add(struct answer *answer, const struct call_site *site,
     buffer_append(&answer->name, site->name.text, site->name.size);
   else
     buffer_puts(&answer->name, "[inlined]");
-  buffer_putc(&answer->name, '\0');
-  if (answer->name.failed)
+  const char *name = buffer_terminate(&answer->name);
+  if (name == NULL)
     return -ENOMEM;
-  return demangle_add_function(profile, (const char *)answer->name.data,
-                               profile_string(profile, (string_id)file), start_line);
+  return demangle_add_function(profile, name, profile_string(profile, (string_id)file), start_line);
 }
 
 static int location_apply(struct answer *answer, uint32_t index, struct profile *profile) {

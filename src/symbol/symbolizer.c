@@ -157,12 +157,8 @@ static int location_set_offset(struct symbolizer *symbolizer, struct profile *pr
   struct buffer *text = &symbolizer->text;
   text->size = 0;
   buffer_printf(text, "%s+0x%" PRIx64, basename(path), address);
-  buffer_putc(text, '\0');
-  if (text->failed) {
-    buffer_free(text);
-    return -ENOMEM;
-  }
-  return location_set_name(profile, location, (const char *)text->data);
+  const char *name = buffer_terminate(text);
+  return name != NULL ? location_set_name(profile, location, name) : -ENOMEM;
 }
 
 /* Requests come in order of address, so a symbol is often that of the function made last. */

@@ -33,27 +33,16 @@ static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   return STATUS_OK;
 }
 
-static const char *text_keep(struct plan *plan, struct buffer *text) {
-  const char *kept =
-      text->failed ? NULL : arena_copy_text(&plan->texts, (const char *)text->data, text->size);
-  buffer_free(text);
-  return kept;
-}
-
 /* The file for one kind. The first kind takes the path itself, and the others put their names
  * before its extension. With no path, each is KIND.prof. NULL when memory runs out. */
 static const char *output_name(struct plan *plan, size_t index, const char *path) {
   const char *kind = kind_names[plan->items[index].kind->id].name;
-  struct buffer text = {0};
-  if (path == NULL) {
-    buffer_printf(&text, "%s.prof", kind);
-  } else if (index == 0) {
-    buffer_puts(&text, path);
-  } else {
-    const char *extension = format_extension(path);
-    buffer_printf(&text, "%.*s.%s%s", (int)(extension - path), path, kind, extension);
-  }
-  return text_keep(plan, &text);
+  if (path == NULL)
+    return arena_printf(&plan->texts, "%s.prof", kind);
+  if (index == 0)
+    return path;
+  const char *extension = format_extension(path);
+  return arena_printf(&plan->texts, "%.*s.%s%s", (int)(extension - path), path, kind, extension);
 }
 
 static bool is_taken_by_another(const struct plan *plan, size_t index, const char *path) {

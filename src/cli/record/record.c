@@ -32,17 +32,9 @@ struct variables {
   bool failed;
 };
 
-__attribute__((format(printf, 2, 3))) static void variables_add(struct variables *variables,
-                                                                const char *format, ...) {
-  struct buffer text = {0};
-  va_list values;
-  va_start(values, format);
-  buffer_vprintf(&text, format, values);
-  va_end(values);
-  char *entry =
-      text.failed ? NULL : arena_copy_text(&variables->texts, (const char *)text.data, text.size);
+/* `entry` is NULL if there was no memory to make it. */
+static void variables_add(struct variables *variables, char *entry) {
   variables->failed |= entry == NULL || !ARRAY_PUSH(&variables->entries, entry);
-  buffer_free(&text);
 }
 
 static bool starts_with(const char *text, const char *start) {
@@ -81,11 +73,9 @@ static int variables_add_preload(struct variables *variables, const struct invoc
   const char *users = getenv("LD_PRELOAD");
   if (users != NULL && users[0] != '\0')
     buffer_printf(&list, ":%s", users);
-  buffer_putc(&list, '\0');
-  if (list.failed)
-    variables->failed = true;
-  else
-    variables_add(variables, "LD_PRELOAD=%s", (const char *)list.data);
+  const char *joined = buffer_terminate(&list);
+  variables_add(variables,
+                joined != NULL ? arena_printf(&variables->texts, "LD_PRELOAD=%s", joined) : NULL);
   buffer_free(&list);
   return result;
 }
@@ -95,19 +85,21 @@ static int variables_fill(struct variables *variables, const struct invocation *
   const struct plan *plan = &invocation->plan;
   for (char **entry = environ; *entry != NULL; entry++)
     if (is_inherited(*entry, plan->is_wall))
-      variables_add(variables, "%s", *entry);
+      variables_add(variables, *entry);
   const int result = variables_add_preload(variables, invocation, error);
   if (result < 0)
     return result;
+  struct arena *texts = &variables->texts;
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
-    variables_add(variables, "%s=%s/%s-%%p.pb.gz", kind_names[item->kind->id].path_variable,
-                  invocation->folder.profiles, kind_names[item->kind->id].name);
+    const struct kind_names *names = &kind_names[item->kind->id];
+    variables_add(variables, arena_printf(texts, "%s=%s/%s-%%p.pb.gz", names->path_variable,
+                                          invocation->folder.profiles, names->name));
     if (item->rate != 0)
-      variables_add(variables, "%s=%ld", kind_names[item->kind->id].rate_variable, item->rate);
+      variables_add(variables, arena_printf(texts, "%s=%ld", names->rate_variable, item->rate));
   }
-  variables_add(variables, "CPUPROFILE_DWARF=0");
+  variables_add(variables, arena_printf(texts, "CPUPROFILE_DWARF=0"));
   if (plan->is_wall)
-    variables_add(variables, "CPUPROFILE_CLOCK=wall");
+    variables_add(variables, arena_printf(texts, "CPUPROFILE_CLOCK=wall"));
   return !variables->failed && ARRAY_PUSH(&variables->entries, NULL) ? 0 : error_no_memory(error);
 }
 

@@ -127,11 +127,10 @@ static int path_add(struct map_parser *parser, struct text path) {
   }
   if (parser->path.size >= PATH_MAX)
     return reader_fail(parser->reader, "a path in the memory map is over %d bytes", PATH_MAX);
-  buffer_putc(&parser->path, '\0');
-  return reader_check(parser->reader, parser->path.failed
-                                          ? -ENOMEM
-                                          : profile_add_string(parser->reader->profile,
-                                                               (const char *)parser->path.data));
+  const char *expanded = buffer_terminate(&parser->path);
+  return reader_check(parser->reader, expanded != NULL
+                                          ? profile_add_string(parser->reader->profile, expanded)
+                                          : -ENOMEM);
 }
 
 static int entry_keep(struct map_parser *parser, const struct entry *entry) {
