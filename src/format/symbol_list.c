@@ -52,7 +52,9 @@ static bool is_undefined(struct text line) {
 static int symbol_compare(const void *left, const void *right, void *context) {
   (void)context;
   const struct listed_symbol *a = left, *b = right;
-  return COMPARE(a->address, b->address) ?: COMPARE(a->is_code, b->is_code) ?: COMPARE(b->name.at, a->name.at);
+  if (a->address != b->address)
+    return COMPARE(a->address, b->address);
+  return COMPARE(a->is_code, b->is_code) ?: COMPARE(b->name.at, a->name.at);
 }
 
 bool symbol_list_read(struct symbol_list *list, struct reader *reader) {

@@ -6,7 +6,8 @@
 static int label_compare(const void *first, const void *second, void *context) {
   (void)context;
   const struct label *a = first, *b = second;
-  return COMPARE(a->key, b->key) ?: COMPARE(a->text, b->text) ?: COMPARE(a->unit, b->unit) ?: COMPARE(a->number, b->number);
+  const int by_texts = COMPARE(a->key, b->key) ?: COMPARE(a->text, b->text);
+  return by_texts ?: COMPARE(a->unit, b->unit) ?: COMPARE(a->number, b->number);
 }
 
 static uint64_t labels_hash(const struct label *labels, size_t count) {

@@ -159,7 +159,9 @@ static int child_for(struct builder *builder, uint32_t parent, uint32_t first, u
 static int compare_siblings(const void *left, const void *right, void *context) {
   const struct tree *tree = context;
   const struct tree_node *a = left, *b = right;
-  return COMPARE(b->total, a->total) ?: strcmp(tree_name(tree, a), tree_name(tree, b)) ?: COMPARE(a->frame, b->frame);
+  if (a->total != b->total)
+    return COMPARE(b->total, a->total);
+  return strcmp(tree_name(tree, a), tree_name(tree, b)) ?: COMPARE(a->frame, b->frame);
 }
 
 static int split(struct builder *builder, uint32_t index) {

@@ -210,7 +210,9 @@ static int requests_serve(struct symbolizer *symbolizer, struct profile *profile
 static int request_compare(const void *a, const void *b, void *context) {
   (void)context;
   const struct request *left = a, *right = b;
-  return COMPARE(left->mapping, right->mapping) ?: COMPARE(left->address, right->address) ?: COMPARE(left->location, right->location);
+  if (left->mapping != right->mapping)
+    return COMPARE(left->mapping, right->mapping);
+  return COMPARE(left->address, right->address) ?: COMPARE(left->location, right->location);
 }
 
 static int requests_serve_all(struct symbolizer *symbolizer, struct profile *profile,
