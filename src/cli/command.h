@@ -8,6 +8,7 @@
 
 #include <limits.h>
 
+/* STATUS_OK is 0, so `first() ?: second()` stops at the first step that fails. */
 enum { STATUS_OK = 0, STATUS_FAILURE = 1, STATUS_USAGE = 2 };
 
 /* An option of a command. An array of options ends with a zeroed one. */

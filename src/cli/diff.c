@@ -81,7 +81,6 @@ static int compare(const struct arguments *arguments, struct diff_side old, stru
     status = STATUS_FAILURE;
   if (percent >= 0 && judge(&diff, percent) != STATUS_OK)
     status = STATUS_FAILURE;
-  buffer_free(&text);
   diff_free(&diff);
   return status;
 }
@@ -109,9 +108,7 @@ static int diff_run(const struct arguments *arguments) {
     return STATUS_USAGE;
   struct diff_side old = {.weight.value = weight};
   struct diff_side new = {.weight.value = weight};
-  int status = side_load(arguments, 0, &old);
-  if (status == STATUS_OK)
-    status = side_load(arguments, 1, &new);
+  int status = side_load(arguments, 0, &old) ?: side_load(arguments, 1, &new);
   sample_weight_share(&old.weight, &new.weight);
   if (status == STATUS_OK)
     status = compare(arguments, old, new, (size_t)limit, percent);

@@ -140,7 +140,6 @@ static int doctor_run(const struct arguments *arguments) {
                          "Code built with -g gets files, lines and inlined calls.",
                          "Profiles have function names only. Install cpuprof again.");
   const int status = command_print(&text);
-  buffer_free(&text);
   return is_whole ? status : command_fail("the installation is incomplete");
 }
 

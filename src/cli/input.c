@@ -123,34 +123,21 @@ int input_load_whole(const struct arguments *arguments, char *const *paths, size
   *out = NULL;
   if (path_count == 0)
     return command_usage_error(arguments, "name a profile, or '-' for standard input");
-  struct profile *profile = NULL;
   struct file_list list = {0};
   int status = paths_check(arguments, paths, path_count);
   if (status == STATUS_OK)
     status = file_list_make(arguments, paths, path_count, &list);
   if (status == STATUS_OK)
-    status = load_all(list.files.items, list.files.count, &profile);
+    status = load_all(list.files.items, list.files.count, out);
   file_list_free(&list);
-  if (status == STATUS_OK)
-    status = type_choose(profile, option_value(arguments, "type"));
-  if (status == STATUS_OK)
-    status = naming_apply(arguments, detail, profile);
-  if (status != STATUS_OK) {
-    profile_free(profile);
-    profile = NULL;
-  }
-  *out = profile;
-  return status;
+  if (status != STATUS_OK)
+    return status;
+  return type_choose(*out, option_value(arguments, "type"))
+             ?: naming_apply(arguments, detail, *out);
 }
 
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
                enum input_detail detail, struct profile **out) {
-  int status = input_load_whole(arguments, paths, path_count, detail, out);
-  if (status == STATUS_OK)
-    status = filter_apply(arguments, out);
-  if (status != STATUS_OK) {
-    profile_free(*out);
-    *out = NULL;
-  }
-  return status;
+  return input_load_whole(arguments, paths, path_count, detail, out)
+             ?: filter_apply(arguments, out);
 }

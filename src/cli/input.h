@@ -13,9 +13,9 @@ enum input_detail {
   INPUT_LINES  /* also if some address has a name but no line */
 };
 
-/* A path of "-" is stdin. The default type of *out, which the caller owns, is the one that --type
- * chose. Returns an exit status, and has said why if it is not STATUS_OK; no path is a usage error.
- */
+/* A path of "-" is stdin. The default type of *out is the one that --type chose. Returns an exit
+ * status, and has said why if it is not STATUS_OK; no path is a usage error. The caller frees *out
+ * in any case. */
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
                enum input_detail detail, struct profile **out);
 

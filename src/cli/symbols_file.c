@@ -9,26 +9,21 @@
 #include "symbol/symbolizer.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
-
-enum { READ_STEP = 1 << 16 };
+#include <unistd.h>
 
 static int bytes_read(const char *path, struct buffer *bytes) {
-  FILE *file = fopen(path, "re");
-  if (file == NULL)
+  const int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
     return command_fail("cannot read %s: %s", path, strerror(errno));
-  const size_t limit = (size_t)LOAD_MAX_MB << 20;
-  for (uint8_t *room; bytes->size <= limit && !feof(file) && !ferror(file) &&
-                      (room = buffer_reserve(bytes, READ_STEP)) != NULL;)
-    bytes->size += fread(room, 1, READ_STEP, file);
-  const int cause = ferror(file) ? errno : 0;
-  (void)fclose(file);
-  if (bytes->size > limit)
+  const int result = load_read_all(fd, LOAD_MAX_MB, bytes);
+  close(fd);
+  if (result == -EFBIG)
     return command_fail("cannot read %s: it is over the limit of %d MB", path, LOAD_MAX_MB);
-  if (cause != 0)
-    return command_fail("cannot read %s: %s", path, strerror(cause));
-  return bytes->failed ? command_no_memory() : STATUS_OK;
+  if (result == -ENOMEM)
+    return command_no_memory();
+  return result < 0 ? command_fail("cannot read %s: %s", path, strerror(-result)) : STATUS_OK;
 }
 
 static int text_decode(const char *path, struct buffer *bytes) {
@@ -121,13 +116,9 @@ static int locations_name(const char *path, const struct symbol_list *symbols,
 int symbols_file_apply(const char *path, struct profile *profile) {
   struct buffer bytes = {0};
   struct symbol_list symbols = {0};
-  int status = bytes_read(path, &bytes);
+  int status = bytes_read(path, &bytes) ?: text_decode(path, &bytes);
   if (status == STATUS_OK)
-    status = text_decode(path, &bytes);
-  if (status == STATUS_OK)
-    status = symbols_parse(path, &bytes, &symbols);
-  if (status == STATUS_OK)
-    status = locations_name(path, &symbols, profile);
+    status = symbols_parse(path, &bytes, &symbols) ?: locations_name(path, &symbols, profile);
   memory_free(symbols.all.items);
   buffer_free(&bytes);
   return status;

@@ -8,9 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void say(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
-
-static void say(const char *format, va_list arguments) {
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
   static const char NO_MEMORY[] = "cpuprof: out of memory\n";
   struct buffer line = {0};
   buffer_puts(&line, "cpuprof: ");

@@ -36,6 +36,21 @@ static void write_text(const struct profile *profile, const struct table *table,
                   table->rows.count);
 }
 
+static int print_table(const struct arguments *arguments, const struct profile *profile,
+                       size_t limit, bool as_json) {
+  progress_show("Adding up");
+  struct table table;
+  struct error error;
+  if (table_build(profile, profile->default_type, &table, &error) < 0)
+    return command_fail("%s", error.text);
+  if (option_value(arguments, "cum") != NULL)
+    table_sort(&table, TABLE_BY_CUMULATIVE);
+  struct buffer text = {0};
+  (as_json ? write_json : write_text)(profile, &table, limit, &text);
+  table_free(&table);
+  return command_print(&text);
+}
+
 static int top_run(const struct arguments *arguments) {
   const bool as_json = option_value(arguments, "json") != NULL;
   long rows = as_json ? 0 : TOP_DEFAULT_ROWS;
@@ -44,21 +59,8 @@ static int top_run(const struct arguments *arguments) {
   if (status == STATUS_OK)
     status =
         input_load(arguments, arguments->operands, arguments->operand_count, INPUT_NAMES, &profile);
-  if (status != STATUS_OK)
-    return status;
-  progress_show("Adding up");
-  struct table table;
-  struct error error;
-  if (table_build(profile, profile->default_type, &table, &error) < 0) {
-    status = command_fail("%s", error.text);
-  } else {
-    if (option_value(arguments, "cum") != NULL)
-      table_sort(&table, TABLE_BY_CUMULATIVE);
-    struct buffer text = {0};
-    (as_json ? write_json : write_text)(profile, &table, rows > 0 ? (size_t)rows : SIZE_MAX, &text);
-    status = command_print(&text);
-  }
-  table_free(&table);
+  if (status == STATUS_OK)
+    status = print_table(arguments, profile, rows > 0 ? (size_t)rows : SIZE_MAX, as_json);
   profile_free(profile);
   return status;
 }

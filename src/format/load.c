@@ -147,7 +147,8 @@ int load_memory(const char *name, const uint8_t *bytes, size_t size,
   return loading_finish(&loading, out, error);
 }
 
-static int read_all(int fd, size_t limit, struct buffer *bytes) {
+int load_read_all(int fd, unsigned limit_mb, struct buffer *bytes) {
+  const size_t limit = (size_t)limit_mb << 20;
   struct stat status;
   if (fstat(fd, &status) == 0 && status.st_size > (off_t)limit)
     return -EFBIG;
@@ -171,7 +172,7 @@ int load_descriptor(const char *name, int fd, const struct load_options *options
   struct loading loading = loading_begin(name, options);
   const unsigned max_mb = loading.options.max_mb;
   struct buffer bytes = {0};
-  const int result = read_all(fd, (size_t)max_mb << 20, &bytes);
+  const int result = load_read_all(fd, max_mb, &bytes);
   loading_adopt(&loading, bytes);
   if (result == 0)
     return loading_finish(&loading, out, error);

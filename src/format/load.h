@@ -2,6 +2,7 @@
 #ifndef CPUPROF_FORMAT_LOAD_H
 #define CPUPROF_FORMAT_LOAD_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "profile/profile.h"
 
@@ -31,5 +32,8 @@ int load_memory(const char *name, const uint8_t *bytes, size_t size,
 int load_file(const char *path, struct profile **out, struct error *error);
 int load_bytes(const char *name, const uint8_t *bytes, size_t size, struct profile **out,
                struct error *error);
+
+/* Appends the rest of a file as it is. Returns 0, the system's error, or -EFBIG past `limit_mb`. */
+int load_read_all(int fd, unsigned limit_mb, struct buffer *bytes);
 
 #endif

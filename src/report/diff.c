@@ -105,7 +105,8 @@ static int64_t change_of(const struct diff_row *row) {
 static int compare_rows(const void *left, const void *right, void *context) {
   (void)context;
   const struct diff_row *a = left, *b = right;
-  return COMPARE(a->is_noise, b->is_noise) ?: COMPARE(fabs((double)change_of(b)), fabs((double)change_of(a))) ?: strcmp(a->name, b->name);
+  const int by_change = COMPARE(fabs((double)change_of(b)), fabs((double)change_of(a)));
+  return COMPARE(a->is_noise, b->is_noise) ?: by_change ?: strcmp(a->name, b->name);
 }
 
 static bool has_value(const struct amounts *amounts) {
@@ -176,8 +177,7 @@ static void render_row(const struct diff *diff, const struct diff_row *row, bool
   const int64_t values[] = {row->old, row->new, change};
   const bool is_coloured = has_colour && !row->is_noise && change != 0;
   size_t start = 0;
-  if (is_coloured)
-    buffer_puts(out, change > 0 ? "\033[31m" : "\033[32m");
+  text_style(out, is_coloured, change > 0 ? TEXT_RED : TEXT_GREEN);
   for (size_t i = 0; i < COUNT_OF(values); i++) {
     start = out->size;
     buffer_putc(out, ' ');
@@ -195,7 +195,8 @@ static void render_row(const struct diff *diff, const struct diff_row *row, bool
     put_plus(out, start);
   buffer_puts(out, row->is_noise ? " ~ " : "   ");
   utf8_append_harmless(out, row->name);
-  buffer_puts(out, is_coloured ? "\033[0m\n" : "\n");
+  text_style(out, is_coloured, TEXT_PLAIN);
+  buffer_putc(out, '\n');
 }
 
 static void render_not_sampled(const char *side, const struct profile *profile,

@@ -180,6 +180,12 @@ static int fail_to_run(const char *name, int result) {
 }
 
 static int record(struct invocation *invocation, char *const *argv) {
+  const int found = program_find(argv[0], &invocation->program);
+  if (found < 0)
+    return fail_to_run(argv[0], found);
+  if (invocation->program.obstacle != NULL)
+    command_warn("%s %s", argv[0], invocation->program.obstacle);
+
   struct variables variables = {0};
   struct error error;
   int status;
@@ -198,22 +204,12 @@ static int record(struct invocation *invocation, char *const *argv) {
   return status;
 }
 
-static int find_and_record(struct invocation *invocation, char *const *argv) {
-  const int result = program_find(argv[0], &invocation->program);
-  if (result < 0)
-    return fail_to_run(argv[0], result);
-  if (invocation->program.obstacle != NULL)
-    command_warn("%s %s", argv[0], invocation->program.obstacle);
-  return record(invocation, argv);
-}
-
 static int record_run(const struct arguments *arguments) {
   if (arguments->operand_count == 0)
     return command_usage_error(arguments, "name a program to run");
   struct invocation invocation = {0};
-  int status = plan_make(&invocation.plan, arguments);
-  if (status == STATUS_OK)
-    status = find_and_record(&invocation, arguments->operands);
+  const int status =
+      plan_make(&invocation.plan, arguments) ?: record(&invocation, arguments->operands);
   plan_free(&invocation.plan);
   return status;
 }

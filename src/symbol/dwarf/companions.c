@@ -11,11 +11,6 @@ static const char SYSTEM_FOLDER[] = "/usr/lib/debug";
 /* Tries one path; true ends the search. */
 typedef bool candidate_test(void *context, const char *path);
 
-static const char *path_base(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 static bool try_in(const char *folder, const char *name, candidate_test *test, void *context) {
   char path[PATH_MAX];
   return snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX && test(context, path);
@@ -23,7 +18,7 @@ static bool try_in(const char *folder, const char *name, candidate_test *test, v
 
 static bool try_below(const char *folder, const char *name, candidate_test *test, void *context) {
   return try_in(folder, name, test, context) ||
-         (path_base(name) != name && try_in(folder, path_base(name), test, context));
+         (basename(name) != name && try_in(folder, basename(name), test, context));
 }
 
 static bool try_beside(const char *file, const char *name, candidate_test *test, void *context) {
@@ -178,7 +173,7 @@ static bool split_test(void *context, const char *path) {
 
 static bool package_seek(const char *owner, const struct search *search, struct split_wish *wish) {
   char real[PATH_MAX], name[NAME_MAX + 1];
-  const char *base = path_base(realpath(owner, real) ? real : owner);
+  const char *base = basename(realpath(owner, real) ? real : owner);
   return snprintf(name, sizeof name, "%s.dwp", base) <= NAME_MAX &&
          try_everywhere(search, name, split_test, wish);
 }
