@@ -59,15 +59,15 @@ static const char *clock_of_a_profile(int freq) {
   static char clock[16];
   cpuprof_profile *profile;
   const struct cpuprof_info *info;
-  if (cpuprof_profile_for(1, freq, 0, &profile) != 0 || cpuprof_profile_info(profile, &info) != 0)
+  if (cpuprof_profile_for(50, freq, 0, &profile) != 0 || cpuprof_profile_info(profile, &info) != 0)
     return "none";
   memccpy(clock, info->clock, '\0', sizeof clock - 1);
   cpuprof_profile_free(profile);
   return clock;
 }
 
-/* The child runs too briefly to be given a perf clock. */
-static int expect_timer(void) { return strcmp(clock_of_a_profile(LIVE_FREQ), "timer") != 0; }
+/* A rate below the kernel's tick needs no perf. */
+static int expect_timer(void) { return strcmp(clock_of_a_profile(50), "timer") != 0; }
 
 static void a_child_does_not_claim_its_parents_perf_clock(void **state) {
   (void)state;
