@@ -5,16 +5,16 @@ source "$SRCDIR/tests/live/support/live.sh"
 
 readonly HOST=$BUILDDIR/tests/live/unsampled_host
 
-# run STATE [VARIABLE=VALUE...]: leaves the files top and folded.
+# run STATE [VARIABLE=VALUE...]: leaves the files table and folded.
 run() {
   timeout 120 env "${@:2}" "$HOST" "$LIBRARY" "$1"
-  "$BUILDDIR/cpuprof" top out.prof >top 2>&1
+  "$BUILDDIR/cpuprof" top out.prof >table 2>&1
   "$BUILDDIR/cpuprof" convert -o out.folded out.prof
 }
 
 a_profile_that_lacks_nothing_gives_no_reason() {
   run plain LD_PRELOAD="$LIBRARY"
-  if grep 'not sampled' top; then fail "it gave one"; fi
+  if grep 'not sampled' table; then fail "it gave one"; fi
 }
 
 a_thread_whose_alternate_stack_barely_holds_the_signal_is_sampled() {
@@ -28,7 +28,7 @@ a_thread_that_blocks_the_signal_is_named_with_that_reason() {
   local preload
   for preload in "$LIBRARY" ''; do
     run blocking LD_PRELOAD="$preload"
-    expect_match 'not sampled: thread "odd": it blocks SIGPROF' top
+    expect_match 'not sampled: thread "odd": it blocks SIGPROF' table
     expect_ms '\[unsampled\]' out.folded 450 560
   done
 }
@@ -38,7 +38,7 @@ a_thread_that_blocks_the_signal_is_named_with_that_reason() {
 a_thread_without_a_timer_is_named_with_that_reason() {
   unshare --user true 2>/dev/null || skip "it needs a user namespace"
   run plain unshare --user prlimit --sigpending=3 env LD_PRELOAD="$LIBRARY"
-  expect_match 'not sampled: thread "odd": no timer was left' top
+  expect_match 'not sampled: thread "odd": no timer was left' table
 }
 
 run_tests a_profile_that_lacks_nothing_gives_no_reason \
