@@ -101,8 +101,9 @@ until /bin/grep -q forked "$PWD/stdout"; do /bin/sleep 0.02; done
 : >"$PWD/overtaken"
 EOF
   chmod +x slow/cpuprof-dwarf
+  # The child ends by _exit: a leak check there would report the stack of the reader that it lacks.
   preloaded CPUPROFILE=out CPUPROFILESIGNAL=12 CPUPROFILE_MODULE_DIR="$PWD/slow" "$SCRIPTED_HOST" \
-    kill 12 sleep 200 first 100 kill 12 await reading child print forked end
+    kill 12 sleep 200 first 100 kill 12 await reading child print forked _exit 0 end
   [[ -e overtaken ]] || fail "the fork waited until the reading had been given up"
 }
 
