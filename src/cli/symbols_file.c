@@ -85,9 +85,12 @@ static const struct listed_symbol *symbol_of(const struct symbol_list *symbols,
 
 static bool location_name(struct profile *profile, uint32_t location, struct text name) {
   const int raw = profile_add_text(profile, name.at, text_length(name));
-  const int function =
-      raw < 0 ? raw
-              : demangle_add_function(profile, profile_string(profile, (string_id)raw), NULL, 0);
+  struct buffer scratch = {0};
+  const int function = raw < 0
+                           ? raw
+                           : demangle_add_function(profile, profile_string(profile, (string_id)raw),
+                                                   NULL, 0, &scratch);
+  buffer_free(&scratch);
   return function >= 0 && profile_set_lines(profile, location,
                                             &(struct line){.function = (uint32_t)function}, 1) == 0;
 }

@@ -104,12 +104,11 @@ int demangle_name(const char *raw, struct buffer *shown) {
 }
 
 int demangle_add_function(struct profile *profile, const char *raw, const char *file,
-                          uint32_t start_line) {
-  struct buffer shown = {0};
-  int name = demangle_name(raw, &shown);
+                          uint32_t start_line, struct buffer *scratch) {
+  scratch->failed = false;
+  int name = demangle_name(raw, scratch);
   if (name == 0)
-    name = profile_add_string(profile, (const char *)shown.data);
-  buffer_free(&shown);
+    name = profile_add_string(profile, (const char *)scratch->data);
   const int system_name = name < 0 ? name : profile_add_string(profile, raw);
   const int path = system_name < 0 ? system_name : profile_add_string(profile, file);
   if (path < 0)

@@ -17,9 +17,10 @@ enum {
  */
 int demangle_name(const char *raw, struct buffer *shown);
 
-/* Adds a function with the name demangled and `raw` as its system_name. `file` may be NULL. Returns
- * as profile_add_function. */
+/* Adds a function with the name demangled and `raw` as its system_name. `file` may be NULL. The
+ * caller keeps `scratch` from one name to the next, which spares an allocation for each. Returns as
+ * profile_add_function. */
 int demangle_add_function(struct profile *profile, const char *raw, const char *file,
-                          uint32_t start_line);
+                          uint32_t start_line, struct buffer *scratch);
 
 #endif

@@ -24,7 +24,7 @@ struct answer {
   uint64_t address;
   ARRAY(struct call_site) chain; /* of the current reply, innermost first */
   ARRAY(struct line) lines;
-  struct buffer name;
+  struct buffer name, shown;
 };
 
 static bool take_text(struct span *rest, char ending, struct span *out) {
@@ -97,7 +97,8 @@ static int function_add(struct answer *answer, const struct call_site *site,
   const char *name = buffer_terminate(&answer->name);
   if (name == NULL)
     return -ENOMEM;
-  return demangle_add_function(profile, name, profile_string(profile, (string_id)file), start_line);
+  return demangle_add_function(profile, name, profile_string(profile, (string_id)file), start_line,
+                               &answer->shown);
 }
 
 static int location_apply(struct answer *answer, uint32_t index, struct profile *profile) {
@@ -134,5 +135,6 @@ int lines_answer_apply(const char *text, size_t size, const struct lines_questio
   memory_free(answer.chain.items);
   memory_free(answer.lines.items);
   buffer_free(&answer.name);
+  buffer_free(&answer.shown);
   return result < 0 ? -ENOMEM : 0;
 }

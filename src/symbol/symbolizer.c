@@ -162,11 +162,12 @@ static int location_set_offset(struct symbolizer *symbolizer, struct profile *pr
 }
 
 /* Requests come in order of address, so a symbol is often that of the function made last. */
-static int function_of_symbol(struct profile *profile, const char *symbol, int *last_function) {
+static int function_of_symbol(struct symbolizer *symbolizer, struct profile *profile,
+                              const char *symbol, int *last_function) {
   if (*last_function < 0 ||
       strcmp(symbol,
              profile_string(profile, profile->functions.items[*last_function].system_name)) != 0)
-    *last_function = demangle_add_function(profile, symbol, NULL, 0);
+    *last_function = demangle_add_function(profile, symbol, NULL, 0, &symbolizer->text);
   return *last_function;
 }
 
@@ -185,7 +186,7 @@ static int location_name(struct symbolizer *symbolizer, struct profile *profile,
     const int status = code_file_name(file, address, &name);
     if (status == 0)
       return location_set_function(profile, index,
-                                   function_of_symbol(profile, name, last_function));
+                                   function_of_symbol(symbolizer, profile, name, last_function));
     if (status != -ENOENT)
       return status;
     address = code_file_function_start(file, address);

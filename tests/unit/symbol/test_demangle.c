@@ -60,7 +60,9 @@ static void a_name_that_doubles_at_each_step_is_cut(void **state) {
 static void a_function_keeps_its_raw_name(void **state) {
   (void)state;
   struct profile *profile = profile_create();
-  assert_int_equal(demangle_add_function(profile, "_Z3sumi.cold", "sum.cc", 7), 0);
+  struct buffer scratch = {0};
+  assert_int_equal(demangle_add_function(profile, "_Z3sumi.cold", "sum.cc", 7, &scratch), 0);
+  buffer_free(&scratch);
   const struct function *function = profile->functions.items;
   assert_string_equal(profile_string(profile, function->name), "sum");
   assert_string_equal(profile_string(profile, function->system_name), "_Z3sumi.cold");
