@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wformat=2 -Wundef -Wvla
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) \
-	$(LZMA_CFLAGS) $(UNWIND_CFLAGS)
+	$(LZMA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fasynchronous-unwind-tables $(WARNINGS)
 
 include_HEADERS = include/cpuprof.h

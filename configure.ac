@@ -19,7 +19,6 @@ AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([cpuprof needs glibc 2.35 or 
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG
-CPUPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev], [libunwind-devel])
 CPUPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 CPUPROF_REQUIRE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 CPUPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
@@ -44,6 +43,9 @@ AM_CONDITIONAL([WITH_HTTP], [test "$with_http" != no])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+# The tests of unwinding compare with it.
+PKG_CHECK_MODULES([UNWIND], [libunwind], [have_unwind=yes], [have_unwind=no])
+AM_CONDITIONAL([HAVE_UNWIND], [test "$have_unwind" = yes])
 
 AC_CONFIG_FILES([Makefile cpuprof.pc src/entry/gperftools/libprofiler.pc])
 AC_OUTPUT

@@ -7,7 +7,7 @@ source "$SRCDIR/bench/rounds.sh"
 readonly METER=$BUILDDIR/bench/.libs/collector_meter.so CHECKPOINT_TARGET=0.2
 
 print_median() {
-  awk '{ for (i = 2; i <= NF; i++) printf "%.3f ", 100 * $i / $1; print "" }' times | sort -nk4 |
+  awk '{ for (i = 2; i <= NF; i++) printf "%.3f ", 100 * $i / $1; print "" }' times | sort -nk3 |
     awk -v what="$1" -v most=$CHECKPOINT_TARGET '
       { rows[NR] = $0 }
       END {
@@ -15,7 +15,7 @@ print_median() {
         count = split(rows[int(NR / 2) + 1], shares)
         for (i = 1; i <= count; i++)
           printf " %11s", shares[i]
-        missed = count == 0 || shares[4] > most
+        missed = count == 0 || shares[3] > most
         print "   target " most ": " (missed ? "MISSED" : "met")
         exit missed
       }' || missed=1
@@ -24,7 +24,7 @@ print_median() {
 
 echo "The collector's jobs, in percent of the program's CPU time"
 printf '  %-20s' ''
-printf ' %11s' samples rules names checkpoints 'last write' 'the rest'
+printf ' %11s' samples names checkpoints 'last write' 'the rest'
 echo
 for name in ${PROGRAMS:-sqlite python clangxx}; do
   workload "$name"

@@ -6,12 +6,11 @@
 #include "collect/names.h"
 #include "recording/ending.h"
 #include "recording/recording.h"
-#include "unwind/compiler.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum job { SAMPLES, RULES, NAMES, CHECKPOINTS, LAST_WRITE, JOBS };
+enum job { SAMPLES, NAMES, CHECKPOINTS, LAST_WRITE, JOBS };
 
 /* A job's time leaves out that of the jobs within it. */
 static _Atomic int64_t job_ns[JOBS], all_jobs_ns;
@@ -41,9 +40,6 @@ static void assign(enum job job, int64_t start_ns) {
   _Static_assert(1, "a semicolon follows")
 // NOLINTEND(bugprone-macro-parentheses)
 
-TIMED(RULES, bool, compiler_compile,
-      (const struct cfi_module *cfi, const struct module *module, uintptr_t address),
-      (cfi, module, address));
 TIMED(NAMES, int, names_give, (struct profile * profile, size_t *named, struct error *error),
       (profile, named, error));
 TIMED(CHECKPOINTS, int64_t, recordings_pass, (int64_t now_ns), (now_ns));

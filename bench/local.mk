@@ -12,23 +12,18 @@ bench_walk_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
 bench_walk_LDADD = libengine.la libcore.la
 bench_walk_SOURCES = bench/walk.c bench/chain.h $(RACE_FILES)
 
-BENCHMARKS += $(srcdir)/bench/samples.sh $(srcdir)/bench/copies.sh $(srcdir)/bench/process.sh \
+BENCHMARKS += $(srcdir)/bench/samples.sh $(srcdir)/bench/process.sh \
 	$(srcdir)/bench/answer.sh
-EXTRA_DIST += bench/samples.sh bench/copies.sh bench/process.sh bench/answer.sh bench/rounds.sh
+EXTRA_DIST += bench/samples.sh bench/process.sh bench/answer.sh bench/rounds.sh
 EXTRA_PROGRAMS += bench/host
-EXTRA_LTLIBRARIES += bench/handler_meter.la bench/copy_meter.la
-CLEANFILES += bench/host bench/handler_meter.la bench/copy_meter.la
+EXTRA_LTLIBRARIES += bench/handler_meter.la
+CLEANFILES += bench/host bench/handler_meter.la
 bench_host_CFLAGS = $(BENCH_CFLAGS) -fomit-frame-pointer
 bench_host_SOURCES = bench/host.c bench/chain.h
 bench_handler_meter_la_CFLAGS = $(BENCH_CFLAGS)
 bench_handler_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere -Wl,-z,now
 bench_handler_meter_la_SOURCES = bench/handler_meter.c
-bench_copy_meter_la_CFLAGS = $(BENCH_CFLAGS)
-bench_copy_meter_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
-	-Wl,--exclude-libs,libz.a:libzstd.a -Wl,-z,now -Wl,--wrap=record_sample -Wl,--wrap=unwinder_finish
-bench_copy_meter_la_LIBADD = $(libcpuprof_la_LIBADD)
-bench_copy_meter_la_SOURCES = bench/copy_meter.c
-bench: | bench/host bench/handler_meter.la bench/copy_meter.la
+bench: | bench/host bench/handler_meter.la
 
 BENCHMARKS += bench/labels
 EXTRA_PROGRAMS += bench/labels
@@ -44,7 +39,7 @@ CLEANFILES += bench/memory
 bench_memory_CFLAGS = $(BENCH_CFLAGS)
 bench_memory_SOURCES = bench/memory.c
 
-COLLECTOR_JOBS = intake_drain compiler_compile names_give recordings_pass ending_save_last
+COLLECTOR_JOBS = intake_drain names_give recordings_pass ending_save_last
 BENCHMARKS += $(srcdir)/bench/collector.sh
 EXTRA_DIST += bench/collector.sh
 EXTRA_LTLIBRARIES += bench/collector_meter.la

@@ -19,7 +19,7 @@ struct trace {
 };
 
 static struct trace trace;
-static struct walker walker = {.compile = own_stack_compile};
+static struct walker walker;
 static struct stack_bounds bounds;
 static const void *outermost_record; /* where frame pointers end: libc keeps none */
 static bool has_frame_pointers, missed;
@@ -160,8 +160,7 @@ CHAIN_64(bare_, measure, false)
 CHAIN_64(framed_, measure, true)
 
 int main(void) {
-  struct error error;
-  require(unwinder_load(&error) == 0, "the unwinder:", error.text);
+  modules_init();
   libunwind_backtrace = function_of("libunwind.so.8", "unw_backtrace");
   libgcc_backtrace = function_of("libgcc_s.so.1", "_Unwind_Backtrace");
   libgcc_get_ip = function_of("libgcc_s.so.1", "_Unwind_GetIP");

@@ -45,8 +45,7 @@ const char *cpuprof_last_error(void);
  *
  * -EINVAL  freq is below 0 or above 1,000,000
  * -EBUSY   already started
- * -EAGAIN  a limit on threads or timers was reached
- * -ELIBACC the private unwinding module cannot be loaded */
+ * -EAGAIN  a limit on threads or timers was reached */
 int cpuprof_start(int freq, int merge_threads);
 
 /* Stops sampling and saves the profile as cpuprof_profile_save does. If that fails, sampling has

@@ -12,7 +12,6 @@ autoconf         autoconf            command -v autoreconf
 automake         automake            command -v automake
 libtool          libtool             command -v libtoolize
 pkg-config       pkgconf-pkg-config  command -v pkg-config
-libunwind-dev    libunwind-devel     pkg-config --exists libunwind-generic
 libdwarf-dev     libdwarf-devel      pkg-config --exists libdwarf || has_header libdwarf/libdwarf.h
 zlib1g-dev       zlib-devel          pkg-config --exists zlib
 libzstd-dev      libzstd-devel       pkg-config --exists libzstd
@@ -31,6 +30,7 @@ clang-format     clang-tools-extra   command -v clang-format
 clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
+libunwind-dev    libunwind-devel     pkg-config --exists libunwind
 libseccomp-dev   libseccomp-devel    pkg-config --exists libseccomp
 libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h

@@ -1,12 +1,10 @@
 #include "base/private_file.h"
 
 #include "base/environment.h"
-#include "base/sanitizer.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,28 +47,15 @@ int private_file_find(const char *name, char path[PATH_MAX], struct error *error
                    library_folder, name);
 }
 
-static int module_load(bool isolates, const char *name, const char *symbol_name,
-                       const void **symbol, struct error *error) {
+int private_module_open(const char *name, const char *symbol_name, const void **symbol,
+ struct error *error) {
   char path[PATH_MAX];
   const int result = private_file_find(name, path, error);
   if (result < 0)
     return result;
-  void *module = isolates ? dlmopen(LM_ID_NEWLM, path, RTLD_NOW | RTLD_LOCAL) : NULL;
-  if (module == NULL)
-    module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   *symbol = module != NULL ? dlsym(module, symbol_name) : NULL;
   if (*symbol == NULL)
     return error_set(error, ELIBACC, "cannot load %s: %s", path, dlerror());
   return 0;
-}
-
-/* A process can hold only one copy of a sanitizer's run-time library. */
-int private_module_load(const char *name, const char *symbol_name, const void **symbol,
-                        struct error *error) {
-  return module_load(!SANITIZED, name, symbol_name, symbol, error);
-}
-
-int private_module_open(const char *name, const char *symbol_name, const void **symbol,
-                        struct error *error) {
-  return module_load(false, name, symbol_name, symbol, error);
 }

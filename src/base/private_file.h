@@ -18,15 +18,8 @@ void private_file_set_folder(const char *folder);
  * build tree. Returns 0 or -ELIBACC. */
 int private_file_find(const char *name, char path[PATH_MAX], struct error *error);
 
-/* Loads a module for good, and sets *symbol to the address of what it exports as `symbol_name`.
- *
- * The module and its libraries get a link namespace of their own where the loader has one to spare,
- * so the host neither binds to them nor shares their state. It calls the loader, and so malloc. */
-int private_module_load(const char *name, const char *symbol_name, const void **symbol,
-                        struct error *error);
-
-/* The same in the host's namespace, though with symbols that stay local. It is for libraries that
- * make thread keys or threads, which a second copy of libc would number wrongly. */
+/* Loads a module for good, and sets *symbol to the address of what it exports as `symbol_name`. Its
+ * symbols stay local. This calls the loader, and so malloc. */
 int private_module_open(const char *name, const char *symbol_name, const void **symbol,
                         struct error *error);
 

@@ -133,9 +133,6 @@ static int doctor_run(const struct arguments *arguments) {
   bool is_whole = check_file(&text, "library", "libcpuprof.so", installation_find_library,
                              "cpuprof record preloads this.",
                              "Nothing can be recorded. Install cpuprof again.");
-  is_whole &= check_file(&text, "unwinder", "cpuprof-unwind.so", private_file_find,
-                         "Stacks are whole without frame pointers.",
-                         "Stacks cannot be unwound. Install cpuprof again.");
   is_whole &= check_file(&text, "DWARF reader", LINES_PROGRAM, private_file_find,
                          "Code built with -g gets files, lines and inlined calls.",
                          "Profiles have function names only. Install cpuprof again.");

@@ -3,16 +3,12 @@
 #define CPUPROF_COLLECT_INTAKE_H
 
 #include "collect/session.h"
-#include "signal/stack.h"
 
 /* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
 bool intake_prepare(void);
 
 /* Empties the ring into `deliver`. Each sample is valid only during its call. */
 void intake_drain(void (*deliver)(const struct taken_sample *sample));
-
-/* Walks a copy of a stack. The frames last until the next walk. */
-struct walked_stack intake_walk_copy(const struct stack_copy *copy);
 
 /* What did not fit in the ring since the last call. */
 struct lost_samples {

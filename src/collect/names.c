@@ -4,7 +4,7 @@
 #include "process/collector.h"
 #include "process/profiler.h"
 #include "process/settings.h"
-#include "unwind/modules.h"
+#include "signal/record.h"
 
 #include <limits.h>
 
@@ -33,15 +33,24 @@ static struct symbolizer *current_symbolizer(void) {
   return symbolizer;
 }
 
+void names_hold_files(void) {
+  const size_t count = module_count();
+  const bool is_behind = modules_held < count || table_number != collector_table_number();
+  if (is_behind && collector_has_own_descriptors() && current_symbolizer() != NULL)
+    for (const struct module *module; (module = module_by_id(modules_held + 1)) != NULL;) {
+      symbolizer_hold(symbolizer, module_path(module), module->build_id);
+      modules_held++;
+    }
+  atomic_store_explicit(&recorder.modules_seen, count, memory_order_relaxed);
+}
+
+bool names_may_lack_files(void) {
+  return atomic_load_explicit(&recorder.modules_seen, memory_order_relaxed) != module_count();
+}
+
 int64_t names_pass(int64_t now_ns) {
   (void)now_ns;
-  const bool is_behind = modules_held < module_count() || table_number != collector_table_number();
-  if (is_behind && collector_has_own_descriptors() && current_symbolizer() != NULL) {
-    while (modules_held < module_count()) {
-      const struct module *module = module_by_id(++modules_held);
-      symbolizer_hold(symbolizer, module->path, module->build_id);
-    }
-  }
+  names_hold_files();
   return INT64_MAX;
 }
 

@@ -21,4 +21,9 @@ void names_init(void);
 int64_t names_pass(int64_t now_ns);
 void names_release(void);
 
+/* Opens the files of the modules that walks have met, so that they keep their names if the files are
+ * deleted or replaced. Any thread may ask whether that is yet to be done. */
+void names_hold_files(void);
+bool names_may_lack_files(void);
+
 #endif

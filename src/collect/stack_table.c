@@ -8,7 +8,7 @@
 
 int stack_table_add_mapping(struct profile *profile, const struct module *module,
                             const struct module_segment *segment) {
-  const int path = profile_add_string(profile, module->path);
+  const int path = profile_add_string(profile, module_path(module));
   const int build_id = profile_add_string(profile, module->build_id);
   if (path < 0 || build_id < 0)
     return -ENOMEM;

@@ -1,5 +1,4 @@
-/* Adds walked stacks to a profile, within fixed bounds. It calls on the table of modules, so the
- * rules of unwind/unwinder.h apply. */
+/* Adds walked stacks to a profile, within fixed bounds. One thread at a time may use any table. */
 #ifndef CPUPROF_COLLECT_STACK_TABLE_H
 #define CPUPROF_COLLECT_STACK_TABLE_H
 
@@ -14,7 +13,7 @@ enum {
   STACK_TABLE_MAX_FOLDED = 20000,
 };
 
-/* Frames as in signal/code_map.h, leaf first. */
+/* Frames as in signal/module.h, leaf first. */
 struct walked_stack {
   const uint64_t *frames;
   size_t depth;

@@ -1,5 +1,5 @@
 libcore_la_SOURCES += \
-	src/elf/build_id.c \
+	\
 	src/elf/build_id.h \
 	src/elf/debug_file.c \
 	src/elf/debug_file.h \

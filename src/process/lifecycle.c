@@ -28,6 +28,7 @@
 #include "source/sampling.h"
 #include "source/sites.h"
 #include "source/threads/dump.h"
+#include "unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -46,6 +47,7 @@ static const struct step {
 } steps[] = {
     {ON_LOAD, next_resolve_all},
     {ON_LOAD, own_threads_init},
+    {ON_LOAD, modules_init},
     {ON_LOAD, private_file_locate},
     {ON_LOAD, child_note_filters},
     {ON_LOAD, profiler_init},

@@ -7,7 +7,6 @@
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/task_files.h"
-#include "unwind/unwinder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -47,11 +46,8 @@ static int start_collector(struct error *error) {
 
 int profiler_hold(struct error *error) {
   lifecycle_init();
-  int result = unwinder_load(error);
-  if (result < 0)
-    return result;
   lock_acquire(&holds_lock);
-  result = start_collector(error);
+  const int result = start_collector(error);
   if (result == 0)
     atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
   lock_release(&holds_lock);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From a host thread, outside signal handlers. The first hold calls the loader, so take it before
+/* From a host thread, outside signal handlers. The first hold may call the loader, so take it before
  * any lock of ours: a constructor, which runs under the loader's lock, may be waiting for that. */
 int profiler_hold(struct error *error);
 void profiler_release(void);

@@ -1,20 +1,24 @@
 # Signal context: no libc, and no code that a compiler or sanitizer would add behind our back.
 noinst_LTLIBRARIES += libsignal.la
 libsignal_la_SOURCES = \
+	src/signal/cfi.c src/signal/cfi.h src/signal/cfi_step.c \
 	src/signal/code_map.c src/signal/code_map.h \
 	src/signal/forward.c src/signal/forward.h \
 	src/signal/handler.c src/signal/handler.h \
 	src/signal/label_block.h \
 	src/signal/machine.h \
+	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \
 	src/signal/safe_read.c src/signal/safe_read.h \
+	src/signal/span.c src/signal/span.h \
 	src/signal/stack.c src/signal/stack.h \
 	src/signal/step.c src/signal/step.h \
+	src/signal/stubs.c src/signal/stubs.h \
 	src/signal/thread_slot.c src/signal/thread_slot.h \
-	src/signal/walk.c src/signal/walk.h \
+	src/signal/walk.c src/signal/walk.h src/signal/walk_complex.c \
 	src/signal/weight.c src/signal/weight.h
 libsignal_la_CFLAGS = $(AM_CFLAGS) -ffreestanding
 $(libsignal_la_OBJECTS): override CFLAGS += -fno-stack-protector -fno-sanitize=all

@@ -23,7 +23,7 @@ struct registers {
 
 enum { MACHINE_HAS_LR = 0, MACHINE_RED_ZONE = 128 };
 
-/* Registers go by their DWARF numbers, which are libunwind's too. */
+/* Registers go by their DWARF numbers. */
 enum { MACHINE_FP = 6, MACHINE_SP = 7, MACHINE_PC = 16, MACHINE_LR = 16, MACHINE_REGISTERS = 17 };
 
 /* Where the ucontext lies above sp when the signal trampoline runs. */
@@ -66,6 +66,23 @@ static inline struct registers machine_registers(const ucontext_t *context) {
                             .sp = machine_register(context, MACHINE_SP),
                             .fp = machine_register(context, MACHINE_FP),
                             .lr = MACHINE_HAS_LR ? machine_register(context, MACHINE_LR) : 0};
+}
+
+/* What a row of CFI may need beyond those. `known` has a bit for each value that is. */
+struct all_registers {
+  uint64_t known;
+  uintptr_t values[MACHINE_REGISTERS];
+};
+
+static inline void all_registers_set(struct all_registers *all, unsigned number, uintptr_t value) {
+  all->known |= UINT64_C(1) << number;
+  all->values[number] = value;
+}
+
+static inline void all_registers_copy(struct all_registers *to, const struct all_registers *from) {
+  to->known = from->known;
+  for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
+    to->values[number] = from->values[number];
 }
 
 #endif

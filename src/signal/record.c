@@ -17,31 +17,21 @@ void record_wake_collector(void) {
   machine_syscall(SYS_futex, (long)&recorder.wakes, FUTEX_WAKE_PRIVATE, 1, 0);
 }
 
-static bool write_frames(const struct walker *walker, size_t head_size, struct ring_slot *room) {
-  const uint32_t depth = walker->depth;
-  const size_t size = head_size + depth * sizeof(uint64_t);
-  if (!ring_claim(&recorder.ring, size, size, room))
-    return false;
-  uint64_t *frames = (uint64_t *)((uint8_t *)room->data + head_size);
-  const struct walk_frame *walked = walk_frames(walker);
-  for (uint32_t i = 0; i < depth; i++)
-    frames[i] = walked[i].frame;
-  ((struct record *)room->data)->depth = (uint16_t)depth;
-  return true;
+void record_note_modules(void) {
+  const size_t count = module_count();
+  size_t id = atomic_load_explicit(&recorder.modules_seen, memory_order_relaxed) + 1;
+  while (id <= count && (module_by_id(id) == NULL || module_by_id(id)->is_permanent))
+    id++;
+  if (id <= count)
+    record_wake_collector();
 }
 
-/* Not inlined, so that its stack space is not in use during the walk. */
-__attribute__((noinline)) static bool write_copy(const struct thread_slot *slot,
-                                                 const ucontext_t *context, size_t head_size,
-                                                 struct ring_slot *room) {
-  const struct stack_plan plan = stack_copy_plan(&slot->stack, context);
-  if (!ring_claim(&recorder.ring, head_size + stack_plan_size(&plan),
-                  head_size + sizeof(struct stack_copy), room))
-    return false;
-  stack_copy_take((struct stack_copy *)((uint8_t *)room->data + head_size),
-                  room->capacity - head_size, &plan, context);
-  ((struct record *)room->data)->missing = slot->walker.missing;
-  return true;
+static void write_frames(struct record *record, const struct walker *walker) {
+  uint64_t *frames = (uint64_t *)((uint8_t *)record + record_head_size(record->labels_size));
+  const struct walk_frame *walked = walk_frames(walker);
+  for (uint32_t i = 0; i < walker->depth; i++)
+    frames[i] = walked[i].frame;
+  record->depth = (uint16_t)walker->depth;
 }
 
 static void write_labels(struct record *record, const struct label_text *labels) {
@@ -82,6 +72,7 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
   if (UNLIKELY(!slot->stack_examined))
     thread_slot_examine_stack(slot);
   struct stack_view view = stack_view_live(&slot->stack, registers.sp);
+  slot->walker.context = context;
   return walk_stack(&slot->walker, &registers, &view);
 }
 
@@ -92,21 +83,24 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
   const enum walk_result result = walk(slot, context);
   const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
   const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
-  const size_t head_size = record_head_size(labels != NULL ? labels->size : 0);
+  const size_t size =
+      record_head_size(labels != NULL ? labels->size : 0) + slot->walker.depth * sizeof(uint64_t);
+  struct ring *ring = atomic_load_explicit(&recorder.ring, memory_order_acquire);
+  if (ring == NULL)
+    return;
   struct ring_slot room;
   if (UNLIKELY(!atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed)))
     atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
-  if (result == WALK_DEFERRED ? !write_copy(slot, context, head_size, &room)
-                              : !write_frames(&slot->walker, head_size, &room)) {
+  if (!ring_claim(ring, size, &room)) {
     if (kind == RECORD_CPU)
-      ring_count_lost(&recorder.ring, (uint64_t)weight_ns);
+      ring_count_lost(ring, (uint64_t)weight_ns);
     else
       atomic_fetch_add_explicit(&recorder.lost_wall_ns, weight_ns, memory_order_relaxed);
     return;
   }
   struct record *record = room.data;
   record->weight_ns = weight_ns;
-  record->result = (uint8_t)result;
+  record->is_truncated = result == WALK_TRUNCATED;
   record->kind = (uint8_t)kind;
   record->has_passed_filter = has_passed_filter;
   record->thread_index = slot->index;
@@ -114,11 +108,9 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
   record->pool = weight_pool(&slot->account);
   write_labels(record, labels);
   write_name(record, &slot->name);
-
-  const bool filling = ring_publish(&recorder.ring, &room);
-  const bool urgent = result == WALK_DEFERRED && slot->walker.lookup.urgent;
-  if (urgent) /* The release pairs with the collector's reading of it before a drain. */
-    atomic_fetch_add_explicit(&recorder.urgent, 1, memory_order_release);
-  if (filling || urgent)
+  write_frames(record, &slot->walker);
+  if (ring_publish(ring, &room))
     record_wake_collector();
+  else
+    record_note_modules();
 }

@@ -8,17 +8,14 @@
 /* RECORD_ANSWER is a thread's reply to a stack dump, and has no weight. */
 enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
 
-/* Followed by the text of its labels, and then by its body: `depth` frames, leaf first, or a struct
- * stack_copy when the walk was deferred. */
+/* Followed by the text of its labels, and then by `depth` frames, leaf first. */
 struct record {
   int64_t weight_ns;
-  uintptr_t missing; /* the address at which a deferred walk stopped */
   char thread_name[THREAD_NAME_SIZE];
   int tid;
   uint16_t depth, labels_size, thread_index;
-  uint8_t result; /* enum walk_result */
   uint8_t kind, pool;
-  bool has_passed_filter;
+  bool is_truncated, has_passed_filter;
 };
 
 static inline size_t record_head_size(size_t labels_size) {
@@ -31,10 +28,10 @@ struct recorder {
   _Atomic bool offers_perf, perf_is_wanted;
   _Atomic bool has_notices;       /* see notice.h */
   _Atomic uint32_t wakes;         /* the futex on which the collector sleeps */
-  _Atomic uint32_t urgent;        /* deferred records that need their module to stay loaded */
+  _Atomic size_t modules_seen;   /* module_count() when the collector last looked */
   _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */
   _Atomic(bool (*)(void)) filter; /* or NULL; asked about each sample, in the handler */
-  struct ring ring;
+  _Atomic(struct ring *) ring;    /* or NULL; stored with release, and loaded with acquire */
 };
 
 extern struct recorder recorder;
@@ -45,5 +42,9 @@ void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t 
 
 /* Has the collector make a pass. What the caller wrote before is visible to that pass. */
 void record_wake_collector(void);
+
+/* After a walk: wakes the collector if the walk has met a library that can be unloaded, so that the
+ * collector opens its file while that is still there. */
+void record_note_modules(void);
 
 #endif

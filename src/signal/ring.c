@@ -3,10 +3,9 @@
 static const struct size_class {
   uint32_t slot_size, slots, wake_at;
 } classes[RING_CLASSES] = {
-    {1 << 10, 4096, 256}, /* a walked stack of the usual depth */
-    {16 << 10, 512, 24},  /* a deep one, or a copy of a small one */
-    {128 << 10, 96, 11},
-    {1 << 20, 16, 0},
+    {1 << 10, 4096, 256}, /* a stack of the usual depth */
+    {2560, 1024, 128},    /* a compiler's */
+    {10 << 10, 256, 32},  /* the deepest */
 };
 
 static size_t class_offset(unsigned size_class) {
@@ -16,9 +15,9 @@ static size_t class_offset(unsigned size_class) {
   return offset;
 }
 
-size_t ring_memory_size(void) { return class_offset(RING_CLASSES); }
+size_t ring_size(void) { return sizeof(struct ring) + class_offset(RING_CLASSES); }
 
-static struct ring_slot slot_at(const struct ring *ring, unsigned size_class, unsigned index) {
+static struct ring_slot slot_at(struct ring *ring, unsigned size_class, unsigned index) {
   const size_t size = classes[size_class].slot_size;
   return (struct ring_slot){ring->memory + class_offset(size_class) + index * size, size,
                             (uint16_t)size_class, (uint16_t)index};
@@ -46,13 +45,9 @@ static bool claim_in_class(struct ring *ring, unsigned size_class, struct ring_s
   return false;
 }
 
-bool ring_claim(struct ring *ring, size_t size, size_t least, struct ring_slot *slot) {
+bool ring_claim(struct ring *ring, size_t size, struct ring_slot *slot) {
   for (unsigned i = 0; i < RING_CLASSES; i++)
     if (classes[i].slot_size >= size && claim_in_class(ring, i, slot))
-      return true;
-  for (unsigned i = RING_CLASSES; i-- > 0;)
-    if (classes[i].slot_size < size && classes[i].slot_size >= least &&
-        claim_in_class(ring, i, slot))
       return true;
   return false;
 }

@@ -15,15 +15,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RING_CLASSES = 4, RING_MAX_WORDS = 64 };
+enum { RING_CLASSES = 3, RING_MAX_WORDS = 64 };
 
-/* Initialize with zeros, and point `memory` at ring_memory_size() bytes. */
+/* It is ring_size() bytes of zeros at first, and holds no pointer, so processes can share one. */
 struct ring {
-  uint8_t *memory;
   _Atomic uint64_t lost_count, lost_ns;
   struct {
     _Atomic uint64_t taken, ready;
   } words[RING_CLASSES][RING_MAX_WORDS];
+  _Alignas(64) uint8_t memory[];
 };
 
 struct ring_slot {
@@ -32,11 +32,10 @@ struct ring_slot {
   uint16_t size_class, index;
 };
 
-size_t ring_memory_size(void);
+size_t ring_size(void);
 
-/* Takes the smallest free slot of at least `size` bytes or, failing that, the largest free one of
- * at least `least` bytes. False if there is none. */
-bool ring_claim(struct ring *ring, size_t size, size_t least, struct ring_slot *slot);
+/* Takes the smallest free slot of at least `size` bytes. False if there is none. */
+bool ring_claim(struct ring *ring, size_t size, struct ring_slot *slot);
 
 /* Hands a filled slot to the reader. True if the ring has filled enough to wake the reader. */
 bool ring_publish(struct ring *ring, const struct ring_slot *slot);

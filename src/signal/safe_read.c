@@ -18,7 +18,9 @@ bool safe_read_equals(uintptr_t address, uint32_t value) {
                           value) >= 0;
 }
 
-static void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
+void copy_bytes(void *target, const void *source, size_t size) {
+  uint8_t *to = target;
+  const uint8_t *from = source;
   typedef uint64_t block __attribute__((vector_size(16), aligned(1), may_alias));
   size_t done = 0;
   for (; done + sizeof(block) <= size; done += sizeof(block))

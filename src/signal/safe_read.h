@@ -20,4 +20,7 @@ size_t safe_read_own(void *to, uintptr_t from, size_t size);
 /* The same for any memory: the kernel copies, where it allows that. */
 size_t safe_read(void *to, uintptr_t from, size_t size);
 
+/* memcpy, which a handler lacks. */
+void copy_bytes(void *target, const void *source, size_t size);
+
 #endif

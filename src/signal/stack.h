@@ -13,8 +13,7 @@ struct stack_range {
 };
 
 struct stack_view {
-  struct stack_range own;   /* the thread's own stack */
-  struct stack_range other; /* in a copy: the coroutine's or alternate stack that was in use */
+  struct stack_range own; /* the thread's own stack */
   bool live;                /* anything else can be loaded after a probe */
   uintptr_t probed_page;
 };
@@ -38,35 +37,5 @@ bool stack_load_guess(struct stack_view *view, uintptr_t address, uintptr_t *wor
 
 /* A view of the calling thread's stack, interrupted at `sp`. Widens `bounds` to reach it. */
 struct stack_view stack_view_live(struct stack_bounds *bounds, uintptr_t sp);
-
-/* Everything that the collector needs to walk a stack later. */
-struct stack_copy {
-  uintptr_t registers[MACHINE_REGISTERS];
-  struct {
-    uintptr_t low;
-    size_t size;
-  } parts[2]; /* other, then own */
-  uint8_t bytes[];
-};
-
-enum { STACK_COPY_MAX = 1000 << 10, STACK_COPY_OTHER_MAX = 60 << 10 };
-
-/* Where a copy would come from; its size says how much room to claim. */
-struct stack_plan {
-  struct stack_range other, own;
-};
-
-struct stack_plan stack_copy_plan(const struct stack_bounds *bounds, const ucontext_t *context);
-
-static inline size_t stack_plan_size(const struct stack_plan *plan) {
-  return sizeof(struct stack_copy) + (plan->other.high - plan->other.low) +
-         (plan->own.high - plan->own.low);
-}
-
-/* Fills `copy`, which has `capacity` bytes, at least its own size. What does not fit is cut off. */
-void stack_copy_take(struct stack_copy *copy, size_t capacity, const struct stack_plan *plan,
-                     const ucontext_t *context);
-
-struct stack_view stack_view_of_copy(const struct stack_copy *copy);
 
 #endif

@@ -1,13 +1,13 @@
 #include "signal/step.h"
 
-#include "signal/code_map.h"
+#include "signal/module.h"
 
 #include <dlfcn.h>
 
 /* A frame pointer further than this above sp is taken for ordinary data. */
 #define GUESS_MAX_FRAME ((uintptr_t)256 << 10)
 
-static enum step_result return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
+enum step_result step_return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
                                   uintptr_t fp) {
   pc = machine_strip_signature(pc);
   if (pc == 0)
@@ -30,7 +30,7 @@ static enum step_result step_from_cfa(struct rule rule, uintptr_t cfa, struct re
   /* Stacks grow down, but a frame based on fp may have called onto another stack. */
   if (rule.kind != RULE_FP && cfa < registers->sp + (rule.ra_slot != 0))
     return STEP_FAILED;
-  return return_to(registers, pc, cfa, fp);
+  return step_return_to(registers, pc, cfa, fp);
 }
 
 static enum step_result step_out_of_signal(struct registers *registers, struct stack_view *view) {
@@ -49,9 +49,9 @@ static enum step_result guess_frameless(struct registers *registers, struct stac
   uintptr_t pc = machine_strip_signature(registers->lr);
   struct dl_find_object object;
   if ((!MACHINE_HAS_LR && !stack_load(view, registers->sp, &pc)) ||
-      code_map.find_object((void *)pc, &object) != 0)
+      loader.find_object((void *)pc, &object) != 0)
     return STEP_FAILED;
-  return return_to(registers, pc, registers->sp + (MACHINE_HAS_LR ? 0 : 8), registers->fp);
+  return step_return_to(registers, pc, registers->sp + (MACHINE_HAS_LR ? 0 : 8), registers->fp);
 }
 
 static enum step_result guess(bool interrupted, struct registers *registers,
@@ -62,7 +62,7 @@ static enum step_result guess(bool interrupted, struct registers *registers,
   if (record - registers->sp < GUESS_MAX_FRAME && stack_load_guess(view, record, &fp) &&
       stack_load_guess(view, record + 8, &pc) && fp != record &&
       !stack_range_holds(&view->own, pc) &&
-      return_to(registers, pc, record + 16, fp) == STEP_RETURNED)
+      step_return_to(registers, pc, record + 16, fp) == STEP_RETURNED)
     return STEP_RETURNED;
   if (interrupted)
     return guess_frameless(registers, view);
@@ -79,9 +79,6 @@ enum step_result step_apply(struct rule rule, bool interrupted, struct registers
     return step_from_cfa(rule, registers->sp + offset, registers, view);
   case RULE_FP:
     return step_from_cfa(rule, registers->fp + offset, registers, view);
-  case RULE_PLT:
-    return step_from_cfa(rule, registers->sp + (registers->pc % 16 >= offset ? 16 : 8), registers,
-                         view);
   case RULE_SIGNAL:
     return step_out_of_signal(registers, view);
   case RULE_END:

@@ -12,9 +12,13 @@ enum step_result {
   STEP_OUTERMOST,
 };
 
-/* `interrupted` says that registers->pc is exact rather than a return address. The rule is neither
- * RULE_MISSING nor RULE_COMPLEX. */
+/* `interrupted` says that registers->pc is exact rather than a return address. The rule is not
+ * RULE_COMPLEX. */
 enum step_result step_apply(struct rule rule, bool interrupted, struct registers *registers,
                             struct stack_view *view);
+
+/* Makes these the caller's registers, unless `pc` ends the stack or cannot be an address of code. */
+enum step_result step_return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
+                                uintptr_t fp);
 
 #endif

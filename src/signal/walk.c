@@ -230,17 +230,6 @@ static enum walk_result finish(const struct walk *walk, uint32_t kept, enum walk
   return result;
 }
 
-static struct rule find_rule(struct walker *walker, uintptr_t address) {
-  struct rule rule = code_map_rule(&walker->lookup, address);
-  if (rule.kind == RULE_MISSING && walker->compile != NULL) {
-    if (walker->compile(walker->context, address))
-      rule = code_map_rule(&walker->lookup, address);
-    if (rule.kind == RULE_MISSING)
-      rule.kind = RULE_GUESS;
-  }
-  return rule;
-}
-
 /* Takes one step of any kind, and notes whether a later walk could check it by its slots. */
 static enum step_result step_slowly(struct walk *walk, struct rule rule) {
   struct walker *walker = walk->walker;
@@ -248,8 +237,7 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
   const uintptr_t fp = walk->registers.fp;
   const enum step_result result =
       rule.kind == RULE_COMPLEX
-          ? walker->step_complex(walker->context, (uint32_t)(at - walker->fresh), walk->interrupted,
-                                 &walk->registers)
+          ? walk_step_complex(walker, at, &walk->registers, walk->view)
           : step_apply(rule, walk->interrupted, &walk->registers, walk->view);
 
   const bool by_slots = (rule.kind == RULE_SP || (rule.kind == RULE_FP && fp >= at->sp)) &&
@@ -267,7 +255,7 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
  * for the caller's sp. Correct it by the caller's rule, which says where its own pair lies. */
 static void settle_guessed_sp(struct walk *walk) {
   struct registers *registers = &walk->registers;
-  const struct rule rule = find_rule(walk->walker, registers->pc - 1);
+  const struct rule rule = code_map_rule(&walk->walker->lookup, registers->pc - 1);
   const uintptr_t sp = registers->fp + 8 * (uintptr_t)rule.fp_slot - (uintptr_t)rule.cfa_offset;
   if (rule.kind == RULE_SP && rule.ra_slot != 0 && rule.fp_slot == rule.ra_slot + 1 &&
       sp - registers->sp < MAX_CHECKED_FRAME)
@@ -291,7 +279,7 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
                       .interrupted = true,
                       .first_reusable = walker->fresh,
                       .join = innermost_unchanged(walker, floor)};
-  walker->lookup = (struct code_lookup){NULL, {NULL, NULL}, false};
+  walker->lookup = (struct code_lookup){.space = &walker->space, .is_unsure = !view->live};
   *walk.at = frame_of(&walk, (struct rule){.kind = RULE_GUESS});
 
   for (;;) {
@@ -302,13 +290,9 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
     if (walk.at != before)
       continue;
 
-    const struct rule rule = find_rule(walker, walk.at->frame);
-    if (rule.kind == RULE_MISSING || (rule.kind == RULE_COMPLEX && walker->step_complex == NULL)) {
-      walker->missing = walk.at->frame;
-      return WALK_DEFERRED;
-    }
-    const struct code_module *module = walker->lookup.module;
-    if (module != NULL && !module->permanent)
+    const struct rule rule = code_map_rule(&walker->lookup, walk.at->frame);
+    const struct module *module = walker->lookup.module;
+    if (module != NULL && !module->is_permanent)
       walk.at->frame |= (uint64_t)module->id << FRAME_MODULE_SHIFT;
 
     const enum step_result result = step_slowly(&walk, rule);
@@ -316,6 +300,7 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
       return finish(&walk, 0, WALK_COMPLETE);
     if (result == STEP_FAILED || walk.at == walker->fresh + WALK_MAX_DEPTH - 1)
       return finish(&walk, 0, WALK_TRUNCATED);
+    walker->lookup.is_unsure |= rule.kind == RULE_GUESS;
     if (MACHINE_HAS_LR && rule.kind == RULE_GUESS)
       settle_guessed_sp(&walk);
     walk.interrupted = result == STEP_INTERRUPTED;

@@ -1,4 +1,4 @@
-/* Walks a stack by compiled rules, and remembers it so as to skip most of the next walk.
+/* Walks a stack by rules, and remembers it so as to skip most of the next walk.
  *
  * Between two samples the outer frames of a stack rarely change. A walk first checks, from the root
  * inwards, how many remembered return addresses are still in their slots; those loads do not wait
@@ -27,26 +27,25 @@ struct walker {
   uint32_t depth;
   uint32_t reusable; /* how many of the outermost frames the next walk may join */
   struct code_lookup lookup;
-  uintptr_t missing; /* after WALK_DEFERRED, the address that could not be stepped from */
-
-  /* For walks outside a handler; NULL inside one. `compile` makes the rule for an address exist,
-   * and `step_complex` steps from the frame with this index by other means. */
-  bool (*compile)(void *context, uintptr_t address);
-  enum step_result (*step_complex)(void *context, uint32_t index, bool interrupted,
-                                   struct registers *registers);
-  void *context;
+  /* Where the walk starts, for rules that need more than sp and fp. Set either one, or neither. */
+  const ucontext_t *context;
+  const struct all_registers *start;
 
   struct walk_frame fresh[WALK_MAX_DEPTH];
+  struct code_space space;
 };
 
 enum walk_result {
   WALK_COMPLETE,  /* it reached the thread's entry */
   WALK_TRUNCATED, /* too deep, or a step failed: the innermost frames are there */
-  WALK_DEFERRED,  /* a rule is missing or complex: no frames; take a copy */
 };
 
 enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
                             struct stack_view *view);
+
+/* For walk.c: steps from the fresh frame `at` by its whole row of CFI. */
+enum step_result walk_step_complex(struct walker *walker, const struct walk_frame *at,
+                                   struct registers *registers, struct stack_view *view);
 
 static inline const struct walk_frame *walk_frames(const struct walker *walker) {
   return walker->frames + WALK_MAX_DEPTH - walker->depth;

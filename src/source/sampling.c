@@ -32,7 +32,6 @@ static struct {
   int64_t period_ns, wall_period_ns;
   int64_t next_poll_ns, poll_ns;
   bool has_lost_sigprof;
-  _Atomic uint32_t urgent_done; /* relaxed: a hint for dlclose */
 } sampling;
 
 static void deliver(const struct taken_sample *sample) {
@@ -53,15 +52,8 @@ static void deliver_from_ring(const struct taken_sample *sample) {
     brief_threads_note_sample(sample);
 }
 
-bool sampling_has_urgent_samples(void) {
-  return atomic_load_explicit(&recorder.urgent, memory_order_relaxed) !=
-         atomic_load_explicit(&sampling.urgent_done, memory_order_relaxed);
-}
-
 static void drain(void) {
-  const uint32_t urgent = atomic_load_explicit(&recorder.urgent, memory_order_acquire);
   intake_drain(deliver_from_ring);
-  atomic_store_explicit(&sampling.urgent_done, urgent, memory_order_relaxed);
   const struct lost_samples lost = intake_take_lost();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     if (session_is_wall(session))
@@ -161,9 +153,6 @@ void sampling_catch_up(void) {
 void sampling_reset(void) {
   sampling.sessions = NULL;
   sampling.period_ns = sampling.wall_period_ns = 0;
-  atomic_store_explicit(&sampling.urgent_done,
-                        atomic_load_explicit(&recorder.urgent, memory_order_relaxed),
-                        memory_order_relaxed);
   perf_clock_reset();
   wall_reset();
   intake_reset();

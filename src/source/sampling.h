@@ -12,10 +12,6 @@ struct feed sampling_feed(struct session_options options);
 /* Reads the system's count of the time, and names the session's own profile in place. */
 int sampling_name_so_far(struct session *session, struct error *error);
 
-/* Whether a deferred sample is waiting that needs some module to stay loaded. Any thread may ask.
- */
-bool sampling_has_urgent_samples(void);
-
 /* ---- Steps in the table of process/lifecycle.c ---- */
 
 int64_t sampling_pass(int64_t now_ns);

@@ -47,12 +47,11 @@ each_kind_of_mismatch_is_caught() {
 }
 
 # In the host's global scope, libunwind's _Unwind_* would take over from libgcc's.
-libunwind_is_needed_only_by_the_private_module() {
-  readelf -d "$BUILDDIR/.libs/cpuprof-unwind.so" >module
-  expect_match 'NEEDED.*libunwind' module
-  readelf -d "$LIBRARY" >library
-  if grep 'NEEDED.*libunwind' library; then fail "the library itself needs libunwind"; fi
+no_library_needs_libunwind() {
+  readelf -d "$BUILDDIR"/.libs/*.so >needs
+  expect_match 'NEEDED.*libc[.]so' needs
+  if grep 'NEEDED.*libunwind' needs; then fail "one does"; fi
 }
 
 run_tests exports_match_the_version_script_and_the_headers each_kind_of_mismatch_is_caught \
-  libunwind_is_needed_only_by_the_private_module
+  no_library_needs_libunwind

@@ -26,7 +26,7 @@ a_forbidden_include_is_caught() {
   refused elf/file.c '"elf/../source/source.h"' 'elf/ may not include'
   refused cli/file.c '"sink/sink.h"' 'cli/ may not include sink/sink.h'
   refused process/file.c '"source/source.h"' 'process/ may not include source/source.h'
-  refused source/file.c '<libunwind.h>' 'only unwind/ may include libunwind.h'
+  refused source/file.c '<curl/curl.h>' 'only sink/pyroscope/ may include curl/curl.h'
   refused extra/file.c '<stddef.h>' 'extra/file.c is not in the table'
 }
 

@@ -128,7 +128,8 @@ END
 # So it was the installed module that did the work, and not the one in the build tree.
 a_missing_module_is_named() {
   rm -r "$libdir/cpuprof"
-  expect_failure cpuprof-unwind env LD_LIBRARY_PATH="$libdir" timeout 60 "$SCRATCH/example" top.txt
+  CPUPROFILE_HTTP=unix:$PWD/socket LD_LIBRARY_PATH="$libdir" timeout 60 "$SCRATCH/example" top.txt 2>stderr
+  expect_match 'cannot find .*cpuprof-http|without-http' stderr
 }
 
 run_tests nothing_names_the_build_tree record_gives_lines pkg_config_builds_the_example \

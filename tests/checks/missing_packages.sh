@@ -18,7 +18,6 @@ configure_names_the_missing_package() {
   mkdir source
   ln -s "$SRCDIR"/{configure,build-aux,include} source
   configure_without nothing >configure.out 2>&1 || fail "$(tail configure.out)"
-  expect_failure 'install libunwind-dev ' configure_without libunwind-generic
   expect_failure 'install zlib1g-dev ' configure_without zlib
   expect_failure 'install libzstd-dev ' configure_without libzstd
   expect_failure 'install libjansson-dev ' configure_without jansson
@@ -55,7 +54,7 @@ the_installer_asks_only_for_what_is_missing() {
 
 the_installer_names_the_packages_where_there_is_no_apt() {
   machine_without pkg-config apt-get
-  expect_failure 'dnf install .*libunwind-devel .*zlib-devel' install_on_machine
+  expect_failure 'dnf install .*libzstd-devel .*zlib-devel' install_on_machine
 }
 
 run_tests configure_names_the_missing_package the_installer_does_nothing_when_nothing_is_missing \

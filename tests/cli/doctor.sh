@@ -8,7 +8,7 @@ CPUPROF=$BUILDDIR/cpuprof
 agrees_with_a_recording() {
   "$CPUPROF" doctor >stdout
   expect_match '^tick rate +[0-9]+ Hz' stdout
-  expect_match '^unwinder +/.*cpuprof-unwind.so' stdout
+  expect_match '^DWARF reader +/.*cpuprof-dwarf' stdout
   CPUPROFILE_CLOCK=perf timeout 120 "$CPUPROF" record -o cpu.txt "$SCRIPTED_HOST" first 100 2>stderr
   if grep -q '^perf clock *allowed' stdout; then
     expect_match 'clock: perf' cpu.txt

@@ -106,7 +106,7 @@ ignores_inherited_variables_and_keeps_a_preload() {
 copy_to_awkward_folder() {
   mkdir -p 'a b:c/.libs'
   cp "$CPUPROF" 'a b:c'
-  cp -L "$BUILDDIR"/.libs/{libcpuprof.so,cpuprof-unwind.so,cpuprof-dwarf} 'a b:c/.libs'
+  cp -L "$BUILDDIR"/.libs/{libcpuprof.so,cpuprof-dwarf} 'a b:c/.libs'
 }
 
 works_from_an_awkward_folder() {

@@ -81,7 +81,7 @@ the_users_allocator_serves_the_calls() {
 works_from_an_awkward_folder() {
   mkdir -p 'a b:c/.libs'
   cp "$CPUPROF" 'a b:c'
-  cp -L "$BUILDDIR"/.libs/{libcpuprof{,-heap,-block}.so,cpuprof-unwind.so,cpuprof-dwarf} 'a b:c/.libs'
+  cp -L "$BUILDDIR"/.libs/{libcpuprof{,-heap,-block}.so,cpuprof-dwarf} 'a b:c/.libs'
   CPUPROF='a b:c/cpuprof' record --heap-rate 1 --block "$HOST"
   expect_total churn 4000000 heap.prof
   expect_total wait_in_vain 1 --type contentions block.prof

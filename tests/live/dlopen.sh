@@ -23,10 +23,11 @@ a_program_that_the_loader_runs_keeps_its_names_after_it_changes_folder() {
   expect_match ';main;burn_in_main' elsewhere/out.folded
 }
 
-a_missing_private_module_is_named() {
+the_library_works_without_its_private_files() {
   cp -L "$LIBRARY" alone.so
-  expect_failure '^ELIBACC: .*cpuprof-unwind' timeout 120 "$HOST" "$PWD/alone.so" out.folded 1
+  timeout 120 "$HOST" "$PWD/alone.so" out.folded 100
+  expect_match '_start;.*;main;burn_in_main' out.folded
 }
 
-run_tests threads_older_and_newer_than_the_library_are_sampled a_missing_private_module_is_named \
+run_tests threads_older_and_newer_than_the_library_are_sampled the_library_works_without_its_private_files \
   a_program_that_the_loader_runs_keeps_its_names_after_it_changes_folder

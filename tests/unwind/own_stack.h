@@ -2,7 +2,8 @@
 #ifndef CPUPROF_TESTS_UNWIND_OWN_STACK_H
 #define CPUPROF_TESTS_UNWIND_OWN_STACK_H
 
-#include "unwind/unwinder.h"
+#include "signal/walk.h"
+#include "unwind/modules.h"
 
 #include <pthread.h>
 
@@ -30,11 +31,6 @@ static inline __attribute__((always_inline)) struct registers own_registers(void
                    : "=r"(now.pc), "=r"(now.sp), "=r"(now.fp)::"x30", "memory");
 #endif
   return now;
-}
-
-/* For walker.compile. */
-static inline bool own_stack_compile(void *context __attribute__((unused)), uintptr_t address) {
-  return unwinder_compile(address);
 }
 
 #endif

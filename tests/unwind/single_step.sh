@@ -5,10 +5,10 @@ source "$SRCDIR/tests/checks/common.sh"
 
 [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has a trap flag"
 
-export CPUPROFILE_MODULE_DIR=$BUILDDIR/.libs
 unset LD_BIND_NOW
 stepper=$BUILDDIR/tests/unwind/stepper
 library=$SCRATCH/subject.so
+[[ -x $stepper ]] || skip "libunwind is not installed"
 
 # step_through COMPILER FLAG...
 step_through() {

@@ -13,6 +13,7 @@
 #include <dlfcn.h>
 #include <libunwind.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -27,12 +28,11 @@ struct trace {
 
 static struct stack_bounds bounds;
 static struct walker copying, forgetful, remembering, occasional;
-static struct stack_copy *copy;
 static struct trace expected;
 static struct random dice;
 static uintptr_t trampoline;
 static struct {
-  unsigned steps, faults, deferred, libunwind_lost, in_vdso, in_loader, in_nested_handler,
+  unsigned steps, faults, libunwind_lost, in_vdso, in_loader, in_nested_handler,
       on_alternate_stack;
 } seen;
 
@@ -104,19 +104,28 @@ static void compare(const char *way, const struct walker *walker, enum walk_resu
   printf("step %u: the walk %s differs (result %d)\n", seen.steps, way, result);
   for (uint32_t i = 0; i < expected.depth; i++)
     print_frame("expected", expected.frames[i].address, expected.frames[i].sp);
-  for (uint32_t i = 0; result != WALK_DEFERRED && i < walker->depth && i < MAX_DEPTH; i++)
+  for (uint32_t i = 0; i < walker->depth && i < MAX_DEPTH; i++)
     print_frame("walked  ", frame_address(frames[i].frame), frames[i].sp);
 }
 
-/* The copy has been walked, so no rule is missing: only a complex one may defer. */
-static void compare_live(const char *way, struct walker *walker, const struct registers *now) {
-  struct stack_view view = stack_view_live(&bounds, now->sp);
-  struct code_lookup lookup = {0};
-  const enum walk_result result = walk_stack(walker, now, &view);
-  if (result == WALK_DEFERRED && code_map_rule(&lookup, walker->missing).kind == RULE_COMPLEX)
-    seen.deferred += walker == &forgetful;
-  else
-    compare(way, walker, result);
+static void compare_live(const char *way, struct walker *walker, const ucontext_t *context) {
+  const struct registers now = machine_registers(context);
+  struct stack_view view = stack_view_live(&bounds, now.sp);
+  walker->context = context;
+  compare(way, walker, walk_stack(walker, &now, &view));
+}
+
+/* A walk that is not live trusts no address, so the kernel copies the tables that it reads. */
+static void compare_copy(const ucontext_t *context) {
+  static uint8_t bytes[256 << 10];
+  const struct registers now = machine_registers(context);
+  const uintptr_t low = now.sp - MACHINE_RED_ZONE;
+  if (bounds.top - low > sizeof bytes)
+    return;
+  memcpy(bytes, (const void *)low, bounds.top - low);
+  struct stack_view view = {.own = {low, bounds.top, (uintptr_t)bytes - low}};
+  copying.context = context;
+  compare("of a copy", &copying, walk_stack(&copying, &now, &view));
 }
 
 static bool is_in_module(uintptr_t address, uintptr_t start) {
@@ -140,16 +149,12 @@ static void on_trap(int number __attribute__((unused)), siginfo_t *info __attrib
   if (!trace_with_libunwind(context, now.pc))
     trace_from_previous(&now);
 
-  stack_view_live(&bounds, now.sp);
-  const struct stack_plan plan = stack_copy_plan(&bounds, context);
-  stack_copy_take(copy, STACK_COPY_MAX, &plan, context);
-  compare("of a copy", &copying, unwinder_finish(&copying, copy));
-
+  compare_copy(context);
   forgetful.reusable = 0;
-  compare_live("without memory", &forgetful, &now);
-  compare_live("that remembers the last instruction", &remembering, &now);
+  compare_live("without memory", &forgetful, context);
+  compare_live("that remembers the last instruction", &remembering, context);
   if (random_below(&dice, 20) == 0)
-    compare_live("that remembers an older stack", &occasional, &now);
+    compare_live("that remembers an older stack", &occasional, context);
 }
 
 static bool install_handler(void) {
@@ -171,24 +176,20 @@ static void require(bool holds, const char *what) {
 }
 
 static bool is_permanent(void *function) {
-  struct dl_find_object object;
-  require(_dl_find_object(function, &object) == 0, "the loader knows the library");
-  const struct code_module *module = code_map_module((uintptr_t)object.dlfo_map_start);
-  require(module != NULL, "the unwinder knows the library");
-  return module->permanent;
+  const struct module *module = module_find((uintptr_t)function);
+  require(module != NULL, "the library is known");
+  return module->is_permanent;
 }
 
 int main(int argc, char **argv) {
-  struct error error;
   require(argc == 3, "usage: stepper LIBRARY permanent|unloadable");
-  require(unwinder_load(&error) == 0, "the unwinder loads");
+  modules_init();
   void *library = dlopen(argv[1], RTLD_LAZY);
   require(library != NULL, "the library opens");
   int (*run)(void (*)(void)) = (int (*)(void (*)(void)))dlsym(library, "subject_run");
   bounds = own_stack_bounds();
   dice = random_seeded(1);
-  copy = malloc(STACK_COPY_MAX);
-  require(run != NULL && copy != NULL && install_handler(), "setting up");
+  require(run != NULL && install_handler(), "setting up");
   /* Its cache does not tell a return address from an exact one. */
   unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_NONE);
 
@@ -196,14 +197,13 @@ int main(int argc, char **argv) {
   run(start_stepping);
   stop_stepping();
 
-  printf("%u instructions, %u only on a copy, %u beyond libunwind, %u faults\n", seen.steps,
-         seen.deferred, seen.libunwind_lost, seen.faults);
+  printf("%u instructions, %u beyond libunwind, %u faults\n", seen.steps,
+         seen.libunwind_lost, seen.faults);
   require(seen.faults == 0, "every walk is right");
   require(seen.in_loader > 0, "a lazy binding was stepped through");
   require(seen.in_vdso > 0 || getauxval(AT_SYSINFO_EHDR) == 0, "the vDSO was stepped through");
   require(seen.in_nested_handler > 0 && seen.on_alternate_stack > 0, "handlers were stepped");
   require(seen.libunwind_lost < seen.steps / 10, "libunwind judged nearly every instruction");
-  require(seen.deferred < seen.in_loader + seen.steps / 10, "most walks needed no copy");
   require(is_permanent((void *)run) == (strcmp(argv[2], "permanent") == 0), argv[2]);
   return 0;
 }

@@ -4,8 +4,6 @@
 #include "unwind/own_stack.h"
 
 #include <alloca.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,8 +19,8 @@ struct call {
 };
 
 static struct stack_bounds bounds;
-static struct walker remembering = {.compile = own_stack_compile};
-static struct walker forgetful = {.compile = own_stack_compile};
+static struct walker remembering;
+static struct walker forgetful;
 static enum walk_result result;
 static size_t frames_stepped; /* by the last walk with memory */
 
@@ -198,7 +196,7 @@ FRAME static void walk_through(void (*caller)(void (*)(const struct call *), con
 }
 
 TEST(a_function_that_signs_its_return_address_is_left_by_its_cfi) {
-  struct code_lookup lookup = {0};
+  struct code_lookup lookup = {.space = &forgetful.space};
   walk_through(call_signed);
   const struct rule rule = code_map_rule(&lookup, walk_frames(&forgetful)[1].frame);
   assert_int_equal(rule.kind, RULE_SP);
@@ -209,13 +207,9 @@ TEST(the_caller_of_a_function_without_cfi_gets_its_true_sp) { walk_through(call_
 #endif
 
 static int load(void **state __attribute__((unused))) {
-  struct error error;
-  char folder[PATH_MAX];
-  const char *build = getenv("BUILDDIR");
-  snprintf(folder, sizeof folder, "%s/.libs", build != NULL ? build : ".");
-  setenv("CPUPROFILE_MODULE_DIR", folder, 0);
+  modules_init();
   bounds = own_stack_bounds();
-  return unwinder_load(&error);
+  return 0;
 }
 
 int main(void) {

@@ -1,7 +1,6 @@
 #include "cli/record/folder.h"
 
 #include "base/array.h"
-#include "base/private_file.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -68,15 +67,6 @@ static bool copy_file(const char *from, const char *to) {
   return copy >= 0 && close(copy) == 0 && copied == 0;
 }
 
-/* Copies the unwinder into the folder, since a copy of the library looks for it beside itself. */
-static bool copy_unwinder(const struct folder *folder) {
-  static const char name[] = "cpuprof-unwind.so";
-  char from[PATH_MAX];
-  char to[PATH_MAX];
-  (void)snprintf(to, sizeof to, "%s/%s", folder->outer, name);
-  return private_file_find(name, from, NULL) == 0 && copy_file(from, to);
-}
-
 int folder_offer_library(const struct folder *folder, const char *name, char path[PATH_MAX],
                          struct error *error) {
   char own[PATH_MAX];
@@ -91,7 +81,7 @@ int folder_offer_library(const struct folder *folder, const char *name, char pat
     return 0;
   }
   (void)snprintf(path, PATH_MAX, "%s/%s", folder->outer, name);
-  if (needs_copy ? copy_unwinder(folder) && copy_file(own, path) : symlink(own, path) == 0)
+  if (needs_copy ? copy_file(own, path) : symlink(own, path) == 0)
     return 0;
   return error_system(error, errno, "cannot put %s into %s", own, folder->outer);
 }

@@ -11,20 +11,10 @@
 #include "recording/ending.h"
 #include "recording/finish.h"
 #include "source/host/here.h"
-#include "unwind/unwinder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
-
-/* What compiling a rule may need of the stack, with a wide margin. */
-enum { COMPILING_STACK_BYTES = 48 << 10 };
-
-/* Set at load. */
-static bool can_unwind;
-static uintptr_t own_start, own_size; /* where this library lies */
 
 struct start_request {
   const char *path;
@@ -105,16 +95,6 @@ static void get_state_on_collector(void *argument) {
 
 static void get_state(struct ProfilerState *state) { call_if_on(get_state_on_collector, state); }
 
-/* Without a collector, the caller compiles the missing rules on its own stack. */
-static bool has_room_to_walk(void) {
-  stack_t stack = {.ss_flags = 0};
-  if (collector_is_running())
-    return true;
-  machine_syscall(SYS_sigaltstack, 0, (long)&stack, 0, 0);
-  return (stack.ss_flags & SS_ONSTACK) == 0 ||
-         (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp >= COMPILING_STACK_BYTES;
-}
-
 /* Copies the frames as real return addresses: a walk gives them less one, except the interrupted
  * PC. Frames in this library, as when we pass on a SIGPROF, are left out before `skip_count`. */
 static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t interrupted,
@@ -122,7 +102,7 @@ static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t 
   int count = 0;
   for (size_t i = 0; i < depth && count < max_depth; i++) {
     const uintptr_t address = frame_address(frames[i].frame);
-    const bool is_own_caller = address - own_start < own_size && address != interrupted;
+    const bool is_own_caller = address - loader.own_low < loader.own_size && address != interrupted;
     if (!is_own_caller && skip_count-- <= 0)
       addresses[count++] = (void *)(address + (address != interrupted));
   }
@@ -132,8 +112,7 @@ static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t 
 static int get_stack(void **addresses, int max_depth, int skip_count, const void *ucontext,
                      const void *caller) {
   const uintptr_t interrupted = ucontext != NULL ? machine_register(ucontext, MACHINE_PC) : 0;
-  if (!can_unwind || !profiler_owns_process() || !has_room_to_walk() ||
-      !memory_is_usable_in_handler()) {
+  if (!profiler_owns_process() || !memory_is_usable_in_handler()) {
     const struct walk_frame known[] = {{.frame = machine_strip_signature((uintptr_t)caller) - 1},
                                        {.frame = interrupted}};
     return copy_frames(known, ucontext != NULL ? 2 : 1, interrupted, addresses, max_depth,
@@ -156,13 +135,6 @@ void gperftools_attach(void) {
     dlerror(); /* the host must not find our failed look-up there */
     return;
   }
-  struct dl_find_object own;
-  if (_dl_find_object(&own_start, &own) == 0) {
-    own_start = (uintptr_t)own.dlfo_map_start;
-    own_size = (uintptr_t)own.dlfo_map_end - own_start;
-  }
-  /* Load the unwinder now: a signal handler could not. A profile's start reports any failure. */
-  can_unwind = unwinder_load(NULL) == 0;
   gperftools_library = link;
   link->hooks = &hooks;
 }

@@ -53,7 +53,7 @@ static int address_add(struct stack_table *table, uint64_t address) {
   const int64_t one = 1;
   if (module == NULL || !module_is_current(module))
     return 0;
-  const uint64_t frame = address | (uint64_t)module->code.id << FRAME_MODULE_SHIFT;
+  const uint64_t frame = address | (uint64_t)module->id << FRAME_MODULE_SHIFT;
   return stack_table_add(table, &(struct walked_stack){&frame, 1, false}, 0, &one);
 }
 

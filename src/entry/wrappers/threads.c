@@ -1,15 +1,15 @@
 /* Wraps thread creation, to sample a thread from its first instruction, and also dlclose. */
 #include "base/clock.h"
 #include "base/export.h"
+#include "collect/names.h"
 #include "process/collector.h"
 #include "process/lifecycle.h"
 #include "process/next.h"
 #include "process/profiler.h"
 #include "process/self.h"
-#include "signal/code_map.h"
+#include "signal/module.h"
 #include "source/host/attach.h"
 #include "source/host/discovery.h"
-#include "source/sampling.h"
 #include "source/threads/threadcreate.h"
 
 #include <errno.h>
@@ -51,21 +51,17 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
   return NEXT(__register_atfork)(prepare, parent, child, module);
 }
 
-static void do_nothing(void *argument) { (void)argument; }
-
-/* Waits up to 0.1 s for the collector to empty the ring, which it does before any call. */
-static void finish_urgent_samples(void) {
-  if (sampling_has_urgent_samples() && profiler_is_held_here())
-    collector_call_within(do_nothing, NULL, NS_PER_S / 10);
+static void hold_files(void *unused) {
+  (void)unused;
+  names_hold_files();
 }
 
-/* A deferred sample needs its library's unwind tables, and must not be named after the library that
- * comes next at that address. */
+/* A host often deletes or replaces a plugin's file once it has unloaded the plugin. */
 EXPORT int dlclose(void *handle) {
-  finish_urgent_samples();
   const int result = NEXT(dlclose)(handle);
-  atomic_fetch_add_explicit(&code_map.unloads, 1, memory_order_relaxed);
-  finish_urgent_samples();
+  atomic_fetch_add_explicit(&loader.unloads, 1, memory_order_relaxed);
+  if (names_may_lack_files() && collector_is_running() && profiler_is_held_here())
+    collector_call_within(hold_files, NULL, NS_PER_S / 10);
   return result;
 }
 

@@ -1,105 +1,43 @@
 #include "source/host/here.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "process/collector.h"
-#include "process/self.h"
+#include "signal/record.h"
 #include "source/host/threads.h"
-#include "unwind/unwinder.h"
 
-#include <pthread.h>
-#include <ucontext.h>
+/* For threads that have not attached. It is kept from one use to the next, as it is large. Taking it
+ * is an exchange (acquire) that pairs with the exchange that put it back (release). */
+static _Atomic(struct walker *) spare_walker;
 
-extern void *__libc_stack_end;
-
-/* The collector may be waiting for a fork, which may be waiting for a lock that this thread holds.
- */
-#define COLLECTOR_PATIENCE_NS NS_PER_S
-
-struct deferred_walk {
-  struct leftover leftover; /* first, so that a pointer to it is one to the whole */
-  struct walker walker;
-  ucontext_t context;
-  struct stack_copy *copy;
-  enum walk_result result;
-};
-
-/* Kept from one use to the next, as they are large. Taking one is an exchange (acquire) that pairs
- * with the exchange that put it back (release). */
-static _Atomic(void *) spare_walker, spare_deferred;
-
-static void *take_spare(_Atomic(void *) *spare, size_t size) {
-  void *block = atomic_exchange_explicit(spare, NULL, memory_order_acquire);
-  return block != NULL ? block : memory_alloc(size);
+static struct walker *borrow_walker(void) {
+  struct walker *walker = atomic_exchange_explicit(&spare_walker, NULL, memory_order_acquire);
+  if (walker == NULL)
+    return memory_alloc(sizeof *walker);
+  walker->reusable = 0;
+  return walker;
 }
 
-static void put_back(_Atomic(void *) *spare, void *block) {
-  if (block != NULL)
-    memory_free(atomic_exchange_explicit(spare, block, memory_order_acq_rel));
-}
-
-static void finish_on_collector(void *argument) {
-  struct deferred_walk *deferred = argument;
-  deferred->result = unwinder_finish(&deferred->walker, deferred->copy);
-}
-
-static void discard(struct leftover *leftover) {
-  struct deferred_walk *deferred = (struct deferred_walk *)leftover;
-  memory_free(deferred->copy);
-  put_back(&spare_deferred, deferred);
-}
-
-/* For a thread that has not attached. glibc puts a thread's descriptor at the top of its stack. */
-static struct stack_bounds guess_bounds(uintptr_t sp) {
-  const uintptr_t most = (uintptr_t)16 << 20;
-  const uintptr_t top = machine_tid() == machine_pid() ? ((uintptr_t)__libc_stack_end | 15) + 1
-                                                       : (uintptr_t)pthread_self() & ~(uintptr_t)15;
-  struct stack_bounds bounds = {.floor = top > most ? top - most : top, .low = top, .top = top};
-  stack_view_live(&bounds, sp);
-  return bounds;
-}
-
-/* NULL without memory, or if the collector has not answered in time. */
-__attribute__((noinline)) static struct deferred_walk *
-walk_deferred(const struct stack_bounds *bounds, int64_t patience_ns) {
-  struct deferred_walk *volatile deferred = take_spare(&spare_deferred, sizeof *deferred);
-  if (deferred == NULL)
-    return NULL;
-  getcontext(&deferred->context);
-  deferred->context.uc_stack = (stack_t){.ss_size = 0};
-  machine_syscall(SYS_sigaltstack, 0, (long)&deferred->context.uc_stack, 0, 0);
-  const struct stack_bounds known =
-      bounds->top != 0 ? *bounds : guess_bounds(machine_register(&deferred->context, MACHINE_SP));
-  const struct stack_plan plan = stack_copy_plan(&known, &deferred->context);
-  deferred->copy = memory_alloc(stack_plan_size(&plan));
-  if (deferred->copy == NULL) {
-    put_back(&spare_deferred, deferred);
-    return NULL;
-  }
-  stack_copy_take(deferred->copy, stack_plan_size(&plan), &plan, &deferred->context);
-  if (!collector_call_within(finish_on_collector, deferred, patience_ns)) {
-    deferred->leftover.discard = discard;
-    collector_abandon(&deferred->leftover);
-    return NULL;
-  }
-  memory_free(deferred->copy);
-  return deferred;
-}
-
-/* The instruction after the first, where the function's frame is as its CFI describes. */
-static inline __attribute__((always_inline)) struct registers registers_here(void) {
-  struct registers registers = {0, 0, 0, 0};
+/* Notes the registers that a callee must keep, at a point where the function's frame is as its CFI
+ * describes. They go by their DWARF numbers. */
+static inline __attribute__((always_inline)) struct registers
+registers_here(struct all_registers *all) {
 #if defined(__x86_64__)
-  __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
-                   : "=a"(registers.pc), "=c"(registers.sp), "=d"(registers.fp));
+  all->known = 0xf0c8;
+  __asm__ volatile("mov %%rbx, 24(%1); mov %%rbp, 48(%1); mov %%rsp, 56(%1); mov %%r12, 96(%1);"
+                   "mov %%r13, 104(%1); mov %%r14, 112(%1); mov %%r15, 120(%1); lea 0(%%rip), %0"
+                   : "=a"(all->values[MACHINE_PC])
+                   : "c"(all->values)
+                   : "memory");
 #else
-  __asm__ volatile("mov %2, x29; mov %3, x30; mov %1, sp; adr %0, ."
-                   : "=&r"(registers.pc), "=&r"(registers.sp), "=&r"(registers.fp),
-                     "=&r"(registers.lr)
+  all->known = 0xfff80000;
+  __asm__ volatile("stp x19, x20, [%0, 152]; stp x21, x22, [%0, 168]; stp x23, x24, [%0, 184];"
+                   "stp x25, x26, [%0, 200]; stp x27, x28, [%0, 216]; stp x29, x30, [%0, 232];"
+                   "mov x9, sp; adr x10, .; stp x9, x10, [%0, 248]"
                    :
-                   : "x30");
+                   : "r"(all->values)
+                   : "x9", "x10", "x30", "memory");
 #endif
-  return registers;
+  return (struct registers){all->values[MACHINE_PC], all->values[MACHINE_SP],
+                            all->values[MACHINE_FP], MACHINE_HAS_LR ? all->values[MACHINE_LR] : 0};
 }
 
 static void start_at(struct here *here, const struct walker *walker, enum walk_result result,
@@ -119,36 +57,29 @@ static void start_at(struct here *here, const struct walker *walker, enum walk_r
   }
 }
 
-void here_begin_within(struct here *here, const void *caller, int64_t patience_ns) {
+void here_begin(struct here *here, const void *caller) {
   struct stack_bounds unknown = {0, 0, 0};
+  struct all_registers all = {0};
   struct thread *thread = thread_of_caller();
   here->mask = signals_block_all();
-  here->deferred = NULL;
-  here->borrowed = thread == NULL ? take_spare(&spare_walker, sizeof(struct walker)) : NULL;
+  here->borrowed = thread == NULL ? borrow_walker() : NULL;
   struct walker *walker = thread != NULL ? &thread->slot.walker : here->borrowed;
-  struct stack_bounds *bounds = thread != NULL ? &thread->slot.stack : &unknown;
   enum walk_result result = WALK_TRUNCATED;
   if (walker != NULL) {
-    if (thread == NULL)
-      walker->reusable = 0;
-    const struct registers registers = registers_here();
-    struct stack_view view = stack_view_live(bounds, registers.sp);
+    const struct registers registers = registers_here(&all);
+    struct stack_view view =
+        stack_view_live(thread != NULL ? &thread->slot.stack : &unknown, registers.sp);
+    walker->context = NULL;
+    walker->start = &all;
     result = walk_stack(walker, &registers, &view);
-  }
-  if (result == WALK_DEFERRED) {
-    here->deferred = walk_deferred(bounds, patience_ns);
-    walker = here->deferred != NULL ? &here->deferred->walker : NULL;
-    result = here->deferred != NULL ? here->deferred->result : WALK_TRUNCATED;
+    walker->start = NULL;
+    record_note_modules();
   }
   start_at(here, walker, result, caller);
 }
 
-void here_begin(struct here *here, const void *caller) {
-  here_begin_within(here, caller, COLLECTOR_PATIENCE_NS);
-}
-
 void here_end(struct here *here) {
-  put_back(&spare_deferred, here->deferred);
-  put_back(&spare_walker, here->borrowed);
+  if (here->borrowed != NULL)
+    memory_free(atomic_exchange_explicit(&spare_walker, here->borrowed, memory_order_acq_rel));
   signals_restore(here->mask);
 }

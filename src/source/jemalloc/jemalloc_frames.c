@@ -15,7 +15,7 @@ int jemalloc_frames_identify(struct profile *dump, struct error *error) {
     const struct module *module = mapping->build_id == 0 ? module_find(location->address) : NULL;
     if (module == NULL)
       continue;
-    const int path = profile_add_string(dump, module->path);
+    const int path = profile_add_string(dump, module_path(module));
     const int build_id = profile_add_string(dump, module->build_id);
     if (path < 0 || build_id < 0)
       return error_no_memory(error);

@@ -31,7 +31,7 @@ static int64_t time_left_ns(int64_t deadline_ns) {
 
 static void walk_caller(struct gathering *gathering, const void *caller) {
   struct here here;
-  here_begin_within(&here, caller, time_left_ns(gathering->until_ns));
+  here_begin(&here, caller);
   for (size_t i = 0; i < here.depth; i++)
     gathering->frames[i] = here.frames[i].frame;
   gathering->stack = (struct walked_stack){gathering->frames, here.depth, here.is_truncated};

@@ -24,3 +24,9 @@ TESTS += tests/unit/signal/test_weight
 tests_unit_signal_test_weight_CFLAGS = $(TEST_CFLAGS)
 tests_unit_signal_test_weight_LDADD = libsignal.la $(CMOCKA_LIBS)
 tests_unit_signal_test_weight_SOURCES = tests/unit/signal/test_weight.c
+
+check_PROGRAMS += tests/unit/signal/test_cfi
+TESTS += tests/unit/signal/test_cfi
+tests_unit_signal_test_cfi_CFLAGS = $(TEST_CFLAGS)
+tests_unit_signal_test_cfi_LDADD = libsignal.la $(CMOCKA_LIBS)
+tests_unit_signal_test_cfi_SOURCES = tests/unit/signal/test_cfi.c

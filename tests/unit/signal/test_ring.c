@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { WRITERS = 16, RECORDS_PER_WRITER = 4000, RECORDS = WRITERS * RECORDS_PER_WRITER };
-enum { LARGEST_SLOT = 1 << 20, BODY_WORDS = 6 };
+enum { LARGEST_SLOT = 10 << 10, BODY_WORDS = 6 };
 
 /* The last word of its slot repeats `id`, which shows up slots that overlap. */
 struct record {
@@ -17,7 +17,7 @@ struct record {
 };
 
 static struct {
-  struct ring ring;
+  struct ring *ring;
   uint8_t arrived[RECORDS], refused[RECORDS];
   size_t damaged;
   _Atomic int writers_running;
@@ -25,12 +25,14 @@ static struct {
 
 static int make_ring(void **state __attribute__((unused))) {
   memset(&world, 0, sizeof world);
-  world.ring.memory = malloc(ring_memory_size());
-  return world.ring.memory == NULL;
+  world.ring = aligned_alloc(64, ring_size());
+  if (world.ring != NULL)
+    memset(world.ring, 0, sizeof *world.ring);
+  return world.ring == NULL;
 }
 
 static int free_ring(void **state __attribute__((unused))) {
-  free(world.ring.memory);
+  free(world.ring);
   return 0;
 }
 
@@ -48,9 +50,9 @@ static struct record record_of(uint64_t id) {
 }
 
 static bool begin_record(uint64_t id, size_t size, struct ring_slot *slot) {
-  if (!ring_claim(&world.ring, size, size, slot)) {
+  if (!ring_claim(world.ring, size, slot)) {
     world.refused[id]++;
-    ring_count_lost(&world.ring, weight_ns(id));
+    ring_count_lost(world.ring, weight_ns(id));
     return false;
   }
   *(struct record *)slot->data = record_of(id);
@@ -61,7 +63,7 @@ static bool begin_record(uint64_t id, size_t size, struct ring_slot *slot) {
 static void write_record(uint64_t id, size_t size) {
   struct ring_slot slot;
   if (begin_record(id, size, &slot))
-    ring_publish(&world.ring, &slot);
+    ring_publish(world.ring, &slot);
 }
 
 static void read_record(const struct ring_slot *slot, void *context __attribute__((unused))) {
@@ -73,10 +75,10 @@ static void read_record(const struct ring_slot *slot, void *context __attribute_
     world.damaged++;
 }
 
-static size_t drain(void) { return ring_drain(&world.ring, read_record, NULL); }
+static size_t drain(void) { return ring_drain(world.ring, read_record, NULL); }
 
 static size_t random_size(struct random *random) {
-  return 1 + random_below(random, (size_t)1 << (5 + random_below(random, 16)));
+  return 1 + random_below(random, (size_t)LARGEST_SLOT >> random_below(random, 4));
 }
 
 static void assert_all_accounted_for(size_t records) {
@@ -88,8 +90,8 @@ static void assert_all_accounted_for(size_t records) {
     lost_count += world.refused[id];
     lost_ns += world.refused[id] * weight_ns(id);
   }
-  assert_int_equal(world.ring.lost_count, lost_count);
-  assert_int_equal(world.ring.lost_ns, lost_ns);
+  assert_int_equal(world.ring->lost_count, lost_count);
+  assert_int_equal(world.ring->lost_ns, lost_ns);
 }
 
 TEST(any_order_of_claims_publishes_and_drains_accounts_for_every_record) {
@@ -103,7 +105,7 @@ TEST(any_order_of_claims_publishes_and_drains_accounts_for_every_record) {
       open_count += begin_record(id++, random_size(&random), &open[open_count]);
     } else if (open_count > 0) {
       const size_t chosen = random_below(&random, open_count);
-      ring_publish(&world.ring, &open[chosen]);
+      ring_publish(world.ring, &open[chosen]);
       open[chosen] = open[--open_count];
       published++;
     }
@@ -114,45 +116,44 @@ TEST(any_order_of_claims_publishes_and_drains_accounts_for_every_record) {
   }
   assert_int_equal(drain(), published);
   assert_all_accounted_for(RECORDS);
-  assert_in_range(world.ring.lost_count, 1, RECORDS / 2);
+  assert_in_range(world.ring->lost_count, 1, RECORDS / 2);
 }
 
 TEST(slots_tile_the_memory_and_all_come_back_after_a_drain) {
   for (int round = 0; round < 2; round++) {
-    const uint8_t *next = world.ring.memory;
+    const uint8_t *next = world.ring->memory;
     size_t count = 0;
-    for (struct ring_slot slot; ring_claim(&world.ring, 1, 1, &slot); count++) {
+    for (struct ring_slot slot; ring_claim(world.ring, 1, &slot); count++) {
       assert_ptr_equal(slot.data, next);
       next += slot.capacity;
       *last_word(&slot) = 0;
       *(struct record *)slot.data = record_of(0);
-      ring_publish(&world.ring, &slot);
+      ring_publish(world.ring, &slot);
     }
-    assert_ptr_equal(next, world.ring.memory + ring_memory_size());
+    assert_ptr_equal(next, (uint8_t *)world.ring + ring_size());
     assert_int_equal(drain(), count);
     assert_int_equal(drain(), 0);
   }
 }
 
-TEST(a_claim_settles_for_the_largest_slot_that_it_allows) {
+TEST(a_claim_takes_a_larger_slot_but_never_a_smaller_one) {
   struct ring_slot slot;
-  assert_false(ring_claim(&world.ring, LARGEST_SLOT + 1, LARGEST_SLOT + 1, &slot));
-  size_t previous = LARGEST_SLOT;
-  while (ring_claim(&world.ring, LARGEST_SLOT + 1, 2000, &slot)) {
-    assert_in_range(slot.capacity, 2000, previous);
+  assert_false(ring_claim(world.ring, LARGEST_SLOT + 1, &slot));
+  size_t previous = 2000;
+  while (ring_claim(world.ring, 2000, &slot)) {
+    assert_in_range(slot.capacity, previous, LARGEST_SLOT);
     previous = slot.capacity;
   }
-  assert_true(previous < LARGEST_SLOT);
-  assert_false(ring_claim(&world.ring, 2000, 2000, &slot));
-  assert_true(ring_claim(&world.ring, 2000, 100, &slot));
+  assert_int_equal(previous, LARGEST_SLOT);
+  assert_true(ring_claim(world.ring, 100, &slot));
 }
 
 TEST(the_reader_is_woken_long_before_the_ring_is_full) {
   struct ring_slot slot;
   size_t quiet = 0;
   size_t waking = 0;
-  while (ring_claim(&world.ring, 1, 1, &slot))
-    *(ring_publish(&world.ring, &slot) ? &waking : &quiet) += 1;
+  while (ring_claim(world.ring, 1, &slot))
+    *(ring_publish(world.ring, &slot) ? &waking : &quiet) += 1;
   assert_in_range(quiet, 1, waking / 4);
 }
 
@@ -164,7 +165,7 @@ static void *write_share(void *number) {
       continue;
     if (random_below(&random, 200) == 0)
       sched_yield();
-    ring_publish(&world.ring, &slot);
+    ring_publish(world.ring, &slot);
   }
   /* Relaxed, so that only the ring orders the records. */
   atomic_fetch_sub_explicit(&world.writers_running, 1, memory_order_relaxed);
@@ -187,7 +188,7 @@ static void run_writers(int count) {
 TEST(many_writers_account_for_every_record) {
   run_writers(WRITERS);
   assert_all_accounted_for(RECORDS);
-  assert_true(world.ring.lost_count < RECORDS);
+  assert_true(world.ring->lost_count < RECORDS);
 }
 
 TEST(a_stalled_writer_stalls_nobody) {
@@ -201,7 +202,7 @@ TEST(a_stalled_writer_stalls_nobody) {
     assert_int_equal(drain(), 1);
   }
   assert_int_equal(world.arrived[STALLED], 0);
-  ring_publish(&world.ring, &stalled);
+  ring_publish(world.ring, &stalled);
   assert_int_equal(drain(), 1);
   assert_all_accounted_for(RECORDS);
 }
@@ -212,10 +213,14 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RING_TEST(any_order_of_claims_publishes_and_drains_accounts_for_every_record),
       RING_TEST(slots_tile_the_memory_and_all_come_back_after_a_drain),
-      RING_TEST(a_claim_settles_for_the_largest_slot_that_it_allows),
-      RING_TEST(the_reader_is_woken_long_before_the_ring_is_full),
-      RING_TEST(many_writers_account_for_every_record),
-      RING_TEST(a_stalled_writer_stalls_nobody),
-  };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+      RING_TEST(a_claim_takes_a_larger_slot_but_never_a_smaller_one) {
+  struct ring_slot slot;
+  assert_false(ring_claim(world.ring, LARGEST_SLOT + 1, &slot));
+  size_t previous = 2000;
+  while (ring_claim(world.ring, 2000, &slot)) {
+    assert_in_range(slot.capacity, previous, LARGEST_SLOT);
+    previous = slot.capacity;
+  }
+  assert_int_equal(previous, LARGEST_SLOT);
+  assert_true(ring_claim(world.ring, 100, &slot));
 }

@@ -1,10 +1,9 @@
-/* Safe reads, stack views and stack copies, on memory with holes in it. */
+/* Safe reads and stack views, on memory with holes in it. */
 #include "signal/safe_read.h"
 #include "signal/stack.h"
 #include "support/unit.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,8 +14,7 @@ enum { PART = 64 << 10, COPY_CAPACITY = 4 * PART };
 /* In address order: a hole, `other`, a hole, `own`, a hole. Each word holds its own address. */
 static uintptr_t other, own;
 static struct stack_bounds bounds;
-static ucontext_t context;
-static struct stack_copy *copy;
+static void *copy;
 
 static int map_parts(void **state __attribute__((unused))) {
   uint8_t *all = mmap(NULL, 5 * PART, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -31,7 +29,6 @@ static int map_parts(void **state __attribute__((unused))) {
       *(uintptr_t *)at = at;
   }
   bounds = (struct stack_bounds){.floor = other, .low = own + PART, .top = own + PART};
-  memset(&context, 0, sizeof context);
   copy = calloc(1, COPY_CAPACITY);
   return copy == NULL;
 }
@@ -41,26 +38,12 @@ static int unmap_parts(void **state __attribute__((unused))) {
   return munmap((void *)(other - PART), 5 * PART);
 }
 
-static void set_sp(ucontext_t *in, uintptr_t sp) {
-  *(uintptr_t *)((uintptr_t)in + machine_register_offset(MACHINE_SP)) = sp;
-}
-
 static bool loads(struct stack_view *view, uintptr_t address) {
   uintptr_t word;
   if (!stack_load(view, address, &word))
     return false;
   assert_int_equal(word, address);
   return true;
-}
-
-static struct stack_view copy_from(uintptr_t sp, size_t capacity) {
-  set_sp(&context, sp);
-  stack_view_live(&bounds, sp);
-  const struct stack_plan plan = stack_copy_plan(&bounds, &context);
-  stack_copy_take(copy, capacity, &plan, &context);
-  assert_true(sizeof *copy + copy->parts[0].size + copy->parts[1].size <= stack_plan_size(&plan));
-  assert_int_equal(copy->registers[MACHINE_SP], sp);
-  return stack_view_of_copy(copy);
 }
 
 TEST(a_probe_tells_readable_pages_and_leaves_errno_alone) {
@@ -120,50 +103,6 @@ TEST(a_guess_survives_a_protected_page_inside_the_stack) {
   assert_false(stack_load_guess(&view, own + 8, &word));
 }
 
-TEST(a_copy_holds_the_red_zone_and_all_above_and_outlives_the_stack) {
-  const uintptr_t low = own + 1024 - MACHINE_RED_ZONE;
-  struct stack_view view = copy_from(own + 1024, COPY_CAPACITY);
-  memset((void *)own, 0, PART);
-  for (uintptr_t at = low; at < own + PART; at += 8)
-    assert_true(loads(&view, at));
-  assert_false(loads(&view, low - 8));
-  assert_false(loads(&view, own + PART));
-  assert_false(loads(&view, other));
-}
-
-TEST(a_copy_skips_a_red_zone_that_lies_in_the_guard_page) {
-  struct stack_view view = copy_from(own + 16, COPY_CAPACITY);
-  assert_true(loads(&view, own + 16));
-  assert_false(loads(&view, own - 8));
-}
-
-TEST(a_small_slot_keeps_the_innermost_part) {
-  struct stack_view view = copy_from(own + MACHINE_RED_ZONE, sizeof *copy + 1003);
-  assert_true(loads(&view, own + 992));
-  assert_false(loads(&view, own + 1000));
-  for (size_t i = 1000; i < 2000; i++)
-    assert_int_equal(copy->bytes[i], 0);
-}
-
-TEST(a_copy_of_a_coroutine_ends_at_the_hole_above_it) {
-  struct stack_view view = copy_from(other + PART - 4096, COPY_CAPACITY);
-  assert_true(loads(&view, other + PART - 4096));
-  assert_true(loads(&view, other + PART - 8));
-  assert_false(loads(&view, other + PART));
-}
-
-TEST(a_copy_on_the_alternate_stack_takes_the_interrupted_stack_too) {
-  context.uc_stack = (stack_t){.ss_sp = (void *)other, .ss_size = PART};
-  ucontext_t *entry = (ucontext_t *)(other + PART - 8192);
-  entry->uc_stack = context.uc_stack;
-  set_sp(entry, own + 4096);
-  struct stack_view view = copy_from(other + PART / 2, COPY_CAPACITY);
-  assert_true(loads(&view, other + PART / 2));
-  assert_true(loads(&view, other + PART - 8));
-  assert_true(loads(&view, own + 4096));
-  assert_true(loads(&view, own + PART - 8));
-}
-
 #define STACK_TEST(name) cmocka_unit_test_setup_teardown(name, map_parts, unmap_parts)
 
 int main(void) {
@@ -174,11 +113,6 @@ int main(void) {
       STACK_TEST(bounds_widen_to_sp_but_never_across_a_hole),
       STACK_TEST(a_live_view_probes_what_lies_outside_the_stack),
       STACK_TEST(a_guess_survives_a_protected_page_inside_the_stack),
-      STACK_TEST(a_copy_holds_the_red_zone_and_all_above_and_outlives_the_stack),
-      STACK_TEST(a_copy_skips_a_red_zone_that_lies_in_the_guard_page),
-      STACK_TEST(a_small_slot_keeps_the_innermost_part),
-      STACK_TEST(a_copy_of_a_coroutine_ends_at_the_hole_above_it),
-      STACK_TEST(a_copy_on_the_alternate_stack_takes_the_interrupted_stack_too),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

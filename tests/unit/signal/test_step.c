@@ -1,6 +1,7 @@
 /* Each kind of rule, applied to a made-up stack. */
-#include "signal/code_map.h"
+#include "signal/module.h"
 #include "signal/step.h"
+#include "signal/stubs.h"
 #include "support/unit.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ static int reset(void **state __attribute__((unused))) {
   memset(words, 0, sizeof words);
   view = (struct stack_view){.own = {STACK, TOP, (uintptr_t)words - STACK}};
   registers = (struct registers){.pc = CODE, .sp = STACK + 64, .fp = STACK + 128};
-  code_map.find_object = find_object;
+  loader.find_object = find_object;
   return 0;
 }
 
@@ -67,12 +68,15 @@ TEST(the_link_register_serves_one_step_only) {
 }
 
 TEST(a_plt_entry_has_one_word_more_after_its_push) {
+  static const uint8_t entry[STUB_SIZE] = {0xff, 0x25, [6] = 0x68, [11] = 0xe9};
+  if (MACHINE_HAS_LR)
+    SKIP("only the entries of x86-64 push");
   put(STACK + 64, CALLER);
   put(STACK + 72, CALLER + 1);
   for (uintptr_t offset = 0; offset < 32; offset++) {
     const uintptr_t pushed = offset % 16 >= 11;
     registers = (struct registers){.pc = CODE + offset, .sp = STACK + 64};
-    assert_int_equal(step(RULE_PLT, 11, 1, 0), STEP_RETURNED);
+    assert_int_equal(step_apply(stub_rule(entry, offset % 16), true, &registers, &view), STEP_RETURNED);
     assert_registers(CALLER + pushed, STACK + 72 + 8 * pushed, 0);
   }
 }

@@ -1,0 +1,66 @@
+/* Evaluates the row of a module's call frame information (CFI) for one address.
+ *
+ * This is a pure function of the bytes in a span. It takes no lock and no memory, and any bytes give
+ * either a row or a refusal, in bounded time. */
+#ifndef CPUPROF_SIGNAL_CFI_H
+#define CPUPROF_SIGNAL_CFI_H
+
+#include "signal/span.h"
+#include "signal/step.h"
+
+enum { CFI_MAX_REMEMBERED = 8, CFI_MAX_ENTRY_BYTES = 1 << 20, CFI_MAX_OPERANDS = 16 };
+
+/* Where the caller's value of a register is. */
+enum place_kind {
+  PLACE_SAME,
+  PLACE_UNDEFINED,
+  PLACE_AT_OFFSET,     /* [cfa + value] */
+  PLACE_IS_OFFSET,     /* cfa + value */
+  PLACE_IN_REGISTER,   /* the register with the number `value` */
+  PLACE_AT_EXPRESSION, /* [the expression that lies at header + value] */
+  PLACE_IS_EXPRESSION,
+};
+
+struct place {
+  int32_t value;
+  uint32_t kind;
+};
+
+struct cfi_row {
+  int64_t cfa_offset;
+  struct place cfa; /* in a register, to which cfa_offset is added, or an expression */
+  struct place places[MACHINE_REGISTERS];
+};
+
+/* What a function's entry (FDE) shares with others through their common entry (CIE). */
+struct cfi_common {
+  uint64_t code_factor;
+  int64_t data_factor;
+  uint8_t address_encoding, ra_register;
+  bool has_augmentation, is_signal_frame;
+};
+
+/* The caller sets `span`. The rest is the result, and working space that a handler's stack lacks. */
+struct cfi {
+  struct span span;
+  uintptr_t header;
+  struct cfi_common common;
+  struct cfi_row row, initial;
+  size_t remembered_count;
+  struct cfi_row remembered[CFI_MAX_REMEMBERED];
+  uintptr_t operands[CFI_MAX_OPERANDS];
+  struct all_registers caller;
+};
+
+/* Sets cfi->row. `header` is the address of .eh_frame_hdr. False if no entry covers the address, or
+ * if that entry is damaged or past the limits above. */
+bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address);
+
+/* The row as a rule: RULE_SP, RULE_FP, RULE_END or RULE_COMPLEX. */
+struct rule cfi_rule(const struct cfi *cfi);
+
+/* Steps by the row, whatever its kind. After STEP_FAILED the registers are unchanged. */
+enum step_result cfi_step(struct cfi *cfi, struct all_registers *registers,
+                          struct stack_view *view);
+
+#endif

@@ -1,0 +1,101 @@
+/* The modules that walks have met, learned one at a time from the loader's _dl_find_object.
+ *
+ * An entry means "this build at this address", and is never changed or removed. When a library is
+ * replaced, the old entry merely stops matching: the loader says what is mapped at an address, and a
+ * word of the build id says which entry that is. Any thread or handler may add one. It takes an id
+ * and some room (relaxed), fills that, and stores a pointer in `by_id` and `by_start` (release),
+ * which readers load (acquire). Two threads that race may each add the same module. */
+#ifndef CPUPROF_SIGNAL_MODULE_H
+#define CPUPROF_SIGNAL_MODULE_H
+
+#include "elf/build_id.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { MODULE_MAX_COUNT = 8192, MODULE_MAX_SEGMENTS = 4, MODULE_MAX_PATH = 4096 };
+
+/* A frame is an address with, above its 48 bits, the id of its module if that can be unloaded. */
+enum { FRAME_MODULE_SHIFT = 48 };
+
+static inline uintptr_t frame_address(uint64_t frame) {
+  return frame & ((UINT64_C(1) << FRAME_MODULE_SHIFT) - 1);
+}
+
+static inline uint16_t frame_module_id(uint64_t frame) {
+  return (uint16_t)(frame >> FRAME_MODULE_SHIFT);
+}
+
+struct module_segment {
+  uintptr_t start, limit;
+  uint64_t file_offset;
+};
+
+/* Its path follows it in memory: see module_path. */
+struct module {
+  uintptr_t map_start; /* as the loader reports it */
+  uintptr_t text_start, text_end;
+  uintptr_t cfi_header;        /* the address of .eh_frame_hdr, or 0 */
+  uintptr_t cfi_low, cfi_high; /* the segment that holds it */
+  uintptr_t fingerprint_address; /* a word that tells this build from others */
+  uint32_t fingerprint;
+  uint16_t id; /* from 1 */
+  bool is_permanent;
+  /* Without a build id the fingerprint is weak, and the entry holds only until the next unload. */
+  bool has_weak_fingerprint;
+  _Atomic uint32_t confirmed_at_unloads;
+  uint32_t segment_count, path_size; /* with its terminator */
+  uint64_t name_hash;                /* of the loader's name for it */
+  struct module_segment segments[MODULE_MAX_SEGMENTS]; /* the executable ones */
+  char build_id[2 * BUILD_ID_MAX + 1];
+};
+
+/* Absolute where that can be known; "[vdso]" for the vDSO. */
+static inline const char *module_path(const struct module *module) {
+  return (const char *)(module + 1);
+}
+
+struct dl_find_object;
+struct link_map;
+
+/* unwind/modules.c sets this at load. */
+struct loader {
+  int (*find_object)(void *address, struct dl_find_object *result); /* glibc's, signal-safe */
+  const struct link_map *program, *last_permanent;
+  uintptr_t program_headers, program_header_count, vdso;
+  const char *program_path;
+  uintptr_t own_low, own_size; /* this library's memory, unless it is part of the program */
+  uintptr_t fiber_entry;       /* the return address that makecontext gives a new stack */
+  _Atomic uint32_t unloads;    /* calls of dlclose that we have seen; relaxed */
+};
+
+extern struct loader loader;
+
+/* Working space that a handler's stack lacks. */
+struct module_draft {
+  bool may_vanish; /* another thread may unload the module while it is read */
+  uintptr_t bias;
+  Elf64_Ehdr elf_header;
+  Elf64_Phdr header;
+  struct module module;
+  _Alignas(8) char text[MODULE_MAX_PATH]; /* its notes, and then its path */
+  char link[64];
+};
+
+/* What is mapped at `address` now. NULL outside any module, or when there is no room for more. */
+const struct module *module_at(uintptr_t address, bool may_vanish, struct module_draft *draft);
+
+/* Whether the module is still the one that is mapped at its address. */
+bool module_is_current(const struct module *module);
+
+/* Ids run from 1 to module_count(). One whose module is still being added gives NULL. */
+size_t module_count(void);
+const struct module *module_by_id(size_t id);
+
+/* For module.c. These fill in draft->module from its program headers, and put its path into
+ * draft->text. Without `map_start` the headers are the program's. */
+bool module_read_layout(struct module_draft *draft, uintptr_t map_start);
+bool module_read_path(struct module_draft *draft, uintptr_t name);
+bool module_read(const struct module_draft *draft, void *to, uintptr_t from, size_t size);
+
+#endif
