@@ -244,7 +244,7 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
                         result == STEP_RETURNED && rule.ra_slot == ra_slot_of(rule.ra_slot) &&
                         rule.ra_slot != 0 &&
                         within_own_stack(&walk->view->own, at->sp, walk->registers.sp, rule);
-  if (profile_module_id(at->frame) != 0 || !(by_slots || rule.kind == RULE_END))
+  if (frame_module_id(at->frame) != 0 || !(by_slots || rule.kind == RULE_END))
     walk->first_reusable = at + 1;
   else if (rule.kind == RULE_FP)
     need_fp(walker, at, fp);
