@@ -7,6 +7,7 @@
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/task_files.h"
+#include "base/syscall.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -146,9 +146,9 @@ static void copy_row(struct cfi_row *to, const struct cfi_row *from) {
     to->places[i] = from->places[i];
 }
 
-static struct place make_place(struct cfi *cfi, enum place_kind kind, uint64_t value) {
+static struct cfi_place make_place(struct cfi *cfi, enum place_kind kind, uint64_t value) {
   cfi->span.failed |= (int64_t)value != (int32_t)value;
-  return (struct place){(int32_t)value, kind};
+  return (struct cfi_place){(int32_t)value, kind};
 }
 
 /* Other registers, such as those for vectors, play no part in a walk. */
@@ -276,14 +276,14 @@ bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address) {
 }
 
 /* Sets *slot to the number of words below the CFA, or to 0 for a register that is not saved. */
-static bool find_slot(struct place place, uint16_t *slot) {
+static bool find_slot(struct cfi_place place, uint16_t *slot) {
   *slot = place.kind == PLACE_AT_OFFSET ? (uint16_t)(place.value / -8) : 0;
   return place.kind <= PLACE_UNDEFINED || (*slot != 0 && place.value == -8 * *slot);
 }
 
 struct rule cfi_rule(const struct cfi *cfi) {
   const struct cfi_row *row = &cfi->row;
-  const struct place ra = row->places[cfi->common.ra_register];
+  const struct cfi_place ra = row->places[cfi->common.ra_register];
   if (ra.kind == PLACE_UNDEFINED)
     return (struct rule){.kind = RULE_END};
   struct rule rule = {.kind = row->cfa.value == MACHINE_FP ? RULE_FP : RULE_SP,

@@ -21,15 +21,15 @@ enum place_kind {
   PLACE_IS_EXPRESSION,
 };
 
-struct place {
+struct cfi_place {
   int32_t value;
   uint32_t kind;
 };
 
 struct cfi_row {
   int64_t cfa_offset;
-  struct place cfa; /* in a register, to which cfa_offset is added, or an expression */
-  struct place places[MACHINE_REGISTERS];
+  struct cfi_place cfa; /* in a register, to which cfa_offset is added, or an expression */
+  struct cfi_place places[MACHINE_REGISTERS];
 };
 
 /* What a function's entry (FDE) shares with others through their common entry (CIE). */

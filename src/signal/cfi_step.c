@@ -160,7 +160,7 @@ static void run_operation(struct machine *machine, uintptr_t start) {
 }
 
 /* Runs the expression on the operands that have been pushed. */
-static uintptr_t evaluate(struct machine *machine, struct place place) {
+static uintptr_t evaluate(struct machine *machine, struct cfi_place place) {
   struct span *span = &machine->cfi->span;
   span_seek(span, machine->cfi->header + (uintptr_t)(intptr_t)place.value);
   span_limit(span, span_uleb128(span));
@@ -181,7 +181,7 @@ static bool fp_is_restored(const struct all_registers *registers, uintptr_t cfa,
 }
 
 static uintptr_t callers_value(struct machine *machine, unsigned number, uintptr_t cfa) {
-  const struct place place = machine->cfi->row.places[number];
+  const struct cfi_place place = machine->cfi->row.places[number];
   uintptr_t value = cfa + (uintptr_t)(intptr_t)place.value;
   if (place.kind == PLACE_UNDEFINED)
     return refuse(machine);

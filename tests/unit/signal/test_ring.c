@@ -213,14 +213,10 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RING_TEST(any_order_of_claims_publishes_and_drains_accounts_for_every_record),
       RING_TEST(slots_tile_the_memory_and_all_come_back_after_a_drain),
-      RING_TEST(a_claim_takes_a_larger_slot_but_never_a_smaller_one) {
-  struct ring_slot slot;
-  assert_false(ring_claim(world.ring, LARGEST_SLOT + 1, &slot));
-  size_t previous = 2000;
-  while (ring_claim(world.ring, 2000, &slot)) {
-    assert_in_range(slot.capacity, previous, LARGEST_SLOT);
-    previous = slot.capacity;
-  }
-  assert_int_equal(previous, LARGEST_SLOT);
-  assert_true(ring_claim(world.ring, 100, &slot));
+      RING_TEST(a_claim_takes_a_larger_slot_but_never_a_smaller_one),
+      RING_TEST(the_reader_is_woken_long_before_the_ring_is_full),
+      RING_TEST(many_writers_account_for_every_record),
+      RING_TEST(a_stalled_writer_stalls_nobody),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
 }
