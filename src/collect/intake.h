@@ -1,4 +1,4 @@
-/* Reads the ring, and finishes the walks that handlers deferred. Only for the collector. */
+/* Reads the ring. Only for the collector. */
 #ifndef CPUPROF_COLLECT_INTAKE_H
 #define CPUPROF_COLLECT_INTAKE_H
 

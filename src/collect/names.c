@@ -37,9 +37,10 @@ void names_hold_files(void) {
   const size_t count = module_count();
   const bool is_behind = modules_held < count || table_number != collector_table_number();
   if (is_behind && collector_has_own_descriptors() && current_symbolizer() != NULL)
-    for (const struct module *module; (module = module_by_id(modules_held + 1)) != NULL;) {
-      symbolizer_hold(symbolizer, module_path(module), module->build_id);
-      modules_held++;
+    for (; modules_held < count; modules_held++) {
+      const struct module *module = module_by_id(modules_held + 1);
+      if (module != NULL) /* else it is being added, and is opened when it is named */
+        symbolizer_hold(symbolizer, module_path(module), module->build_id);
     }
   atomic_store_explicit(&recorder.modules_seen, count, memory_order_relaxed);
 }

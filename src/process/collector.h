@@ -1,4 +1,4 @@
-/* The collector thread, which owns the recordings, the table of modules and our files.
+/* The collector thread, which owns the recordings and our files.
  *
  * Other threads reach those by posting a call in a mailbox. A mailbox goes FREE -> FILLING (the
  * caller's CAS, acquire) -> POSTED (release) -> RUNNING (the runner's CAS, acquire) -> DONE

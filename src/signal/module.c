@@ -126,12 +126,12 @@ static const struct module *learn(uintptr_t address, struct dl_find_object *obje
 }
 
 const struct module *module_at(uintptr_t address, bool may_vanish, struct module_draft *draft) {
-  struct dl_find_object object;
-  if (loader.find_object((void *)address, &object) != 0)
+  struct dl_find_object *object = &draft->object;
+ if (loader.find_object((void *)address, object) != 0)
     return NULL;
-  const struct module *known = find_known((uintptr_t)object.dlfo_map_start);
+  const struct module *known = find_known((uintptr_t)object->dlfo_map_start);
   if (known != NULL)
     return known;
   draft->may_vanish = may_vanish;
-  return learn(address, &object, draft);
+  return learn(address, object, draft);
 }

@@ -12,6 +12,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <dlfcn.h>
 
 enum { MODULE_MAX_COUNT = 8192, MODULE_MAX_SEGMENTS = 4, MODULE_MAX_PATH = 4096 };
 
@@ -55,7 +56,6 @@ static inline const char *module_path(const struct module *module) {
   return (const char *)(module + 1);
 }
 
-struct dl_find_object;
 struct link_map;
 
 /* unwind/modules.c sets this at load. */
@@ -75,6 +75,7 @@ extern struct loader loader;
 struct module_draft {
   bool may_vanish; /* another thread may unload the module while it is read */
   uintptr_t bias;
+ struct dl_find_object object;
   Elf64_Ehdr elf_header;
   Elf64_Phdr header;
   struct module module;

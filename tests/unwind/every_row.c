@@ -80,7 +80,9 @@ static void compare_at(uintptr_t address, uintptr_t base) {
   const struct registers theirs = step_as_libunwind(address);
   for (int uses_row = 0; uses_row < 2; uses_row++) {
     const struct registers ours = step_as_we_do(address, uses_row);
-    const bool is_same = ours.pc == theirs.pc && ours.sp == theirs.sp &&
+    /* libunwind ignores a rule for sp, such as longjmp has. test_cfi checks ours. */
+    const bool has_sp_rule = walker.space.cfi.row.places[MACHINE_SP].kind != PLACE_SAME;
+    const bool is_same = ours.pc == theirs.pc && (ours.sp == theirs.sp || has_sp_rule) &&
                          (ours.fp == theirs.fp || has_stale_fp(&ours, &theirs));
     if (!is_same && seen.faults++ < MAX_REPORTS)
       printf("at %#lx: pc, sp and fp are %#lx %#lx %#lx, not %#lx %#lx %#lx\n", address - base,
