@@ -28,20 +28,7 @@ struct delivery {
 
 static void use_slot(const struct ring_slot *slot, void *context) {
   const struct delivery *delivery = context;
-  const struct record *record = slot->data;
-  static const char *const states[] = {NULL, "running", "waiting", NULL};
-  const void *body = (const uint8_t *)record + record_head_size(record->labels_size);
-  struct taken_sample sample = {.stack = {body, record->depth, record->is_truncated},
-                                .labels = {record->thread_name, states[record->kind],
-                                           (const char *)(record + 1), record->labels_size},
-                                .count = 1,
-                                .weight_ns = record->weight_ns,
-                                .thread_index = record->thread_index,
-                                .tid = record->tid,
-                                .pool = record->pool,
-                                .has_passed_filter = record->has_passed_filter,
-                                .is_wall = states[record->kind] != NULL,
-                                .is_answer = record->kind == RECORD_ANSWER};
+  const struct taken_sample sample = taken_sample_of(slot->data);
   delivery->deliver(&sample);
 }
 

@@ -5,6 +5,7 @@
 #include "process/profiler.h"
 #include "process/settings.h"
 #include "signal/record.h"
+#include "unwind/modules.h"
 
 #include <limits.h>
 
@@ -33,6 +34,10 @@ static struct symbolizer *current_symbolizer(void) {
   return symbolizer;
 }
 
+struct module_finder names_own_modules(void) {
+ return (struct module_finder){module_main(), module_of_frame, NULL};
+}
+
 void names_hold_files(void) {
   const size_t count = module_count();
   const bool is_behind = modules_held < count || table_number != collector_table_number();
@@ -40,7 +45,7 @@ void names_hold_files(void) {
     for (; modules_held < count; modules_held++) {
       const struct module *module = module_by_id(modules_held + 1);
       if (module != NULL) /* else it is being added, and is opened when it is named */
-        symbolizer_hold(symbolizer, module_path(module), module->build_id);
+        symbolizer_hold(symbolizer, module_path(module), module->build_id, 0);
     }
   atomic_store_explicit(&recorder.modules_seen, count, memory_order_relaxed);
 }
@@ -57,7 +62,7 @@ int64_t names_pass(int64_t now_ns) {
 
 /* Frees the symbol tables once nothing holds the profiler, so that an idle library keeps none. */
 void names_release(void) {
-  if (symbolizer != NULL && !profiler_is_held()) {
+  if (symbolizer != NULL && !profiler_wants_collector()) {
     symbolizer_free(current_symbolizer());
     symbolizer = NULL;
   }

@@ -4,9 +4,13 @@
 #define CPUPROF_COLLECT_NAMES_H
 
 #include "symbol/lines.h"
+#include "collect/stack_table.h"
 
 /* How long the reading of DWARF may hold up one profile. */
 enum { NAMES_LINES_LIMIT_S = 5 };
+
+/* The modules of this process. */
+struct module_finder names_own_modules(void);
 
 /* Names the locations from index *named on, and advances *named. */
 int names_give(struct profile *profile, size_t *named, struct error *error);

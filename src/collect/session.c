@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "process/own_thread.h"
 #include "process/settings.h"
 #include "profile/quality.h"
 #include "signal/walk.h"
@@ -25,7 +24,7 @@ int session_check_options(const struct session_options *options, struct error *e
       CPUPROF_MAX_FREQ, CPUPROF_DEFAULT_FREQ);
 }
 
-static int64_t period_of(int freq) {
+int64_t session_period_ns(int freq) {
   if (freq == 0)
     return NS_PER_S / CPUPROF_DEFAULT_FREQ;
   return NS_PER_S / (freq < CPUPROF_MAX_FREQ ? freq : CPUPROF_MAX_FREQ);
@@ -44,23 +43,23 @@ static bool describe(struct session *session, const char *title) {
                               session->options.freq, CPUPROF_MAX_FREQ) >= 0);
 }
 
-struct session *session_create(const struct session_options *options) {
+struct session *session_create(const struct session_options *options, struct module_finder modules) {
   struct session *session = memory_alloc(sizeof *session);
   if (session == NULL)
     return NULL;
   session->options = *options;
   session->options.title = NULL;
-  session->period_ns = period_of(options->freq);
+  session->period_ns = session_period_ns(options->freq);
   session->started_ns = clock_read_ns(CLOCK_MONOTONIC);
   session->random = hash_word((uint64_t)session->started_ns);
   session->due_ns = (int64_t)(session->random % (uint64_t)session->period_ns);
   session->stacks.profile = session->profile = profile_create();
   if (session->profile == NULL || !describe(session, options->title) ||
-      stack_table_begin(&session->stacks) < 0) {
+      stack_table_begin(&session->stacks, modules) < 0) {
     session_free(session);
     return NULL;
   }
-  session->profiler_from_ns = own_threads_cpu_ns();
+  
   return session;
 }
 
@@ -90,7 +89,11 @@ void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t clock_period_ns) {
   if (session->options.filter != NULL && !sample->has_passed_filter)
     return;
-  int64_t values[] = {sample->count, sample->weight_ns};
+  if (sample->is_own) {
+ session->own_ns += sample->weight_ns;
+ return;
+}
+ int64_t values[] = {sample->count, sample->weight_ns};
   if (session->period_ns > clock_period_ns) {
     values[1] = thin(session, sample->weight_ns);
     if (values[1] / session->period_ns < values[0])
@@ -120,13 +123,14 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
 
 void session_hand_over(struct session *session, struct session *next, int64_t pending_ns) {
   const int64_t uncovered_ns =
-      next->counted_from_ns - session->counted_from_ns - session->covered_ns - session->lost_ns;
-  next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
+      next->counted_from_ns - session->counted_from_ns - session->covered_ns - session->lost_ns - session->own_ns;
+ next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
   next->credit_ns = session->credit_ns;
   next->due_ns = session->due_ns;
   next->has_used_perf = session->has_used_perf;
   session->counted_to_ns = next->counted_from_ns;
-  session->ended_ns = next->started_ns;
+  session->profiler_to_ns = next->profiler_from_ns;
+ session->ended_ns = next->started_ns;
 }
 
 void session_note_saved(struct session *session) {
@@ -148,7 +152,7 @@ void session_drop_saved(struct session *session) {
 static int64_t unsampled_ns(const struct session *session) {
   return session->options.filter != NULL ? 0
                                          : session->counted_to_ns - session->counted_from_ns -
-                                               session->covered_ns - session->lost_ns;
+                                               session->covered_ns - session->lost_ns - session->own_ns;
 }
 
 int64_t session_total_ns(const struct session *session) {
@@ -156,22 +160,25 @@ int64_t session_total_ns(const struct session *session) {
   return session->covered_ns + session->lost_ns + (lacking_ns > 0 ? lacking_ns : 0);
 }
 
-bool session_lacks_much(const struct session *session) {
+bool session_is_much(int64_t lacking_ns, int64_t counted_ns, int64_t period_ns) {
   enum { LEAST_PERIODS = 4, LEAST_MS = 30, COUNTED_PER_UNSAMPLED = 20 };
-  const int64_t lacking_ns = unsampled_ns(session);
-  return lacking_ns > LEAST_PERIODS * session->period_ns && lacking_ns > LEAST_MS * NS_PER_MS &&
-         lacking_ns > (session->counted_to_ns - session->counted_from_ns) / COUNTED_PER_UNSAMPLED;
+  return lacking_ns > LEAST_PERIODS * period_ns && lacking_ns > LEAST_MS * NS_PER_MS &&
+         lacking_ns > counted_ns / COUNTED_PER_UNSAMPLED;
 }
 
-static struct quality quality_of(const struct session *session) {
+bool session_lacks_much(const struct session *session) {
+  return session_is_much(unsampled_ns(session), session->counted_to_ns - session->counted_from_ns, session->period_ns);
+}
+
+struct quality session_quality(const struct session *session) {
   struct quality quality = {.asked_hz = session->options.freq != 0 ? session->options.freq
                                                                    : CPUPROF_DEFAULT_FREQ,
                             .samples = session->taken_count,
                             .lost = session->lost_count,
                             .truncated = session->truncated_count,
                             .covered_ns = session->covered_ns,
-                            .counted_ns = session->counted_to_ns - session->counted_from_ns,
-                            .profiler_ns = own_threads_cpu_ns() - session->profiler_from_ns};
+                            .counted_ns = session->counted_to_ns - session->counted_from_ns - session->own_ns,
+ .profiler_ns = session->profiler_to_ns - session->profiler_from_ns + session->own_ns};
   const char *cpu_clock = session->has_used_perf ? "perf" : "timer";
   memccpy(quality.clock, session_is_wall(session) ? "wall" : cpu_clock, '\0', sizeof quality.clock);
   quality.counted_ns = quality.counted_ns > 0 ? quality.counted_ns : 0;
@@ -195,7 +202,7 @@ size_t session_gaps(struct session *session, struct session_gap gaps[SESSION_MAX
 }
 
 int session_complete(struct session *session, struct profile *profile) {
-  const struct quality quality = quality_of(session);
+  const struct quality quality = session_quality(session);
   struct session_gap gaps[SESSION_MAX_GAPS];
   const size_t count = session_gaps(session, gaps);
   profile->duration_ns = session->profile->duration_ns;

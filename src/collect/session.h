@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "collect/taken_sample.h"
 #include "cpuprof.h"
+#include "profile/quality.h"
 
 struct session_options {
   int freq; /* as asked for; 0 is the default */
@@ -19,8 +20,8 @@ struct session_options {
 struct session {
   struct session *next;
   struct session_options options;
-  struct profile *profile;
-  struct stack_table stacks;
+  struct profile *profile; /* NULL in the session that stands for the channel's reader */
+ struct stack_table stacks;
   struct label_table labels;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
@@ -28,7 +29,8 @@ struct session {
   int64_t taken_count; /* every sample that has come in, lost ones too */
   int64_t lost_count, lost_ns, truncated_count, covered_ns;
   int64_t counted_from_ns, counted_to_ns; /* the system's count, as the source last read it */
-  int64_t profiler_from_ns;
+  int64_t profiler_from_ns, profiler_to_ns; /* the same for the CPU time of our threads */
+ int64_t own_ns; /* of the samples that found a thread of the host working for us */
   bool has_used_perf, has_perf_comment;
   size_t reason_count; /* of the comments that say why time was not sampled */
 
@@ -48,8 +50,10 @@ static inline bool session_is_wall(const struct session *session) {
 /* -EINVAL for a rate or a clock that makes no sense. */
 int session_check_options(const struct session_options *options, struct error *error);
 
+int64_t session_period_ns(int freq);
+
 /* NULL when memory runs out. */
-struct session *session_create(const struct session_options *options);
+struct session *session_create(const struct session_options *options, struct module_finder modules);
 void session_free(struct session *session);
 
 void session_add(struct session *session, const struct taken_sample *sample,
@@ -65,10 +69,13 @@ int64_t session_total_ns(const struct session *session);
 
 /* Whether more time is unsampled than the chance of sampling can explain. */
 bool session_lacks_much(const struct session *session);
+bool session_is_much(int64_t lacking_ns, int64_t counted_ns, int64_t period_ns);
 
 /* Ends `session` where `next` begins. Samples lag the time that they cover, so uncovered time, up
  * to `pending_ns`, moves to the count of `next`. Time covered in excess is taken off that count. */
 void session_hand_over(struct session *session, struct session *next, int64_t pending_ns);
+
+struct quality session_quality(const struct session *session);
 
 /* Time that no stack holds, as a sample of one named frame. */
 struct session_gap {

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "signal/walk.h"
-#include "unwind/modules.h"
 
 #include <errno.h>
 
@@ -19,15 +18,17 @@ int stack_table_add_mapping(struct profile *profile, const struct module *module
                                                         .build_id = (string_id)build_id});
 }
 
-int stack_table_begin(struct stack_table *table) {
-  const struct module *program = module_main();
+int stack_table_begin(struct stack_table *table, struct module_finder modules) {
+ const struct module *program = modules.program;
+ table->modules = modules;
   const int result =
       program != NULL ? stack_table_add_mapping(table->profile, program, program->segments) : 0;
   return result < 0 ? result : 0;
 }
 
-static int add_location(struct profile *profile, uint64_t frame) {
-  const struct module *module = module_of_frame(frame);
+static int add_location(const struct stack_table *table, uint64_t frame) {
+ struct profile *profile = table->profile;
+ const struct module *module = table->modules.find(table->modules.context, frame);
   const uintptr_t address = frame_address(frame);
   int mapping = PROFILE_NO_MAPPING;
   for (size_t i = 0; module != NULL && i < module->segment_count; i++)
@@ -42,7 +43,7 @@ static int location_of(struct stack_table *table, uint64_t frame, bool may_add) 
   for (uint32_t attempt = 0, item; hash_index_next(&table->index, hash, &attempt, &item);)
     if (table->known.items[item].frame == frame)
       return (int)table->known.items[item].location;
-  const int location = may_add ? add_location(table->profile, frame) : -ENOENT;
+  const int location = may_add ? add_location(table, frame) : -ENOENT;
   /* A failure to cache the frame is harmless: add_location gives the same answer next time. */
   if (location >= 0 && ARRAY_RESERVE(&table->known, 1) &&
       hash_index_add(&table->index, hash, (uint32_t)table->known.count))

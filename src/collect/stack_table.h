@@ -20,9 +20,20 @@ struct walked_stack {
   bool is_truncated;
 };
 
+struct module;
+struct module_segment;
+
+/* The modules of the process whose stacks a table holds. */
+struct module_finder {
+  const struct module *program; /* or NULL */
+  const struct module *(*find)(const void *context, uint64_t frame);
+  const void *context;
+};
+
 /* Initialize with zeros and a `profile`, which the table does not own. */
 struct stack_table {
   struct profile *profile;
+  struct module_finder modules;
   size_t folded, last_depth;
   ARRAY(struct known_frame {
     uint64_t frame;
@@ -33,7 +44,7 @@ struct stack_table {
 };
 
 /* Makes the main program the profile's first mapping. Returns 0 or a negative errno value. */
-int stack_table_begin(struct stack_table *table);
+int stack_table_begin(struct stack_table *table, struct module_finder modules);
 
 /* Returns the sample's index, or a negative errno value if nothing was added. */
 int stack_table_add(struct stack_table *table, const struct walked_stack *stack, uint32_t label_set,
@@ -41,9 +52,6 @@ int stack_table_add(struct stack_table *table, const struct walked_stack *stack,
 
 /* Whether a stack that it has not seen would be folded. */
 bool stack_table_is_full(const struct stack_table *table);
-
-struct module;
-struct module_segment;
 
 /* Returns the mapping's index, or a negative errno value. */
 int stack_table_add_mapping(struct profile *profile, const struct module *module,

@@ -1,6 +1,7 @@
 #include "collect/taken_sample.h"
 
 #include "base/memory.h"
+#include "signal/record.h"
 
 #include <string.h>
 
@@ -17,4 +18,22 @@ struct taken_sample *taken_sample_copy(const struct taken_sample *sample) {
   copy->labels.thread_name = memcpy(name, sample->labels.thread_name, name_size);
   copy->labels.text = memcpy(name + name_size, sample->labels.text, sample->labels.text_size);
   return copy;
+}
+
+struct taken_sample taken_sample_of(const struct record *record) {
+  static const char *const states[] = {NULL, "running", "waiting", NULL};
+  const void *frames = (const uint8_t *)record + record_head_size(record->labels_size);
+  return (struct taken_sample){
+      .stack = {frames, record->depth, (record->flags & RECORD_IS_TRUNCATED) != 0},
+      .labels = {record->thread_name, states[record->kind], (const char *)(record + 1), record->labels_size},
+      .count = 1,
+      .weight_ns = record->weight_ns,
+      .thread_index = record->thread_index,
+      .tid = record->tid,
+      .pool = record->pool,
+      .has_passed_filter = (record->flags & RECORD_HAS_PASSED_FILTER) != 0,
+      .is_own = (record->flags & RECORD_IS_OWN) != 0,
+      .has_perf = (record->flags & RECORD_HAS_PERF) != 0,
+      .is_wall = states[record->kind] != NULL,
+      .is_answer = record->kind == RECORD_ANSWER};
 }

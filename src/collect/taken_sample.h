@@ -13,8 +13,14 @@ struct taken_sample {
   int tid;
   uint8_t pool; /* see signal/weight.h; 0 unless the thread is still brief */
   bool is_wall, has_passed_filter;
-  bool is_answer; /* a reply to a stack dump, which goes into no session */
+  bool is_own, has_perf; /* see enum record_flag */
+ bool is_answer; /* a reply to a stack dump, which goes into no session */
 };
+
+struct record;
+
+/* The sample points into the record. */
+struct taken_sample taken_sample_of(const struct record *record);
 
 /* Returns a copy in one block from memory_alloc, or NULL. */
 struct taken_sample *taken_sample_copy(const struct taken_sample *sample);

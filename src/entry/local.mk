@@ -24,6 +24,7 @@ libentry_la_SOURCES += \
 	src/entry/http/access.c src/entry/http/access.h \
 	src/entry/http/clients.c src/entry/http/clients.h \
 	src/entry/http/exchange.c src/entry/http/exchange.h \
+	src/entry/http/heir.c src/entry/http/heir.h \
 	src/entry/http/listener.c src/entry/http/listener.h \
 	src/entry/http/loop.c src/entry/http/loop.h \
 	src/entry/http/pages.c src/entry/http/pages.h \

@@ -29,6 +29,10 @@
 #include "source/sites.h"
 #include "source/threads/dump.h"
 #include "unwind/modules.h"
+#include "source/tree/join.h"
+#include "source/tree/descendants.h"
+#include "signal/perf_event.h"
+#include "signal/record.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -67,6 +71,8 @@ static const struct step {
     {ON_FORK_LOCK, threads_lock},
     {ON_FORK_LOCK, actions_lock},
     {ON_FORK_LOCK, memory_lock},
+{ON_FORK_LOCK, perf_events_lock},
+{ON_FORK_UNLOCK, perf_events_unlock},
 
     {ON_FORK_UNLOCK, memory_unlock},
     {ON_FORK_UNLOCK, actions_unlock},
@@ -85,6 +91,8 @@ static const struct step {
     {ON_CHILD_RESET, notices_forget},
     {ON_CHILD_RESET, attach_reset},
     {ON_CHILD_RESET, sampling_reset},
+{ON_CHILD_RESET, join_reset},
+{ON_CHILD_RESET, descendants_reset},
     {ON_CHILD_RESET, dumps_reset},
     {ON_CHILD_RESET, sources_reset},
     {ON_CHILD_RESET, ending_reset},
@@ -98,7 +106,8 @@ static const struct step {
     /* The recordings begin before there is a collector, so that fork need not wait for one. */
     {ON_CHILD_BEGINS, sites_reset_gate},
     {ON_CHILD_BEGINS, profiler_inherit_hold},
-    {ON_CHILD_BEGINS, recordings_begin_again},
+    {ON_CHILD_BEGINS, join_begin_again},
+{ON_CHILD_BEGINS, recordings_begin_again},
 
     /* The other threads call the collector, so it stops last and starts first. */
     {ON_SUSPEND, switch_stop_thread},
@@ -112,7 +121,10 @@ static const struct step {
     {ON_START_THREADS, push_start_thread},
     {ON_START_THREADS, switch_start_thread},
 
-    {ON_EXEC, ending_save_so_far},
+    {ON_EXEC, join_say_exec},
+{ON_END, join_say_exit},
+{ON_EXEC_FAILED, join_say_running},
+{ON_EXEC, ending_save_so_far},
     {ON_EXIT, ending_save_last},
     {ON_DEADLY_SIGNAL, ending_save_last_quickly},
     {ON_END, http_listener_remove_file},
@@ -130,7 +142,7 @@ static const struct step {
 };
 
 /* Each returns how long it can wait for the next pass. */
-static int64_t (*const passes[])(int64_t now_ns) = {sampling_pass, names_pass, switch_pass,
+static int64_t (*const passes[])(int64_t now_ns) = {sampling_pass, join_pass, descendants_pass, names_pass, switch_pass,
                                                     recordings_pass, profiler_end_if_alone};
 
 int64_t lifecycle_pass(int64_t now_ns) {
@@ -177,15 +189,20 @@ static void unlock_after_fork(bool in_child) {
   signals_restore(mask);
 }
 
-static void unlock_in_parent(void) { unlock_after_fork(false); }
+static void unlock_in_parent(void) {
+  const uintptr_t call = machine_strip_signature((uintptr_t)__builtin_return_address(0)) - 1;
+  if (atomic_load_explicit(&recorder.fork_frame, memory_order_relaxed) != call)
+    atomic_store_explicit(&recorder.fork_frame, call, memory_order_relaxed);
+  unlock_after_fork(false);
+}
+
 static void unlock_in_child(void) { unlock_after_fork(true); }
 static void fork_nears(void) { lifecycle_run(ON_FORK_NEARS); }
 static void parent_goes_on(void) { lifecycle_run(ON_PARENT_GOES_ON); }
 
 static void child_begins(void) {
   lifecycle_run(ON_CHILD_BEGINS);
-  if (collector_is_running())
-    lifecycle_run(ON_START_THREADS);
+  if (profiler_is_held() && profiler_may_start_threads()) lifecycle_run(ON_START_THREADS);
 }
 
 void lifecycle_register_fork_locks(void) {

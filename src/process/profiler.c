@@ -21,11 +21,13 @@ static int cancel_state_before_suspending; /* under suspension_lock */
 
 /* All relaxed. `holds` changes under holds_lock. */
 static _Atomic int holds, late_releases, owner_pid;
-static _Atomic bool is_held_for_good;
+static _Atomic bool is_held_for_good, is_watching;
 
 static bool has_thread_sanitizer;
 
-bool profiler_is_held(void) { return atomic_load_explicit(&holds, memory_order_relaxed) > 0; }
+bool profiler_wants_collector(void) { return atomic_load_explicit(&holds, memory_order_relaxed) > 0; }
+bool profiler_is_watching(void) { return atomic_load_explicit(&is_watching, memory_order_relaxed); }
+bool profiler_is_held(void) { return profiler_wants_collector() || profiler_is_watching(); }
 
 bool profiler_owns_process(void) {
   return atomic_load_explicit(&owner_pid, memory_order_relaxed) == machine_pid();
@@ -33,13 +35,27 @@ bool profiler_owns_process(void) {
 
 bool profiler_is_held_here(void) { return profiler_is_held() && profiler_owns_process(); }
 
-static int start_collector(struct error *error) {
+static int install_handler(struct error *error) {
   if (!profiler_owns_process())
     return error_set(error, ENOTSUP, "this process was made without fork(): it cannot be profiled");
-  int result = actions_watch(SIGPROF);
+  const int result = actions_watch(SIGPROF);
+  return result < 0 ? error_system(error, -result, "cannot install the SIGPROF handler") : 0;
+}
+
+int profiler_watch(struct error *error) {
+  const int result = install_handler(error);
+  if (result == 0) {
+    atomic_store_explicit(&is_watching, true, memory_order_relaxed);
+    lifecycle_run(ON_HOLD);
+  }
+  return result;
+}
+
+static int start_collector(struct error *error) {
+  int result = install_handler(error);
   if (result < 0)
-    return error_system(error, -result, "cannot install the SIGPROF handler");
-  result = profiler_is_held() ? 0 : collector_start();
+    return result;
+  result = profiler_wants_collector() ? 0 : collector_start();
   if (result < 0)
     return error_system(error, -result, "cannot start the collector thread");
   return 0;
@@ -106,15 +122,18 @@ void profiler_reset(void) {
 
 /* This cannot fail, because callers do the collector's work where there is none. */
 void profiler_inherit_hold(void) {
-  if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed)) {
-    atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
-    lifecycle_run(ON_HOLD);
-  }
+  if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed))
+ atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
+ if (profiler_is_held())
+ lifecycle_run(ON_HOLD);
 }
 
 /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
-void profiler_start_childs_collector(void) {
-  if (profiler_is_held() && !collector_is_running() && !has_thread_sanitizer)
+bool profiler_may_start_threads(void) {
+ return collector_is_running() || (!profiler_wants_collector() && !has_thread_sanitizer);
+}
+
+void profiler_start_childs_collector(void) { if (profiler_wants_collector() && !collector_is_running() && !has_thread_sanitizer)
     collector_start();
 }
 
@@ -125,8 +144,7 @@ void profiler_stop_collector(void) {
 
 /* In a new pid namespace no thread can start. Callers then do the collector's work. */
 void profiler_restart_collector(void) {
-  if (profiler_is_held())
-    collector_start();
+  if (profiler_wants_collector()) collector_start();
   lock_release(&holds_lock);
 }
 

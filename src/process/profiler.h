@@ -19,6 +19,13 @@ void profiler_release_later(void);
  */
 int profiler_hold_for_good(struct error *error);
 
+/* For a process that needs no collector: from now on it counts as held, and so do its children. */
+int profiler_watch(struct error *error);
+bool profiler_is_watching(void);
+bool profiler_wants_collector(void);
+/* False in a forked child that would be killed for it. */
+bool profiler_may_start_threads(void);
+
 /* Wrappers pass straight through unless the profiler is held, and by this very process: not by one
  * whose memory it shares, or has copied without fork. These are safe anywhere. */
 bool profiler_is_held(void);

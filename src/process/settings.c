@@ -112,7 +112,8 @@ void settings_read(void) {
   settings.keep_mb = read_number("CPUPROFILE_KEEP_MB", 0, UINT32_MAX, SETTINGS_KEEP_MB);
   target_options_from_environment(&settings.push);
 
-  settings.http_address = read_text(SETTINGS_HTTP_VARIABLE);
+  settings.channel = read_text(SETTINGS_CHANNEL_VARIABLE);
+ settings.http_address = read_text(SETTINGS_HTTP_VARIABLE);
   settings.http_token_file = read_text(SETTINGS_HTTP_VARIABLE "_TOKEN_FILE");
   settings.http_is_open_to_all = read_flag(SETTINGS_HTTP_VARIABLE "_INSECURE", false);
 }

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #define SETTINGS_HTTP_VARIABLE "CPUPROFILE_HTTP"
+#define SETTINGS_CHANNEL_VARIABLE "CPUPROFILE_CHANNEL"
 #define SETTINGS_MAX_WINDOW_NS (86400 * NS_PER_S)
 enum { SETTINGS_MAX_FREQ = 1000000, SETTINGS_KEEP_S = 7 * 86400, SETTINGS_KEEP_MB = 1024 };
 
@@ -33,7 +34,8 @@ extern struct settings {
   int64_t window_ns, keep_s, keep_mb;
   struct target_options push;
 
-  const char *http_address, *http_token_file;
+  const char *channel; /* see collect/tree/inbox.h */
+ const char *http_address, *http_token_file;
   bool http_is_open_to_all;
 } settings;
 

@@ -30,19 +30,25 @@ enum manner { BEFORE_EXEC, AT_EXIT, AT_DEATH };
 static void at_death(void) { lifecycle_run(ON_DEADLY_SIGNAL); }
 static void at_quick(void) { lifecycle_run(ON_EXIT); }
 
-int ending_watch(struct error *error) {
+void ending_watch_signals(void) {
   static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+  if (atomic_exchange_explicit(&is_watching, true, memory_order_relaxed))
+    return;
+  atomic_store_explicit(&forwarding.before_death, at_death, memory_order_relaxed);
+  /* The kernel spares the first process of a pid namespace these signals, and so must we. */
+  const bool is_spared = getpid() == 1;
+  for (size_t i = 0; i < COUNT_OF(signals) && !is_spared; i++)
+    actions_watch(signals[i]);
+  at_quick_exit(at_quick);
+}
+
+int ending_watch(struct error *error) {
   if (atomic_load_explicit(&has_ended, memory_order_relaxed))
     return error_set(error, ECANCELED, "no profile can start, as the process is ending");
   const int result = profiler_hold_for_good(error);
-  if (result < 0 || atomic_exchange_explicit(&is_watching, true, memory_order_relaxed))
-    return result;
-  atomic_store_explicit(&forwarding.before_death, at_death, memory_order_relaxed);
-  /* The kernel spares the first process of a pid namespace these signals, and so must we. */
-  for (size_t i = 0; i < COUNT_OF(signals) && getpid() != 1; i++)
-    actions_watch(signals[i]);
-  at_quick_exit(at_quick);
-  return 0;
+  if (result == 0)
+    ending_watch_signals();
+  return result;
 }
 
 bool ending_is_near(void) {

@@ -13,6 +13,8 @@
 /* From a host thread, before a lasting recording is opened. Holds the profiler for good, and sees
  * to it that quick_exit and the deadly signals reach the steps below. It may be repeated. */
 int ending_watch(struct error *error);
+/* The same without the hold, for a caller that has the profiler watching. */
+void ending_watch_signals(void);
 
 /* Whether the process may vanish at any moment, so that no write should begin. */
 bool ending_is_near(void);

@@ -4,16 +4,17 @@
 #include "signal/forward.h"
 #include "signal/notice.h"
 #include "signal/record.h"
+#include "signal/perf_event.h"
 
 const char signal_causes[CAUSE_COUNT] = {0};
 
-static void ask_for_perf(struct thread_slot *slot, int64_t clock_ns) {
-  if (clock_ns < PERF_WORTHY_NS ||
-      !atomic_load_explicit(&recorder.offers_perf, memory_order_relaxed) ||
-      atomic_exchange_explicit(&slot->wants_perf, true, memory_order_relaxed))
-    return;
-  atomic_store_explicit(&recorder.perf_is_wanted, true, memory_order_relaxed);
-  record_wake_collector();
+__attribute__((noinline)) static void ask_for_perf(struct thread_slot *slot) {
+  if (atomic_load_explicit(&perf_events.own_period_ns, memory_order_relaxed) != 0) {
+    perf_event_take(slot);
+  } else if (!atomic_exchange_explicit(&slot->wants_perf, true, memory_order_relaxed)) {
+    atomic_store_explicit(&recorder.perf_is_wanted, true, memory_order_relaxed);
+    record_wake_collector();
+  }
 }
 
 static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
@@ -25,9 +26,11 @@ static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
                : 0;
   }
   const int64_t clock_ns = weight_clock_ns();
-  ask_for_perf(slot, clock_ns);
   const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);
-  return weight_charge_timer(account, period_ns * (1 + (int64_t)overruns), clock_ns);
+  const int64_t weight_ns = weight_charge_timer(account, period_ns * (1 + (int64_t)overruns), clock_ns);
+  if (clock_ns >= PERF_WORTHY_NS && atomic_load_explicit(&recorder.offers_perf, memory_order_relaxed))
+    ask_for_perf(slot);
+  return weight_ns;
 }
 
 static int64_t weigh_wall(struct thread_slot *slot, const ucontext_t *context) {
@@ -45,7 +48,7 @@ static enum record_kind wall_kind(const struct thread_slot *slot) {
 }
 
 enum signal_cause handler_cause_of(const siginfo_t *info) {
-  if (info->si_code == POLL_IN && info->si_fd == PERF_DESCRIPTOR)
+  if (info->si_code == POLL_IN && perf_event_is_ours(info->si_fd))
     return CAUSE_PERF;
   const uintptr_t index = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)signal_causes;
   return info->si_code == SI_TIMER && index < CAUSE_COUNT ? (enum signal_cause)index : CAUSE_COUNT;

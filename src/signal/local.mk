@@ -2,13 +2,16 @@
 noinst_LTLIBRARIES += libsignal.la
 libsignal_la_SOURCES = \
 	src/signal/cfi.c src/signal/cfi.h src/signal/cfi_step.c \
+	src/signal/channel.h \
 	src/signal/code_map.c src/signal/code_map.h \
 	src/signal/forward.c src/signal/forward.h \
 	src/signal/handler.c src/signal/handler.h \
 	src/signal/label_block.h \
 	src/signal/machine.h \
+	src/signal/member.c src/signal/member.h \
 	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
+	src/signal/perf_event.c src/signal/perf_event.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \

@@ -45,6 +45,7 @@ struct module {
   /* Without a build id the fingerprint is weak, and the entry holds only until the next unload. */
   bool has_weak_fingerprint;
   _Atomic uint32_t confirmed_at_unloads;
+  _Atomic uint32_t told_in_turn; /* for signal/member.c */
   uint32_t segment_count, path_size; /* with its terminator */
   uint64_t name_hash;                /* of the loader's name for it */
   struct module_segment segments[MODULE_MAX_SEGMENTS]; /* the executable ones */
@@ -58,18 +59,32 @@ static inline const char *module_path(const struct module *module) {
 
 struct link_map;
 
+enum { OWN_LIBRARIES = 3 };
+
 /* unwind/modules.c sets this at load. */
 struct loader {
   int (*find_object)(void *address, struct dl_find_object *result); /* glibc's, signal-safe */
   const struct link_map *program, *last_permanent;
   uintptr_t program_headers, program_header_count, vdso;
   const char *program_path;
-  uintptr_t own_low, own_size; /* this library's memory, unless it is part of the program */
+  /* The memory of this library, unless it is part of the program, and of the wrappers'. */
+  struct own_range {
+    uintptr_t low, size;
+  } own[OWN_LIBRARIES];
+  size_t own_count;
   uintptr_t fiber_entry;       /* the return address that makecontext gives a new stack */
   _Atomic uint32_t unloads;    /* calls of dlclose that we have seen; relaxed */
 };
 
 extern struct loader loader;
+
+/* Whether the frame is in one of our libraries, from index `first` of loader.own on. */
+static inline bool frame_is_own(uint64_t frame, size_t first) {
+  for (size_t i = first; i < loader.own_count; i++)
+    if (frame_address(frame) - loader.own[i].low < loader.own[i].size)
+      return true;
+  return false;
+}
 
 /* Working space that a handler's stack lacks. */
 struct module_draft {

@@ -1,4 +1,5 @@
 #include "signal/record.h"
+#include "signal/member.h"
 
 #include <linux/futex.h>
 #include <linux/prctl.h>
@@ -26,17 +27,34 @@ void record_note_modules(void) {
     record_wake_collector();
 }
 
-static void write_frames(struct record *record, const struct walker *walker) {
-  uint64_t *frames = (uint64_t *)((uint8_t *)record + record_head_size(record->labels_size));
+/* A wrapper library has work of its own, which is sampled once it lets signals in again. */
+static bool is_own_work(const struct thread_slot *slot) {
+  if (slot->profiler_depth != NULL && *slot->profiler_depth > 0)
+    return true;
+  const struct walk_frame *walked = walk_frames(&slot->walker);
+  for (uint32_t i = 0; i < slot->walker.depth && frame_is_own(walked[i].frame, 0); i++)
+    if (frame_is_own(walked[i].frame, 1))
+      return true;
+  return false;
+}
+
+/* Leaves out our own frames. The kernel's time for a fork is sampled when our fork handler lets
+ * signals in again, so libc's call of that is left out too. */
+static void write_frames(struct record *record, size_t labels_size, const struct walker *walker) {
+  uint64_t *frames = (uint64_t *)((uint8_t *)record + record_head_size(labels_size));
   const struct walk_frame *walked = walk_frames(walker);
+  const uint64_t fork_frame = atomic_load_explicit(&recorder.fork_frame, memory_order_relaxed);
+  uint16_t depth = 0;
   for (uint32_t i = 0; i < walker->depth; i++)
-    frames[i] = walked[i].frame;
-  record->depth = (uint16_t)walker->depth;
+    if (!frame_is_own(walked[i].frame, 0) && (depth > 0 || i == 0 || walked[i].frame != fork_frame))
+      frames[depth++] = walked[i].frame;
+  record->depth = depth;
 }
 
 static void write_labels(struct record *record, const struct label_text *labels) {
-  record->labels_size = labels != NULL ? (uint16_t)labels->size : 0;
-  for (size_t i = 0; i * sizeof(word) < record->labels_size; i++)
+  const size_t size = labels != NULL ? labels->size : 0;
+  record->labels_size = (uint16_t)size;
+  for (size_t i = 0; i * sizeof(word) < size; i++)
     ((word *)(record + 1))[i] = ((const word *)labels->bytes)[i];
 }
 
@@ -57,14 +75,13 @@ static void refresh_name(struct known_name *name, int64_t weight_ns, enum record
   atomic_store_explicit(&name->is_stale, false, memory_order_relaxed);
 }
 
-static void write_name(struct record *record, struct known_name *name) {
-  const bool is_wanted = atomic_load_explicit(&recorder.wants_names, memory_order_relaxed);
-  if (is_wanted)
-    refresh_name(name, record->weight_ns, record->kind);
-  else
+static void update_name(struct known_name *name, int64_t weight_ns, enum record_kind kind) {
+  if (atomic_load_explicit(&recorder.wants_names, memory_order_relaxed)) {
+    refresh_name(name, weight_ns, kind);
+  } else {
+    name->words[0] = name->words[1] = 0;
     atomic_store_explicit(&name->is_stale, true, memory_order_relaxed);
-  for (size_t i = 0; i < THREAD_NAME_SIZE / sizeof(word); i++)
-    ((word *)record->thread_name)[i] = is_wanted ? name->words[i] : 0;
+  }
 }
 
 static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context) {
@@ -76,41 +93,103 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
   return walk_stack(&slot->walker, &registers, &view);
 }
 
-void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
-                   enum record_kind kind) {
-  bool (*filter)(void) = atomic_load_explicit(&recorder.filter, memory_order_relaxed);
-  const bool has_passed_filter = filter != NULL && kind != RECORD_ANSWER && filter();
-  const enum walk_result result = walk(slot, context);
-  const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
-  const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
-  const size_t size =
-      record_head_size(labels != NULL ? labels->size : 0) + slot->walker.depth * sizeof(uint64_t);
-  struct ring *ring = atomic_load_explicit(&recorder.ring, memory_order_acquire);
-  if (ring == NULL)
-    return;
-  struct ring_slot room;
-  if (UNLIKELY(!atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed)))
-    atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
-  if (!ring_claim(ring, size, &room)) {
-    if (kind == RECORD_CPU)
-      ring_count_lost(ring, (uint64_t)weight_ns);
-    else
-      atomic_fetch_add_explicit(&recorder.lost_wall_ns, weight_ns, memory_order_relaxed);
-    return;
-  }
-  struct record *record = room.data;
-  record->weight_ns = weight_ns;
-  record->is_truncated = result == WALK_TRUNCATED;
-  record->kind = (uint8_t)kind;
-  record->has_passed_filter = has_passed_filter;
+/* What a record holds besides the contents of the thread's slot. */
+struct sketch {
+  int64_t weight_ns;
+  const struct label_text *labels; /* or NULL */
+  uint16_t size;
+  uint8_t kind, flags;
+};
+
+/* It reads nothing back from the record, which other processes may be able to write. */
+static void write_record(struct record *record, const struct thread_slot *slot,
+                         const struct sketch *sketch) {
+  record->weight_ns = sketch->weight_ns;
+  record->kind = sketch->kind;
+  record->flags = sketch->flags;
   record->thread_index = slot->index;
   record->tid = atomic_load_explicit(&slot->tid, memory_order_relaxed);
   record->pool = weight_pool(&slot->account);
-  write_labels(record, labels);
-  write_name(record, &slot->name);
-  write_frames(record, &slot->walker);
+  for (size_t i = 0; i < THREAD_NAME_SIZE / sizeof(word); i++)
+    ((word *)record->thread_name)[i] = slot->name.words[i];
+  write_labels(record, sketch->labels);
+  write_frames(record, sketch->labels != NULL ? sketch->labels->size : 0, &slot->walker);
+}
+
+static void put_in_ring(struct ring *ring, const struct thread_slot *slot,
+                        const struct sketch *sketch) {
+  struct ring_slot room;
+  if (UNLIKELY(!atomic_load_explicit(&recorder.has_recorded, memory_order_relaxed)))
+    atomic_store_explicit(&recorder.has_recorded, true, memory_order_relaxed);
+  if (!ring_claim(ring, sketch->size, &room)) {
+    if (sketch->kind == RECORD_CPU)
+      ring_count_lost(ring, (uint64_t)sketch->weight_ns);
+    else
+      atomic_fetch_add_explicit(&recorder.lost_wall_ns, sketch->weight_ns, memory_order_relaxed);
+    return;
+  }
+  write_record(room.data, slot, sketch);
   if (ring_publish(ring, &room))
     record_wake_collector();
   else
     record_note_modules();
+}
+
+static void put_in_channel(const struct thread_slot *slot, const struct sketch *sketch) {
+  struct outgoing outgoing;
+  struct sent_sample *sample =
+      member_introduce() ? member_claim(&outgoing, MESSAGE_SAMPLE,
+                                        offsetof(struct sent_sample, record) + sketch->size)
+                         : NULL;
+  if (sample != NULL) {
+    sample->count = 1;
+    sample->period_ns = (int32_t)atomic_load_explicit(&recorder.period_ns, memory_order_relaxed);
+    write_record(&sample->record, slot, sketch);
+    member_publish(&outgoing);
+  }
+  member_count_sample(1, sketch->weight_ns, sample != NULL);
+}
+
+static struct ring *ring_for(enum record_kind kind) {
+  return kind == RECORD_CPU && atomic_load_explicit(&recorder.skips_cpu, memory_order_relaxed)
+             ? NULL
+             : atomic_load_explicit(&recorder.ring, memory_order_acquire);
+}
+
+static bool is_for_channel(enum record_kind kind) {
+  return kind == RECORD_CPU && member_round() != 0 && member.sends_cpu;
+}
+
+/* Apart from the walk, so that the two do not need their stack at the same time. */
+__attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t weight_ns,
+                                              enum record_kind kind, unsigned flags) {
+  const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
+  const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
+  const size_t size =
+      record_head_size(labels != NULL ? labels->size : 0) + slot->walker.depth * sizeof(uint64_t);
+  if (kind == RECORD_CPU && is_own_work(slot))
+    flags |= RECORD_IS_OWN;
+  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
+    flags |= RECORD_HAS_PERF;
+  const struct sketch sketch = {weight_ns, labels, (uint16_t)size, (uint8_t)kind, (uint8_t)flags};
+  update_name(&slot->name, weight_ns, kind);
+  struct ring *ring = ring_for(kind);
+  if (ring != NULL)
+    put_in_ring(ring, slot, &sketch);
+  if (is_for_channel(kind))
+    put_in_channel(slot, &sketch);
+}
+
+void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
+                   enum record_kind kind) {
+  if (ring_for(kind) == NULL && !is_for_channel(kind)) {
+    atomic_store_explicit(&slot->name.is_stale, true, memory_order_relaxed);
+    return;
+  }
+  bool (*filter)(void) = atomic_load_explicit(&recorder.filter, memory_order_relaxed);
+  unsigned flags =
+      filter != NULL && kind != RECORD_ANSWER && filter() ? RECORD_HAS_PASSED_FILTER : 0;
+  if (walk(slot, context) == WALK_TRUNCATED)
+    flags |= RECORD_IS_TRUNCATED;
+  deliver(slot, weight_ns, kind, flags);
 }

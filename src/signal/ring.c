@@ -84,3 +84,21 @@ size_t ring_drain(struct ring *ring, void (*use)(const struct ring_slot *slot, v
   }
   return count;
 }
+
+size_t ring_watch(struct ring *ring, struct ring_suspects *suspects, bool frees) {
+  size_t count = 0;
+  for (unsigned size_class = 0; size_class < RING_CLASSES; size_class++) {
+    for (unsigned word = 0; word * 64 < classes[size_class].slots; word++) {
+      _Atomic uint64_t *taken = &ring->words[size_class][word].taken;
+      const uint64_t open = atomic_load_explicit(taken, memory_order_relaxed) &
+          ~atomic_load_explicit(&ring->words[size_class][word].ready, memory_order_relaxed);
+      const uint64_t stuck = suspects->words[size_class][word] & open;
+      suspects->words[size_class][word] = frees ? open & ~stuck : stuck;
+      if (frees && stuck != 0)
+        atomic_fetch_and_explicit(taken, ~stuck, memory_order_release);
+      for (uint64_t bits = frees ? stuck : 0; bits != 0; bits &= bits - 1)
+        count++;
+    }
+  }
+  return count;
+}

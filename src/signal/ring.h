@@ -42,6 +42,15 @@ bool ring_publish(struct ring *ring, const struct ring_slot *slot);
 
 void ring_count_lost(struct ring *ring, uint64_t weight_ns);
 
+/* The slots that have been taken, and not published, at every look since some moment. */
+struct ring_suspects {
+  uint64_t words[RING_CLASSES][RING_MAX_WORDS];
+};
+
+/* For a ring whose writers may die; call it after each drain. With `frees`, it frees the suspects,
+ * returns their number, and begins again. */
+size_t ring_watch(struct ring *ring, struct ring_suspects *suspects, bool frees);
+
 /* Passes each published slot to `use`, once, and frees it. Returns how many there were. */
 size_t ring_drain(struct ring *ring, void (*use)(const struct ring_slot *slot, void *context),
                   void *context);

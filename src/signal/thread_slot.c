@@ -60,7 +60,7 @@ void thread_slot_drop_perf(struct thread_slot *slot) {
   atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
 }
 
-/* Sequentially consistent: clocks_add_perf sees `yielded`, or this sees its new perf page. */
+/* Sequentially consistent: perf_event_give sees `yielded`, or this sees its new perf page. */
 void thread_slot_yield(struct thread_slot *slot) {
   if (!atomic_exchange_explicit(&slot->yielded, true, memory_order_seq_cst))
     atomic_store_explicit(&slot->left_ns, set_timer(slot, 0, 0), memory_order_relaxed);

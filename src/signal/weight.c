@@ -60,6 +60,17 @@ int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_
   return charge(account, estimate_ns, clock_ns, false);
 }
 
+void weight_begin_perf(struct account *account, int tid, int64_t period_ns) {
+  atomic_store_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
+  atomic_store_explicit(&account->surplus_ns, 0, memory_order_relaxed);
+  /* Its first period is a whole one, so it is half a period behind on average. */
+  atomic_store_explicit(&account->backlog_ns,
+                        weight_clock_of_ns(tid) + period_ns / 2 -
+                            atomic_load_explicit(&account->charged_ns, memory_order_relaxed),
+                        memory_order_relaxed);
+  atomic_store_explicit(&account->kernel_ns, weight_kernel_ticks_ns(tid), memory_order_relaxed);
+}
+
 int64_t weight_charge_user(struct account *account) {
   const int64_t period_ns = atomic_load_explicit(&account->perf_period_ns, memory_order_relaxed);
   const int64_t surplus_ns = atomic_load_explicit(&account->surplus_ns, memory_order_relaxed);

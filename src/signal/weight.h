@@ -66,7 +66,9 @@ static inline uint8_t weight_pool(const struct account *account) {
 /* Charges a sample whose estimate is `estimate_ns`, and returns its weight, which may be 0. */
 int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_t clock_ns);
 
-/* The same for a thread with a perf clock: at its signal, and at the timer's. */
+/* Readies the account of thread `tid` for a perf clock that is about to start. */
+void weight_begin_perf(struct account *account, int tid, int64_t period_ns);
+/* As weight_charge_timer, for a thread with a perf clock: at its signal, and at the timer's. */
 int64_t weight_charge_user(struct account *account);
 int64_t weight_charge_kernel(struct account *account, int64_t kernel_ticks_ns, int64_t clock_ns);
 

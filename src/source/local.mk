@@ -34,3 +34,9 @@ libengine_la_SOURCES += \
 private_PROGRAMS += cpuprof-try-perf
 cpuprof_try_perf_SOURCES = src/source/cpu/try_perf.c
 noinst_DATA += .libs/cpuprof-try-perf
+
+libengine_la_SOURCES += \
+	src/source/comment.c src/source/comment.h \
+	src/source/tree/descendants.c src/source/tree/descendants.h \
+	src/source/tree/join.c src/source/tree/join.h \
+	src/source/tree/mirror.c src/source/tree/mirror.h

@@ -18,6 +18,10 @@
 #include "source/wall/wall.h"
 
 #include "process/own_thread.h"
+#include "source/tree/join.h"
+#include "source/tree/descendants.h"
+#include "source/comment.h"
+#include "process/profiler.h"
 
 #include <errno.h>
 
@@ -32,12 +36,20 @@ static struct {
   int64_t period_ns, wall_period_ns;
   int64_t next_poll_ns, poll_ns;
   bool has_lost_sigprof;
+  struct session joined; /* in the list while this process is a member; it has no profile */
 } sampling;
 
+/* The handler has sent the channel its CPU samples. Those without a count are made up here. */
 static void deliver(const struct taken_sample *sample) {
-  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
-    if (session_is_wall(session) == sample->is_wall)
-      session_add(session, sample, sample->is_wall ? sampling.wall_period_ns : sampling.period_ns);
+  const int64_t period_ns = sample->is_wall ? sampling.wall_period_ns : sampling.period_ns;
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
+    if (session_is_wall(session) != sample->is_wall)
+      continue;
+    if (session != &sampling.joined)
+      session_add(session, sample, period_ns);
+    else if (sample->is_wall || sample->count == 0)
+      join_send_sample(sample, period_ns);
+  }
 }
 
 static void deliver_from_ring(const struct taken_sample *sample) {
@@ -73,6 +85,7 @@ static void adjust_clocks(void) {
   bool wants_names = false;
   bool offers_perf = false;
   bool insists_on_perf = false;
+ bool wants_cpu = false;
   sampling.period_ns = sampling.wall_period_ns = 0;
   for (const struct session *session = sampling.sessions; session != NULL;
        session = session->next) {
@@ -80,11 +93,13 @@ static void adjust_clocks(void) {
     if (!sampling.has_lost_sigprof && (*period_ns == 0 || session->period_ns < *period_ns))
       *period_ns = session->period_ns;
     wants_names |= !session->options.merge_threads;
-    offers_perf |= wants_perf(session);
+    wants_cpu |= session != &sampling.joined && !session_is_wall(session);
+ offers_perf |= wants_perf(session);
     insists_on_perf |= session->options.clock == CPUPROF_CLOCK_PERF;
   }
   atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
-  perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
+  atomic_store_explicit(&recorder.skips_cpu, !wants_cpu, memory_order_relaxed);
+ perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
   wall_set_period(sampling.wall_period_ns, deliver);
   threads_lock();
   clocks_set_period(sampling.period_ns);
@@ -96,9 +111,7 @@ static void serve_perf(void) {
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->has_used_perf |= perf_clock_is_in_use();
     if (perf_clock_obstacle() != NULL && wants_perf(session) && !session->has_perf_comment)
-      session->has_perf_comment =
-          profile_add_comment(session->profile, "the perf clock is not used, as %s",
-                              perf_clock_obstacle()) >= 0;
+ session->has_perf_comment = comment_on(session, "%s", perf_clock_obstacle());
   }
 }
 
@@ -107,7 +120,7 @@ static void check_sigprof(void) {
   const bool is_lost = !actions_have_sigprof();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next)
     if (forward_host_uses_sigprof())
-      profile_add_comment(session->profile, "the program uses SIGPROF itself, so time spent with "
+      comment_on(session, "the program uses SIGPROF itself, so time spent with "
                                             "it blocked is not sampled");
   if (is_lost == sampling.has_lost_sigprof)
     return;
@@ -115,8 +128,7 @@ static void check_sigprof(void) {
   adjust_clocks();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->reason_count++;
-    profile_add_comment(
-        session->profile, "sampling %s after %lld ms: the program %s SIGPROF",
+    comment_on(session, "sampling %s after %lld ms: the program %s SIGPROF",
         is_lost ? "stopped" : "resumed",
         (long long)((clock_read_ns(CLOCK_MONOTONIC) - session->started_ns) / NS_PER_MS),
         is_lost ? "took over" : "gave back");
@@ -178,10 +190,18 @@ static int64_t counted_ns(const struct session_options *options) {
   return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
 }
 
+static void count(struct session *session) {
+  session->counted_to_ns = counted_ns(&session->options);
+  session->profiler_to_ns = own_threads_cpu_ns();
+}
+
 static struct session *create_session(const struct session_options *options) {
-  struct session *session = session_create(options);
-  if (session != NULL)
-    session->counted_from_ns = session->counted_to_ns = counted_ns(options);
+  struct session *session = session_create(options, names_own_modules());
+  if (session != NULL) {
+    count(session);
+    session->counted_from_ns = session->counted_to_ns;
+    session->profiler_from_ns = session->profiler_to_ns;
+  }
   return session;
 }
 
@@ -200,6 +220,7 @@ static void close_feed(struct feed *feed) {
     if (feed->sampling.filter != NULL)
       sample_filter_clear();
   }
+  descendants_close(feed);
   session_free(feed->session);
   feed->session = NULL;
 }
@@ -215,14 +236,44 @@ static int cause_of_no_timers(uint64_t failures) {
   return has_failed ? cause : 0;
 }
 
+void sampling_join(const struct session_options *options) {
+  sampling.joined = (struct session){.next = sampling.sessions,
+                                     .options = *options,
+                                     .period_ns = session_period_ns(options->freq),
+                                     .started_ns = clock_read_ns(CLOCK_MONOTONIC),
+                                     .counted_from_ns = wall_counted_ns()};
+  if (session_is_wall(&sampling.joined) && !intake_prepare())
+    return;
+  if (sampling.sessions == NULL && profiler_wants_collector())
+    discovery_begin();
+  threads_lock();
+  clocks_prepare();
+  const uint64_t failures = clocks_failures(&(int){0});
+  threads_unlock();
+  sampling.sessions = &sampling.joined;
+  adjust_clocks();
+  if (cause_of_no_timers(failures) != 0)
+    comment_on(&sampling.joined, QUALITY_NOT_SAMPLED "a process: no timer was left for it (is `ulimit -i` too low?)");
+}
+
+void sampling_leave(void) {
+  struct session **link = link_of(&sampling.joined);
+  if (*link != NULL) {
+    *link = sampling.joined.next;
+    adjust_clocks();
+  }
+}
+
+int64_t sampling_joined_wall_ns(void) { return wall_counted_ns() - sampling.joined.counted_from_ns; }
+
 static int open_feed(struct feed *feed, struct error *error) {
   sampling_catch_up(); /* what waits in the ring is from before this session */
   feed->session = intake_prepare() ? create_session(&feed->sampling) : NULL;
   if (feed->session == NULL)
     return error_no_memory(error);
-  if (sampling.sessions == NULL)
-    discovery_begin();
-  sampling.next_poll_ns = 0;
+  if (sampling.sessions == NULL || (sampling.sessions == &sampling.joined && sampling.joined.next == NULL))
+ discovery_begin();
+ sampling.next_poll_ns = 0;
   brief_threads_forget();
   int cause;
   threads_lock();
@@ -238,25 +289,30 @@ static int open_feed(struct feed *feed, struct error *error) {
   sampling.has_lost_sigprof = false;
   adjust_clocks();
   cause = cause_of_no_timers(failures);
-  if (cause == 0)
-    return 0;
+  if (cause == 0) {
+ descendants_open(feed);
+ return 0;
+}
   close_feed(feed);
   return error_system(error, cause, "cannot create a CPU timer (is `ulimit -i` too low?)");
 }
 
 /* The count is read first, while the ring is empty: the host runs on during slow work. */
 int sampling_name_so_far(struct session *session, struct error *error) {
-  session->counted_to_ns = counted_ns(&session->options);
+ count(session);
   return names_give(session->profile, &session->named_locations, error);
 }
 
 /* A thread may have become unreachable since the last poll, so all are looked at once more. */
+void sampling_look_for_reasons(void) {
+  discovery_refresh();
+  unsampled_tell(sampling.sessions);
+}
+
 static void look_for_reasons(struct session *session) {
-  session->counted_to_ns = counted_ns(&session->options);
-  if (session->reason_count == 0 && session_lacks_much(session)) {
-    discovery_refresh();
-    unsampled_tell(sampling.sessions);
-  }
+  count(session);
+  if (session->reason_count == 0 && session_lacks_much(session))
+    sampling_look_for_reasons();
 }
 
 /* Puts a fresh session in the place of the feed's, which it returns. The clocks run on, so each
@@ -289,8 +345,9 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   if (result == 0 && (profile == NULL || session_complete(session, profile) < 0 ||
                       unsampled_explain_rest(session, profile) < 0))
     result = error_no_memory(error);
-  if (is_window) {
-    session->profile = NULL;
+  if (result == 0 && feed->descendants != NULL)
+ result = descendants_add(feed, &profile, error);
+ if (is_window) { session->profile = NULL;
     session_free(session);
   }
   if (result == 0)

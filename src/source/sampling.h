@@ -12,6 +12,14 @@ struct feed sampling_feed(struct session_options options);
 /* Reads the system's count of the time, and names the session's own profile in place. */
 int sampling_name_so_far(struct session *session, struct error *error);
 
+/* For a member of a channel: runs the clocks for its reader, as if for one more session. */
+void sampling_join(const struct session_options *options);
+void sampling_leave(void);
+int64_t sampling_joined_wall_ns(void);
+
+/* Looks at every thread once more, and tells the sessions why any is not sampled. */
+void sampling_look_for_reasons(void);
+
 /* ---- Steps in the table of process/lifecycle.c ---- */
 
 int64_t sampling_pass(int64_t now_ns);

@@ -5,6 +5,8 @@
 #include "collect/stack_table.h"
 #include "process/profiler.h"
 #include "process/self.h"
+#include "collect/names.h"
+#include "source/tree/mirror.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,13 +56,15 @@ void sites_unlock(struct sites *sites, uint64_t mask) {
   signals_restore(mask);
 }
 
+/* A site leaves out our own frames, as those of a wrapper under which libc allocates. */
 static bool site_matches(const struct site *site, const struct here *here, uint8_t tag) {
-  if (site->depth != here->depth || site->tag != tag || site->is_truncated != here->is_truncated)
-    return false;
+  size_t depth = 0;
   for (size_t i = 0; i < here->depth; i++)
-    if (site->frames[i] != here->frames[i].frame)
+    if (depth < site->depth && site->frames[depth] == here->frames[i].frame)
+      depth++;
+    else if (!frame_is_own(here->frames[i].frame, 0))
       return false;
-  return true;
+  return site->depth == depth && site->tag == tag && site->is_truncated == here->is_truncated;
 }
 
 static struct site *site_add(struct sites *sites, const struct here *here, size_t depth,
@@ -70,9 +74,10 @@ static struct site *site_add(struct sites *sites, const struct here *here, size_
                           : NULL;
   if (site == NULL)
     return NULL;
-  *site = (struct site){.depth = (uint16_t)depth, .tag = tag, .is_truncated = here->is_truncated};
+  *site = (struct site){.tag = tag, .is_truncated = here->is_truncated};
   for (size_t i = 0; i < depth; i++)
-    site->frames[i] = here->frames[i].frame;
+    if (!frame_is_own(here->frames[i].frame, 0))
+      site->frames[site->depth++] = here->frames[i].frame;
   sites->frame_count += depth;
   return sites->all.items[sites->all.count++] = site;
 }
@@ -88,7 +93,7 @@ static struct site *site_of(struct sites *sites, const struct here *here, uint8_
 
   if (sites->overflow[tag] == NULL)
     sites->overflow[tag] = site_add(sites, here, 0, tag);
-  const bool has_room = sites->all.count < STACK_TABLE_MAX_STACKS - SITE_TAGS &&
+  const bool has_room = sites->all.count < STACK_TABLE_MAX_STACKS - COUNTED_TAGS &&
                         sites->frame_count < STACK_TABLE_MAX_FRAMES - 2 * STACK_TABLE_MAX_STACKS;
   struct site *site = has_room ? site_add(sites, here, here->depth, tag) : NULL;
   if (site == NULL)
@@ -113,6 +118,8 @@ bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct si
 }
 
 void sites_leave(struct site_visit *visit) {
+ if (visit->site != NULL)
+ mirror_site(visit->sites, visit->site);
   lock_release(&visit->sites->lock);
   self.profiler_depth--;
   here_end(&visit->here);
@@ -120,76 +127,39 @@ void sites_leave(struct site_visit *visit) {
   errno = visit->saved_errno;
 }
 
-struct profile *sites_begin_profile(const char *const *names, uint64_t period) {
-  struct profile *profile = profile_create();
-  bool is_made =
-      profile != NULL && profile_set_period(profile, names[0], names[1],
-                                            period < INT64_MAX ? (int64_t)period : INT64_MAX) >= 0;
-  for (names += 2; is_made && names[0] != NULL; names += 2)
-    is_made = profile_add_type(profile, names[0], names[1]) >= 0;
-  if (!is_made) {
-    profile_free(profile);
-    return NULL;
-  }
-  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
-  return profile;
-}
-
-static int64_t rounded(double value) {
-  if (value >= 0x1p63)
-    return INT64_MAX;
-  return value > 0 ? (int64_t)(value + 0.5) : 0;
-}
-
 struct exported {
   const struct site *site;
-  int64_t values[SITE_VALUES];
+  double values[COUNTED_VALUES];
 };
 
-static int export_site(struct stack_table *table, const struct exported *item, uint32_t label_set) {
-  if (label_set == SITE_TAG_LEFT_OUT)
-    return 0;
-  if (item->site->depth > 0)
-    return stack_table_add(
-        table,
-        &(struct walked_stack){item->site->frames, item->site->depth, item->site->is_truncated},
-        label_set, item->values);
-  const int location = profile_add_named_location(table->profile, PROFILE_FRAME_OVERFLOW);
-  return location < 0 ? location
-                      : profile_add_sample(table->profile, &(uint32_t){(uint32_t)location}, 1,
-                                           label_set, item->values);
-}
-
-/* Returns how many sites from `first` on it has looked at; *count of them are wanted. */
-static size_t read_batch(struct sites *sites, size_t first, int needed_value,
-                         struct exported *batch, size_t *count) {
+/* Returns how many sites there were from `first` on. */
+static size_t read_batch(struct sites *sites, size_t first, struct exported *batch) {
   const uint64_t mask = sites_lock(sites);
-  size_t seen = 0;
-  for (*count = 0; seen < EXPORT_BATCH && first + seen < sites->all.count; seen++) {
-    struct exported *item = &batch[*count];
-    bool has_value = false;
-    item->site = sites->all.items[first + seen];
-    for (size_t i = 0; i < SITE_VALUES; i++)
-      has_value |= (item->values[i] = rounded(item->site->values[i])) != 0;
-    *count += has_value && (needed_value < 0 || item->values[needed_value] != 0);
+  size_t count = 0;
+  for (; count < EXPORT_BATCH && first + count < sites->all.count; count++) {
+    batch[count].site = sites->all.items[first + count];
+    memcpy(batch[count].values, batch[count].site->values, sizeof batch->values);
   }
   sites_unlock(sites, mask);
-  return seen;
+  return count;
 }
 
-int sites_export(struct sites *sites, struct profile *profile, const uint32_t *tag_labels,
-                 int needed_value) {
+int sites_export(struct sites *sites, struct profile *profile, size_t tag_count, int needed_value) {
   static struct exported batch[EXPORT_BATCH];
   struct stack_table table = {.profile = profile};
-  int result = stack_table_begin(&table);
-  for (size_t first = 0, seen = 1, count; result >= 0 && seen > 0; first += seen) {
-    seen = read_batch(sites, first, needed_value, batch, &count);
-    for (size_t i = 0; i < count && result >= 0; i++)
-      result =
-          export_site(&table, &batch[i], tag_labels != NULL ? tag_labels[batch[i].site->tag] : 0);
+  int result = stack_table_begin(&table, names_own_modules());
+  for (size_t first = 0, count = 1; result == 0 && count > 0; first += count) {
+    count = read_batch(sites, first, batch);
+    for (size_t i = 0; i < count && result == 0; i++) {
+      const struct site *site = batch[i].site;
+      if (site->tag < tag_count && (needed_value < 0 || batch[i].values[needed_value] >= 0.5))
+        result = counted_add(&table, sites->kind, site->tag,
+                             &(struct walked_stack){site->frames, site->depth, site->is_truncated},
+                             PROFILE_FRAME_OVERFLOW, batch[i].values);
+    }
   }
   stack_table_free(&table);
-  return result < 0 ? result : 0;
+  return result;
 }
 
 void sites_reset(struct sites *sites, size_t count) {

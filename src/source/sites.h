@@ -11,22 +11,26 @@
 #include "process/gate.h"
 #include "profile/profile.h"
 #include "source/host/here.h"
+#include "collect/counted.h"
 
-enum { SITE_VALUES = 4, SITE_TAGS = 16 };
 
-#define SITE_TAG_LEFT_OUT UINT32_MAX /* in place of a label set, for sites_export */
 
 /* Doubles, as estimates are fractions. They count exactly up to 2^53. */
 struct site {
-  double values[SITE_VALUES];
+  double values[COUNTED_VALUES];
+  uint64_t version; /* these three are for source/tree/mirror.c */
+  int32_t cell;
+  uint32_t turn;
   uint16_t depth;
   uint8_t tag;
   bool is_truncated;
   uint64_t frames[];
 };
 
-/* Zero is empty. */
+/* Initialize with zeros and a `kind`. */
 struct sites {
+  enum kind kind;
+  _Atomic uint64_t period; /* the last rate that was not 0; relaxed */
   struct lock lock;
   _Atomic bool has_events;                     /* relaxed */
   _Atomic(const struct self *) forking_thread; /* it holds the lock; relaxed */
@@ -34,7 +38,8 @@ struct sites {
   struct arena arena;
   ARRAY(struct site *) all;
   struct hash_index index;
-  struct site *overflow[SITE_TAGS];
+  struct site *overflow[COUNTED_TAGS];
+  uint32_t mirrored_turn;
 };
 
 /* Whether this process has counted anything itself. Safe anywhere. */
@@ -76,15 +81,10 @@ void sites_leave(struct site_visit *visit);
 uint64_t sites_lock(struct sites *sites);
 void sites_unlock(struct sites *sites, uint64_t mask);
 
-/* An empty profile taken now. `names` holds the type and unit of the period, then those of each
- * sample type, then NULL. Returns NULL without memory. */
-struct profile *sites_begin_profile(const char *const *names, uint64_t period);
-
-/* On the collector. Adds the sites to a profile that has its sample types, with rounded values.
- * `tag_labels`, if not NULL, gives each tag's label set. A site is left out if all its values are
- * 0, or if `needed_value` is not negative and that one is. Returns 0 or a negative errno value. */
-int sites_export(struct sites *sites, struct profile *profile, const uint32_t *tag_labels,
-                 int needed_value);
+/* On the collector. Adds the sites with a tag below `tag_count` to a profile from counted_begin. A
+ * site is left out if `needed_value` is not negative and that value is 0. Returns 0 or a negative
+ * errno value. */
+int sites_export(struct sites *sites, struct profile *profile, size_t tag_count, int needed_value);
 
 /* In a forked child: zeroes the first `count` values of every site. */
 void sites_reset(struct sites *sites, size_t count);

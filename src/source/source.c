@@ -35,8 +35,10 @@ int source_set_rate(enum kind kind, uint64_t rate, struct error *error) {
   if (source->set_rate == NULL)
     return error_set(error, EINVAL, "a stack dump has no rate: just take a snapshot");
   int result = source_check(kind, error);
-  if (result == 0 && rate != 0 && source->sites != NULL)
-    result = profiler_hold_for_good(error);
+  if (result == 0 && rate != 0 && source->sites != NULL) {
+    result = profiler_is_watching() ? 0 : profiler_hold_for_good(error);
+    atomic_store_explicit(&source->sites->period, rate, memory_order_relaxed);
+  }
   if (result == 0)
     result = source->set_rate(rate, error);
   if (result == 0)

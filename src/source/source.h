@@ -15,6 +15,7 @@ struct feed {
   enum kind kind;
   unsigned flags;                  /* those of cpuprof_snapshot_with */
   struct session_options sampling; /* for a timed source */
+ bool wants_descendants; /* for CPU time that is read once: see source/tree/descendants.h */
   /* For a dump: the return address at which the calling thread's stack starts, or NULL on a thread
    * of ours, and the time on CLOCK_MONOTONIC by which it must be done. */
   const void *caller;
@@ -22,7 +23,8 @@ struct feed {
   struct profile *before; /* owned, or NULL: totals without lines, which a reading leaves out */
 
   struct session *session; /* a timed source's */
-  void *gathered;          /* an instant source's */
+  struct descendants *descendants;
+ void *gathered;          /* an instant source's */
   bool was_on;             /* a counting source had a rate when the window began */
 };
 
@@ -60,8 +62,8 @@ extern const struct source *const sources[KIND_COUNT];
 
 /* 0, or -ENOTSUP with what is missing. */
 int source_check(enum kind kind, struct error *error);
-/* For a counting source, the first rate that is not 0 holds the profiler for good, and forked
- * children go on at the same rates. */
+/* For a counting source, the first rate that is not 0 holds the profiler for good, unless that is
+ * watching already. Forked children go on at the same rates. */
 int source_set_rate(enum kind kind, uint64_t rate, struct error *error);
 uint64_t source_rate(enum kind kind);
 /* False only if this process has made no record of the kind. Safe in any context. */

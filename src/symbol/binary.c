@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <stdio.h>
 
 /* The link in /proc/self would not do: it is gone once the main thread has ended. */
 static const char OWN_PROGRAM[] = "/proc/thread-self/exe";
@@ -188,8 +189,19 @@ void binary_close(struct binary *binary) {
   binary->source = elf_source_of_file(-1, 0);
 }
 
-void binary_hold(struct binary *binary) {
-  if (binary->held_fd >= 0 || binary_open(binary) < 0)
+static int binary_try_process(struct binary *binary, int pid) {
+  struct buffer path = {0};
+  buffer_printf(&path, "/proc/%d/root%s", pid, binary->path);
+  const char *rooted = buffer_terminate(&path);
+  const int status = rooted != NULL ? binary_try_path(binary, rooted) : -ENOMEM;
+  buffer_free(&path);
+  char program[sizeof "/proc/-2147483648/exe"];
+  (void)snprintf(program, sizeof program, "/proc/%d/exe", pid);
+  return status == -ENOENT ? binary_try_path(binary, program) : status;
+}
+
+void binary_hold(struct binary *binary, int pid) {
+  if (binary->held_fd >= 0 || (binary_open(binary) < 0 && (pid == 0 || binary_try_process(binary, pid) < 0)))
     return;
   binary->held_fd = binary->source.fd;
   binary_close(binary);

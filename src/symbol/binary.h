@@ -36,8 +36,9 @@ void binary_note_load(struct binary *binary);
 int binary_open(struct binary *binary);
 void binary_close(struct binary *binary);
 
-/* Keeps the file open until binary_free, if it can be found. */
-void binary_hold(struct binary *binary);
+/* Keeps the file open until binary_free, if it can be found. Unless `pid` is 0, that
+ * process's root and program are tried too. */
+void binary_hold(struct binary *binary, int pid);
 
 /* Replaces the content of `path` with a terminated one by which a child process can read an open
  * binary. Returns 0, -ENOMEM, or -ENOENT if there is none. */

@@ -200,22 +200,26 @@ static int job_run_later(struct lines_job *job, char program[PATH_MAX], struct p
   return result < 0 ? error_system(error, -result, "cannot run %s to read DWARF", program) : 0;
 }
 
-int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries,
-                    struct error *error) {
-  struct symbolizer *symbolizer = symbolizer_create(
-      &(struct symbolizer_options){.debug_folders = debug_folders, .binaries = binaries});
+int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders, struct error *error) {
   char *program = memory_alloc(PATH_MAX); /* it is looked for only if there is DWARF to read */
-  const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"),
-                                        LATER_LIMIT_S};
+  const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"), LATER_LIMIT_S};
   struct lines_job *job = NULL;
-  int result = symbolizer != NULL && program != NULL ? symbolizer_rename(symbolizer, profile, error)
-                                                     : error_no_memory(error);
-  if (result == 0 && lines_job_create(symbolizer, profile, &options, &job) < 0)
+  int result = 0;
+  if (program == NULL || lines_job_create(symbolizer, profile, &options, &job) < 0)
     result = error_no_memory(error);
   if (job != NULL)
     result = job_run_later(job, program, profile, error);
   lines_job_free(job);
   memory_free(program);
+  return result;
+}
+
+int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries, struct error *error) {
+  struct symbolizer *symbolizer = symbolizer_create(
+      &(struct symbolizer_options){.debug_folders = debug_folders, .binaries = binaries});
+  int result = symbolizer != NULL ? symbolizer_rename(symbolizer, profile, error) : error_no_memory(error);
+  if (result == 0)
+    result = lines_add(symbolizer, profile, debug_folders, error);
   symbolizer_free(symbolizer);
   return result;
 }

@@ -35,11 +35,11 @@ static int64_t process_start_s(void) {
   return boot_ns / NS_PER_S + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
-/* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with our
+/* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with the same
  * id may have left one. */
-static bool file_is_ours(const struct stat *status) {
-  return (status->st_uid == geteuid() || status->st_uid == 0) && status->st_nlink == 1 &&
-         status->st_mtim.tv_sec + CLOCK_SLACK_S >= process_start_s();
+static bool file_is_of(const struct stat *status, const struct perf_map_owner *owner) {
+  return (status->st_uid == (owner != NULL ? owner->uid : geteuid()) || status->st_uid == 0) && status->st_nlink == 1 &&
+         status->st_mtim.tv_sec + CLOCK_SLACK_S >= (owner != NULL ? owner->began_s : process_start_s());
 }
 
 /* Hashes the last bytes read, to tell a file that has grown from one that was written anew. */
@@ -89,13 +89,13 @@ static int entries_update(struct perf_map *map, const struct stat *status) {
   return result == -ENOMEM ? result : 0;
 }
 
-int perf_map_open(struct perf_map *map) {
+int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner) {
   char path[sizeof "/tmp/perf--2147483648.map"];
-  (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+  (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", owner != NULL ? owner->pid : getpid());
   struct stat status;
   if (!elf_source_open(&map->source, path, O_NOFOLLOW, &status))
     return -ENOENT;
-  const int result = file_is_ours(&status) ? entries_update(map, &status) : -ENOENT;
+  const int result = file_is_of(&status, owner) ? entries_update(map, &status) : -ENOENT;
   if (result < 0)
     perf_map_close(map);
   return result;

@@ -1,4 +1,4 @@
-/* The names that a runtime in this process gives its JIT code in /tmp/perf-PID.map.
+/* The names that a runtime gives its JIT code in /tmp/perf-PID.map.
  *
  * Each line is START SIZE NAME, with the numbers in hex. Lines come in any order, the file grows,
  * and the last line to cover an address wins. Names stay in the file until asked for. */
@@ -12,6 +12,13 @@ enum {
   PERF_MAP_MAX_BYTES = 1 << 28, /* what comes after either limit is ignored */
   PERF_MAP_ENTRIES_MAX = 1 << 21,
   PERF_MAP_NAME_MAX_BYTES = 1024, /* a longer name is cut */
+};
+
+/* The process whose map is wanted. */
+struct perf_map_owner {
+  int pid;
+  uint32_t uid;
+  int64_t began_s; /* since the epoch */
 };
 
 /* Zero is empty. */
@@ -28,10 +35,10 @@ struct perf_query {
   uint32_t name_offset; /* 0 until it is found */
 };
 
-/* Reads what is new. The file must be a regular one and no link, belong to this user or to root,
- * and have been written since the process began. Returns 0, after which the caller closes the map,
- * or -ENOENT or -ENOMEM. */
-int perf_map_open(struct perf_map *map);
+/* Reads what is new. The file must be a regular one and no link, belong to the owner's user or to
+ * root, and have been written since the owner began. NULL is this process. Returns 0, after which
+ * the caller closes the map, or -ENOENT or -ENOMEM. */
+int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner);
 void perf_map_close(struct perf_map *map);
 void perf_map_free(struct perf_map *map);
 

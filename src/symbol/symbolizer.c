@@ -96,12 +96,12 @@ static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
   const struct mapping *mapping = &profile->mappings.items[index];
   struct code_file *file = file_intern(symbolizer, profile_string(profile, mapping->path),
                                        profile_string(profile, mapping->build_id));
-  if (file != NULL && !symbolizer->options.own_process && profile->time_ns > 0)
+  if (file != NULL && !symbolizer->options.own_process && !symbolizer->options.is_live && profile->time_ns > 0)
     code_file_refuse_newer(file, (uint64_t)profile->time_ns);
   return file;
 }
 
-void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id) {
+void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id, int pid) {
   const size_t known_count = symbolizer->files.count;
   const struct code_file *file = file_intern(symbolizer, path, build_id);
   if (file == NULL)
@@ -110,7 +110,7 @@ void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char
     binary_note_load(file->binary);
   if (file->binary->held_fd >= 0 || symbolizer->held_count >= symbolizer->held_max)
     return;
-  binary_hold(file->binary);
+  binary_hold(file->binary, pid);
   if (file->binary->held_fd >= 0)
     symbolizer->held_count++;
 }
@@ -253,9 +253,9 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
 
 /* Names JIT code from the perf map. Old locations are looked up again, since a runtime may write
  * its map late, as Java does at exit. */
-static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile) {
-  struct perf_map *map = &symbolizer->perf_map;
-  int status = perf_map_open(map);
+static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile, const struct perf_map_owner *owner) {
+ struct perf_map *map = &symbolizer->perf_map;
+ int status = perf_map_open(map, owner);
   if (status < 0)
     return status == -ENOENT ? 0 : status;
   ARRAY(struct perf_query) queries = {0};
@@ -281,8 +281,15 @@ int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size
                     struct error *error) {
   int status = modules_name(symbolizer, profile, first, false);
   if (status == 0 && symbolizer->options.own_process)
-    status = jit_code_name(symbolizer, profile);
+    status = jit_code_name(symbolizer, profile, NULL);
   return status < 0 ? error_no_memory(error) : 0;
+}
+
+int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile, const struct perf_map_owner *owner) {
+  const int status = jit_code_name(symbolizer, profile, owner);
+  perf_map_free(&symbolizer->perf_map);
+  symbolizer->perf_map = (struct perf_map){.inode = 0};
+  return status;
 }
 
 int symbolizer_rename(struct symbolizer *symbolizer, struct profile *profile, struct error *error) {

@@ -71,11 +71,16 @@ void modules_init(void) {
   loader.program_path = find_program_path();
   loader.vdso = getauxval(AT_SYSINFO_EHDR);
   loader.fiber_entry = find_fiber_entry();
+  modules_note_own(&loader);
+}
+
+void modules_note_own(const void *address) {
   struct dl_find_object own;
-  if (_dl_find_object(&loader, &own) == 0 && own.dlfo_link_map != loader.program) {
-    loader.own_low = (uintptr_t)own.dlfo_map_start;
-    loader.own_size = (uintptr_t)own.dlfo_map_end - loader.own_low;
-  }
+  if (loader.own_count == OWN_LIBRARIES || _dl_find_object((void *)address, &own) != 0 ||
+      own.dlfo_link_map == loader.program)
+    return;
+  const uintptr_t low = (uintptr_t)own.dlfo_map_start;
+  loader.own[loader.own_count++] = (struct own_range){low, (uintptr_t)own.dlfo_map_end - low};
 }
 
 const struct module *module_find(uintptr_t address) {
@@ -83,7 +88,8 @@ const struct module *module_find(uintptr_t address) {
   return loader.find_object != NULL ? module_at(address, true, &draft) : NULL;
 }
 
-const struct module *module_of_frame(uint64_t frame) {
+const struct module *module_of_frame(const void *unused, uint64_t frame) {
+(void)unused;
   if (frame_module_id(frame) != 0)
     return module_by_id(frame_module_id(frame));
   const struct module *module = module_find(frame);
@@ -91,3 +97,25 @@ const struct module *module_of_frame(uint64_t frame) {
 }
 
 const struct module *module_main(void) { return module_find(getauxval(AT_ENTRY)); }
+
+static bool has_go_note(const char *notes, size_t size, size_t alignment) {
+  const size_t mask = alignment == 8 ? 7 : 3;
+  for (size_t at = 0; at + sizeof(Elf64_Nhdr) + sizeof "Go" <= size;) {
+    const Elf64_Nhdr *note = (const void *)(notes + at);
+    if (note->n_namesz >= sizeof "Go" && memcmp(note + 1, "Go", sizeof "Go") == 0)
+      return true;
+    at = (((at + sizeof *note + note->n_namesz + mask) & ~mask) + note->n_descsz + mask) & ~mask;
+  }
+  return false;
+}
+
+bool module_main_is_go(void) {
+  const Elf64_Phdr *headers = (const Elf64_Phdr *)loader.program_headers;
+  for (size_t i = 0; loader.program != NULL && i < loader.program_header_count; i++) {
+    const char *notes = (const char *)(loader.program->l_addr + headers[i].p_vaddr);
+    if (headers[i].p_type == PT_NOTE && headers[i].p_memsz > 0 && link_map_at((uintptr_t)notes) != NULL &&
+        has_go_note(notes, headers[i].p_memsz, headers[i].p_align))
+      return true;
+  }
+  return false;
+}

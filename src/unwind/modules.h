@@ -7,16 +7,20 @@
 
 /* Notes what a walk needs to know of the loader and the program. Call it once, before any walk. */
 void modules_init(void);
+/* At load: the library that holds this address is ours, and stacks leave its frames out. */
+void modules_note_own(const void *address);
 
 /* One thread at a time may call the rest. */
 
 /* What is mapped at `address` now. NULL outside any module, or when there is no room for more. */
 const struct module *module_find(uintptr_t address);
 
-/* The module that a frame was in when it was walked, or NULL. */
-const struct module *module_of_frame(uint64_t frame);
+/* The module that a frame was in when it was walked, or NULL. It fits a stack_table. */
+const struct module *module_of_frame(const void *unused, uint64_t frame);
 
 /* The main program, or NULL if its headers cannot be read. */
 const struct module *module_main(void);
+/* Whether Go's linker has left its note in the main program. */
+bool module_main_is_go(void);
 
 #endif

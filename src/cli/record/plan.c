@@ -6,12 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first kind is the default. A heap profile shows what was allocated, since most programs have
- * freed their memory by the time they exit. */
 static const struct plan_kind kinds[PLAN_MAX_KINDS] = {
-    {KIND_CPU, NULL, "frequency", NULL, 1000000, 1000},
-    {KIND_HEAP, "libcpuprof-heap.so", "heap-rate", "alloc_space", INT_MAX, 0},
-    {KIND_BLOCK, "libcpuprof-block.so", "block-rate", "delay", INT_MAX, 0},
+    {KIND_CPU, NULL, "frequency", 1000000, 1000},
+    {KIND_HEAP, "libcpuprof-heap.so", "heap-rate", INT_MAX, 0},
+    {KIND_BLOCK, "libcpuprof-block.so", "block-rate", INT_MAX, 0},
 };
 
 /* Adds each kind that an option names. Giving a kind's rate asks for that kind too. */

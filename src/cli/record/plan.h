@@ -13,7 +13,7 @@ struct plan_kind {
   enum kind id;
   const char *wrappers; /* the library that it needs besides libcpuprof, or NULL */
   const char *rate_option;
-  const char *type;             /* the sample type to show; NULL for the profile's own default */
+  
   long most_rate, default_rate; /* a default of 0 is left to the library */
 };
 

@@ -1,4 +1,4 @@
-/* cpuprof record: runs a program with the library preloaded, and merges its tree's profiles. */
+/* cpuprof record: runs a program with the library preloaded, and collects its tree's samples. */
 #include "base/arena.h"
 #include "base/environment.h"
 #include "base/memory.h"
@@ -8,6 +8,7 @@
 #include "cli/record/summary.h"
 #include "report/output.h"
 #include "symbol/lines.h"
+#include "cli/record/gather.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,8 @@ struct invocation {
   struct plan plan;
   struct program program;
   struct folder folder;
-  struct run run;
+ struct gathering gathering;
+ struct run run;
 };
 
 /* The program's environment. Zero is empty. After a failed allocation, `failed` stays set. */
@@ -52,7 +54,7 @@ static bool is_inherited(const char *entry, bool is_wall) {
   return !starts_with(entry, "LD_PRELOAD=");
 }
 
-static int preload_append(struct buffer *list, const struct folder *folder, const char *name,
+static int preload_append(struct buffer *list, struct folder *folder, const char *name,
                           struct error *error) {
   char path[PATH_MAX];
   const int result = folder_offer_library(folder, name, path, error);
@@ -62,7 +64,7 @@ static int preload_append(struct buffer *list, const struct folder *folder, cons
 }
 
 /* The user's libraries come last, so that the heap wrapper passes calls on to their allocator. */
-static int variables_add_preload(struct variables *variables, const struct invocation *invocation,
+static int variables_add_preload(struct variables *variables, struct invocation *invocation,
                                  struct error *error) {
   const struct plan *plan = &invocation->plan;
   struct buffer list = {0};
@@ -80,7 +82,7 @@ static int variables_add_preload(struct variables *variables, const struct invoc
   return result;
 }
 
-static int variables_fill(struct variables *variables, const struct invocation *invocation,
+static int variables_fill(struct variables *variables, struct invocation *invocation,
                           struct error *error) {
   const struct plan *plan = &invocation->plan;
   for (char **entry = environ; *entry != NULL; entry++)
@@ -92,28 +94,26 @@ static int variables_fill(struct variables *variables, const struct invocation *
   struct arena *texts = &variables->texts;
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
     const struct kind_names *names = &kind_names[item->kind->id];
-    variables_add(variables, arena_printf(texts, "%s=%s/%s-%%p.pb.gz", names->path_variable,
-                                          invocation->folder.profiles, names->name));
+    
     if (item->rate != 0)
       variables_add(variables, arena_printf(texts, "%s=%ld", names->rate_variable, item->rate));
   }
-  variables_add(variables, arena_printf(texts, "CPUPROFILE_DWARF=0"));
-  if (plan->is_wall)
-    variables_add(variables, arena_printf(texts, "CPUPROFILE_CLOCK=wall"));
+  char entry[INBOX_ENTRY_SIZE];
+  inbox_write_entry(&invocation->gathering.inbox, entry);
+  variables_add(variables, arena_printf(texts, "%s", entry));
   return !variables->failed && ARRAY_PUSH(&variables->entries, NULL) ? 0 : error_no_memory(error);
 }
 
-/* Saves the profile. If the path can no longer be written, saves it beside the temporary folder
- * instead, and says so. */
-static int save(const struct profile *profile, const char *path, const char *kind,
-                const struct folder *folder) {
+/* Saves the profile. If the path can no longer be written, saves it in the temporary folder instead,
+ * and says so. */
+static int save(const struct profile *profile, const char *path, const char *kind) {
   struct error error;
   if (output_save(profile, path, &error) == 0)
     return STATUS_OK;
   command_warn("%s", error.text);
   char spare[PATH_MAX];
-  (void)snprintf(spare, sizeof spare, "%s-%s.prof", folder->outer, kind);
-  const int fd = open(spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  (void)snprintf(spare, sizeof spare, "%s/cpuprof-%s-XXXXXX.prof", environment_text("TMPDIR") ?: "/tmp", kind);
+  const int fd = mkostemps(spare, sizeof ".prof" - 1, O_CLOEXEC);
   if (fd >= 0 && close(fd) == 0 && output_save(profile, spare, NULL) == 0)
     command_warn("the profile is in %s instead", spare);
   else if (fd >= 0)
@@ -121,20 +121,25 @@ static int save(const struct profile *profile, const char *path, const char *kin
   return STATUS_FAILURE;
 }
 
-static int report(const struct invocation *invocation, const struct plan_item *item,
-                  struct harvest *harvest) {
+static int report(const struct invocation *invocation, const struct plan_item *item) {
   struct error error;
+  struct process_tree *tree = invocation->gathering.tree;
+  const enum kind kind = gather_kind_of(&invocation->plan, item);
+  struct harvest *harvest = process_tree_harvest(tree, kind);
+  if (harvest_complete(harvest, &error) < 0)
+    return command_fail("%s", error.text);
   struct profile *profile = harvest->profile;
   profile->time_ns = invocation->run.time_ns;
   profile->duration_ns = invocation->run.duration_ns;
+  if (kind == KIND_CPU)
+    summary_note_unseen_time(harvest, &invocation->run);
   progress_show("reading debug information");
-  if (lines_symbolize(profile, environment_text("CPUPROFILE_DEBUG_DIRS"), NULL, &error) < 0)
+  if (lines_add(process_tree_symbolizer(tree), profile, environment_text("CPUPROFILE_DEBUG_DIRS"), &error) < 0)
     command_warn("some files and lines are missing: %s", error.text);
   progress_show("writing the profile");
   int status = STATUS_OK;
   for (size_t i = 0; i < item->output_count; i++)
-    if (save(profile, item->outputs[i], kind_names[item->kind->id].name, &invocation->folder) !=
-        STATUS_OK)
+    if (save(profile, item->outputs[i], kind_names[item->kind->id].name) != STATUS_OK)
       status = STATUS_FAILURE;
   summary_print(item->kind->id, harvest, &invocation->run);
   for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
@@ -142,34 +147,21 @@ static int report(const struct invocation *invocation, const struct plan_item *i
   return status;
 }
 
-static int conclude_item(const struct invocation *invocation, const struct plan_item *item,
-                         const char *name) {
-  const struct plan_kind *kind = item->kind;
-  struct harvest harvest = {.type = kind->type};
-  struct error error;
-  int status = STATUS_OK;
-  progress_show("merging the processes' profiles");
-  if (harvest_gather(&harvest, invocation->folder.profiles, kind_names[kind->id].name, &error) < 0)
-    status = command_fail("%s", error.text);
-  else if (harvest.profile != NULL)
-    status = report(invocation, item, &harvest);
-  else
-    command_warn("no profile was written to %s, as the profiler never started in %s%s",
-                 item->outputs[0], name,
-                 invocation->program.obstacle != NULL ? "" : "; try cpuprof doctor");
-  harvest_free(&harvest);
-  return status;
-}
-
-static int conclude(const struct invocation *invocation, const char *name) {
+static int conclude(struct invocation *invocation, const char *name) {
   const struct run *run = &invocation->run;
   int status = STATUS_OK;
   if (run->signal != 0 && run->signal != SIGINT && run->signal != SIGPIPE)
     command_warn("%s was ended by signal %d (%s)", name, run->signal, strsignal(run->signal));
   if (run->outlived)
     command_warn("some of the program's processes are still running; the profile ends here");
-  for (size_t i = 0; i < invocation->plan.item_count; i++)
-    if (conclude_item(invocation, &invocation->plan.items[i], name) != STATUS_OK)
+  progress_show("naming the samples");
+  const bool has_heard = gather_end(&invocation->gathering);
+  if (!has_heard)
+    status = command_fail("no profile was written to %s, as the profiler never started in %s%s",
+                          invocation->plan.items[0].outputs[0], name,
+                          invocation->program.obstacle != NULL ? "" : "; try cpuprof doctor");
+  for (size_t i = 0; has_heard && i < invocation->plan.item_count; i++)
+    if (report(invocation, &invocation->plan.items[i]) != STATUS_OK)
       status = STATUS_FAILURE;
   return run->status != 0 ? run->status : status;
 }
@@ -177,6 +169,17 @@ static int conclude(const struct invocation *invocation, const char *name) {
 static int fail_to_run(const char *name, int result) {
   command_warn("cannot run %s: %s", name, strerror(-result));
   return result == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+static int prepare(struct invocation *invocation, struct variables *variables, struct error *error) {
+  run_prepare(&invocation->run);
+  int result = gather_prepare(&invocation->gathering, &invocation->plan, error);
+  if (result == 0)
+    result = variables_fill(variables, invocation, error);
+  if (result < 0)
+    return result;
+  folder_hire_janitor(&invocation->folder, invocation->gathering.inbox.address.id);
+  return gather_start(&invocation->gathering, error);
 }
 
 static int record(struct invocation *invocation, char *const *argv) {
@@ -189,16 +192,16 @@ static int record(struct invocation *invocation, char *const *argv) {
   struct variables variables = {0};
   struct error error;
   int status;
-  run_prepare(&invocation->run);
-  if (folder_create(&invocation->folder, &error) < 0 ||
-      variables_fill(&variables, invocation, &error) < 0) {
+  if (prepare(invocation, &variables, &error) < 0) {
     status = command_fail("%s", error.text);
   } else {
     const int result =
         run_program(&invocation->run, &invocation->program, argv, variables.entries.items);
     status = result < 0 ? fail_to_run(argv[0], result) : conclude(invocation, argv[0]);
   }
-  folder_remove(&invocation->folder);
+  if (!invocation->run.outlived || !invocation->folder.has_janitor)
+ folder_remove(&invocation->folder);
+ gather_free(&invocation->gathering);
   memory_free((void *)variables.entries.items);
   arena_free(&variables.texts);
   return status;

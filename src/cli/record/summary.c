@@ -39,7 +39,7 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
     put_share(text, process->weight, total, unit);
     buffer_puts(text, "  ");
     utf8_append_harmless(text, process->name);
-    buffer_printf(text, " (%ld)\n", process->pid);
+    buffer_printf(text, " (%d)\n", process->pid);
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
     buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
@@ -140,30 +140,36 @@ static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
   return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
 }
 
+static int64_t unseen_ns(const struct harvest *harvest, const struct run *run) {
+  const int64_t gap_ns = run->cpu_ns - harvest->quality.counted_ns - harvest->quality.profiler_ns;
+  return is_notable(gap_ns, run->cpu_ns) ? gap_ns : 0;
+}
+
+void summary_note_unseen_time(struct harvest *harvest, const struct run *run) {
+  if (unseen_ns(harvest, run) > 0)
+    profile_add_comment(harvest->profile,
+                 "%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to the "
+                 "kernel's ending of processes, or to ones that were static or set-uid, or lost LD_PRELOAD",
+                 unseen_ns(harvest, run) / NS_PER_MS, run->cpu_ns / NS_PER_MS);
+}
+
 static void print_cpu_gaps(const struct harvest *harvest, const struct run *run) {
   const struct quality *quality = &harvest->quality;
   const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
-  const int64_t unseen_ns = run->cpu_ns - quality->counted_ns - quality->profiler_ns;
+  
   const bool is_wall = strcmp(quality->clock, "wall") == 0;
   if (is_notable(unsampled_ns, quality->counted_ns))
     command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
                  unsampled_ns / NS_PER_MS, quality->counted_ns / NS_PER_MS);
-  if (!is_wall && is_notable(unseen_ns, run->cpu_ns))
-    command_warn("%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to "
-                 "processes that were very brief, killed, static or set-uid, or lost LD_PRELOAD",
-                 unseen_ns / NS_PER_MS, run->cpu_ns / NS_PER_MS);
-  else if (quality->samples < FEW_SAMPLES && !is_notable(unsampled_ns, quality->counted_ns))
+  else if (quality->samples < FEW_SAMPLES && (is_wall || unseen_ns(harvest, run) == 0))
     command_warn("the run was too brief to sample%s (%" PRId64 " samples in %" PRId64
                  " ms of CPU time): give it more work%s",
                  quality->samples > 0 ? " well" : "", quality->samples, run->cpu_ns / NS_PER_MS,
                  is_wall ? "" : ", or use --wall to see where it waits");
 }
 
-static void print_event_gaps(enum kind kind, const struct harvest *harvest, const struct run *run) {
-  if (run->signal == SIGKILL || run->outlived)
-    command_warn("a process that is killed outright or still runs is missing from the %s profile",
-                 kind == KIND_HEAP ? "heap" : "blocking");
-  else if (harvest->quality.samples == 0 && kind == KIND_HEAP)
+static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
+ if (harvest->quality.samples == 0 && kind == KIND_HEAP)
     command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
                  "has an allocator built in");
   else if (harvest->quality.samples == 0)
@@ -182,7 +188,7 @@ void summary_print(enum kind kind, const struct harvest *harvest, const struct r
   if (kind == KIND_CPU)
     print_cpu_gaps(harvest, run);
   else
-    print_event_gaps(kind, harvest, run);
+    print_event_gaps(kind, harvest);
 }
 
 /* Appends a path quoted as one word for a shell, and so that no command takes it for an option. */

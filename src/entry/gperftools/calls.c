@@ -102,7 +102,7 @@ static int copy_frames(const struct walk_frame *frames, size_t depth, uintptr_t 
   int count = 0;
   for (size_t i = 0; i < depth && count < max_depth; i++) {
     const uintptr_t address = frame_address(frames[i].frame);
-    const bool is_own_caller = address - loader.own_low < loader.own_size && address != interrupted;
+    const bool is_own_caller = frame_is_own(address, 0) && address != interrupted;
     if (!is_own_caller && skip_count-- <= 0)
       addresses[count++] = (void *)(address + (address != interrupted));
   }

@@ -126,7 +126,9 @@ static int start(struct http_exchange *exchange, struct error *error) {
     answer(exchange, HTTP_OK, TYPE_TEXT);
   } else {
     const struct session_options options = {.freq = request->hz, .clock = clock_of(request->route)};
-    result = recording_start(exchange, 1, sampling_feed(options), error);
+    struct feed feed = sampling_feed(options);
+ feed.wants_descendants = request->wants_children;
+ result = recording_start(exchange, 1, feed, error);
     exchange->is_recording = result == 0;
     schedule(exchange, STEP_STOP, request->seconds);
   }

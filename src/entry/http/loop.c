@@ -17,15 +17,13 @@
  * process, so we take none of the host's. If it is lost, the sleep ends at LONGEST_SLEEP_MS. */
 enum { WAKE_SIGNAL = __SIGRTMIN, LONGEST_SLEEP_MS = 2000 };
 
-#define SUCCESSION_LIMIT_NS (10 * NS_PER_S)
-#define SUCCESSION_PAUSE_NS (50 * NS_PER_MS)
+
 
 enum state { STATE_OPENING, STATE_LISTENING, STATE_FAILED };
 
 static struct {
   const struct http_transport *transport;
   struct http_access *access;
-  pid_t predecessor;
   int result;
   struct error error;
   _Atomic uint32_t state;       /* its store (release) publishes the two above (acquire) */
@@ -40,7 +38,7 @@ static void work(void);
 static struct own_thread server = {.name = "cpuprof-http", .run = serve};
 static struct own_thread worker = {.name = "cpuprof-answer", .run = work};
 
-bool http_loop_is_listening(void) {
+static bool is_listening(void) {
   return atomic_load_explicit(&loop.state, memory_order_acquire) == STATE_LISTENING;
 }
 
@@ -51,7 +49,7 @@ static bool is_stopping(void) {
 /* The fence pairs with state_set's: the server sees our change, or we see that it is listening. */
 static void server_wake(void) {
   atomic_thread_fence(memory_order_seq_cst);
-  if (http_loop_is_listening())
+  if (is_listening())
     machine_syscall(SYS_tgkill, machine_pid(),
                     atomic_load_explicit(&server.tid, memory_order_relaxed), WAKE_SIGNAL, 0);
 }
@@ -80,18 +78,7 @@ static int wake_open(void) {
                               SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-static int listener_open(void) {
-  if (loop.predecessor == 0)
-    return http_listener_open(loop.access, &loop.error);
-  const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + SUCCESSION_LIMIT_NS;
-  int fd = -EADDRINUSE;
-  while (fd < 0 && !is_stopping() && clock_read_ns(CLOCK_MONOTONIC) < until_ns) {
-    futex_wait(&loop.is_stopping, 0, SUCCESSION_PAUSE_NS);
-    if (getppid() != loop.predecessor)
-      fd = http_listener_open(loop.access, NULL);
-  }
-  return fd;
-}
+
 
 static void state_set(enum state state) {
   atomic_store_explicit(&loop.state, state, memory_order_release);
@@ -119,7 +106,7 @@ static void serve_once(void *daemon, int ready_fd, int wake_fd) {
 static void serve(void) {
   int ready_fd = -1;
   const int wake_fd = wake_open();
-  const int listener = listener_open();
+  const int listener = http_listener_open(loop.access, &loop.error);
   void *daemon =
       listener >= 0 ? loop.transport->open(listener, &http_clients_callbacks, &ready_fd) : NULL;
   if (daemon != NULL) {
@@ -169,10 +156,10 @@ static int threads_start(void) {
 }
 
 int http_loop_start(const struct http_transport *transport, struct http_access *access,
-                    pid_t predecessor, struct error *error) {
+                    struct error *error) {
   loop.transport = transport;
   loop.access = access;
-  loop.predecessor = predecessor;
+  
   atomic_store_explicit(&loop.state, STATE_OPENING, memory_order_relaxed);
   atomic_store_explicit(&loop.is_stopping, 0, memory_order_relaxed);
   atomic_store_explicit(&loop.has_worker, true, memory_order_relaxed);
@@ -183,10 +170,10 @@ int http_loop_start(const struct http_transport *transport, struct http_access *
     http_clients_free();
     return error_system(error, -result, "cannot start the HTTP server's threads");
   }
-  while (predecessor == 0 &&
+  while (
          atomic_load_explicit(&loop.state, memory_order_acquire) == STATE_OPENING)
     futex_wait(&loop.state, STATE_OPENING, -1);
-  if (predecessor != 0 || http_loop_is_listening())
+  if (is_listening())
     return 0;
   http_loop_stop();
   *error = loop.error;

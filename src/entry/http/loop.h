@@ -6,16 +6,12 @@
 #include "entry/http/access.h"
 #include "entry/http/transport.h"
 
-#include <sys/types.h>
 
-/* Returns once it listens. `access` must last until http_loop_stop.
- *
- * With a `predecessor` other than 0 it returns at once. The thread then listens only if that
- * process, the caller's parent, ends within a few seconds and the address comes free. */
+/* Returns once it listens. `access` must last until http_loop_stop. */
 int http_loop_start(const struct http_transport *transport, struct http_access *access,
-                    pid_t predecessor, struct error *error);
+                    struct error *error);
 
-bool http_loop_is_listening(void);
+
 
 /* Returns once both threads are gone. */
 void http_loop_stop(void);

@@ -53,7 +53,8 @@ struct http_request {
   const struct http_route *route;
   enum http_form form;
   int seconds, hz;       /* 0 seconds is no waiting, and 0 hz the default rate */
-  const char *query;     /* points into the target */
+  bool wants_children;
+ const char *query;     /* points into the target */
   const char *link_base; /* static: leads from the index's own path to the others */
 };
 

@@ -4,10 +4,11 @@
 #include "base/private_file.h"
 #include "entry/http/listener.h"
 #include "entry/http/loop.h"
-#include "process/collector.h"
 #include "process/profiler.h"
 #include "process/self.h"
 #include "process/warning.h"
+#include "source/tree/descendants.h"
+#include "entry/http/heir.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -36,37 +37,46 @@ static void threads_stop(void) {
   server.has_threads = false;
 }
 
-static int threads_start(pid_t predecessor, struct error *error) {
-  const int result = http_loop_start(server.transport, &server.access, predecessor, error);
+static int threads_start(struct error *error) {
+  const int result = http_loop_start(server.transport, &server.access, error);
   server.has_threads = result == 0;
   return result;
 }
 
 void http_server_stop_threads(void) {
+  heir_stop();
   lock_acquire(&server.lock);
-  server.is_suspended = server.has_threads && http_loop_is_listening();
+  server.is_suspended = server.has_threads;
   threads_stop();
   lock_release(&server.lock);
 }
 
-static int begin(pid_t predecessor, struct error *error) {
+static int begin(bool is_heir, struct error *error) {
   int result = profiler_hold(error);
   if (result < 0)
     return result;
-  result = threads_start(predecessor, error);
+  result = threads_start(error);
   server.is_started = result == 0;
   if (result < 0)
     profiler_release();
+  else
+    descendants_prepare(is_heir);
   return result;
 }
 
-/* Waits to take over the address. A child that could not start a collector must not start other
- * threads either. */
-static void stand_by(void) {
+static bool take_over(void) {
   struct error error;
+  lock_acquire(&server.lock);
+  const bool is_done = !server.follows_daemon || server.is_started || begin(true, &error) == 0;
+  lock_release(&server.lock);
+  return is_done;
+}
+
+/* Waits to take over the address. */
+static void stand_by(void) {
   self.profiler_depth++;
-  if (server.follows_daemon && !server.is_started && server.parent != 0 && collector_is_running())
-    begin(server.parent, &error);
+  if (server.follows_daemon && !server.is_started && server.parent != 0 && profiler_may_start_threads())
+    heir_start(server.parent, take_over);
   self.profiler_depth--;
 }
 
@@ -76,7 +86,8 @@ void http_server_after_fork(void) { server.is_next_child_heir = false; }
 void http_server_reset(void) {
   if (server.pid == 0)
     return;
-  server.lock = (struct lock){0};
+  heir_reset();
+ server.lock = (struct lock){0};
   server.is_started = server.has_threads = server.is_suspended = false;
   server.is_heir = server.is_next_child_heir;
   server.is_next_child_heir = false;
@@ -89,7 +100,7 @@ void http_server_start_threads(void) {
   if (server.pid == 0)
     return;
   lock_acquire(&server.lock);
-  if (server.is_suspended && threads_start(0, &error) < 0)
+  if (server.is_suspended && threads_start(&error) < 0)
     warn_user(&error);
   if (server.is_heir)
     stand_by();
@@ -134,7 +145,7 @@ int http_server_start(const struct http_options *options, struct error *error) {
   } else {
     server.transport = transport;
     server.access = access;
-    result = begin(0, error);
+    result = begin(false, error);
     server.follows_daemon = result == 0 && options->follows_daemon;
   }
   if (result == 0)

@@ -50,6 +50,14 @@ static bool put_entry(size_t index, char *entry) {
   return true;
 }
 
+void lineage_put(char *entry) {
+  const size_t length = strcspn(entry, "=") + 1;
+  size_t index = 0;
+  while (environ[index] != NULL && strncmp(environ[index], entry, length) != 0)
+    index++;
+  put_entry(index, entry);
+}
+
 /* The value of NAME_ORIGIN, or "". */
 static const char *origin_of(const char *name) {
   const char *entry = environ[find_entry(environ, name, ORIGIN_SUFFIX)];

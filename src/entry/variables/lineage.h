@@ -19,6 +19,9 @@ enum { LINEAGE_MAX_ORIGINS = 8 };
 int lineage_resolve(const char *name, const char *value, struct destination *destination,
                     struct error *error);
 
+/* Puts NAME=VALUE, which must last, into the environment. Call it only at load. */
+void lineage_put(char *entry);
+
 /* Whether an ancestor has seen the variable. */
 bool lineage_has_origin(const char *name);
 

@@ -12,8 +12,15 @@
 #include "recording/push.h"
 #include "recording/recording.h"
 #include "sink/file/file.h"
+#include "source/tree/join.h"
+#include "source/tree/descendants.h"
+#include "base/export.h"
+#include "base/environment.h"
+#include "process/profiler.h"
 
 #include <errno.h>
+#include <unistd.h>
+#include <stdlib.h>
 
 static struct window_options window_options(void) {
   return (struct window_options){settings.window_ns, cpu_file_options()};
@@ -42,8 +49,11 @@ static int start_http(struct error *error) {
   const int result = http_server_start(&options, error);
   if (result < 0)
     return result;
+  if (descendants_entry() != NULL)
+    lineage_put(descendants_entry());
   source_set_rate(KIND_THREADCREATE, 1, NULL); /* its route says so if this fails */
-  return ending_watch(error);                  /* to remove the file of a unix socket */
+  ending_watch_signals();                      /* to remove the file of a unix socket */
+  return 0;
 }
 
 static void open_counted_file(void *plan) {
@@ -79,14 +89,42 @@ static int start_counting(enum kind kind, struct error *error) {
   return 0;
 }
 
+/* CPU time is sampled from here on. This needs nothing of any library but libc. */
+static void start_sampling_once(void) {
+  static bool has_begun;
+  struct error error;
+  if (has_begun)
+    return;
+  has_begun = true;
+  const int64_t loaded_cpu_ns = environment_text(SETTINGS_CHANNEL_VARIABLE) != NULL ? join_cpu_ns() : 0;
+  lifecycle_init();
+  gperftools_attach();
+  if (join_from_settings(loaded_cpu_ns))
+    ending_watch_signals();
+  if (cpu_file_start_from_settings(&error) < 0)
+    warn_user(&error);
+}
+
+/* Each library's _init calls this hook of gprof's, if it is defined, before the library's
+ * constructors. A preloaded library's own constructor comes after all of those. */
+void __gmon_start__(void);
+EXPORT void __gmon_start__(void) {
+  if (environ == NULL || (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL && environment_text("CPUPROFILE") == NULL &&
+      environment_text(kind_names[KIND_CPU].path_variable) == NULL))
+    return;
+  const int saved_errno = errno;
+  self.profiler_depth++;
+  start_sampling_once();
+  self.profiler_depth--;
+  errno = saved_errno;
+}
+
 __attribute__((constructor)) static void on_load(void) {
-  static int (*const starts[])(struct error *) = {start_http, start_folder, start_push,
-                                                  cpu_file_start_from_settings};
+  static int (*const starts[])(struct error *) = {start_http, start_folder, start_push};
   const int saved_errno = errno;
   struct error error;
   self.profiler_depth++;
-  lifecycle_init();
-  gperftools_attach();
+  start_sampling_once();
   for (enum kind kind = 0; kind < KIND_COUNT; kind++)
     if (sources[kind]->sites != NULL && start_counting(kind, &error) < 0)
       warn_user(&error);
@@ -97,4 +135,16 @@ __attribute__((constructor)) static void on_load(void) {
   errno = saved_errno;
 }
 
-__attribute__((destructor)) static void on_unload(void) { lifecycle_run(ON_EXIT); }
+static void at_last(int status, void *unused) {
+  (void)status, (void)unused;
+  lifecycle_run(ON_EXIT);
+}
+
+/* An exit handler that is registered this late runs after the destructors of all libraries. */
+__attribute__((destructor)) static void on_unload(void) {
+  self.profiler_depth++;
+  const bool is_put_off = profiler_is_held_here() && on_exit(at_last, NULL) == 0;
+  self.profiler_depth--;
+  if (!is_put_off)
+    lifecycle_run(ON_EXIT);
+}

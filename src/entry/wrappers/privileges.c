@@ -3,6 +3,7 @@
 #include "process/next.h"
 #include "process/own_thread.h"
 #include "process/profiler.h"
+#include "source/tree/join.h"
 
 #include <errno.h>
 
@@ -34,8 +35,9 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
  * happens once the host has changed its own capabilities, which are a thread's. Our threads then
  * start anew, with the caller's. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs
-#define WRAP_CHANGE_OF_IDS(name, parameters, arguments)                                            \
-  EXPORT int name parameters {                                                                     \
+#define WRAP_CHANGE_OF_IDS(name, parameters, arguments, real_uid) \
+ EXPORT int name parameters { \
+ join_hand_over(real_uid); \
     const bool differ = profiler_is_held_here() && own_threads_differ_in_capabilities();           \
     if (differ)                                                                                    \
       profiler_suspend_threads();                                                                  \
@@ -47,15 +49,15 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-WRAP_CHANGE_OF_IDS(setuid, (uid_t id), (id))
-WRAP_CHANGE_OF_IDS(setgid, (gid_t id), (id))
-WRAP_CHANGE_OF_IDS(seteuid, (uid_t id), (id))
-WRAP_CHANGE_OF_IDS(setegid, (gid_t id), (id))
-WRAP_CHANGE_OF_IDS(setreuid, (uid_t real, uid_t effective), (real, effective))
-WRAP_CHANGE_OF_IDS(setregid, (gid_t real, gid_t effective), (real, effective))
-WRAP_CHANGE_OF_IDS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-WRAP_CHANGE_OF_IDS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
-WRAP_CHANGE_OF_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups))
-WRAP_CHANGE_OF_IDS(initgroups, (const char *user, gid_t group), (user, group))
+WRAP_CHANGE_OF_IDS(setuid, (uid_t id), (id), id)
+WRAP_CHANGE_OF_IDS(setgid, (gid_t id), (id), 0)
+WRAP_CHANGE_OF_IDS(seteuid, (uid_t id), (id), 0)
+WRAP_CHANGE_OF_IDS(setegid, (gid_t id), (id), 0)
+WRAP_CHANGE_OF_IDS(setreuid, (uid_t real, uid_t effective), (real, effective), real)
+WRAP_CHANGE_OF_IDS(setregid, (gid_t real, gid_t effective), (real, effective), 0)
+WRAP_CHANGE_OF_IDS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved), real)
+WRAP_CHANGE_OF_IDS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved), 0)
+WRAP_CHANGE_OF_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups), 0)
+WRAP_CHANGE_OF_IDS(initgroups, (const char *user, gid_t group), (user, group), 0)
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -4,12 +4,13 @@
 #include "signal/handler.h"
 #include "signal/record.h"
 #include "source/cpu/cpu_clock.h"
+#include "signal/perf_event.h"
 
 #include <errno.h>
 #include <sys/resource.h>
 
 static struct {
-  _Atomic int64_t period_ns; /* relaxed; changed under the lock */
+  
   int64_t tick_ns;
   uint64_t random;
   size_t timers, most_timers;
@@ -18,7 +19,7 @@ static struct {
 } clocks;
 
 static int64_t current_period_ns(void) {
-  return atomic_load_explicit(&clocks.period_ns, memory_order_relaxed);
+  return atomic_load_explicit(&recorder.period_ns, memory_order_relaxed);
 }
 
 bool clocks_are_running(void) { return current_period_ns() != 0; }
@@ -111,23 +112,11 @@ void clocks_disarm(struct thread *thread) {
 }
 
 bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns) {
-  struct account *account = &thread->slot.account;
-  if (!clocks_is_armed(thread))
+  if (!clocks_is_armed(thread) || !can_take_signal(thread))
     return false;
   if (current_period_ns() > clocks.tick_ns)
     set_timer(thread, clocks.tick_ns);
-  atomic_store_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
-  atomic_store_explicit(&account->surplus_ns, 0, memory_order_relaxed);
-  /* Its first period is a whole one, so it is half a period behind on average. */
-  atomic_store_explicit(&account->backlog_ns,
-                        cpu_clock_read_ns(thread_tid(thread)) + period_ns / 2 -
-                            atomic_load_explicit(&account->charged_ns, memory_order_relaxed),
-                        memory_order_relaxed);
-  atomic_store_explicit(&account->kernel_ns, weight_kernel_ticks_ns(thread_tid(thread)),
-                        memory_order_relaxed);
-  atomic_store_explicit(&thread->slot.perf_page, page, memory_order_seq_cst);
-  if (!clocks_can_signal(thread))
-    thread_slot_drop_perf(&thread->slot);
+  perf_event_give(&thread->slot, page, period_ns);
   return true;
 }
 
@@ -149,7 +138,7 @@ void clocks_prepare(void) {
 void clocks_set_period(int64_t period_ns) {
   if (period_ns == current_period_ns())
     return;
-  atomic_store_explicit(&clocks.period_ns, period_ns, memory_order_relaxed);
+  atomic_store_explicit(&recorder.period_ns, period_ns, memory_order_relaxed);
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread *thread = thread_at(i);
     if (period_ns == 0 || !can_take_signal(thread))
@@ -170,7 +159,7 @@ void clocks_forgive(void) {
 }
 
 void clocks_reset(void) {
-  atomic_store_explicit(&clocks.period_ns, 0, memory_order_relaxed);
+  atomic_store_explicit(&recorder.period_ns, 0, memory_order_relaxed);
   clocks.timers = 0;
   for (size_t i = 0; i < threads_size(); i++) {
     struct thread_slot *slot = &thread_at(i)->slot;
@@ -178,7 +167,7 @@ void clocks_reset(void) {
       atomic_store_explicit(&slot->timer, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->perf_page, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
-      thread_at(i)->perf_grants = 0;
+      thread_at(i)->perf_grants = slot->own_perf_count = 0;
     }
   }
 }

@@ -7,29 +7,42 @@
 #include "signal/handler.h"
 #include "signal/record.h"
 #include "source/cpu/clocks.h"
+#include "signal/perf_event.h"
+#include "signal/member.h"
+#include "source/cpu/cpu_clock.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* A thread that keeps blocking SIGPROF loses the clock each time, and soon stays on its timer. */
-enum { MOST_GRANTS = 8 };
+
 
 static char trial_program[PATH_MAX]; /* set at load, if there was a filter then */
 
 static struct perf {
   int64_t period_ns;
-  bool insists, is_in_use, is_known_safe;
-  const char *obstacle;
+  bool insists, is_known_safe;
 } perf;
 
-bool perf_clock_is_in_use(void) { return perf.is_in_use; }
-const char *perf_clock_obstacle(void) { return perf.obstacle; }
+bool perf_clock_is_in_use(void) {
+  return atomic_load_explicit(&perf_events.is_in_use, memory_order_relaxed);
+}
+
+const char *perf_clock_obstacle(void) {
+  return atomic_load_explicit(&perf_events.obstacle, memory_order_relaxed);
+}
+
+static void set_state(int64_t own_period_ns) {
+  atomic_store_explicit(&perf_events.own_period_ns, own_period_ns, memory_order_relaxed);
+  atomic_store_explicit(&perf_events.is_in_use, false, memory_order_relaxed);
+  atomic_store_explicit(&perf_events.obstacle, NULL, memory_order_relaxed);
+}
+
+bool perf_clock_needs_collector(int64_t period_ns, bool insists) {
+  return insists && (period_ns > cpu_clock_tick_ns() || prctl(PR_GET_SECCOMP) != 0);
+}
 
 static void offer(bool offers) {
   atomic_store_explicit(&recorder.offers_perf, offers, memory_order_relaxed);
@@ -44,60 +57,39 @@ void perf_clock_set_period(int64_t period_ns, bool insists) {
     return;
   perf.period_ns = period_ns;
   perf.insists = insists;
-  perf.is_in_use = false;
-  perf.obstacle = NULL;
+  const bool is_own = member_round() != 0 && !member.is_on_demand &&
+                      !perf_clock_needs_collector(period_ns, insists);
+  set_state(is_own ? period_ns : 0);
   threads_lock();
   for (size_t i = 0; i < threads_size(); i++) {
     thread_slot_drop_perf(&thread_at(i)->slot);
-    thread_at(i)->perf_grants = 0;
+    thread_at(i)->perf_grants = thread_at(i)->slot.own_perf_count = 0;
   }
   threads_unlock();
   offer(period_ns != 0);
 }
 
-static int open_event(int tid) {
-  struct perf_event_attr attributes = {.size = sizeof attributes,
-                                       .type = PERF_TYPE_SOFTWARE,
-                                       .config = PERF_COUNT_SW_TASK_CLOCK,
-                                       .sample_period = (uint64_t)perf.period_ns,
-                                       .disabled = 1,
-                                       .exclude_kernel = 1,
-                                       .exclude_hv = 1};
-  return (int)machine_syscall6(SYS_perf_event_open, (long)&attributes, tid, -1, -1,
-                               PERF_FLAG_FD_CLOEXEC, 0);
-}
-
 /* A signal names the descriptor that asked for it, and the handler knows ours by that. */
-static void *route_and_map(int fd, int tid) {
-  const struct f_owner_ex owner = {F_OWNER_TID, tid};
-  const bool routed = dup2(fd, PERF_DESCRIPTOR) == PERF_DESCRIPTOR &&
-                      fcntl(PERF_DESCRIPTOR, F_SETOWN_EX, &owner) == 0 &&
-                      fcntl(PERF_DESCRIPTOR, F_SETSIG, SIGPROF) == 0 &&
-                      fcntl(PERF_DESCRIPTOR, F_SETFL, O_ASYNC) == 0;
+static uintptr_t route_and_map(int fd, int tid) {
+  const bool routed = dup2(fd, PERF_DESCRIPTOR) == PERF_DESCRIPTOR && perf_event_route(PERF_DESCRIPTOR, tid);
   dup2(STDOUT_FILENO, PERF_DESCRIPTOR); /* a placeholder again */
-  return routed ? mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
+  return routed ? perf_event_map(fd) : 0;
 }
 
 /* The first event on a machine can take milliseconds to open, so that is done without the lock. */
 static void grant(struct thread *thread, int tid) {
-  const int fd = open_event(tid);
-  if (fd < 0) {
-    if (fd != -ESRCH && fd != -EMFILE && fd != -ENOMEM)
-      perf.obstacle = fd == -EACCES || fd == -EPERM
-                          ? "it is not allowed; see kernel.perf_event_paranoid"
-                          : "the kernel does not offer it";
+  const int fd = perf_event_create(tid, perf.period_ns);
+  if (fd < 0)
     return;
-  }
-  void *page = route_and_map(fd, tid);
-  if (page != MAP_FAILED) {
+  const uintptr_t page = route_and_map(fd, tid);
+  if (page != 0) {
     threads_lock();
-    const bool is_given =
-        thread_tid(thread) == tid && clocks_add_perf(thread, (uintptr_t)page, perf.period_ns);
+    const bool is_given = thread_tid(thread) == tid && clocks_add_perf(thread, page, perf.period_ns);
     threads_unlock();
-    if (is_given && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
-      perf.is_in_use = true;
-    else if (!is_given)
-      munmap(page, 1);
+    if (is_given)
+      perf_event_start(fd);
+    else
+      munmap((void *)page, 1);
   }
   close(fd);
 }
@@ -123,15 +115,15 @@ static const char *try_in_child(void) {
   const bool has_survived = output.size > 0;
   child_output_free(&output);
   if (result < 0)
-    return "a seccomp filter is in force, and cpuprof-try-perf could not be run to try it";
-  return has_survived ? NULL : "a seccomp filter would kill the process for it";
+    return PERF_UNUSED "a seccomp filter is in force, and cpuprof-try-perf could not be run to try it";
+  return has_survived ? NULL : PERF_UNUSED "a seccomp filter would kill the process for it";
 }
 
 static const char *find_obstacle(void) {
   if (!collector_has_own_descriptors())
-    return "it would need one of the program's descriptors";
+    return PERF_UNUSED "it would need one of the program's descriptors";
   if (!perf.insists && prctl(PR_GET_SECCOMP) != 0)
-    return "a seccomp filter is in force; if it allows perf, set CPUPROFILE_CLOCK=perf";
+    return PERF_UNDER_FILTER;
   const char *obstacle = perf.is_known_safe ? NULL : try_in_child();
   perf.is_known_safe = obstacle == NULL;
   return obstacle;
@@ -140,16 +132,16 @@ static const char *find_obstacle(void) {
 static bool is_due(struct thread *thread) {
   return atomic_load_explicit(&thread->slot.wants_perf, memory_order_relaxed) &&
          atomic_load_explicit(&thread->slot.perf_page, memory_order_relaxed) == 0 &&
-         clocks_is_armed(thread) && thread->perf_grants < MOST_GRANTS && ++thread->perf_grants;
+         clocks_is_armed(thread) && thread->perf_grants < PERF_MOST_GRANTS && ++thread->perf_grants;
 }
 
 void perf_clock_serve(void) {
   if (!atomic_exchange_explicit(&recorder.perf_is_wanted, false, memory_order_relaxed) ||
-      perf.period_ns == 0)
+      perf.period_ns == 0 || atomic_load_explicit(&perf_events.own_period_ns, memory_order_relaxed) != 0)
     return;
-  if (perf.obstacle == NULL)
-    perf.obstacle = find_obstacle();
-  for (size_t i = 0; i < threads_size() && perf.obstacle == NULL; i++) {
+  if (perf_clock_obstacle() == NULL)
+    atomic_store_explicit(&perf_events.obstacle, find_obstacle(), memory_order_relaxed);
+  for (size_t i = 0; i < threads_size() && perf_clock_obstacle() == NULL; i++) {
     threads_lock();
     struct thread *thread = thread_at(i);
     const int tid = is_due(thread) ? thread_tid(thread) : 0;
@@ -157,10 +149,11 @@ void perf_clock_serve(void) {
     if (tid != 0)
       grant(thread, tid);
   }
-  offer(perf.obstacle == NULL);
+  offer(perf_clock_obstacle() == NULL);
 }
 
 void perf_clock_reset(void) {
   perf = (struct perf){.period_ns = 0};
-  offer(false);
+  set_state(0);
+ offer(false);
 }

@@ -30,4 +30,7 @@ const char *perf_clock_obstacle(void);
 
 void perf_clock_reset(void);
 
+/* Whether threads could not open such a clock for themselves. Any thread may ask. */
+bool perf_clock_needs_collector(int64_t period_ns, bool insists);
+
 #endif

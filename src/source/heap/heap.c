@@ -10,19 +10,21 @@
 #include "source/heap/heap_odds.h"
 #include "source/sites.h"
 #include "source/source.h"
+#include "unwind/modules.h"
+#include "source/tree/mirror.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
-enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE };
+
 enum { DEFAULT_RATE = 512 * 1024, MAX_LATE_FREES = 1024 };
 
 static struct heap_link *wrappers;
-static struct sites sites;
+static struct sites sites = {.kind = KIND_HEAP, .period = DEFAULT_RATE};
 static struct heap_live live;
 
 /* Relaxed. */
-static _Atomic uint64_t random_state, last_rate = DEFAULT_RATE;
+static _Atomic uint64_t random_state;
 
 /* Sequentially consistent. */
 static _Atomic uintptr_t late_frees[MAX_LATE_FREES];
@@ -42,6 +44,7 @@ static uint64_t draw_gap(uint64_t rate) {
 static void count_in_use(const struct heap_block *block, double sign) {
   block->site->values[INUSE_OBJECTS] += sign * block->objects;
   block->site->values[INUSE_SPACE] += sign * block->objects * (double)block->size;
+ mirror_site(&sites, block->site);
 }
 
 static bool block_remove(uintptr_t address, struct heap_block *block) {
@@ -141,7 +144,8 @@ static int attach(struct error *error) {
                      "malloc does not reach libcpuprof-heap.so: put that before the allocator in "
                      "LD_PRELOAD or on the link line, and link the allocator as a shared library, "
                      "not statically");
-  wrappers = found;
+  modules_note_own(found);
+ wrappers = found;
   wrappers->draw_gap = draw_gap;
   wrappers->record = record;
   wrappers->forget = forget;
@@ -153,8 +157,7 @@ static int attach(struct error *error) {
 
 static int set_rate(uint64_t rate, struct error *error) {
   (void)error;
-  if (rate != 0)
-    atomic_store_explicit(&last_rate, rate, memory_order_relaxed);
+  
   atomic_store_explicit(&wrappers->rate, rate, memory_order_release);
   return 0;
 }
@@ -166,12 +169,8 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   late_frees_settle();
   sites_unlock(&sites, mask);
 
-  static const char *const names[] = {
-      "space",         "bytes", "alloc_objects", "count", "alloc_space", "bytes",
-      "inuse_objects", "count", "inuse_space",   "bytes", NULL};
-  struct profile *profile =
-      sites_begin_profile(names, atomic_load_explicit(&last_rate, memory_order_relaxed));
-  if (profile == NULL || sites_export(&sites, profile, NULL,
+  struct profile *profile = counted_begin(KIND_HEAP, atomic_load_explicit(&sites.period, memory_order_relaxed));
+ if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS,
                                       feed->flags & CPUPROF_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);

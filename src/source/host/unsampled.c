@@ -5,6 +5,7 @@
 #include "process/task_files.h"
 #include "profile/quality.h"
 #include "source/host/discovery.h"
+#include "source/comment.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -47,13 +48,10 @@ void unsampled_note(const struct thread *thread) {
 }
 
 static void tell_session(struct session *session, const struct note *note) {
-  const size_t comments = session->profile->comments.count;
   if (note->name[0] != '\0' && session->reason_count < MOST_NOTES)
-    profile_add_comment(session->profile, QUALITY_NOT_SAMPLED "thread \"%s\": %s", note->name,
-                        note->reason);
+    session->reason_count += comment_on(session, QUALITY_NOT_SAMPLED "thread \"%s\": %s", note->name, note->reason);
   else
-    profile_add_comment(session->profile, QUALITY_NOT_SAMPLED "a thread: %s", note->reason);
-  session->reason_count += session->profile->comments.count - comments; /* equal ones are one */
+    session->reason_count += comment_on(session, QUALITY_NOT_SAMPLED "a thread: %s", note->reason);
 }
 
 void unsampled_tell(struct session *sessions) {

@@ -7,21 +7,22 @@
 #include "source/locks/block_hooks.h"
 #include "source/sites.h"
 #include "source/source.h"
+#include "unwind/modules.h"
+#include "source/tree/mirror.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
 enum { VALUE_COUNT, VALUE_DELAY_NS, VALUES };
 
-_Static_assert((int)WAIT_KINDS <= SITE_TAGS, "a site's tag is the kind of wait");
+_Static_assert((int)WAIT_KINDS == COUNTED_TAGS, "a site's tag is the kind of wait");
 
-static const char *const wait_names[WAIT_KINDS] = {"mutex",     "rwlock",  "condition",
-                                                   "semaphore", "barrier", "join"};
+
 
 static struct block_hooks *hooks; /* set at load */
-static struct sites sites;
+static struct sites sites = {.kind = KIND_BLOCK};
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
-static _Atomic uint64_t period_ns;               /* the last rate that was not 0; relaxed */
+
 
 /* The delay includes the time to find the stack, as a stopwatch around the call would. */
 static bool add_to_site(enum wait_kind kind, double count, double delay_ns, const void *caller) {
@@ -47,7 +48,8 @@ static void add(enum wait_kind kind, double count, double delay_ns, const void *
     atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
                               memory_order_relaxed);
     atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
-  }
+ mirror_lost(&sites, (uint8_t)kind, (double[COUNTED_VALUES]){count, delay_ns});
+}
   if (is_inside)
     gate_leave(&sites_gate);
   signals_restore(mask);
@@ -73,61 +75,37 @@ static int attach(struct error *error) {
                      "a blocking profile needs libcpuprof-block.so from the start: put it in "
                      "LD_PRELOAD, link it, or use cpuprof record --block");
   sites_use_gate();
-  hooks = found;
+  modules_note_own(found);
+ hooks = found;
   hooks->record = record;
   return 0;
 }
 
 static int set_rate(uint64_t rate, struct error *error) {
   (void)error;
-  if (rate != 0)
-    atomic_store_explicit(&period_ns, rate, memory_order_relaxed);
+  
   atomic_store_explicit(&hooks->rate_ns, rate, memory_order_release);
   return 0;
 }
 
-static int add_kind_label(struct profile *profile, enum wait_kind kind) {
-  const int key = profile_add_string(profile, "kind");
-  const int text = profile_add_string(profile, wait_names[kind]);
-  if (key < 0 || text < 0)
-    return -ENOMEM;
-  return profile_add_label_set(profile,
-                               &(struct label){.key = (string_id)key, .text = (string_id)text}, 1);
-}
-
-static int export_lost(struct profile *profile, enum wait_kind kind, uint32_t label_set) {
-  int64_t values[VALUES];
-  for (size_t i = 0; i < VALUES; i++)
-    values[i] = atomic_load_explicit(&lost[kind][i], memory_order_relaxed);
-  if (values[VALUE_COUNT] == 0)
-    return 0;
-  const int location = profile_add_named_location(profile, PROFILE_FRAME_LOST);
-  return location < 0
-             ? location
-             : profile_add_sample(profile, &(uint32_t){(uint32_t)location}, 1, label_set, values);
-}
-
 static int export_waits(struct profile *profile, bool only_contention) {
-  uint32_t labels[WAIT_KINDS];
-  for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++) {
-    labels[kind] = SITE_TAG_LEFT_OUT;
-    if (only_contention && kind != WAIT_MUTEX && kind != WAIT_RWLOCK)
-      continue;
-    const int label_set = add_kind_label(profile, kind);
-    if (label_set < 0 || export_lost(profile, kind, (uint32_t)label_set) < 0)
-      return -ENOMEM;
-    labels[kind] = (uint32_t)label_set;
+  _Static_assert(WAIT_MUTEX == 0 && WAIT_RWLOCK == 1, "contention has the first tags");
+  const uint8_t tag_count = only_contention ? WAIT_RWLOCK + 1 : WAIT_KINDS;
+  int result = sites_export(&sites, profile, tag_count, -1);
+  for (uint8_t tag = 0; tag < tag_count && result == 0; tag++) {
+    double values[COUNTED_VALUES] = {0};
+    for (size_t i = 0; i < VALUES; i++)
+      values[i] = (double)atomic_load_explicit(&lost[tag][i], memory_order_relaxed);
+    result = counted_add(&(struct stack_table){.profile = profile}, KIND_BLOCK, tag,
+                         &(struct walked_stack){NULL, 0, false}, PROFILE_FRAME_LOST, values);
   }
-  return sites_export(&sites, profile, labels, -1);
+  return result;
 }
 
 static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
                      struct error *error) {
   (void)reading;
-  static const char *const names[] = {"delay", "nanoseconds", "contentions", "count",
-                                      "delay", "nanoseconds", NULL};
-  struct profile *profile =
-      sites_begin_profile(names, atomic_load_explicit(&period_ns, memory_order_relaxed));
+  struct profile *profile = counted_begin(KIND_BLOCK, atomic_load_explicit(&sites.period, memory_order_relaxed));
   if (profile == NULL || export_waits(profile, (feed->flags & CPUPROF_ONLY_CONTENTION) != 0) < 0) {
     profile_free(profile);
     return error_no_memory(error);

@@ -1,6 +1,7 @@
 #include "source/threads/dump_profile.h"
 
 #include "base/clock.h"
+#include "collect/names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -90,7 +91,7 @@ int dump_profile_make(const struct dump *dump, struct profile **out, struct erro
   bool is_made = profile != NULL && !dump->lacks_memory &&
                  profile_add_type(profile, "threads", "count") >= 0 &&
                  profile_set_period(profile, "threads", "count", 1) >= 0 &&
-                 stack_table_begin(&stacks) == 0;
+                 stack_table_begin(&stacks, names_own_modules()) == 0;
   for (size_t i = 0; is_made && i < dump->threads.count; i++)
     is_made = add_thread(&stacks, &dump->threads.items[i]);
   stack_table_free(&stacks);

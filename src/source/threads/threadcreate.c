@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static struct sites sites;
+static struct sites sites = {.kind = KIND_THREADCREATE};
 
 void threadcreate_note(const void *caller) {
   struct site_visit visit;
@@ -33,9 +33,8 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
                      struct error *error) {
   (void)reading;
   (void)feed;
-  static const char *const names[] = {"threadcreate", "count", "threadcreate", "count", NULL};
-  struct profile *profile = sites_begin_profile(names, 1);
-  if (profile == NULL || sites_export(&sites, profile, NULL, -1) < 0) {
+  struct profile *profile = counted_begin(KIND_THREADCREATE, 1);
+ if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS, -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }

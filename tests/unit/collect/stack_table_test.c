@@ -1,6 +1,7 @@
 /* The bounds of a running profile, against a million distinct stacks. */
 #include "collect/stack_table.h"
 #include "support/unit.h"
+#include "unwind/modules.h"
 
 enum { STACK_COUNT = 1000000, MAX_DEPTH = 64, CODE_START = 0x10000 };
 
@@ -9,7 +10,7 @@ static int64_t weight_of(uint64_t serial) { return 1000 + (int64_t)(serial % 7);
 /* `fill` makes the frames of one stack, and returns how many. */
 static void check_bounded_and_true(size_t (*fill)(uint64_t serial, uint64_t *frames)) {
   struct profile *profile = profile_create();
-  struct stack_table table = {.profile = profile};
+  struct stack_table table = {.profile = profile, .modules.find = module_of_frame};
   assert_true(profile_add_type(profile, "cpu", "nanoseconds") >= 0);
   uint64_t frames[MAX_DEPTH];
   int64_t given = 0, kept = 0, folded = 0;

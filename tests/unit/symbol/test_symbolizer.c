@@ -170,7 +170,7 @@ static void a_held_file_keeps_its_names_until_forgotten(void **state) {
   const struct place place = subject_build(NO_ID, "");
   subject_map();
   const int held = descriptor_next();
-  symbolizer_hold(symbolizer, PROGRAM, "");
+  symbolizer_hold(symbolizer, PROGRAM, "", 0);
   assert_int_equal(fcntl(held, F_GETFD), FD_CLOEXEC);
   subject_build("-DSUBJECT=impostor " NO_ID, "");
   assert_string_equal(name_of(&place), "original");
@@ -182,7 +182,7 @@ static void a_held_file_keeps_its_names_until_forgotten(void **state) {
 static void a_held_file_that_is_overwritten_gives_no_name(void **state) {
   (void)state;
   const struct place place = subject_build(WITH_ID, ID);
-  symbolizer_hold(symbolizer, PROGRAM, ID);
+  symbolizer_hold(symbolizer, PROGRAM, ID, 0);
   assert_string_equal(name_of(&place), "original");
   run("echo text >" PROGRAM);
   assert_unnamed(&place);
@@ -191,7 +191,7 @@ static void a_held_file_that_is_overwritten_gives_no_name(void **state) {
 static void a_fifo_does_not_block(void **state) {
   (void)state;
   run("rm -f " PROGRAM " && mkfifo " PROGRAM);
-  symbolizer_hold(symbolizer, PROGRAM, ID);
+  symbolizer_hold(symbolizer, PROGRAM, ID, 0);
   assert_string_equal(name_of(&(struct place){0x1000, 0x2000, 0x100, 0x1010, PROGRAM, ID}),
                       "subject+0x110");
 }
@@ -246,10 +246,10 @@ static void two_files_loaded_from_one_path_do_not_share_names(void **state) {
   (void)state;
   subject_build(NO_ID, "");
   subject_map();
-  symbolizer_hold(symbolizer, PROGRAM, "");
+  symbolizer_hold(symbolizer, PROGRAM, "", 0);
   const struct place place = subject_build("-DSUBJECT=impostor " NO_ID, "");
   subject_map();
-  symbolizer_hold(symbolizer, PROGRAM, "");
+  symbolizer_hold(symbolizer, PROGRAM, "", 0);
   assert_unnamed(&place);
 }
 

@@ -1,0 +1,105 @@
+#include "collect/tree/harvest.h"
+
+#include "base/memory.h"
+#include "profile/merge.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The same mapping with its texts in another profile. False without memory. */
+static bool carry(struct mapping *mapping, const struct profile *from, struct profile *into) {
+  const int path = profile_add_string(into, profile_string(from, mapping->path));
+  const int build_id = profile_add_string(into, profile_string(from, mapping->build_id));
+  mapping->path = path < 0 ? 0 : (string_id)path;
+  mapping->build_id = build_id < 0 ? 0 : (string_id)build_id;
+  return path >= 0 && build_id >= 0;
+}
+
+void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part) {
+  char pid[16];
+  (void)snprintf(pid, sizeof pid, "%d", process->pid);
+  const struct merge_label labels[] = {{"process", process->name}, {"pid", pid}};
+  const struct merge_options options = {.labels = labels, .label_count = process->pid != 0 ? 2 : 1};
+  harvest->has_failed |= profile_merge(harvest->profile, part, &options, NULL) < 0;
+  add_saturating(&process->weight, profile_total(part, harvest->type));
+  if (process->weight > harvest->most_weight && part->mappings.count > 0) {
+    harvest->most_weight = process->weight;
+    harvest->program = part->mappings.items[0];
+    harvest->has_failed |= !carry(&harvest->program, part, harvest->profile);
+  }
+}
+
+static bool make_label(struct profile *profile, const char *key, const char *text,
+                       struct label *label) {
+  const int key_id = profile_add_string(profile, key);
+  const int text_id = profile_add_string(profile, text);
+  *label = (struct label){.key = (string_id)key_id, .text = (string_id)text_id};
+  return key_id >= 0 && text_id >= 0;
+}
+
+void harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
+                       int64_t count, int64_t weight_ns) {
+  if (weight_ns <= 0)
+    return;
+  struct profile *profile = harvest->profile;
+  struct label labels[2];
+  char pid[16];
+  (void)snprintf(pid, sizeof pid, "%d", process->pid);
+  const int location = profile_add_named_location(profile, frame);
+  const int label_set = location >= 0 && make_label(profile, "process", process->name, &labels[0]) &&
+                                make_label(profile, "pid", pid, &labels[1])
+                            ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
+                            : -1;
+  harvest->has_failed |= label_set < 0 || profile_add_sample(profile, &(uint32_t){(uint32_t)location}, 1,
+                                          (uint32_t)label_set, (int64_t[]){count, weight_ns}) < 0;
+  add_saturating(&process->weight, weight_ns);
+}
+
+void harvest_list(struct harvest *harvest, const struct process *process) {
+  if (process->weight > 0)
+    harvest->has_failed |= !ARRAY_PUSH(&harvest->processes, *process);
+}
+
+static int compare_processes(const void *left, const void *right, void *context) {
+  (void)context;
+  const struct process *a = left, *b = right;
+  return COMPARE(b->weight, a->weight) ?: COMPARE(a->pid, b->pid);
+}
+
+/* A profile's tables cannot be reordered, so it is merged into one that has only this mapping. */
+static bool put_program_first(struct harvest *harvest) {
+  struct profile *old = harvest->profile;
+  struct mapping program = harvest->program;
+  if (harvest->most_weight == 0 || old->mappings.items[0].path == program.path)
+    return true;
+  struct profile *profile = profile_create();
+  if (profile == NULL || !carry(&program, old, profile) ||
+      profile_add_mapping(profile, &program) < 0 || profile_merge(profile, old, NULL, NULL) < 0) {
+    profile_free(profile);
+    return false;
+  }
+  profile_free(old);
+  harvest->profile = profile;
+  return true;
+}
+
+int harvest_complete(struct harvest *harvest, struct error *error) {
+  array_sort(harvest->processes.items, harvest->processes.count, sizeof(struct process),
+             compare_processes, NULL);
+  if (harvest->has_failed || !put_program_first(harvest) ||
+      (harvest->quality.clock[0] != '\0' && quality_replace(harvest->profile, &harvest->quality) < 0))
+    return error_no_memory(error);
+  harvest->profile->default_type = harvest->type;
+  return 0;
+}
+
+void harvest_free(struct harvest *harvest) {
+  profile_free(harvest->profile);
+  memory_free(harvest->processes.items);
+  *harvest = (struct harvest){.profile = NULL};
+}
+
+int64_t harvest_total(const struct harvest *harvest, const char *type) {
+  const int index = profile_find_type(harvest->profile, type, NULL);
+  return index >= 0 ? profile_total(harvest->profile, (uint32_t)index) : 0;
+}

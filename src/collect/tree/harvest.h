@@ -1,0 +1,45 @@
+#ifndef CPUPROF_COLLECT_TREE_HARVEST_H
+#define CPUPROF_COLLECT_TREE_HARVEST_H
+/* The one profile of a kind that many processes add up to. Each sample has the labels "process" and
+ * "pid", and the busiest process gives the main program. */
+
+#include "base/error.h"
+#include "collect/stack_table.h"
+#include "profile/quality.h"
+
+enum { PROCESS_NAME_SIZE = 64 };
+
+/* One program in one process. After an exec, the same pid has a second entry. */
+struct process {
+  char name[PROCESS_NAME_SIZE];
+  int pid; /* 0 for several processes of this name */
+  int64_t weight;
+};
+
+/* Initialize with zeros, an empty `profile` of the kind, and the sample type to weigh by. */
+struct harvest {
+  struct profile *profile;
+  uint32_t type;
+  ARRAY(struct process) processes; /* those with any weight; in the end, by falling weight */
+  struct quality quality;          /* summed */
+  int64_t most_weight;
+  struct mapping program; /* of the process with that weight; its texts are the profile's */
+  bool has_failed;        /* memory ran out, and something is missing */
+};
+
+/* Adds the stacks of a process, or of a part of its run, and adds their weight to the process's. */
+void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part);
+/* The same for time that has no stack, as one named frame. */
+void harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
+                       int64_t count, int64_t weight_ns);
+/* Call it once for each process, when all of it has been added. */
+void harvest_list(struct harvest *harvest, const struct process *process);
+
+/* Sorts the processes, puts the main program first and states the quality. */
+int harvest_complete(struct harvest *harvest, struct error *error);
+void harvest_free(struct harvest *harvest);
+
+/* The sum of the values of this type; 0 if there is no such type. */
+int64_t harvest_total(const struct harvest *harvest, const char *type);
+
+#endif

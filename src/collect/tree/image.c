@@ -1,0 +1,266 @@
+#include "collect/tree/image.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/counted.h"
+#include "symbol/perf_map.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { MOST_COMMENTS = 64, MOST_SITES = 2 * CHANNEL_CELLS };
+
+/* An image with less time than this shares its uncovered time with others of its name. */
+#define BRIEF_NS (100 * NS_PER_MS)
+
+static const struct module *module_with_id(const struct image *image, uint16_t id) {
+  for (size_t i = 0; i < image->modules.count; i++)
+    if (image->modules.items[i]->id == id)
+      return image->modules.items[i];
+  return NULL;
+}
+
+static const struct module *find_module(const void *context, uint64_t frame) {
+  const struct image *image = context;
+  if (frame_module_id(frame) != 0)
+    return module_with_id(image, frame_module_id(frame));
+  for (size_t i = 0; i < image->modules.count; i++) {
+    const struct module *module = image->modules.items[i];
+    if (module->is_permanent && frame >= module->text_start && frame < module->text_end)
+      return module;
+  }
+  return NULL;
+}
+
+static struct module_finder finder_of(const struct image *image) {
+  return (struct module_finder){module_with_id(image, image->status.program), find_module, image};
+}
+
+static const void *keep_body(struct image *image, const struct message *message) {
+  const size_t size = message->size - sizeof *message;
+  void *copy = arena_alloc(&image->texts, size);
+  return copy != NULL ? memcpy(copy, message + 1, size) : NULL;
+}
+
+static bool take_module(struct process_tree *tree, struct image *image, const struct message *message) {
+  if (module_with_id(image, ((const struct module *)(message + 1))->id) != NULL)
+    return true;
+  const struct module *module = keep_body(image, message);
+  if (module == NULL || !ARRAY_PUSH(&image->modules, module))
+    return false;
+  if (tree->options.holds_files)
+    symbolizer_hold(tree->symbolizer, module_path(module), module->build_id, image->status.pid);
+  return true;
+}
+
+static bool take_sample(struct process_tree *tree, struct image *image, const struct sent_sample *sent) {
+  struct taken_sample sample = taken_sample_of(&sent->record);
+  if (tree->timed != &tree->harvests[sample.is_wall ? KIND_WALL : KIND_CPU])
+    return false;
+  if (image->session == NULL)
+    image->session = session_create(&tree->options.sampling, finder_of(image));
+  if (image->session == NULL)
+    return false;
+  sample.count = sent->count;
+  tree->has_used_perf |= sample.has_perf;
+  /* Thinning takes a step for each period, and gains nothing for a heavy sample. */
+  session_add(image->session, &sample, sample.weight_ns < NS_PER_S ? sent->period_ns : INT64_MAX);
+  return true;
+}
+
+static bool take_site(struct process_tree *tree, struct image *image, const struct message *message) {
+  struct profile *profile = tree->harvests[((const struct sent_site *)(message + 1))->kind].profile;
+  const struct sent_site *site =
+      profile != NULL && image->sites.count < MOST_SITES ? keep_body(image, message) : NULL;
+  if (site != NULL)
+    profile->period = (int64_t)MIN(site->period, (uint64_t)INT64_MAX);
+  return site != NULL && ARRAY_PUSH(&image->sites, site);
+}
+
+static void add_comment(struct process_tree *tree, const char *text) {
+  if (tree->timed != NULL && tree->timed->profile->comments.count < MOST_COMMENTS)
+    profile_add_comment(tree->timed->profile, "%s", text);
+}
+
+bool image_take(struct process_tree *tree, struct image *image, const struct message *message) {
+  const void *body = message + 1;
+  switch (message->type) {
+  case MESSAGE_STATUS:
+    if (image->status.pid == 0 || ((const struct status *)body)->sent_ns >= image->status.sent_ns)
+      image->status = *(const struct status *)body;
+    return true;
+  case MESSAGE_MODULE:
+    return take_module(tree, image, message);
+  case MESSAGE_SAMPLE:
+    return take_sample(tree, image, body);
+  case MESSAGE_SITE:
+    return take_site(tree, image, message);
+  default:
+    image->has_reason |= quality_is_not_sampled(body);
+    add_comment(tree, body);
+    return true;
+  }
+}
+
+static struct process process_of(const struct image *image, int64_t weight) {
+  struct process process = {.pid = image->status.pid, .weight = weight};
+  (void)snprintf(process.name, sizeof process.name, "%s",
+                 image->status.name[0] != '\0' ? image->status.name : "[unknown]");
+  return process;
+}
+
+static void add_named(struct process_tree *tree, const struct image *image, struct harvest *harvest,
+                      struct process *process, struct profile *part) {
+  const struct perf_map_owner owner = {image->status.pid, image->status.uid, image->status.began_s};
+  harvest->has_failed |= symbolizer_name(tree->symbolizer, part, 0, NULL) < 0 ||
+                         symbolizer_name_jit_code(tree->symbolizer, part, &owner) < 0;
+  harvest_add(harvest, process, part);
+}
+
+int64_t image_last_cpu_ns(const struct image *image) {
+  const struct session *session = image->session;
+  const int64_t sampled_ns =
+      image->covered_ns + image->own_ns + (session != NULL ? session->covered_ns : 0);
+  return image->status.stage == STAGE_EXEC
+             ? image->status.cpu_ns
+             : MAX(image->status.cpu_ns, image->status.from_cpu_ns + sampled_ns);
+}
+
+void image_flush(struct process_tree *tree, struct image *image) {
+  struct session *session = image->session;
+  if (session == NULL)
+    return;
+  image->process = process_of(image, image->process.weight);
+  add_named(tree, image, tree->timed, &image->process, session->profile);
+  harvest_add_frame(tree->timed, &image->process, PROFILE_FRAME_LOST, session->lost_count,
+                    session->lost_ns);
+  struct quality quality = session_quality(session);
+  quality.profiler_ns = session->own_ns;
+  quality_add(&tree->timed->quality, &quality);
+  add_saturating(&image->covered_ns, session->covered_ns + session->lost_ns);
+  add_saturating(&image->own_ns, session->own_ns);
+  session_free(session);
+  image->session = NULL;
+}
+
+static void add_to_pool(struct process_tree *tree, const struct process *process, int64_t uncovered_ns) {
+  const uint64_t hash = hash_bytes(process->name, strlen(process->name), 0);
+  for (uint32_t probe = 0, item; hash_index_next(&tree->pools_by_name, hash, &probe, &item);) {
+    struct brief_pool *pool = &tree->pools.items[item];
+    if (strcmp(pool->process.name, process->name) == 0) {
+      pool->process.pid = pool->process.pid == process->pid ? process->pid : 0;
+      add_saturating(&pool->uncovered_ns, uncovered_ns);
+      return;
+    }
+  }
+  tree->timed->has_failed |= !ARRAY_PUSH(&tree->pools, (struct brief_pool){*process, uncovered_ns}) ||
+      !hash_index_add(&tree->pools_by_name, hash, (uint32_t)tree->pools.count - 1);
+}
+
+/* The time between the start of sampling and the last status. */
+static int64_t counted_ns(const struct process_tree *tree, const struct image *image) {
+  const struct status *status = &image->status;
+  const int64_t known_ns = image->covered_ns + status->lost_ns;
+  const int64_t clock_ns = tree->timed == &tree->harvests[KIND_WALL]
+                               ? status->wall_ns
+                               : status->cpu_ns - status->from_cpu_ns - status->own_cpu_ns - image->own_ns;
+  return status->stage == STAGE_RUNNING ? MAX(clock_ns, known_ns) : MAX(clock_ns, 0);
+}
+
+/* Accounts for the time that no sample holds. */
+static void add_gaps(struct process_tree *tree, struct image *image) {
+  const struct status *status = &image->status;
+  struct harvest *harvest = tree->timed;
+  struct process *process = &image->process;
+  struct quality quality = {.counted_ns = image->covered_ns};
+  /* The figures of an image that began before the round cover more than this profile does. */
+  if (status->first_round >= tree->options.first_round) {
+    const bool is_cpu = harvest == &tree->harvests[KIND_CPU];
+    const int64_t startup_ns = is_cpu ? MAX(status->loaded_cpu_ns - image->startup_from_ns, 0) : 0;
+    const int64_t whole_ns = counted_ns(tree, image);
+    const int64_t uncovered_ns = whole_ns - image->covered_ns - status->lost_ns;
+    harvest_add_frame(harvest, process, PROFILE_FRAME_STARTUP, 0, startup_ns);
+    harvest_add_frame(harvest, process, PROFILE_FRAME_LOST, status->lost_count, status->lost_ns);
+    if (whole_ns < BRIEF_NS)
+      add_to_pool(tree, process, uncovered_ns);
+    else
+      harvest_add_frame(harvest, process, PROFILE_FRAME_UNSAMPLED, 0, uncovered_ns);
+    if (!image->has_reason && is_cpu &&
+        session_is_much(uncovered_ns, whole_ns, session_period_ns(tree->options.sampling.freq)))
+      add_comment(tree, QUALITY_NOT_SAMPLED "threads that did not start through pthread_create, were "
+                        "too brief to be sampled, or ran only between the kernel's ticks");
+    quality = (struct quality){
+        .samples = status->lost_count,
+        .lost = status->lost_count,
+        .covered_ns = startup_ns,
+        .counted_ns = startup_ns + whole_ns,
+        .profiler_ns = MAX(status->from_cpu_ns - status->loaded_cpu_ns, 0) + status->own_cpu_ns};
+  }
+  quality_add(&harvest->quality, &quality);
+  harvest_list(harvest, process);
+}
+
+/* Takes the newer of the versions that are whole, and frees the cell. */
+static bool read_cell(struct cell *cell, uint64_t image, double values[CELL_VALUES]) {
+  uint64_t newest = 0;
+  for (size_t i = 0; i < 2 * COUNT_OF(cell->versions) && (i < 2 || newest == 0); i++) {
+    struct cell_version version;
+    memcpy(&version, &cell->versions[i % 2], sizeof version);
+    atomic_thread_fence(memory_order_acquire); /* the checks below are of this copy */
+    if (version.number > newest && version.checksum == cell_checksum(&version, image)) {
+      newest = version.number;
+      memcpy(values, version.values, sizeof version.values);
+    }
+  }
+  atomic_compare_exchange_strong(&cell->owner, &image, 0);
+  return newest != 0;
+}
+
+static void add_sites(struct process_tree *tree, const struct image *image, enum kind kind) {
+  struct harvest *harvest = &tree->harvests[kind];
+  struct stack_table table = {.profile = counted_begin(kind, 0)};
+  int result = table.profile != NULL ? stack_table_begin(&table, finder_of(image)) : -1;
+  for (size_t i = 0; i < image->sites.count && result == 0; i++) {
+    const struct sent_site *site = image->sites.items[i];
+    const bool has_cell = site->cell != SITE_WITHOUT_CELL;
+    double values[CELL_VALUES];
+    if (site->kind != kind)
+      continue;
+    if (has_cell && !read_cell(&tree->options.cells[site->cell], image->id, values))
+      tree->dropped++;
+    else
+      result = counted_add(&table, kind, site->tag,
+          &(struct walked_stack){(const uint64_t *)(site + 1), site->depth, site->is_truncated != 0},
+          has_cell ? PROFILE_FRAME_OVERFLOW : PROFILE_FRAME_LOST, has_cell ? values : site->values);
+  }
+  harvest->has_failed |= result < 0;
+  if (result == 0 && table.profile->samples.count > 0) {
+    struct process process = process_of(image, 0);
+    add_named(tree, image, harvest, &process, table.profile);
+    add_saturating(&harvest->quality.samples, profile_total(table.profile, 0));
+    harvest_list(harvest, &process);
+  }
+  profile_free(table.profile);
+  stack_table_free(&table);
+}
+
+void image_retire(struct process_tree *tree, struct image *image) {
+  if (tree->timed != NULL) {
+    image_flush(tree, image);
+    image->process = process_of(image, image->process.weight);
+    add_gaps(tree, image);
+  }
+  for (enum kind kind = KIND_HEAP; kind <= KIND_BLOCK && image->sites.count > 0; kind++)
+    if (tree->harvests[kind].profile != NULL)
+      add_sites(tree, image, kind);
+  image_free(image);
+}
+
+void image_free(struct image *image) {
+  session_free(image->session);
+  memory_free((void *)image->modules.items);
+  memory_free((void *)image->sites.items);
+  arena_free(&image->texts);
+  memory_free(image);
+}

@@ -1,0 +1,54 @@
+#ifndef CPUPROF_COLLECT_TREE_INBOX_H
+#define CPUPROF_COLLECT_TREE_INBOX_H
+/* The reader's end of a channel. It copies each message out and checks it, so that what it passes on
+ * is well formed and cannot change. One thread at a time may use an inbox. */
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "signal/channel.h"
+
+
+
+/* How a process finds a channel. CPUPROFILE_CHANNEL holds it as ID:SECRET:KINDS. */
+struct channel_address {
+  int id;
+  uint64_t secret;
+  unsigned kinds; /* a bit for each enum kind to send at all times, or 0 for CPU during rounds */
+};
+
+/* Zero has no channel. */
+struct inbox {
+  struct channel *channel;
+  struct channel_address address;
+  uint32_t round;
+  uint64_t damaged; /* messages that were spoiled, or never finished */
+  struct buffer samples;
+  struct ring_suspects suspects;
+  int64_t next_sweep_ns;
+};
+
+/* Makes a channel that only this user can attach, and that vanishes with its last process. */
+int inbox_create(struct inbox *inbox, unsigned kinds, struct error *error);
+void inbox_free(struct inbox *inbox);
+
+enum { INBOX_ENTRY_SIZE = 64 };
+/* The entry for the environment of the processes that are to send. */
+void inbox_write_entry(const struct inbox *inbox, char entry[INBOX_ENTRY_SIZE]);
+
+void inbox_set_round(struct inbox *inbox, uint32_t round);
+
+/* Empties the ring into `take`. Messages can overtake each other, so samples are held until the next
+ * pass: their modules have come by then. Two passes in a row deliver all that was sent before. */
+void inbox_pass(struct inbox *inbox, void (*take)(const struct message *message, void *context),
+                void *context);
+
+/* To sleep between passes, read the count first. Any thread may wake the sleeper. */
+uint32_t inbox_wakes(const struct inbox *inbox);
+void inbox_sleep(const struct inbox *inbox, uint32_t wakes, int64_t timeout_ns);
+void inbox_wake(const struct inbox *inbox);
+
+/* Whether a message of `size` bytes, at most INBOX_MAX_MESSAGE, is safe to use. */
+enum { INBOX_MAX_MESSAGE = 16 << 10 };
+bool inbox_is_well_formed(const struct message *message, size_t size);
+
+#endif

@@ -1,0 +1,114 @@
+#ifndef CPUPROF_SIGNAL_CHANNEL_H
+#define CPUPROF_SIGNAL_CHANNEL_H
+/* The channel: shared memory by which a tree of processes sends its samples to one reader.
+ *
+ * Members write messages into a ring, and keep the counters of heap and blocking profiles in cells.
+ * Any of them can die or stop in mid-write, or scribble here. So nothing in it is a pointer, every
+ * message and cell has a checksum, and nobody waits for another without a limit. */
+
+#include "signal/module.h"
+#include "signal/record.h"
+
+enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 4 };
+
+/* The reader writes `secret` and `round` again on each pass. The ring follows, and then the cells,
+ * if a counting kind is recorded. All is relaxed: the ring orders the messages. */
+struct channel {
+  _Alignas(64) _Atomic uint64_t secret; /* tells this memory from any other with the same id */
+  _Atomic uint32_t round;               /* changes when a profile begins; 0 while none runs */
+  _Atomic uint32_t wakes, passes;       /* futexes: of the reader, and of those who wait for it */
+  _Atomic uint32_t next_cell;
+  _Atomic int32_t unsent_sites;
+  _Atomic uint64_t files[CHANNEL_FILES]; /* the keys of files that the reader has opened */
+};
+
+/* The counters of one site. The writer fills the two versions in turn, so one is always whole. */
+struct cell {
+  _Atomic uint64_t owner; /* an image, or 0. A member takes it, and the reader frees it */
+  struct cell_version {
+    uint64_t checksum, number;
+    double values[CELL_VALUES];
+  } versions[2];
+};
+
+static inline struct ring *channel_ring(struct channel *channel) {
+  return (struct ring *)(channel + 1);
+}
+
+static inline struct cell *channel_cells(struct channel *channel) {
+  return (struct cell *)(void *)((uint8_t *)(channel + 1) + ring_size());
+}
+
+static inline uint64_t channel_file_key(const struct module *module) {
+  return module->name_hash ^ module->fingerprint ^ (module->text_end - module->text_start) << 32;
+}
+
+/* Of whole words. */
+static inline uint64_t channel_checksum(const void *bytes, size_t size, uint64_t seed) {
+  typedef uint64_t word __attribute__((may_alias));
+  for (size_t i = 0; i < size / sizeof(word); i++) {
+    seed = (seed ^ ((const word *)bytes)[i]) * 0x9e3779b97f4a7c15U + 1;
+    seed ^= seed >> 32;
+  }
+  return seed;
+}
+
+static inline uint64_t cell_checksum(const struct cell_version *version, uint64_t image) {
+  return channel_checksum((const uint64_t *)version + 1, sizeof *version - sizeof(uint64_t), image);
+}
+
+enum message_type {
+  MESSAGE_STATUS,  /* struct status */
+  MESSAGE_MODULE,  /* struct module and its path, before any message that needs it */
+  MESSAGE_SAMPLE,  /* struct sent_sample */
+  MESSAGE_SITE,    /* struct sent_site */
+  MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
+};
+
+/* Followed by its body. */
+struct message {
+  uint64_t checksum; /* of the rest, seeded with the secret */
+  uint64_t image;    /* one program in one process: a fork or an exec begins another */
+  uint32_t round;
+  uint16_t size; /* with the body; a multiple of 8 */
+  uint16_t type;
+};
+
+enum stage { STAGE_RUNNING, STAGE_EXEC, STAGE_EXIT };
+enum { STATUS_NAME_SIZE = 64 };
+
+/* All that is known of an image so far, so that only the newest one counts. */
+struct status {
+  int64_t sent_ns, began_ns; /* on CLOCK_MONOTONIC */
+  int64_t began_s;           /* since the epoch */
+  /* The process's CPU clock, which runs on through exec: when we were loaded, when sampling began,
+   * and now. */
+  int64_t loaded_cpu_ns, from_cpu_ns, cpu_ns;
+  int64_t own_cpu_ns; /* of our threads */
+  int64_t wall_ns;    /* of all threads, if the wall clock runs */
+  int64_t lost_count, lost_ns;
+  int32_t pid;
+  uint32_t uid;
+  uint32_t first_round; /* that was running when it began */
+  uint16_t program;     /* the id of that module */
+  uint8_t stage;
+  char name[STATUS_NAME_SIZE];
+};
+
+struct sent_sample {
+  int32_t count, period_ns; /* the period of the clock that took it */
+  struct record record;
+};
+
+enum { SITE_WITHOUT_CELL = -1 };
+
+/* Followed by `depth` frames. */
+struct sent_site {
+  double values[CELL_VALUES]; /* only without a cell, for events that have no stack */
+  uint64_t period;
+  int32_t cell;
+  uint16_t depth;
+  uint8_t kind, tag, is_truncated;
+};
+
+#endif
