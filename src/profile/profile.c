@@ -179,3 +179,16 @@ int profile_add_comment(struct profile *profile, const char *format, ...) {
   buffer_free(&text);
   return id < 0 ? id : comment_intern(profile, (string_id)id);
 }
+
+int profile_remove_comments(struct profile *profile, bool (*is_unwanted)(const char *comment)) {
+  const size_t count = profile->comments.count;
+  profile->comments.count = 0;
+  hash_index_free(&profile->indexes->of[TABLE_COMMENTS]);
+  int result = 0;
+  for (size_t i = 0; i < count && result >= 0; i++) {
+    const char *comment = profile_string(profile, profile->comments.items[i]);
+    if (!is_unwanted(comment))
+      result = profile_add_comment(profile, "%s", comment);
+  }
+  return result < 0 ? result : 0;
+}

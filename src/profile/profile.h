@@ -111,6 +111,8 @@ int profile_set_period(struct profile *profile, const char *type, const char *un
 int profile_add_comment(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+int profile_remove_comments(struct profile *profile, bool (*is_unwanted)(const char *comment));
+
 int profile_add_string(struct profile *profile, const char *text);
 
 /* The text ends early at a zero byte. */

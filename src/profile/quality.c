@@ -1,7 +1,6 @@
 #include "profile/quality.h"
 
 #include "base/clock.h"
-#include "profile/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +10,7 @@
 #define CLOCK "clock: %s, %" PRId64 " Hz asked, %" PRId64 " Hz achieved"
 #define SAMPLES "samples: %" PRId64 " taken, %" PRId64 " lost, %" PRId64 " truncated"
 #define SECONDS "%" PRId64 ".%09" PRId64 " s"
-#define TIME "time: " SECONDS " covered, " SECONDS " counted, " SECONDS " in the profiler's threads"
+#define TIME "time: " SECONDS " covered, " SECONDS " counted, " SECONDS " in the profiler"
 
 int quality_write(struct profile *profile, const struct quality *quality) {
   int result =
@@ -28,16 +27,8 @@ int quality_write(struct profile *profile, const struct quality *quality) {
 }
 
 int quality_replace(struct profile *profile, const struct quality *quality) {
-  const size_t count = profile->comments.count;
-  profile->comments.count = 0;
-  hash_index_free(&profile->indexes->of[TABLE_COMMENTS]);
-  int result = 0;
-  for (size_t i = 0; i < count && result >= 0; i++) {
-    const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (!quality_is_comment(comment))
-      result = profile_add_comment(profile, "%s", comment);
-  }
-  return result < 0 ? result : quality_write(profile, quality);
+ const int result = profile_remove_comments(profile, quality_is_comment);
+ return result < 0 ? result : quality_write(profile, quality);
 }
 
 void quality_add(struct quality *sum, const struct quality *part) {

@@ -13,6 +13,7 @@
 #include "source/sampling.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 struct queued_draft {
   struct queued_draft *next;
@@ -118,6 +119,15 @@ static int lend_session(struct recording *recording, const struct feed *feed, st
   return result < 0 ? result : deliver(recording->sinks, &delivery, error);
 }
 
+/* The host waits for these lines as it exits. A counting profile has no duration. */
+static void trim_lines(struct draft *draft) {
+  lines_job_trim(draft->job, draft->profile, MAX(draft->profile->duration_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)));
+  if (lines_job_is_empty(draft->job)) {
+    lines_job_free(draft->job);
+    draft->job = NULL;
+  }
+}
+
 static int finish_so_far(struct recording *recording, enum occasion occasion, bool wants_lines,
                          struct error *error) {
   struct feed *feed = &recording->feeds[0];
@@ -129,7 +139,8 @@ static int finish_so_far(struct recording *recording, enum occasion occasion, bo
   struct draft draft;
   int result = draft_make(feed, READ_SO_FAR, detail, &draft, error);
   if (result == 0 && draft.job != NULL)
-    result = enqueue(recording, &draft, feed->kind, error);
+ trim_lines(&draft);
+ if (result == 0 && draft.job != NULL) result = enqueue(recording, &draft, feed->kind, error);
   else if (result == 0)
     result = deliver(recording->sinks,
                      &(struct delivery){feed->kind, occasion, draft.profile, NULL, 0}, error);

@@ -12,12 +12,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/param.h>
 
 /* Nobody's exit waits for lines_symbolize, so it may take long. */
 enum { LATER_LIMIT_S = 120 };
 
-struct lines_module {
-  const char *dwarf_path, *path;
+/* Reading a file's DWARF takes about this long. Of a large one, little is read. */
+#define READ_LEAST_NS (3 * NS_PER_MS)
+#define READ_MOST_NS (500 * NS_PER_MS)
+enum { READ_NS_PER_BYTE = 12, RUN_PER_READ = 100, SMALL_LIBRARY_BYTES = 1 << 20 };
+
+static const char TRIMMED[] = "some libraries have no lines, as the run was short; cpuprof adds them where it needs them";
+
+struct lines_module { const char *dwarf_path, *path;
   ARRAY(struct lines_question) questions;
   struct buffer input;
   struct child_output output;
@@ -139,6 +147,44 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
   return 0;
 }
 
+static bool is_system_library(const char *path) {
+  return strncmp(path, "/lib", strlen("/lib")) == 0 || strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0;
+}
+
+void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns) {
+  const char *program = profile_string(profile, profile->mappings.items[0].path);
+  int64_t left_ns = run_ns / RUN_PER_READ;
+  size_t kept = 0;
+  for (size_t i = 0; i < job->modules.count; i++) {
+    struct lines_module *module = &job->modules.items[i];
+    struct stat status = {.st_size = 0};
+    stat(module->dwarf_path, &status);
+    const bool is_own = strcmp(module->path, program) == 0 ||
+                        (status.st_size <= SMALL_LIBRARY_BYTES && !is_system_library(module->path));
+    const int64_t cost_ns = is_own ? 0 : MIN(READ_LEAST_NS + status.st_size * READ_NS_PER_BYTE, READ_MOST_NS);
+    if (cost_ns <= left_ns) {
+      left_ns -= cost_ns;
+      job->modules.items[kept++] = *module;
+    } else {
+      memory_free(module->questions.items);
+      buffer_free(&module->input);
+      profile_add_comment(profile, "%s", TRIMMED);
+    }
+  }
+  job->modules.count = kept;
+}
+
+static bool says_trimmed(const char *comment) { return strcmp(comment, TRIMMED) == 0; }
+
+bool lines_were_trimmed(const struct profile *profile) {
+  for (size_t i = 0; i < profile->comments.count; i++)
+    if (says_trimmed(profile_string(profile, profile->comments.items[i])))
+      return true;
+  return false;
+}
+
+bool lines_job_is_empty(const struct lines_job *job) { return job->modules.count == 0; }
+
 static int module_read(struct lines_job *job, struct lines_module *module, int64_t deadline_ns) {
   if (clock_read_ns(CLOCK_MONOTONIC) >= deadline_ns)
     return -ETIMEDOUT;
@@ -220,6 +266,8 @@ int lines_symbolize(struct profile *profile, const char *debug_folders, const ch
   int result = symbolizer != NULL ? symbolizer_rename(symbolizer, profile, error) : error_no_memory(error);
   if (result == 0)
     result = lines_add(symbolizer, profile, debug_folders, error);
+  if (result == 0 && profile_remove_comments(profile, says_trimmed) < 0)
+    result = error_no_memory(error);
   symbolizer_free(symbolizer);
   return result;
 }

@@ -25,6 +25,13 @@ struct lines_job;
 int lines_job_create(struct symbolizer *symbolizer, const struct profile *profile,
                      const struct lines_options *options, struct lines_job **out);
 
+/* Drops the libraries whose DWARF would take long to read, for a run of this length, and has the
+ * profile say so. The main program stays, and so do small libraries that are not the system's. */
+void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns);
+/* Whether the profile says that. */
+bool lines_were_trimmed(const struct profile *profile);
+bool lines_job_is_empty(const struct lines_job *job);
+
 /* Runs the program for each module, on a thread that child_is_allowed. It ends at the options'
  * limit, or at `deadline_ns` on CLOCK_MONOTONIC if that is sooner. It goes on after a failure of
  * child_run, and returns the first. It takes no lock and needs little stack. */

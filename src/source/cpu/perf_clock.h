@@ -1,8 +1,7 @@
 /* The perf task clock, in user mode only, which gives rates above the kernel's tick.
  *
  * With kernel mode it would cut system calls short, so the thread's timer goes on sampling that. A
- * thread gets the clock from the collector once it has shown that it is worth the cost. The event
- * is mapped and its descriptor closed, so it holds none in any table. */
+ * thread gets the clock once it has shown that it is worth the cost: see signal/perf_event.h. */
 #ifndef CPUPROF_SOURCE_CPU_PERF_CLOCK_H
 #define CPUPROF_SOURCE_CPU_PERF_CLOCK_H
 
@@ -25,7 +24,7 @@ void perf_clock_serve(void);
 
 bool perf_clock_is_in_use(void);
 
-/* Why it is wanted but cannot be had, or NULL. */
+/* The comment that says why it is wanted but cannot be had, or NULL. */
 const char *perf_clock_obstacle(void);
 
 void perf_clock_reset(void);
