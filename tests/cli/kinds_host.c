@@ -1,4 +1,5 @@
-/* Allocates, waits and computes known amounts, and forks a child that allocates. */
+/* Allocates, waits and computes known amounts, and forks a child that allocates. With any
+ * argument it kills itself halfway. */
 #include <dlfcn.h>
 #include <semaphore.h>
 #include <stdint.h>
@@ -7,6 +8,7 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <signal.h>
 
 static void *volatile block;
 
@@ -45,12 +47,14 @@ static void print_jemalloc_bytes(void) {
     printf("jemalloc %llu\n", (unsigned long long)bytes);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+ (void)argv;
   churn();
   leak();
   wait_in_vain();
-  compute();
-  if (fork() == 0) {
+  if (argc > 1)
+ raise(SIGKILL);
+ compute(); if (fork() == 0) {
     leak_in_child();
     return 0;
   }

@@ -7,3 +7,6 @@ EXTRA_DIST += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh tests/cl
 
 TESTS += tests/cli/record_kinds.sh
 EXTRA_DIST += tests/cli/record_kinds.sh tests/cli/kinds_host.c
+
+TESTS += tests/cli/record_tree.sh
+EXTRA_DIST += tests/cli/record_tree.sh tests/cli/tree_host.c

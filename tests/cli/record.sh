@@ -134,6 +134,8 @@ says_why_a_program_cannot_be_profiled() {
   expect_status 3 record ./static
   expect_match 'static is statically linked' stderr
   expect_match 'no profile was written' stderr
+  $CC -static -o static -xc - <<<'int main(void) { return 0; }'
+  expect_status 1 record ./static
   $CC -o foreign three.c
   printf '\377\177' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
   expect_status 126 record ./foreign

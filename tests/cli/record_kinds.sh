@@ -64,9 +64,11 @@ bad_options_stop_the_program_from_running() {
   expect_files a.block.prof pipe
 }
 
-says_that_a_killed_process_is_missing() {
-  expect_status 137 record --heap sh -c 'kill -KILL $$'
-  expect_match 'killed outright .* heap profile' stderr
+a_killed_process_keeps_its_heap_and_its_waits() {
+  expect_status 137 record --heap-rate 1 --block "$HOST" kill
+  expect_total churn 4000000 heap.prof
+  expect_total leak 1000000 --type inuse_space heap.prof
+  expect_total wait_in_vain 1 --type contentions block.prof
 }
 
 the_users_allocator_serves_the_calls() {
@@ -89,5 +91,5 @@ works_from_an_awkward_folder() {
 
 run_tests the_heap_alone_shows_what_was_allocated blocking_alone_goes_to_the_named_file \
   each_kind_of_a_tree_has_its_own_files kinds_have_default_names \
-  bad_options_stop_the_program_from_running says_that_a_killed_process_is_missing \
+  bad_options_stop_the_program_from_running a_killed_process_keeps_its_heap_and_its_waits \
   the_users_allocator_serves_the_calls works_from_an_awkward_folder

@@ -20,3 +20,6 @@ TESTS += tests/service/window_name_test
 tests_service_window_name_test_SOURCES = tests/service/window_name_test.c
 tests_service_window_name_test_CFLAGS = $(TEST_CFLAGS)
 tests_service_window_name_test_LDADD = $(UNIT_LIBS)
+
+TESTS += tests/service/children.sh
+EXTRA_DIST += tests/service/children.sh
