@@ -48,7 +48,7 @@ int private_file_find(const char *name, char path[PATH_MAX], struct error *error
 }
 
 int private_module_open(const char *name, const char *symbol_name, const void **symbol,
- struct error *error) {
+                        struct error *error) {
   char path[PATH_MAX];
   const int result = private_file_find(name, path, error);
   if (result < 0)

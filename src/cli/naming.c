@@ -47,7 +47,9 @@ static bool lacks_detail(const struct profile *profile, enum input_detail detail
   const struct census census = census_take(profile);
   if (census.nameless > 0 || program_lacks_names(&census))
     return true;
-  return detail == INPUT_LINES && (lines_were_trimmed(profile) || (census.in_program > 0 ? census.in_program_with_line : census.with_line) == 0);
+  return detail == INPUT_LINES &&
+         (lines_were_trimmed(profile) ||
+          (census.in_program > 0 ? census.in_program_with_line : census.with_line) == 0);
 }
 
 /* Joins an option's values with colons. */

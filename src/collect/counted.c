@@ -18,9 +18,9 @@ static const char *const wait_names[COUNTED_TAGS] = {"mutex",     "rwlock",  "co
 struct profile *counted_begin(enum kind kind, uint64_t period) {
   const char *const *names = type_names[kind];
   struct profile *profile = profile_create();
-  bool is_made = profile != NULL &&
-                 profile_set_period(profile, names[0], names[1],
-                                    period < INT64_MAX ? (int64_t)period : INT64_MAX) >= 0;
+  bool is_made =
+      profile != NULL && profile_set_period(profile, names[0], names[1],
+                                            period < INT64_MAX ? (int64_t)period : INT64_MAX) >= 0;
   for (names += 2; is_made && names[0] != NULL; names += 2)
     is_made = profile_add_type(profile, names[0], names[1]) >= 0;
   if (!is_made) {
@@ -42,7 +42,8 @@ static int add_wait_label(struct profile *profile, uint8_t tag) {
   const int text = profile_add_string(profile, wait_names[tag]);
   if (key < 0 || text < 0)
     return -ENOMEM;
-  return profile_add_label_set(profile, &(struct label){.key = (string_id)key, .text = (string_id)text}, 1);
+  return profile_add_label_set(profile,
+                               &(struct label){.key = (string_id)key, .text = (string_id)text}, 1);
 }
 
 int counted_add(struct stack_table *table, enum kind kind, uint8_t tag,
@@ -59,6 +60,7 @@ int counted_add(struct stack_table *table, enum kind kind, uint8_t tag,
   if (result >= 0 && stack->depth > 0)
     result = stack_table_add(table, stack, (uint32_t)label_set, whole);
   else if (result >= 0 && (result = profile_add_named_location(table->profile, stand_in)) >= 0)
-    result = profile_add_sample(table->profile, &(uint32_t){(uint32_t)result}, 1, (uint32_t)label_set, whole);
+    result = profile_add_sample(table->profile, &(uint32_t){(uint32_t)result}, 1,
+                                (uint32_t)label_set, whole);
   return result < 0 ? result : 0;
 }

@@ -35,7 +35,7 @@ static struct symbolizer *current_symbolizer(void) {
 }
 
 struct module_finder names_own_modules(void) {
- return (struct module_finder){module_main(), module_of_frame, NULL};
+  return (struct module_finder){module_main(), module_of_frame, NULL};
 }
 
 void names_hold_files(void) {

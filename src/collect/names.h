@@ -3,8 +3,8 @@
 #ifndef CPUPROF_COLLECT_NAMES_H
 #define CPUPROF_COLLECT_NAMES_H
 
-#include "symbol/lines.h"
 #include "collect/stack_table.h"
+#include "symbol/lines.h"
 
 /* How long the reading of DWARF may hold up one profile. */
 enum { NAMES_LINES_LIMIT_S = 5 };
@@ -25,8 +25,8 @@ void names_init(void);
 int64_t names_pass(int64_t now_ns);
 void names_release(void);
 
-/* Opens the files of the modules that walks have met, so that they keep their names if the files are
- * deleted or replaced. Any thread may ask whether that is yet to be done. */
+/* Opens the files of the modules that walks have met, so that they keep their names if the files
+ * are deleted or replaced. Any thread may ask whether that is yet to be done. */
 void names_hold_files(void);
 bool names_may_lack_files(void);
 

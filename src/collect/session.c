@@ -43,7 +43,8 @@ static bool describe(struct session *session, const char *title) {
                               session->options.freq, CPUPROF_MAX_FREQ) >= 0);
 }
 
-struct session *session_create(const struct session_options *options, struct module_finder modules) {
+struct session *session_create(const struct session_options *options,
+                               struct module_finder modules) {
   struct session *session = memory_alloc(sizeof *session);
   if (session == NULL)
     return NULL;
@@ -59,7 +60,7 @@ struct session *session_create(const struct session_options *options, struct mod
     session_free(session);
     return NULL;
   }
-  
+
   return session;
 }
 
@@ -90,10 +91,10 @@ void session_add(struct session *session, const struct taken_sample *sample,
   if (session->options.filter != NULL && !sample->has_passed_filter)
     return;
   if (sample->is_own) {
- session->own_ns += sample->weight_ns;
- return;
-}
- int64_t values[] = {sample->count, sample->weight_ns};
+    session->own_ns += sample->weight_ns;
+    return;
+  }
+  int64_t values[] = {sample->count, sample->weight_ns};
   if (session->period_ns > clock_period_ns) {
     values[1] = thin(session, sample->weight_ns);
     if (values[1] / session->period_ns < values[0])
@@ -122,15 +123,15 @@ void session_add_lost(struct session *session, int64_t count, int64_t weight_ns)
 }
 
 void session_hand_over(struct session *session, struct session *next, int64_t pending_ns) {
-  const int64_t uncovered_ns =
-      next->counted_from_ns - session->counted_from_ns - session->covered_ns - session->lost_ns - session->own_ns;
- next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
+  const int64_t uncovered_ns = next->counted_from_ns - session->counted_from_ns -
+                               session->covered_ns - session->lost_ns - session->own_ns;
+  next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
   next->credit_ns = session->credit_ns;
   next->due_ns = session->due_ns;
   next->has_used_perf = session->has_used_perf;
   session->counted_to_ns = next->counted_from_ns;
   session->profiler_to_ns = next->profiler_from_ns;
- session->ended_ns = next->started_ns;
+  session->ended_ns = next->started_ns;
 }
 
 void session_note_saved(struct session *session) {
@@ -150,9 +151,10 @@ void session_drop_saved(struct session *session) {
 
 /* With a filter nothing counts as unsampled, because the filter leaves time out on purpose. */
 static int64_t unsampled_ns(const struct session *session) {
-  return session->options.filter != NULL ? 0
-                                         : session->counted_to_ns - session->counted_from_ns -
-                                               session->covered_ns - session->lost_ns - session->own_ns;
+  return session->options.filter != NULL
+             ? 0
+             : session->counted_to_ns - session->counted_from_ns - session->covered_ns -
+                   session->lost_ns - session->own_ns;
 }
 
 int64_t session_total_ns(const struct session *session) {
@@ -167,18 +169,19 @@ bool session_is_much(int64_t lacking_ns, int64_t counted_ns, int64_t period_ns) 
 }
 
 bool session_lacks_much(const struct session *session) {
-  return session_is_much(unsampled_ns(session), session->counted_to_ns - session->counted_from_ns, session->period_ns);
+  return session_is_much(unsampled_ns(session), session->counted_to_ns - session->counted_from_ns,
+                         session->period_ns);
 }
 
 struct quality session_quality(const struct session *session) {
-  struct quality quality = {.asked_hz = session->options.freq != 0 ? session->options.freq
-                                                                   : CPUPROF_DEFAULT_FREQ,
-                            .samples = session->taken_count,
-                            .lost = session->lost_count,
-                            .truncated = session->truncated_count,
-                            .covered_ns = session->covered_ns,
-                            .counted_ns = session->counted_to_ns - session->counted_from_ns - session->own_ns,
- .profiler_ns = session->profiler_to_ns - session->profiler_from_ns + session->own_ns};
+  struct quality quality = {
+      .asked_hz = session->options.freq != 0 ? session->options.freq : CPUPROF_DEFAULT_FREQ,
+      .samples = session->taken_count,
+      .lost = session->lost_count,
+      .truncated = session->truncated_count,
+      .covered_ns = session->covered_ns,
+      .counted_ns = session->counted_to_ns - session->counted_from_ns - session->own_ns,
+      .profiler_ns = session->profiler_to_ns - session->profiler_from_ns + session->own_ns};
   const char *cpu_clock = session->has_used_perf ? "perf" : "timer";
   memccpy(quality.clock, session_is_wall(session) ? "wall" : cpu_clock, '\0', sizeof quality.clock);
   quality.counted_ns = quality.counted_ns > 0 ? quality.counted_ns : 0;

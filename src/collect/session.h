@@ -21,16 +21,16 @@ struct session {
   struct session *next;
   struct session_options options;
   struct profile *profile; /* NULL in the session that stands for the channel's reader */
- struct stack_table stacks;
+  struct stack_table stacks;
   struct label_table labels;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
   int64_t ended_ns;    /* 0 while it runs */
   int64_t taken_count; /* every sample that has come in, lost ones too */
   int64_t lost_count, lost_ns, truncated_count, covered_ns;
-  int64_t counted_from_ns, counted_to_ns; /* the system's count, as the source last read it */
+  int64_t counted_from_ns, counted_to_ns;   /* the system's count, as the source last read it */
   int64_t profiler_from_ns, profiler_to_ns; /* the same for the CPU time of our threads */
- int64_t own_ns; /* of the samples that found a thread of the host working for us */
+  int64_t own_ns; /* of the samples that found a thread of the host working for us */
   bool has_used_perf, has_perf_comment;
   size_t reason_count; /* of the comments that say why time was not sampled */
 

@@ -19,16 +19,16 @@ int stack_table_add_mapping(struct profile *profile, const struct module *module
 }
 
 int stack_table_begin(struct stack_table *table, struct module_finder modules) {
- const struct module *program = modules.program;
- table->modules = modules;
+  const struct module *program = modules.program;
+  table->modules = modules;
   const int result =
       program != NULL ? stack_table_add_mapping(table->profile, program, program->segments) : 0;
   return result < 0 ? result : 0;
 }
 
 static int add_location(const struct stack_table *table, uint64_t frame) {
- struct profile *profile = table->profile;
- const struct module *module = table->modules.find(table->modules.context, frame);
+  struct profile *profile = table->profile;
+  const struct module *module = table->modules.find(table->modules.context, frame);
   const uintptr_t address = frame_address(frame);
   int mapping = PROFILE_NO_MAPPING;
   for (size_t i = 0; module != NULL && i < module->segment_count; i++)

@@ -25,7 +25,8 @@ struct taken_sample taken_sample_of(const struct record *record) {
   const void *frames = (const uint8_t *)record + record_head_size(record->labels_size);
   return (struct taken_sample){
       .stack = {frames, record->depth, (record->flags & RECORD_IS_TRUNCATED) != 0},
-      .labels = {record->thread_name, states[record->kind], (const char *)(record + 1), record->labels_size},
+      .labels = {record->thread_name, states[record->kind], (const char *)(record + 1),
+                 record->labels_size},
       .count = 1,
       .weight_ns = record->weight_ns,
       .thread_index = record->thread_index,

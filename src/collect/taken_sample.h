@@ -14,7 +14,7 @@ struct taken_sample {
   uint8_t pool; /* see signal/weight.h; 0 unless the thread is still brief */
   bool is_wall, has_passed_filter;
   bool is_own, has_perf; /* see enum record_flag */
- bool is_answer; /* a reply to a stack dump, which goes into no session */
+  bool is_answer;        /* a reply to a stack dump, which goes into no session */
 };
 
 struct record;

@@ -23,16 +23,16 @@
 #include "recording/finish.h"
 #include "recording/push.h"
 #include "signal/notice.h"
+#include "signal/perf_event.h"
+#include "signal/record.h"
 #include "source/host/attach.h"
 #include "source/host/threads.h"
 #include "source/sampling.h"
 #include "source/sites.h"
 #include "source/threads/dump.h"
-#include "unwind/modules.h"
-#include "source/tree/join.h"
 #include "source/tree/descendants.h"
-#include "signal/perf_event.h"
-#include "signal/record.h"
+#include "source/tree/join.h"
+#include "unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -71,8 +71,8 @@ static const struct step {
     {ON_FORK_LOCK, threads_lock},
     {ON_FORK_LOCK, actions_lock},
     {ON_FORK_LOCK, memory_lock},
-{ON_FORK_LOCK, perf_events_lock},
-{ON_FORK_UNLOCK, perf_events_unlock},
+    {ON_FORK_LOCK, perf_events_lock},
+    {ON_FORK_UNLOCK, perf_events_unlock},
 
     {ON_FORK_UNLOCK, memory_unlock},
     {ON_FORK_UNLOCK, actions_unlock},
@@ -91,8 +91,8 @@ static const struct step {
     {ON_CHILD_RESET, notices_forget},
     {ON_CHILD_RESET, attach_reset},
     {ON_CHILD_RESET, sampling_reset},
-{ON_CHILD_RESET, join_reset},
-{ON_CHILD_RESET, descendants_reset},
+    {ON_CHILD_RESET, join_reset},
+    {ON_CHILD_RESET, descendants_reset},
     {ON_CHILD_RESET, dumps_reset},
     {ON_CHILD_RESET, sources_reset},
     {ON_CHILD_RESET, ending_reset},
@@ -107,7 +107,7 @@ static const struct step {
     {ON_CHILD_BEGINS, sites_reset_gate},
     {ON_CHILD_BEGINS, profiler_inherit_hold},
     {ON_CHILD_BEGINS, join_begin_again},
-{ON_CHILD_BEGINS, recordings_begin_again},
+    {ON_CHILD_BEGINS, recordings_begin_again},
 
     /* The other threads call the collector, so it stops last and starts first. */
     {ON_SUSPEND, switch_stop_thread},
@@ -122,9 +122,9 @@ static const struct step {
     {ON_START_THREADS, switch_start_thread},
 
     {ON_EXEC, join_say_exec},
-{ON_END, join_say_exit},
-{ON_EXEC_FAILED, join_say_running},
-{ON_EXEC, ending_save_so_far},
+    {ON_END, join_say_exit},
+    {ON_EXEC_FAILED, join_say_running},
+    {ON_EXEC, ending_save_so_far},
     {ON_EXIT, ending_save_last},
     {ON_DEADLY_SIGNAL, ending_save_last_quickly},
     {ON_END, http_listener_remove_file},
@@ -142,8 +142,9 @@ static const struct step {
 };
 
 /* Each returns how long it can wait for the next pass. */
-static int64_t (*const passes[])(int64_t now_ns) = {sampling_pass, join_pass, descendants_pass, names_pass, switch_pass,
-                                                    recordings_pass, profiler_end_if_alone};
+static int64_t (*const passes[])(int64_t now_ns) = {
+    sampling_pass, join_pass,       descendants_pass,     names_pass,
+    switch_pass,   recordings_pass, profiler_end_if_alone};
 
 int64_t lifecycle_pass(int64_t now_ns) {
   int64_t sleep_ns = NS_PER_S / 2;
@@ -202,7 +203,8 @@ static void parent_goes_on(void) { lifecycle_run(ON_PARENT_GOES_ON); }
 
 static void child_begins(void) {
   lifecycle_run(ON_CHILD_BEGINS);
-  if (profiler_is_held() && profiler_may_start_threads()) lifecycle_run(ON_START_THREADS);
+  if (profiler_is_held() && profiler_may_start_threads())
+    lifecycle_run(ON_START_THREADS);
 }
 
 void lifecycle_register_fork_locks(void) {

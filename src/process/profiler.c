@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/syscall.h"
 #include "process/actions.h"
 #include "process/collector.h"
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/task_files.h"
-#include "base/syscall.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -25,7 +25,9 @@ static _Atomic bool is_held_for_good, is_watching;
 
 static bool has_thread_sanitizer;
 
-bool profiler_wants_collector(void) { return atomic_load_explicit(&holds, memory_order_relaxed) > 0; }
+bool profiler_wants_collector(void) {
+  return atomic_load_explicit(&holds, memory_order_relaxed) > 0;
+}
 bool profiler_is_watching(void) { return atomic_load_explicit(&is_watching, memory_order_relaxed); }
 bool profiler_is_held(void) { return profiler_wants_collector() || profiler_is_watching(); }
 
@@ -123,17 +125,18 @@ void profiler_reset(void) {
 /* This cannot fail, because callers do the collector's work where there is none. */
 void profiler_inherit_hold(void) {
   if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed))
- atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
- if (profiler_is_held())
- lifecycle_run(ON_HOLD);
+    atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
+  if (profiler_is_held())
+    lifecycle_run(ON_HOLD);
 }
 
 /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
 bool profiler_may_start_threads(void) {
- return collector_is_running() || (!profiler_wants_collector() && !has_thread_sanitizer);
+  return collector_is_running() || (!profiler_wants_collector() && !has_thread_sanitizer);
 }
 
-void profiler_start_childs_collector(void) { if (profiler_wants_collector() && !collector_is_running() && !has_thread_sanitizer)
+void profiler_start_childs_collector(void) {
+  if (profiler_wants_collector() && !collector_is_running() && !has_thread_sanitizer)
     collector_start();
 }
 
@@ -144,7 +147,8 @@ void profiler_stop_collector(void) {
 
 /* In a new pid namespace no thread can start. Callers then do the collector's work. */
 void profiler_restart_collector(void) {
-  if (profiler_wants_collector()) collector_start();
+  if (profiler_wants_collector())
+    collector_start();
   lock_release(&holds_lock);
 }
 

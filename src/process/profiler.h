@@ -8,8 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From a host thread, outside signal handlers. The first hold may call the loader, so take it before
- * any lock of ours: a constructor, which runs under the loader's lock, may be waiting for that. */
+/* From a host thread, outside signal handlers. The first hold may call the loader, so take it
+ * before any lock of ours: a constructor, which runs under the loader's lock, may be waiting for
+ * that. */
 int profiler_hold(struct error *error);
 void profiler_release(void);
 /* The last release waits for the collector. A caller without time leaves its own to the next. */

@@ -113,7 +113,7 @@ void settings_read(void) {
   target_options_from_environment(&settings.push);
 
   settings.channel = read_text(SETTINGS_CHANNEL_VARIABLE);
- settings.http_address = read_text(SETTINGS_HTTP_VARIABLE);
+  settings.http_address = read_text(SETTINGS_HTTP_VARIABLE);
   settings.http_token_file = read_text(SETTINGS_HTTP_VARIABLE "_TOKEN_FILE");
   settings.http_is_open_to_all = read_flag(SETTINGS_HTTP_VARIABLE "_INSECURE", false);
 }

@@ -35,7 +35,7 @@ extern struct settings {
   struct target_options push;
 
   const char *channel; /* see collect/tree/inbox.h */
- const char *http_address, *http_token_file;
+  const char *http_address, *http_token_file;
   bool http_is_open_to_all;
 } settings;
 

@@ -27,8 +27,8 @@ int quality_write(struct profile *profile, const struct quality *quality) {
 }
 
 int quality_replace(struct profile *profile, const struct quality *quality) {
- const int result = profile_remove_comments(profile, quality_is_comment);
- return result < 0 ? result : quality_write(profile, quality);
+  const int result = profile_remove_comments(profile, quality_is_comment);
+  return result < 0 ? result : quality_write(profile, quality);
 }
 
 void quality_add(struct quality *sum, const struct quality *part) {

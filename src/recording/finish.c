@@ -121,7 +121,8 @@ static int lend_session(struct recording *recording, const struct feed *feed, st
 
 /* The host waits for these lines as it exits. A counting profile has no duration. */
 static void trim_lines(struct draft *draft) {
-  lines_job_trim(draft->job, draft->profile, MAX(draft->profile->duration_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)));
+  lines_job_trim(draft->job, draft->profile,
+                 MAX(draft->profile->duration_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)));
   if (lines_job_is_empty(draft->job)) {
     lines_job_free(draft->job);
     draft->job = NULL;
@@ -139,8 +140,9 @@ static int finish_so_far(struct recording *recording, enum occasion occasion, bo
   struct draft draft;
   int result = draft_make(feed, READ_SO_FAR, detail, &draft, error);
   if (result == 0 && draft.job != NULL)
- trim_lines(&draft);
- if (result == 0 && draft.job != NULL) result = enqueue(recording, &draft, feed->kind, error);
+    trim_lines(&draft);
+  if (result == 0 && draft.job != NULL)
+    result = enqueue(recording, &draft, feed->kind, error);
   else if (result == 0)
     result = deliver(recording->sinks,
                      &(struct delivery){feed->kind, occasion, draft.profile, NULL, 0}, error);

@@ -1,7 +1,7 @@
 /* Evaluates the row of a module's call frame information (CFI) for one address.
  *
- * This is a pure function of the bytes in a span. It takes no lock and no memory, and any bytes give
- * either a row or a refusal, in bounded time. */
+ * This is a pure function of the bytes in a span. It takes no lock and no memory, and any bytes
+ * give either a row or a refusal, in bounded time. */
 #ifndef CPUPROF_SIGNAL_CFI_H
 #define CPUPROF_SIGNAL_CFI_H
 
@@ -40,7 +40,8 @@ struct cfi_common {
   bool has_augmentation, is_signal_frame;
 };
 
-/* The caller sets `span`. The rest is the result, and working space that a handler's stack lacks. */
+/* The caller sets `span`. The rest is the result, and working space that a handler's stack lacks.
+ */
 struct cfi {
   struct span span;
   uintptr_t header;

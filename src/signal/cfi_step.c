@@ -226,8 +226,9 @@ enum step_result cfi_step(struct cfi *cfi, struct all_registers *registers,
   }
   const uint64_t needed = UINT64_C(1) << cfi->common.ra_register | UINT64_C(1) << MACHINE_SP;
   const uintptr_t pc = machine_strip_signature(caller->values[cfi->common.ra_register]);
-  if ((caller->known & needed) != needed || (pc == registers->values[MACHINE_PC] &&
-                                             caller->values[MACHINE_SP] == registers->values[MACHINE_SP]))
+  if ((caller->known & needed) != needed ||
+      (pc == registers->values[MACHINE_PC] &&
+       caller->values[MACHINE_SP] == registers->values[MACHINE_SP]))
     return STEP_FAILED;
   all_registers_copy(registers, caller);
   all_registers_set(registers, MACHINE_PC, pc);

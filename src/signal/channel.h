@@ -11,11 +11,12 @@
 
 enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 4 };
 
-/* The reader writes `secret` and `round` again on each pass. The ring follows, and then the cells,
- * if a counting kind is recorded. All is relaxed: the ring orders the messages. */
+/* The reader writes `secret`, `round` and `repairs` again on each pass. The ring follows, and then
+ * the cells, if a counting kind is recorded. All is relaxed: the ring orders the messages. */
 struct channel {
   _Alignas(64) _Atomic uint64_t secret; /* tells this memory from any other with the same id */
   _Atomic uint32_t round;               /* changes when a profile begins; 0 while none runs */
+  _Atomic uint32_t repairs;             /* grows when messages may have been spoiled */
   _Atomic uint32_t wakes, passes;       /* futexes: of the reader, and of those who wait for it */
   _Atomic uint32_t next_cell;
   _Atomic int32_t unsent_sites;

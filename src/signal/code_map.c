@@ -25,7 +25,8 @@ static bool may_vanish(const struct code_lookup *lookup, const struct module *mo
   return lookup->is_unsure && !module->is_permanent;
 }
 
-/* A file that shrinks under its mapping loses its end first, so one probe vouches for the segment. */
+/* A file that shrinks under its mapping loses its end first, so one probe vouches for the segment.
+ */
 static bool is_readable(struct code_lookup *lookup, const struct module *module) {
   if (module == lookup->readable[0] || module == lookup->readable[1])
     return true;

@@ -3,8 +3,8 @@
 #include "signal/code_map.h"
 #include "signal/forward.h"
 #include "signal/notice.h"
-#include "signal/record.h"
 #include "signal/perf_event.h"
+#include "signal/record.h"
 
 const char signal_causes[CAUSE_COUNT] = {0};
 
@@ -27,8 +27,10 @@ static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
   }
   const int64_t clock_ns = weight_clock_ns();
   const int64_t period_ns = atomic_load_explicit(&account->period_ns, memory_order_relaxed);
-  const int64_t weight_ns = weight_charge_timer(account, period_ns * (1 + (int64_t)overruns), clock_ns);
-  if (clock_ns >= PERF_WORTHY_NS && atomic_load_explicit(&recorder.offers_perf, memory_order_relaxed))
+  const int64_t weight_ns =
+      weight_charge_timer(account, period_ns * (1 + (int64_t)overruns), clock_ns);
+  if (clock_ns >= PERF_WORTHY_NS &&
+      atomic_load_explicit(&recorder.offers_perf, memory_order_relaxed))
     ask_for_perf(slot);
   return weight_ns;
 }

@@ -3,9 +3,9 @@
 #include "base/syscall.h"
 #include "signal/safe_read.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <time.h>
-#include <errno.h>
 
 enum { PATIENCE_NS = 250000000, STATUS_EVERY_NS = 500000000 };
 
@@ -22,8 +22,12 @@ uint32_t member_round(void) {
   return member.is_on_demand ? atomic_load_explicit(&channel->round, memory_order_relaxed) : 1;
 }
 
-/* Everything is told again in each turn: after a fork, and in a new round. */
-static uint32_t current_turn(void) { return member_round() + member.forks; }
+/* Everything is told again in each turn: after a fork, in a new round, and after damage. */
+static uint32_t current_turn(void) {
+  const struct channel *channel = own_channel();
+  return member_round() + member.forks +
+         (channel != NULL ? atomic_load_explicit(&channel->repairs, memory_order_relaxed) : 0);
+}
 
 static void wake_reader(struct channel *channel) {
   atomic_fetch_add_explicit(&channel->wakes, 1, memory_order_release);

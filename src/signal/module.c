@@ -127,7 +127,7 @@ static const struct module *learn(uintptr_t address, struct dl_find_object *obje
 
 const struct module *module_at(uintptr_t address, bool may_vanish, struct module_draft *draft) {
   struct dl_find_object *object = &draft->object;
- if (loader.find_object((void *)address, object) != 0)
+  if (loader.find_object((void *)address, object) != 0)
     return NULL;
   const struct module *known = find_known((uintptr_t)object->dlfo_map_start);
   if (known != NULL)

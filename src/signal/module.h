@@ -1,18 +1,18 @@
 /* The modules that walks have met, learned one at a time from the loader's _dl_find_object.
  *
  * An entry means "this build at this address", and is never changed or removed. When a library is
- * replaced, the old entry merely stops matching: the loader says what is mapped at an address, and a
- * word of the build id says which entry that is. Any thread or handler may add one. It takes an id
- * and some room (relaxed), fills that, and stores a pointer in `by_id` and `by_start` (release),
+ * replaced, the old entry merely stops matching: the loader says what is mapped at an address, and
+ * a word of the build id says which entry that is. Any thread or handler may add one. It takes an
+ * id and some room (relaxed), fills that, and stores a pointer in `by_id` and `by_start` (release),
  * which readers load (acquire). Two threads that race may each add the same module. */
 #ifndef CPUPROF_SIGNAL_MODULE_H
 #define CPUPROF_SIGNAL_MODULE_H
 
 #include "elf/build_id.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <dlfcn.h>
 
 enum { MODULE_MAX_COUNT = 8192, MODULE_MAX_SEGMENTS = 4, MODULE_MAX_PATH = 4096 };
 
@@ -36,8 +36,8 @@ struct module_segment {
 struct module {
   uintptr_t map_start; /* as the loader reports it */
   uintptr_t text_start, text_end;
-  uintptr_t cfi_header;        /* the address of .eh_frame_hdr, or 0 */
-  uintptr_t cfi_low, cfi_high; /* the segment that holds it */
+  uintptr_t cfi_header;          /* the address of .eh_frame_hdr, or 0 */
+  uintptr_t cfi_low, cfi_high;   /* the segment that holds it */
   uintptr_t fingerprint_address; /* a word that tells this build from others */
   uint32_t fingerprint;
   uint16_t id; /* from 1 */
@@ -45,9 +45,9 @@ struct module {
   /* Without a build id the fingerprint is weak, and the entry holds only until the next unload. */
   bool has_weak_fingerprint;
   _Atomic uint32_t confirmed_at_unloads;
-  _Atomic uint32_t told_in_turn; /* for signal/member.c */
-  uint32_t segment_count, path_size; /* with its terminator */
-  uint64_t name_hash;                /* of the loader's name for it */
+  _Atomic uint32_t told_in_turn;                       /* for signal/member.c */
+  uint32_t segment_count, path_size;                   /* with its terminator */
+  uint64_t name_hash;                                  /* of the loader's name for it */
   struct module_segment segments[MODULE_MAX_SEGMENTS]; /* the executable ones */
   char build_id[2 * BUILD_ID_MAX + 1];
 };
@@ -72,8 +72,8 @@ struct loader {
     uintptr_t low, size;
   } own[OWN_LIBRARIES];
   size_t own_count;
-  uintptr_t fiber_entry;       /* the return address that makecontext gives a new stack */
-  _Atomic uint32_t unloads;    /* calls of dlclose that we have seen; relaxed */
+  uintptr_t fiber_entry;    /* the return address that makecontext gives a new stack */
+  _Atomic uint32_t unloads; /* calls of dlclose that we have seen; relaxed */
 };
 
 extern struct loader loader;
@@ -90,7 +90,7 @@ static inline bool frame_is_own(uint64_t frame, size_t first) {
 struct module_draft {
   bool may_vanish; /* another thread may unload the module while it is read */
   uintptr_t bias;
- struct dl_find_object object;
+  struct dl_find_object object;
   Elf64_Ehdr elf_header;
   Elf64_Phdr header;
   struct module module;

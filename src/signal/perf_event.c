@@ -68,7 +68,8 @@ bool perf_event_is_ours(int fd) {
   return fd == PERF_DESCRIPTOR ||
          ((unsigned)fd < PERF_MOST_DESCRIPTORS &&
           (atomic_load_explicit(&perf_events.descriptors[fd / 64], memory_order_relaxed) >>
-               fd % 64 & 1) != 0);
+               fd % 64 &
+           1) != 0);
 }
 
 static void open_own(struct thread_slot *slot, int64_t period_ns) {

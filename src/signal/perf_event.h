@@ -13,13 +13,13 @@ enum { PERF_MOST_GRANTS = 8 };
 enum { PERF_MOST_DESCRIPTORS = 1 << 16 };
 
 #define PERF_UNUSED "the perf clock is not used, as "
-#define PERF_UNDER_FILTER \
+#define PERF_UNDER_FILTER                                                                          \
   PERF_UNUSED "a seccomp filter is in force; if it allows perf, set CPUPROFILE_CLOCK=perf"
 
 struct perf_events {
   _Atomic int64_t own_period_ns; /* 0 unless threads open their own */
   _Atomic bool is_in_use;
-  _Atomic bool is_busy; /* a lock: a thread has such a descriptor, or one is forking */
+  _Atomic bool is_busy;           /* a lock: a thread has such a descriptor, or one is forking */
   _Atomic(const char *) obstacle; /* the comment that says why there are none, or NULL */
   _Atomic uint64_t descriptors[PERF_MOST_DESCRIPTORS / 64]; /* those that threads have had */
 };

@@ -11,8 +11,8 @@ enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
 enum record_flag {
   RECORD_IS_TRUNCATED = 1,
   RECORD_HAS_PASSED_FILTER = 2,
-  RECORD_IS_OWN = 4,    /* the thread was working for the profiler */
-  RECORD_HAS_PERF = 8   /* the thread has a perf clock */
+  RECORD_IS_OWN = 4,  /* the thread was working for the profiler */
+  RECORD_HAS_PERF = 8 /* the thread has a perf clock */
 };
 
 /* Followed by the text of its labels, and then by `depth` frames, leaf first. */
@@ -33,13 +33,13 @@ static inline size_t record_head_size(size_t labels_size) {
 struct recorder {
   _Atomic bool wants_names, has_recorded;
   _Atomic bool offers_perf, perf_is_wanted;
-  _Atomic bool skips_cpu; /* only the channel wants CPU samples */
-  _Atomic uint64_t fork_frame; /* where libc calls our fork handler */
+  _Atomic bool skips_cpu;         /* only the channel wants CPU samples */
+  _Atomic uint64_t fork_frame;    /* where libc calls our fork handler */
   _Atomic bool has_notices;       /* see notice.h */
   _Atomic uint32_t wakes;         /* the futex on which the collector sleeps */
-  _Atomic size_t modules_seen;   /* module_count() when the collector last looked */
-  _Atomic int64_t period_ns; /* of the CPU clocks; 0 while they are stopped */
- _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */
+  _Atomic size_t modules_seen;    /* module_count() when the collector last looked */
+  _Atomic int64_t period_ns;      /* of the CPU clocks; 0 while they are stopped */
+  _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */
   _Atomic(bool (*)(void)) filter; /* or NULL; asked about each sample, in the handler */
   _Atomic(struct ring *) ring;    /* or NULL; stored with release, and loaded with acquire */
 };

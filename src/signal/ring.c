@@ -90,7 +90,8 @@ size_t ring_watch(struct ring *ring, struct ring_suspects *suspects, bool frees)
   for (unsigned size_class = 0; size_class < RING_CLASSES; size_class++) {
     for (unsigned word = 0; word * 64 < classes[size_class].slots; word++) {
       _Atomic uint64_t *taken = &ring->words[size_class][word].taken;
-      const uint64_t open = atomic_load_explicit(taken, memory_order_relaxed) &
+      const uint64_t open =
+          atomic_load_explicit(taken, memory_order_relaxed) &
           ~atomic_load_explicit(&ring->words[size_class][word].ready, memory_order_relaxed);
       const uint64_t stuck = suspects->words[size_class][word] & open;
       suspects->words[size_class][word] = frees ? open & ~stuck : stuck;

@@ -14,7 +14,7 @@ struct stack_range {
 
 struct stack_view {
   struct stack_range own; /* the thread's own stack */
-  bool live;                /* anything else can be loaded after a probe */
+  bool live;              /* anything else can be loaded after a probe */
   uintptr_t probed_page;
 };
 

@@ -8,7 +8,7 @@
 #define GUESS_MAX_FRAME ((uintptr_t)256 << 10)
 
 enum step_result step_return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
-                                  uintptr_t fp) {
+                                uintptr_t fp) {
   pc = machine_strip_signature(pc);
   if (pc == 0)
     return STEP_OUTERMOST;

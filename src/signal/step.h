@@ -17,7 +17,8 @@ enum step_result {
 enum step_result step_apply(struct rule rule, bool interrupted, struct registers *registers,
                             struct stack_view *view);
 
-/* Makes these the caller's registers, unless `pc` ends the stack or cannot be an address of code. */
+/* Makes these the caller's registers, unless `pc` ends the stack or cannot be an address of code.
+ */
 enum step_result step_return_to(struct registers *registers, uintptr_t pc, uintptr_t sp,
                                 uintptr_t fp);
 

@@ -44,8 +44,8 @@ struct thread_slot {
   _Atomic(const struct label_block *) labels;
   struct wall_signal wall;
   const volatile uint16_t *profiler_depth; /* see process/self.h; NULL unless it attached itself */
- uint8_t own_perf_count; /* how often it has opened a perf event itself */
- bool stack_examined;
+  uint8_t own_perf_count;                  /* how often it has opened a perf event itself */
+  bool stack_examined;
   uint16_t index;
   uintptr_t signal_stack_top;
   struct known_name name;

@@ -236,9 +236,8 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
   struct walk_frame *at = walk->at;
   const uintptr_t fp = walk->registers.fp;
   const enum step_result result =
-      rule.kind == RULE_COMPLEX
-          ? walk_step_complex(walker, at, &walk->registers, walk->view)
-          : step_apply(rule, walk->interrupted, &walk->registers, walk->view);
+      rule.kind == RULE_COMPLEX ? walk_step_complex(walker, at, &walk->registers, walk->view)
+                                : step_apply(rule, walk->interrupted, &walk->registers, walk->view);
 
   const bool by_slots = (rule.kind == RULE_SP || (rule.kind == RULE_FP && fp >= at->sp)) &&
                         result == STEP_RETURNED && rule.ra_slot == ra_slot_of(rule.ra_slot) &&

@@ -5,6 +5,7 @@
 #include "collect/session.h"
 
 /* On the collector. True if the comment is new. */
-bool comment_on(struct session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool comment_on(struct session *session, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -18,10 +18,10 @@
 #include "source/wall/wall.h"
 
 #include "process/own_thread.h"
-#include "source/tree/join.h"
-#include "source/tree/descendants.h"
-#include "source/comment.h"
 #include "process/profiler.h"
+#include "source/comment.h"
+#include "source/tree/descendants.h"
+#include "source/tree/join.h"
 
 #include <errno.h>
 
@@ -85,7 +85,7 @@ static void adjust_clocks(void) {
   bool wants_names = false;
   bool offers_perf = false;
   bool insists_on_perf = false;
- bool wants_cpu = false;
+  bool wants_cpu = false;
   sampling.period_ns = sampling.wall_period_ns = 0;
   for (const struct session *session = sampling.sessions; session != NULL;
        session = session->next) {
@@ -94,12 +94,12 @@ static void adjust_clocks(void) {
       *period_ns = session->period_ns;
     wants_names |= !session->options.merge_threads;
     wants_cpu |= session != &sampling.joined && !session_is_wall(session);
- offers_perf |= wants_perf(session);
+    offers_perf |= wants_perf(session);
     insists_on_perf |= session->options.clock == CPUPROF_CLOCK_PERF;
   }
   atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
   atomic_store_explicit(&recorder.skips_cpu, !wants_cpu, memory_order_relaxed);
- perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
+  perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
   wall_set_period(sampling.wall_period_ns, deliver);
   threads_lock();
   clocks_set_period(sampling.period_ns);
@@ -111,7 +111,7 @@ static void serve_perf(void) {
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->has_used_perf |= perf_clock_is_in_use();
     if (perf_clock_obstacle() != NULL && wants_perf(session) && !session->has_perf_comment)
- session->has_perf_comment = comment_on(session, "%s", perf_clock_obstacle());
+      session->has_perf_comment = comment_on(session, "%s", perf_clock_obstacle());
   }
 }
 
@@ -121,7 +121,7 @@ static void check_sigprof(void) {
   for (struct session *session = sampling.sessions; session != NULL; session = session->next)
     if (forward_host_uses_sigprof())
       comment_on(session, "the program uses SIGPROF itself, so time spent with "
-                                            "it blocked is not sampled");
+                          "it blocked is not sampled");
   if (is_lost == sampling.has_lost_sigprof)
     return;
   sampling.has_lost_sigprof = is_lost;
@@ -129,9 +129,9 @@ static void check_sigprof(void) {
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->reason_count++;
     comment_on(session, "sampling %s after %lld ms: the program %s SIGPROF",
-        is_lost ? "stopped" : "resumed",
-        (long long)((clock_read_ns(CLOCK_MONOTONIC) - session->started_ns) / NS_PER_MS),
-        is_lost ? "took over" : "gave back");
+               is_lost ? "stopped" : "resumed",
+               (long long)((clock_read_ns(CLOCK_MONOTONIC) - session->started_ns) / NS_PER_MS),
+               is_lost ? "took over" : "gave back");
   }
 }
 
@@ -253,7 +253,8 @@ void sampling_join(const struct session_options *options) {
   sampling.sessions = &sampling.joined;
   adjust_clocks();
   if (cause_of_no_timers(failures) != 0)
-    comment_on(&sampling.joined, QUALITY_NOT_SAMPLED "a process: no timer was left for it (is `ulimit -i` too low?)");
+    comment_on(&sampling.joined,
+               QUALITY_NOT_SAMPLED "a process: no timer was left for it (is `ulimit -i` too low?)");
 }
 
 void sampling_leave(void) {
@@ -264,16 +265,19 @@ void sampling_leave(void) {
   }
 }
 
-int64_t sampling_joined_wall_ns(void) { return wall_counted_ns() - sampling.joined.counted_from_ns; }
+int64_t sampling_joined_wall_ns(void) {
+  return wall_counted_ns() - sampling.joined.counted_from_ns;
+}
 
 static int open_feed(struct feed *feed, struct error *error) {
   sampling_catch_up(); /* what waits in the ring is from before this session */
   feed->session = intake_prepare() ? create_session(&feed->sampling) : NULL;
   if (feed->session == NULL)
     return error_no_memory(error);
-  if (sampling.sessions == NULL || (sampling.sessions == &sampling.joined && sampling.joined.next == NULL))
- discovery_begin();
- sampling.next_poll_ns = 0;
+  if (sampling.sessions == NULL ||
+      (sampling.sessions == &sampling.joined && sampling.joined.next == NULL))
+    discovery_begin();
+  sampling.next_poll_ns = 0;
   brief_threads_forget();
   int cause;
   threads_lock();
@@ -290,16 +294,16 @@ static int open_feed(struct feed *feed, struct error *error) {
   adjust_clocks();
   cause = cause_of_no_timers(failures);
   if (cause == 0) {
- descendants_open(feed);
- return 0;
-}
+    descendants_open(feed);
+    return 0;
+  }
   close_feed(feed);
   return error_system(error, cause, "cannot create a CPU timer (is `ulimit -i` too low?)");
 }
 
 /* The count is read first, while the ring is empty: the host runs on during slow work. */
 int sampling_name_so_far(struct session *session, struct error *error) {
- count(session);
+  count(session);
   return names_give(session->profile, &session->named_locations, error);
 }
 
@@ -346,8 +350,9 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
                       unsampled_explain_rest(session, profile) < 0))
     result = error_no_memory(error);
   if (result == 0 && feed->descendants != NULL)
- result = descendants_add(feed, &profile, error);
- if (is_window) { session->profile = NULL;
+    result = descendants_add(feed, &profile, error);
+  if (is_window) {
+    session->profile = NULL;
     session_free(session);
   }
   if (result == 0)

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/sanitizer.h"
+#include "collect/names.h"
 #include "collect/stack_table.h"
 #include "process/profiler.h"
 #include "process/self.h"
-#include "collect/names.h"
 #include "source/tree/mirror.h"
 
 #include <errno.h>
@@ -118,8 +118,8 @@ bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct si
 }
 
 void sites_leave(struct site_visit *visit) {
- if (visit->site != NULL)
- mirror_site(visit->sites, visit->site);
+  if (visit->site != NULL)
+    mirror_site(visit->sites, visit->site);
   lock_release(&visit->sites->lock);
   self.profiler_depth--;
   here_end(&visit->here);

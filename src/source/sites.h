@@ -8,12 +8,10 @@
 
 #include "base/arena.h"
 #include "base/lock.h"
+#include "collect/counted.h"
 #include "process/gate.h"
 #include "profile/profile.h"
 #include "source/host/here.h"
-#include "collect/counted.h"
-
-
 
 /* Doubles, as estimates are fractions. They count exactly up to 2^53. */
 struct site {

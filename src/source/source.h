@@ -15,7 +15,7 @@ struct feed {
   enum kind kind;
   unsigned flags;                  /* those of cpuprof_snapshot_with */
   struct session_options sampling; /* for a timed source */
- bool wants_descendants; /* for CPU time that is read once: see source/tree/descendants.h */
+  bool wants_descendants; /* for CPU time that is read once: see source/tree/descendants.h */
   /* For a dump: the return address at which the calling thread's stack starts, or NULL on a thread
    * of ours, and the time on CLOCK_MONOTONIC by which it must be done. */
   const void *caller;
@@ -24,8 +24,8 @@ struct feed {
 
   struct session *session; /* a timed source's */
   struct descendants *descendants;
- void *gathered;          /* an instant source's */
-  bool was_on;             /* a counting source had a rate when the window began */
+  void *gathered; /* an instant source's */
+  bool was_on;    /* a counting source had a rate when the window began */
 };
 
 enum reading {

@@ -7,12 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <stdio.h>
 
 /* The link in /proc/self would not do: it is gone once the main thread has ended. */
 static const char OWN_PROGRAM[] = "/proc/thread-self/exe";
@@ -201,7 +201,8 @@ static int binary_try_process(struct binary *binary, int pid) {
 }
 
 void binary_hold(struct binary *binary, int pid) {
-  if (binary->held_fd >= 0 || (binary_open(binary) < 0 && (pid == 0 || binary_try_process(binary, pid) < 0)))
+  if (binary->held_fd >= 0 ||
+      (binary_open(binary) < 0 && (pid == 0 || binary_try_process(binary, pid) < 0)))
     return;
   binary->held_fd = binary->source.fd;
   binary_close(binary);

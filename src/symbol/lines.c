@@ -12,8 +12,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 /* Nobody's exit waits for lines_symbolize, so it may take long. */
 enum { LATER_LIMIT_S = 120 };
@@ -23,9 +23,11 @@ enum { LATER_LIMIT_S = 120 };
 #define READ_MOST_NS (500 * NS_PER_MS)
 enum { READ_NS_PER_BYTE = 12, RUN_PER_READ = 100, SMALL_LIBRARY_BYTES = 1 << 20 };
 
-static const char TRIMMED[] = "some libraries have no lines, as the run was short; cpuprof adds them where it needs them";
+static const char TRIMMED[] =
+    "some libraries have no lines, as the run was short; cpuprof adds them where it needs them";
 
-struct lines_module { const char *dwarf_path, *path;
+struct lines_module {
+  const char *dwarf_path, *path;
   ARRAY(struct lines_question) questions;
   struct buffer input;
   struct child_output output;
@@ -148,7 +150,8 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
 }
 
 static bool is_system_library(const char *path) {
-  return strncmp(path, "/lib", strlen("/lib")) == 0 || strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0;
+  return strncmp(path, "/lib", strlen("/lib")) == 0 ||
+         strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0;
 }
 
 void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns) {
@@ -161,7 +164,8 @@ void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_
     stat(module->dwarf_path, &status);
     const bool is_own = strcmp(module->path, program) == 0 ||
                         (status.st_size <= SMALL_LIBRARY_BYTES && !is_system_library(module->path));
-    const int64_t cost_ns = is_own ? 0 : MIN(READ_LEAST_NS + status.st_size * READ_NS_PER_BYTE, READ_MOST_NS);
+    const int64_t cost_ns =
+        is_own ? 0 : MIN(READ_LEAST_NS + status.st_size * READ_NS_PER_BYTE, READ_MOST_NS);
     if (cost_ns <= left_ns) {
       left_ns -= cost_ns;
       job->modules.items[kept++] = *module;
@@ -246,9 +250,11 @@ static int job_run_later(struct lines_job *job, char program[PATH_MAX], struct p
   return result < 0 ? error_system(error, -result, "cannot run %s to read DWARF", program) : 0;
 }
 
-int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders, struct error *error) {
+int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders,
+              struct error *error) {
   char *program = memory_alloc(PATH_MAX); /* it is looked for only if there is DWARF to read */
-  const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"), LATER_LIMIT_S};
+  const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"),
+                                        LATER_LIMIT_S};
   struct lines_job *job = NULL;
   int result = 0;
   if (program == NULL || lines_job_create(symbolizer, profile, &options, &job) < 0)
@@ -260,10 +266,12 @@ int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char
   return result;
 }
 
-int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries, struct error *error) {
+int lines_symbolize(struct profile *profile, const char *debug_folders, const char *binaries,
+                    struct error *error) {
   struct symbolizer *symbolizer = symbolizer_create(
       &(struct symbolizer_options){.debug_folders = debug_folders, .binaries = binaries});
-  int result = symbolizer != NULL ? symbolizer_rename(symbolizer, profile, error) : error_no_memory(error);
+  int result =
+      symbolizer != NULL ? symbolizer_rename(symbolizer, profile, error) : error_no_memory(error);
   if (result == 0)
     result = lines_add(symbolizer, profile, debug_folders, error);
   if (result == 0 && profile_remove_comments(profile, says_trimmed) < 0)

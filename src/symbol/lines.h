@@ -43,7 +43,8 @@ int lines_job_apply(const struct lines_job *job, struct profile *profile);
 void lines_job_free(struct lines_job *job);
 
 /* All three steps, for a caller that can wait. It calls the loader and reads the environment. */
-int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders, struct error *error);
+int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders,
+              struct error *error);
 
 /* Gives a profile from elsewhere all the names and lines that the files here can supply. The lists
  * are as in symbolizer_options. A module that is not found is no failure. It calls the loader and

@@ -35,11 +35,13 @@ static int64_t process_start_s(void) {
   return boot_ns / NS_PER_S + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
-/* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with the same
- * id may have left one. */
+/* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with the
+ * same id may have left one. */
 static bool file_is_of(const struct stat *status, const struct perf_map_owner *owner) {
-  return (status->st_uid == (owner != NULL ? owner->uid : geteuid()) || status->st_uid == 0) && status->st_nlink == 1 &&
-         status->st_mtim.tv_sec + CLOCK_SLACK_S >= (owner != NULL ? owner->began_s : process_start_s());
+  return (status->st_uid == (owner != NULL ? owner->uid : geteuid()) || status->st_uid == 0) &&
+         status->st_nlink == 1 &&
+         status->st_mtim.tv_sec + CLOCK_SLACK_S >=
+             (owner != NULL ? owner->began_s : process_start_s());
 }
 
 /* Hashes the last bytes read, to tell a file that has grown from one that was written anew. */

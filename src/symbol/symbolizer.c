@@ -96,12 +96,14 @@ static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
   const struct mapping *mapping = &profile->mappings.items[index];
   struct code_file *file = file_intern(symbolizer, profile_string(profile, mapping->path),
                                        profile_string(profile, mapping->build_id));
-  if (file != NULL && !symbolizer->options.own_process && !symbolizer->options.is_live && profile->time_ns > 0)
+  if (file != NULL && !symbolizer->options.own_process && !symbolizer->options.is_live &&
+      profile->time_ns > 0)
     code_file_refuse_newer(file, (uint64_t)profile->time_ns);
   return file;
 }
 
-void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id, int pid) {
+void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                     int pid) {
   const size_t known_count = symbolizer->files.count;
   const struct code_file *file = file_intern(symbolizer, path, build_id);
   if (file == NULL)
@@ -253,9 +255,10 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
 
 /* Names JIT code from the perf map. Old locations are looked up again, since a runtime may write
  * its map late, as Java does at exit. */
-static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile, const struct perf_map_owner *owner) {
- struct perf_map *map = &symbolizer->perf_map;
- int status = perf_map_open(map, owner);
+static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile,
+                         const struct perf_map_owner *owner) {
+  struct perf_map *map = &symbolizer->perf_map;
+  int status = perf_map_open(map, owner);
   if (status < 0)
     return status == -ENOENT ? 0 : status;
   ARRAY(struct perf_query) queries = {0};
@@ -285,7 +288,8 @@ int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size
   return status < 0 ? error_no_memory(error) : 0;
 }
 
-int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile, const struct perf_map_owner *owner) {
+int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile,
+                             const struct perf_map_owner *owner) {
   const int status = jit_code_name(symbolizer, profile, owner);
   perf_map_free(&symbolizer->perf_map);
   symbolizer->perf_map = (struct perf_map){.inode = 0};

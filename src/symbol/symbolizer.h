@@ -15,7 +15,8 @@ struct symbolizer_options {
   /* The profile is of this very process, so /proc may supply a program whose file is gone, the
    * vDSO is read from memory, and JIT code is named from the perf map. */
   bool own_process;
-  bool is_live; /* its processes have only just run here, so a file newer than the profile is right */
+  bool is_live; /* its processes have only just run here, so a file newer than the profile is right
+                 */
   /* Colon-separated lists, or NULL; both are copied. */
   const char *debug_folders; /* searched for debug files before /usr/lib/debug */
   const char *binaries;      /* files that stand in for the module with the same build id, or for
@@ -31,7 +32,8 @@ void symbolizer_free(struct symbolizer *symbolizer);
  * own. It holds a bounded number, well under RLIMIT_NOFILE; other files are opened for each use.
  * Cheap for a module that it has seen. Unless `pid` is 0, the file is also looked for as that
  * process sees it. */
-void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id, int pid);
+void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                     int pid);
 
 /* Drops the held descriptors without closing them, because their table is gone. */
 void symbolizer_forget_descriptors(struct symbolizer *symbolizer);
@@ -48,7 +50,8 @@ int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size
 struct perf_map_owner;
 
 /* After symbolizer_name, for the profile of another live process. Returns 0 or -ENOMEM. */
-int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile, const struct perf_map_owner *owner);
+int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile,
+                             const struct perf_map_owner *owner);
 
 /* For a profile from elsewhere: as symbolizer_name from 0, but also names afresh each location that
  * has only a placeholder, if its module is found here. */

@@ -89,7 +89,7 @@ const struct module *module_find(uintptr_t address) {
 }
 
 const struct module *module_of_frame(const void *unused, uint64_t frame) {
-(void)unused;
+  (void)unused;
   if (frame_module_id(frame) != 0)
     return module_by_id(frame_module_id(frame));
   const struct module *module = module_find(frame);
@@ -113,7 +113,8 @@ bool module_main_is_go(void) {
   const Elf64_Phdr *headers = (const Elf64_Phdr *)loader.program_headers;
   for (size_t i = 0; loader.program != NULL && i < loader.program_header_count; i++) {
     const char *notes = (const char *)(loader.program->l_addr + headers[i].p_vaddr);
-    if (headers[i].p_type == PT_NOTE && headers[i].p_memsz > 0 && link_map_at((uintptr_t)notes) != NULL &&
+    if (headers[i].p_type == PT_NOTE && headers[i].p_memsz > 0 &&
+        link_map_at((uintptr_t)notes) != NULL &&
         has_go_note(notes, headers[i].p_memsz, headers[i].p_align))
       return true;
   }

@@ -2,13 +2,13 @@
  * argument it kills itself halfway. */
 #include <dlfcn.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-#include <signal.h>
 
 static void *volatile block;
 
@@ -48,13 +48,14 @@ static void print_jemalloc_bytes(void) {
 }
 
 int main(int argc, char **argv) {
- (void)argv;
+  (void)argv;
   churn();
   leak();
   wait_in_vain();
   if (argc > 1)
- raise(SIGKILL);
- compute(); if (fork() == 0) {
+    raise(SIGKILL);
+  compute();
+  if (fork() == 0) {
     leak_in_child();
     return 0;
   }

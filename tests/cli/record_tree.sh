@@ -128,7 +128,7 @@ a_short_go_program_is_sampled() {
     'func main() { for t := time.Now(); time.Since(t) < time.Second/2; { hot() } }' >main.go
   GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o short main.go
   record -o cpu.folded ./short
-  expect_ms 'main.main;main.hot' cpu.folded 100 600
+  expect_ms 'runtime.main;.*main.hot' cpu.folded 400 600
 }
 
 run_tests a_process_has_no_thread_of_ours no_kind_of_death_loses_samples \

@@ -22,7 +22,8 @@ int main(void) {
   void (*spin_there)(long) = find_symbol(open_library(path), "spin_in_plugin");
   struct dl_find_object object;
   CHECK(_dl_find_object(spin_there, &object) == 0, "the loader does not know the plugin");
-  const off_t tables = ((char *)object.dlfo_eh_frame - (char *)object.dlfo_map_start) & -getpagesize();
+  const off_t tables =
+      ((char *)object.dlfo_eh_frame - (char *)object.dlfo_map_start) & -getpagesize();
   if (tables <= (char *)spin_there - (char *)object.dlfo_map_start)
     skip_host("the tables share a page with the code");
   CHECK_SYS(ftruncate(copy, tables) == 0);

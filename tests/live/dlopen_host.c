@@ -35,8 +35,7 @@ static void *newer_main(void *unused) {
 }
 
 static int report(void *library, int status) {
-  fprintf(stderr, "%d: %s\n", status,
-          LOOK_UP(library, cpuprof_last_error)());
+  fprintf(stderr, "%d: %s\n", status, LOOK_UP(library, cpuprof_last_error)());
   return EXIT_FAILURE;
 }
 

@@ -32,8 +32,7 @@ static struct trace expected;
 static struct random dice;
 static uintptr_t trampoline;
 static struct {
-  unsigned steps, faults, libunwind_lost, in_vdso, in_loader, in_nested_handler,
-      on_alternate_stack;
+  unsigned steps, faults, libunwind_lost, in_vdso, in_loader, in_nested_handler, on_alternate_stack;
 } seen;
 
 __attribute__((noinline)) static void start_stepping(void) {
@@ -197,8 +196,8 @@ int main(int argc, char **argv) {
   run(start_stepping);
   stop_stepping();
 
-  printf("%u instructions, %u beyond libunwind, %u faults\n", seen.steps,
-         seen.libunwind_lost, seen.faults);
+  printf("%u instructions, %u beyond libunwind, %u faults\n", seen.steps, seen.libunwind_lost,
+         seen.faults);
   require(seen.faults == 0, "every walk is right");
   require(seen.in_loader > 0, "a lazy binding was stepped through");
   require(seen.in_vdso > 0 || getauxval(AT_SYSINFO_EHDR) == 0, "the vDSO was stepped through");

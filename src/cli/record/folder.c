@@ -10,11 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
-#include <sys/shm.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* The loader splits LD_PRELOAD at a space or a colon, and expands '$'. */
 #define PRELOAD_SPECIALS " :$"
@@ -48,9 +48,12 @@ static bool create_in(struct folder *folder, const char *parent) {
 
 /* Others can open what is in it, but not list it. */
 static int create(struct folder *folder, struct error *error) {
-  if (!create_in(folder, getenv("TMPDIR")) && !create_in(folder, "/tmp") && !create_in(folder, "/dev/shm"))
+  if (!create_in(folder, getenv("TMPDIR")) && !create_in(folder, "/tmp") &&
+      !create_in(folder, "/dev/shm"))
     return error_system(error, errno, "cannot make a temporary folder in TMPDIR, /tmp or /dev/shm");
-  return geteuid() != 0 || chmod(folder->path, 0711) == 0 ? 0 : error_system(error, errno, "cannot prepare %s", folder->path);
+  return geteuid() != 0 || chmod(folder->path, 0711) == 0
+             ? 0
+             : error_system(error, errno, "cannot prepare %s", folder->path);
 }
 
 static bool copy_file(const char *from, const char *to) {
@@ -65,7 +68,8 @@ static bool copy_file(const char *from, const char *to) {
   return copy >= 0 && close(copy) == 0 && copied == 0;
 }
 
-int folder_offer_library(struct folder *folder, const char *name, char path[PATH_MAX], struct error *error) {
+int folder_offer_library(struct folder *folder, const char *name, char path[PATH_MAX],
+                         struct error *error) {
   char own[PATH_MAX];
   int result = installation_find_library(name, own, error);
   if (result < 0)
@@ -75,7 +79,8 @@ int folder_offer_library(struct folder *folder, const char *name, char path[PATH
   if ((is_hidden || needs_link) && folder->path[0] == '\0' && (result = create(folder, error)) < 0)
     return result;
   struct statvfs system;
-  const bool needs_copy = is_hidden && statvfs(folder->path, &system) == 0 && (system.f_flag & ST_NOEXEC) == 0;
+  const bool needs_copy =
+      is_hidden && statvfs(folder->path, &system) == 0 && (system.f_flag & ST_NOEXEC) == 0;
   if (!needs_copy && !needs_link) {
     memcpy(path, own, strlen(own) + 1);
     return 0;

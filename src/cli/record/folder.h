@@ -17,7 +17,8 @@ struct folder {
 
 /* Gives a path to a library that LD_PRELOAD can hold, and that a process can still open after it
  * gives up root. If the library's own path will not do, the folder gets a link to it or a copy. */
-int folder_offer_library(struct folder *folder, const char *name, char path[PATH_MAX], struct error *error);
+int folder_offer_library(struct folder *folder, const char *name, char path[PATH_MAX],
+                         struct error *error);
 
 /* If there is a folder, leaves a process behind that removes it once this process and all those
  * that have attached the shared memory `channel_id` are gone. The caller has attached it too. */

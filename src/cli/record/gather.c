@@ -11,10 +11,11 @@ enum kind gather_kind_of(const struct plan *plan, const struct plan_item *item) 
 }
 
 int gather_prepare(struct gathering *gathering, const struct plan *plan, struct error *error) {
-  struct process_tree_options options = {.sampling.clock = plan->is_wall ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO,
-                                 .first_round = 1,
-                                 .holds_files = true,
-                                 .debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS")};
+  struct process_tree_options options = {
+      .sampling.clock = plan->is_wall ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO,
+      .first_round = 1,
+      .holds_files = true,
+      .debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS")};
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
     options.kinds |= 1U << gather_kind_of(plan, item);
     if (item->kind->id == KIND_CPU)
@@ -43,7 +44,9 @@ static void *collect(void *argument) {
 int gather_start(struct gathering *gathering, struct error *error) {
   const int failure = pthread_create(&gathering->thread, NULL, collect, gathering);
   gathering->has_thread = failure == 0;
-  return failure == 0 ? 0 : error_system(error, failure, "cannot start the thread that collects samples");
+  return failure == 0
+             ? 0
+             : error_system(error, failure, "cannot start the thread that collects samples");
 }
 
 static void stop_thread(struct gathering *gathering) {
@@ -60,8 +63,9 @@ bool gather_end(struct gathering *gathering) {
   stop_thread(gathering);
   inbox_pass(inbox, process_tree_take, gathering->tree);
   inbox_pass(inbox, process_tree_take, gathering->tree);
-  return process_tree_end(gathering->tree, inbox->damaged,
-                  atomic_load_explicit(&inbox->channel->unsent_sites, memory_order_relaxed));
+  return process_tree_end(
+      gathering->tree, inbox->damaged,
+      atomic_load_explicit(&inbox->channel->unsent_sites, memory_order_relaxed));
 }
 
 void gather_free(struct gathering *gathering) {

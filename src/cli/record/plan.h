@@ -13,7 +13,7 @@ struct plan_kind {
   enum kind id;
   const char *wrappers; /* the library that it needs besides libcpuprof, or NULL */
   const char *rate_option;
-  
+
   long most_rate, default_rate; /* a default of 0 is left to the library */
 };
 

@@ -4,11 +4,11 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/record/folder.h"
+#include "cli/record/gather.h"
 #include "cli/record/plan.h"
 #include "cli/record/summary.h"
 #include "report/output.h"
 #include "symbol/lines.h"
-#include "cli/record/gather.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,8 +23,8 @@ struct invocation {
   struct plan plan;
   struct program program;
   struct folder folder;
- struct gathering gathering;
- struct run run;
+  struct gathering gathering;
+  struct run run;
 };
 
 /* The program's environment. Zero is empty. After a failed allocation, `failed` stays set. */
@@ -94,7 +94,7 @@ static int variables_fill(struct variables *variables, struct invocation *invoca
   struct arena *texts = &variables->texts;
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
     const struct kind_names *names = &kind_names[item->kind->id];
-    
+
     if (item->rate != 0)
       variables_add(variables, arena_printf(texts, "%s=%ld", names->rate_variable, item->rate));
   }
@@ -104,15 +104,16 @@ static int variables_fill(struct variables *variables, struct invocation *invoca
   return !variables->failed && ARRAY_PUSH(&variables->entries, NULL) ? 0 : error_no_memory(error);
 }
 
-/* Saves the profile. If the path can no longer be written, saves it in the temporary folder instead,
- * and says so. */
+/* Saves the profile. If the path can no longer be written, saves it in the temporary folder
+ * instead, and says so. */
 static int save(const struct profile *profile, const char *path, const char *kind) {
   struct error error;
   if (output_save(profile, path, &error) == 0)
     return STATUS_OK;
   command_warn("%s", error.text);
   char spare[PATH_MAX];
-  (void)snprintf(spare, sizeof spare, "%s/cpuprof-%s-XXXXXX.prof", environment_text("TMPDIR") ?: "/tmp", kind);
+  (void)snprintf(spare, sizeof spare, "%s/cpuprof-%s-XXXXXX.prof",
+                 environment_text("TMPDIR") ?: "/tmp", kind);
   const int fd = mkostemps(spare, sizeof ".prof" - 1, O_CLOEXEC);
   if (fd >= 0 && close(fd) == 0 && output_save(profile, spare, NULL) == 0)
     command_warn("the profile is in %s instead", spare);
@@ -134,7 +135,8 @@ static int report(const struct invocation *invocation, const struct plan_item *i
   if (kind == KIND_CPU)
     summary_note_unseen_time(harvest, &invocation->run);
   progress_show("reading debug information");
-  if (lines_add(process_tree_symbolizer(tree), profile, environment_text("CPUPROFILE_DEBUG_DIRS"), &error) < 0)
+  if (lines_add(process_tree_symbolizer(tree), profile, environment_text("CPUPROFILE_DEBUG_DIRS"),
+                &error) < 0)
     command_warn("some files and lines are missing: %s", error.text);
   progress_show("writing the profile");
   int status = STATUS_OK;
@@ -171,7 +173,8 @@ static int fail_to_run(const char *name, int result) {
   return result == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static int prepare(struct invocation *invocation, struct variables *variables, struct error *error) {
+static int prepare(struct invocation *invocation, struct variables *variables,
+                   struct error *error) {
   run_prepare(&invocation->run);
   int result = gather_prepare(&invocation->gathering, &invocation->plan, error);
   if (result == 0)
@@ -200,8 +203,8 @@ static int record(struct invocation *invocation, char *const *argv) {
     status = result < 0 ? fail_to_run(argv[0], result) : conclude(invocation, argv[0]);
   }
   if (!invocation->run.outlived || !invocation->folder.has_janitor)
- folder_remove(&invocation->folder);
- gather_free(&invocation->gathering);
+    folder_remove(&invocation->folder);
+  gather_free(&invocation->gathering);
   memory_free((void *)variables.entries.items);
   arena_free(&variables.texts);
   return status;

@@ -147,16 +147,17 @@ static int64_t unseen_ns(const struct harvest *harvest, const struct run *run) {
 
 void summary_note_unseen_time(struct harvest *harvest, const struct run *run) {
   if (unseen_ns(harvest, run) > 0)
-    profile_add_comment(harvest->profile,
-                 "%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to the "
-                 "kernel's ending of processes, or to ones that were static or set-uid, or lost LD_PRELOAD",
-                 unseen_ns(harvest, run) / NS_PER_MS, run->cpu_ns / NS_PER_MS);
+    profile_add_comment(
+        harvest->profile,
+        "%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to the "
+        "kernel's ending of processes, or to ones that were static or set-uid, or lost LD_PRELOAD",
+        unseen_ns(harvest, run) / NS_PER_MS, run->cpu_ns / NS_PER_MS);
 }
 
 static void print_cpu_gaps(const struct harvest *harvest, const struct run *run) {
   const struct quality *quality = &harvest->quality;
   const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
-  
+
   const bool is_wall = strcmp(quality->clock, "wall") == 0;
   if (is_notable(unsampled_ns, quality->counted_ns))
     command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
@@ -169,7 +170,7 @@ static void print_cpu_gaps(const struct harvest *harvest, const struct run *run)
 }
 
 static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
- if (harvest->quality.samples == 0 && kind == KIND_HEAP)
+  if (harvest->quality.samples == 0 && kind == KIND_HEAP)
     command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
                  "has an allocator built in");
   else if (harvest->quality.samples == 0)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profile/merge.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,12 +21,12 @@ void harvest_add(struct harvest *harvest, struct process *process, const struct 
   (void)snprintf(pid, sizeof pid, "%d", process->pid);
   const struct merge_label labels[] = {{"process", process->name}, {"pid", pid}};
   const struct merge_options options = {.labels = labels, .label_count = process->pid != 0 ? 2 : 1};
-  harvest->has_failed |= profile_merge(harvest->profile, part, &options, NULL) < 0;
+  harvest_check(harvest, profile_merge(harvest->profile, part, &options, NULL));
   add_saturating(&process->weight, profile_total(part, harvest->type));
   if (process->weight > harvest->most_weight && part->mappings.count > 0) {
     harvest->most_weight = process->weight;
     harvest->program = part->mappings.items[0];
-    harvest->has_failed |= !carry(&harvest->program, part, harvest->profile);
+    harvest_check(harvest, carry(&harvest->program, part, harvest->profile) ? 0 : -ENOMEM);
   }
 }
 
@@ -46,18 +47,21 @@ void harvest_add_frame(struct harvest *harvest, struct process *process, const c
   char pid[16];
   (void)snprintf(pid, sizeof pid, "%d", process->pid);
   const int location = profile_add_named_location(profile, frame);
-  const int label_set = location >= 0 && make_label(profile, "process", process->name, &labels[0]) &&
+  const int label_set = location >= 0 &&
+                                make_label(profile, "process", process->name, &labels[0]) &&
                                 make_label(profile, "pid", pid, &labels[1])
                             ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
-                            : -1;
-  harvest->has_failed |= label_set < 0 || profile_add_sample(profile, &(uint32_t){(uint32_t)location}, 1,
-                                          (uint32_t)label_set, (int64_t[]){count, weight_ns}) < 0;
+                            : -ENOMEM;
+  harvest_check(harvest, label_set < 0 ? label_set
+                                       : profile_add_sample(
+                                             profile, &(uint32_t){(uint32_t)location}, 1,
+                                             (uint32_t)label_set, (int64_t[]){count, weight_ns}));
   add_saturating(&process->weight, weight_ns);
 }
 
 void harvest_list(struct harvest *harvest, const struct process *process) {
   if (process->weight > 0)
-    harvest->has_failed |= !ARRAY_PUSH(&harvest->processes, *process);
+    harvest_check(harvest, ARRAY_PUSH(&harvest->processes, *process) ? 0 : -ENOMEM);
 }
 
 static int compare_processes(const void *left, const void *right, void *context) {
@@ -86,8 +90,14 @@ static bool put_program_first(struct harvest *harvest) {
 int harvest_complete(struct harvest *harvest, struct error *error) {
   array_sort(harvest->processes.items, harvest->processes.count, sizeof(struct process),
              compare_processes, NULL);
-  if (harvest->has_failed || !put_program_first(harvest) ||
-      (harvest->quality.clock[0] != '\0' && quality_replace(harvest->profile, &harvest->quality) < 0))
+  if (harvest->failure < 0)
+    profile_add_comment(harvest->profile, "samples or names are left out: %s",
+                        harvest->failure == -ENOMEM ? "memory ran out"
+                        : harvest->failure == -E2BIG
+                            ? "the profile reached its largest size"
+                            : "a process sent records that contradict each other");
+  if (!put_program_first(harvest) || (harvest->quality.clock[0] != '\0' &&
+                                      quality_replace(harvest->profile, &harvest->quality) < 0))
     return error_no_memory(error);
   harvest->profile->default_type = harvest->type;
   return 0;

@@ -24,8 +24,14 @@ struct harvest {
   struct quality quality;          /* summed */
   int64_t most_weight;
   struct mapping program; /* of the process with that weight; its texts are the profile's */
-  bool has_failed;        /* memory ran out, and something is missing */
+  int failure;            /* 0, or the negative errno value for which something is missing */
 };
+
+/* Takes the result of a step that adds to the harvest. */
+static inline void harvest_check(struct harvest *harvest, int result) {
+  if (result < 0)
+    harvest->failure = result;
+}
 
 /* Adds the stacks of a process, or of a part of its run, and adds their weight to the process's. */
 void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part);

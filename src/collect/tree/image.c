@@ -5,6 +5,7 @@
 #include "collect/counted.h"
 #include "symbol/perf_map.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -43,7 +44,8 @@ static const void *keep_body(struct image *image, const struct message *message)
   return copy != NULL ? memcpy(copy, message + 1, size) : NULL;
 }
 
-static bool take_module(struct process_tree *tree, struct image *image, const struct message *message) {
+static bool take_module(struct process_tree *tree, struct image *image,
+                        const struct message *message) {
   if (module_with_id(image, ((const struct module *)(message + 1))->id) != NULL)
     return true;
   const struct module *module = keep_body(image, message);
@@ -54,7 +56,8 @@ static bool take_module(struct process_tree *tree, struct image *image, const st
   return true;
 }
 
-static bool take_sample(struct process_tree *tree, struct image *image, const struct sent_sample *sent) {
+static bool take_sample(struct process_tree *tree, struct image *image,
+                        const struct sent_sample *sent) {
   struct taken_sample sample = taken_sample_of(&sent->record);
   if (tree->timed != &tree->harvests[sample.is_wall ? KIND_WALL : KIND_CPU])
     return false;
@@ -69,7 +72,8 @@ static bool take_sample(struct process_tree *tree, struct image *image, const st
   return true;
 }
 
-static bool take_site(struct process_tree *tree, struct image *image, const struct message *message) {
+static bool take_site(struct process_tree *tree, struct image *image,
+                      const struct message *message) {
   struct profile *profile = tree->harvests[((const struct sent_site *)(message + 1))->kind].profile;
   const struct sent_site *site =
       profile != NULL && image->sites.count < MOST_SITES ? keep_body(image, message) : NULL;
@@ -113,8 +117,8 @@ static struct process process_of(const struct image *image, int64_t weight) {
 static void add_named(struct process_tree *tree, const struct image *image, struct harvest *harvest,
                       struct process *process, struct profile *part) {
   const struct perf_map_owner owner = {image->status.pid, image->status.uid, image->status.began_s};
-  harvest->has_failed |= symbolizer_name(tree->symbolizer, part, 0, NULL) < 0 ||
-                         symbolizer_name_jit_code(tree->symbolizer, part, &owner) < 0;
+  harvest_check(harvest, symbolizer_name(tree->symbolizer, part, 0, NULL));
+  harvest_check(harvest, symbolizer_name_jit_code(tree->symbolizer, part, &owner));
   harvest_add(harvest, process, part);
 }
 
@@ -144,7 +148,8 @@ void image_flush(struct process_tree *tree, struct image *image) {
   image->session = NULL;
 }
 
-static void add_to_pool(struct process_tree *tree, const struct process *process, int64_t uncovered_ns) {
+static void add_to_pool(struct process_tree *tree, const struct process *process,
+                        int64_t uncovered_ns) {
   const uint64_t hash = hash_bytes(process->name, strlen(process->name), 0);
   for (uint32_t probe = 0, item; hash_index_next(&tree->pools_by_name, hash, &probe, &item);) {
     struct brief_pool *pool = &tree->pools.items[item];
@@ -154,17 +159,19 @@ static void add_to_pool(struct process_tree *tree, const struct process *process
       return;
     }
   }
-  tree->timed->has_failed |= !ARRAY_PUSH(&tree->pools, (struct brief_pool){*process, uncovered_ns}) ||
-      !hash_index_add(&tree->pools_by_name, hash, (uint32_t)tree->pools.count - 1);
+  if (!ARRAY_PUSH(&tree->pools, (struct brief_pool){*process, uncovered_ns}) ||
+      !hash_index_add(&tree->pools_by_name, hash, (uint32_t)tree->pools.count - 1))
+    harvest_check(tree->timed, -ENOMEM);
 }
 
 /* The time between the start of sampling and the last status. */
 static int64_t counted_ns(const struct process_tree *tree, const struct image *image) {
   const struct status *status = &image->status;
   const int64_t known_ns = image->covered_ns + status->lost_ns;
-  const int64_t clock_ns = tree->timed == &tree->harvests[KIND_WALL]
-                               ? status->wall_ns
-                               : status->cpu_ns - status->from_cpu_ns - status->own_cpu_ns - image->own_ns;
+  const int64_t clock_ns =
+      tree->timed == &tree->harvests[KIND_WALL]
+          ? status->wall_ns
+          : status->cpu_ns - status->from_cpu_ns - status->own_cpu_ns - image->own_ns;
   return status->stage == STAGE_RUNNING ? MAX(clock_ns, known_ns) : MAX(clock_ns, 0);
 }
 
@@ -188,14 +195,15 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
       harvest_add_frame(harvest, process, PROFILE_FRAME_UNSAMPLED, 0, uncovered_ns);
     if (!image->has_reason && is_cpu &&
         session_is_much(uncovered_ns, whole_ns, session_period_ns(tree->options.sampling.freq)))
-      add_comment(tree, QUALITY_NOT_SAMPLED "threads that did not start through pthread_create, were "
-                        "too brief to be sampled, or ran only between the kernel's ticks");
-    quality = (struct quality){
-        .samples = status->lost_count,
-        .lost = status->lost_count,
-        .covered_ns = startup_ns,
-        .counted_ns = startup_ns + whole_ns,
-        .profiler_ns = MAX(status->from_cpu_ns - status->loaded_cpu_ns, 0) + status->own_cpu_ns};
+      add_comment(tree, QUALITY_NOT_SAMPLED
+                  "threads that did not start through pthread_create, were "
+                  "too brief to be sampled, or ran only between the kernel's ticks");
+    quality = (struct quality){.samples = status->lost_count,
+                               .lost = status->lost_count,
+                               .covered_ns = startup_ns,
+                               .counted_ns = startup_ns + whole_ns,
+                               .profiler_ns = MAX(status->from_cpu_ns - status->loaded_cpu_ns, 0) +
+                                              status->own_cpu_ns};
   }
   quality_add(&harvest->quality, &quality);
   harvest_list(harvest, process);
@@ -220,7 +228,7 @@ static bool read_cell(struct cell *cell, uint64_t image, double values[CELL_VALU
 static void add_sites(struct process_tree *tree, const struct image *image, enum kind kind) {
   struct harvest *harvest = &tree->harvests[kind];
   struct stack_table table = {.profile = counted_begin(kind, 0)};
-  int result = table.profile != NULL ? stack_table_begin(&table, finder_of(image)) : -1;
+  int result = table.profile != NULL ? stack_table_begin(&table, finder_of(image)) : -ENOMEM;
   for (size_t i = 0; i < image->sites.count && result == 0; i++) {
     const struct sent_site *site = image->sites.items[i];
     const bool has_cell = site->cell != SITE_WITHOUT_CELL;
@@ -231,10 +239,12 @@ static void add_sites(struct process_tree *tree, const struct image *image, enum
       tree->dropped++;
     else
       result = counted_add(&table, kind, site->tag,
-          &(struct walked_stack){(const uint64_t *)(site + 1), site->depth, site->is_truncated != 0},
-          has_cell ? PROFILE_FRAME_OVERFLOW : PROFILE_FRAME_LOST, has_cell ? values : site->values);
+                           &(struct walked_stack){(const uint64_t *)(site + 1), site->depth,
+                                                  site->is_truncated != 0},
+                           has_cell ? PROFILE_FRAME_OVERFLOW : PROFILE_FRAME_LOST,
+                           has_cell ? values : site->values);
   }
-  harvest->has_failed |= result < 0;
+  harvest_check(harvest, result);
   if (result == 0 && table.profile->samples.count > 0) {
     struct process process = process_of(image, 0);
     add_named(tree, image, harvest, &process, table.profile);

@@ -8,8 +8,8 @@
 
 struct image {
   uint64_t id;
-  struct status status; /* its pid is 0 until one has come */
-  int64_t heard_ns;     /* when its last message came */
+  struct status status;    /* its pid is 0 until one has come */
+  int64_t heard_ns;        /* when its last message came */
   int64_t startup_from_ns; /* the process's CPU clock at the exec that began it */
   bool has_reason;         /* it has said why some time was not sampled */
   bool is_replaced;        /* by the next image of its process */

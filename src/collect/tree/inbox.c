@@ -45,13 +45,14 @@ void inbox_free(struct inbox *inbox) {
 }
 
 void inbox_write_entry(const struct inbox *inbox, char entry[INBOX_ENTRY_SIZE]) {
-  (void)snprintf(entry, INBOX_ENTRY_SIZE, SETTINGS_CHANNEL_VARIABLE "=%d:%" PRIx64 ":%u", inbox->address.id,
-                 inbox->address.secret, inbox->address.kinds);
+  (void)snprintf(entry, INBOX_ENTRY_SIZE, SETTINGS_CHANNEL_VARIABLE "=%d:%" PRIx64 ":%u",
+                 inbox->address.id, inbox->address.secret, inbox->address.kinds);
 }
 
 void inbox_set_round(struct inbox *inbox, uint32_t round) {
   inbox->round = round;
   atomic_store_explicit(&inbox->channel->secret, inbox->address.secret, memory_order_relaxed);
+  atomic_store_explicit(&inbox->channel->repairs, inbox->repairs, memory_order_relaxed);
   atomic_store_explicit(&inbox->channel->round, round, memory_order_relaxed);
 }
 
@@ -87,7 +88,8 @@ static bool is_sample(const struct sent_sample *sample, size_t size) {
          record->weight_ns > 0 && record->weight_ns < MOST_WEIGHT_NS &&
          record->depth <= WALK_MAX_DEPTH &&
          offsetof(struct sent_sample, record) + record_head_size(record->labels_size) +
-                 record->depth * sizeof(uint64_t) <= size &&
+                 record->depth * sizeof(uint64_t) <=
+             size &&
          is_text(record->thread_name, sizeof record->thread_name) &&
          are_labels((const char *)(record + 1), record->labels_size);
 }
@@ -140,7 +142,8 @@ static void use_slot(const struct ring_slot *slot, void *context) {
     inbox->samples.size += size;
   } else {
     pass->take(message, pass->context);
-    const uint64_t key = message->type == MESSAGE_MODULE ? channel_file_key((void *)(message + 1)) : 0;
+    const uint64_t key =
+        message->type == MESSAGE_MODULE ? channel_file_key((void *)(message + 1)) : 0;
     if (key != 0)
       atomic_store_explicit(&inbox->channel->files[key % CHANNEL_FILES], key, memory_order_relaxed);
   }
@@ -151,7 +154,9 @@ void inbox_pass(struct inbox *inbox, void (*take)(const struct message *message,
   struct channel *channel = inbox->channel;
   struct buffer *samples = &inbox->samples;
   const size_t held = samples->size;
-  inbox_set_round(inbox, inbox->round);
+  const uint64_t damaged = inbox->damaged;
+  inbox->damaged +=
+      atomic_load_explicit(&channel->secret, memory_order_relaxed) != inbox->address.secret;
   samples->failed = false;
   ring_drain(channel_ring(channel), use_slot, &(struct pass){inbox, take, context});
   atomic_fetch_add_explicit(&channel->passes, 1, memory_order_release);
@@ -170,6 +175,8 @@ void inbox_pass(struct inbox *inbox, void (*take)(const struct message *message,
   inbox->damaged += ring_watch(channel_ring(channel), &inbox->suspects, sweeps);
   if (sweeps)
     inbox->next_sweep_ns = now_ns + NS_PER_S;
+  inbox->repairs += inbox->damaged != damaged;
+  inbox_set_round(inbox, inbox->round);
 }
 
 uint32_t inbox_wakes(const struct inbox *inbox) {

@@ -1,13 +1,11 @@
 #ifndef CPUPROF_COLLECT_TREE_INBOX_H
 #define CPUPROF_COLLECT_TREE_INBOX_H
-/* The reader's end of a channel. It copies each message out and checks it, so that what it passes on
- * is well formed and cannot change. One thread at a time may use an inbox. */
+/* The reader's end of a channel. It copies each message out and checks it, so that what it passes
+ * on is well formed and cannot change. One thread at a time may use an inbox. */
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "signal/channel.h"
-
-
 
 /* How a process finds a channel. CPUPROFILE_CHANNEL holds it as ID:SECRET:KINDS. */
 struct channel_address {
@@ -20,7 +18,7 @@ struct channel_address {
 struct inbox {
   struct channel *channel;
   struct channel_address address;
-  uint32_t round;
+  uint32_t round, repairs;
   uint64_t damaged; /* messages that were spoiled, or never finished */
   struct buffer samples;
   struct ring_suspects suspects;
@@ -37,8 +35,9 @@ void inbox_write_entry(const struct inbox *inbox, char entry[INBOX_ENTRY_SIZE]);
 
 void inbox_set_round(struct inbox *inbox, uint32_t round);
 
-/* Empties the ring into `take`. Messages can overtake each other, so samples are held until the next
- * pass: their modules have come by then. Two passes in a row deliver all that was sent before. */
+/* Empties the ring into `take`. Messages can overtake each other, so samples are held until the
+ * next pass: their modules have come by then. Two passes in a row deliver all that was sent before.
+ */
 void inbox_pass(struct inbox *inbox, void (*take)(const struct message *message, void *context),
                 void *context);
 

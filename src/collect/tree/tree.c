@@ -68,8 +68,12 @@ void process_tree_free(struct process_tree *tree) {
   memory_free(tree);
 }
 
-struct harvest *process_tree_harvest(struct process_tree *tree, enum kind kind) { return &tree->harvests[kind]; }
-struct symbolizer *process_tree_symbolizer(struct process_tree *tree) { return tree->symbolizer; }
+struct harvest *process_tree_harvest(struct process_tree *tree, enum kind kind) {
+  return &tree->harvests[kind];
+}
+struct symbolizer *process_tree_symbolizer(struct process_tree *tree) {
+  return tree->symbolizer;
+}
 
 /* Finds an image or adds it. NULL if there is no room. */
 static struct image *image_with_id(struct process_tree *tree, uint64_t id) {
@@ -105,10 +109,11 @@ static int compare_beginnings(const void *left, const void *right, void *context
   return COMPARE(a->pid, b->pid) ?: COMPARE(a->began_ns, b->began_ns);
 }
 
-/* The CPU clock of a process runs on through exec, so an image's startup begins where the one before
- * it ended. A clock that has gone back is that of another process with the same id. */
+/* The CPU clock of a process runs on through exec, so an image's startup begins where the one
+ * before it ended. A clock that has gone back is that of another process with the same id. */
 static void link_successors(struct process_tree *tree) {
-  array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *), compare_beginnings, NULL);
+  array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *),
+             compare_beginnings, NULL);
   for (size_t i = 1; i < tree->images.count; i++) {
     struct image *before = tree->images.items[i - 1];
     struct image *image = tree->images.items[i];
@@ -166,10 +171,13 @@ static int compare_times(const void *left, const void *right, void *context) {
 
 static void end_timed(struct process_tree *tree) {
   struct harvest *harvest = tree->timed;
-  for (struct brief_pool *pool = tree->pools.items; pool != NULL && pool < tree->pools.items + tree->pools.count; pool++) {
+  for (struct brief_pool *pool = tree->pools.items;
+       pool != NULL && pool < tree->pools.items + tree->pools.count; pool++) {
     harvest_add_frame(harvest, &pool->process, PROFILE_FRAME_UNSAMPLED, 0, pool->uncovered_ns);
     if (session_is_much(pool->uncovered_ns, harvest->quality.counted_ns, harvest->profile->period))
-      profile_add_comment(harvest->profile, QUALITY_NOT_SAMPLED "processes that ran only between the kernel's ticks, or whose threads could not be sampled");
+      profile_add_comment(harvest->profile,
+                          QUALITY_NOT_SAMPLED "processes that ran only between the kernel's ticks, "
+                                              "or whose threads could not be sampled");
   }
   if (tree->has_used_perf && harvest == &tree->harvests[KIND_CPU])
     memcpy(harvest->quality.clock, "perf", sizeof "perf");
@@ -178,7 +186,8 @@ static void end_timed(struct process_tree *tree) {
 bool process_tree_end(struct process_tree *tree, uint64_t damaged, int32_t unsent_sites) {
   link_successors(tree);
   /* With the busiest first, the harvest is likely to have its main program in place. */
-  array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *), compare_times, NULL);
+  array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *), compare_times,
+             NULL);
   for (size_t i = 0; i < tree->images.count; i++)
     image_retire(tree, tree->images.items[i]);
   tree->images.count = 0;
@@ -191,7 +200,8 @@ bool process_tree_end(struct process_tree *tree, uint64_t damaged, int32_t unsen
                           "memory, or died or stopped while writing, or memory ran out",
                           damaged + tree->dropped);
     if (harvest->profile != NULL && harvest != tree->timed && unsent_sites > 0)
-      profile_add_comment(harvest->profile, "%d stacks are left out: the shared memory was full", (int)unsent_sites);
+      profile_add_comment(harvest->profile, "%d stacks are left out: the shared memory was full",
+                          (int)unsent_sites);
   }
   return tree->has_heard;
 }

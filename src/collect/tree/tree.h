@@ -32,10 +32,12 @@ void process_tree_take(const struct message *message, void *tree);
 void process_tree_sweep(struct process_tree *tree, int64_t now_ns);
 
 /* Sums up all the others, after which no message may follow. `damaged` counts the messages that the
- * inbox has refused, and `unsent_sites` is the channel's. False if no process has been heard from. */
+ * inbox has refused, and `unsent_sites` is the channel's. False if no process has been heard from.
+ */
 bool process_tree_end(struct process_tree *tree, uint64_t damaged, int32_t unsent_sites);
 
-/* These two belong to the tree. The harvest is ready for harvest_complete after process_tree_end. */
+/* These two belong to the tree. The harvest is ready for harvest_complete after process_tree_end.
+ */
 struct harvest *process_tree_harvest(struct process_tree *tree, enum kind kind);
 struct symbolizer *process_tree_symbolizer(struct process_tree *tree);
 

@@ -127,8 +127,8 @@ static int start(struct http_exchange *exchange, struct error *error) {
   } else {
     const struct session_options options = {.freq = request->hz, .clock = clock_of(request->route)};
     struct feed feed = sampling_feed(options);
- feed.wants_descendants = request->wants_children;
- result = recording_start(exchange, 1, feed, error);
+    feed.wants_descendants = request->wants_children;
+    result = recording_start(exchange, 1, feed, error);
     exchange->is_recording = result == 0;
     schedule(exchange, STEP_STOP, request->seconds);
   }

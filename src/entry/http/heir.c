@@ -20,7 +20,8 @@ static struct heir {
 
 static void wait_for_parent(void) {
   const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + LIMIT_NS;
-  for (int64_t pause_ns = FIRST_PAUSE_NS; clock_read_ns(CLOCK_MONOTONIC) < until_ns; pause_ns += pause_ns / 2) {
+  for (int64_t pause_ns = FIRST_PAUSE_NS; clock_read_ns(CLOCK_MONOTONIC) < until_ns;
+       pause_ns += pause_ns / 2) {
     futex_wait(&heir.is_stopping, 0, pause_ns);
     if (atomic_load(&heir.is_stopping) != 0 || (getppid() != heir.parent && heir.take_over()))
       return;

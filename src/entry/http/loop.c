@@ -17,8 +17,6 @@
  * process, so we take none of the host's. If it is lost, the sleep ends at LONGEST_SLEEP_MS. */
 enum { WAKE_SIGNAL = __SIGRTMIN, LONGEST_SLEEP_MS = 2000 };
 
-
-
 enum state { STATE_OPENING, STATE_LISTENING, STATE_FAILED };
 
 static struct {
@@ -77,8 +75,6 @@ static int wake_open(void) {
   return (int)machine_syscall(SYS_signalfd4, -1, (long)&mask, sizeof mask,
                               SFD_NONBLOCK | SFD_CLOEXEC);
 }
-
-
 
 static void state_set(enum state state) {
   atomic_store_explicit(&loop.state, state, memory_order_release);
@@ -159,7 +155,7 @@ int http_loop_start(const struct http_transport *transport, struct http_access *
                     struct error *error) {
   loop.transport = transport;
   loop.access = access;
-  
+
   atomic_store_explicit(&loop.state, STATE_OPENING, memory_order_relaxed);
   atomic_store_explicit(&loop.is_stopping, 0, memory_order_relaxed);
   atomic_store_explicit(&loop.has_worker, true, memory_order_relaxed);
@@ -170,8 +166,7 @@ int http_loop_start(const struct http_transport *transport, struct http_access *
     http_clients_free();
     return error_system(error, -result, "cannot start the HTTP server's threads");
   }
-  while (
-         atomic_load_explicit(&loop.state, memory_order_acquire) == STATE_OPENING)
+  while (atomic_load_explicit(&loop.state, memory_order_acquire) == STATE_OPENING)
     futex_wait(&loop.state, STATE_OPENING, -1);
   if (is_listening())
     return 0;

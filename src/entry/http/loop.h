@@ -6,12 +6,9 @@
 #include "entry/http/access.h"
 #include "entry/http/transport.h"
 
-
 /* Returns once it listens. `access` must last until http_loop_stop. */
 int http_loop_start(const struct http_transport *transport, struct http_access *access,
                     struct error *error);
-
-
 
 /* Returns once both threads are gone. */
 void http_loop_stop(void);

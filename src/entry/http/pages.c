@@ -68,7 +68,8 @@ static void addresses_name(void *argument) {
   struct lookup *lookup = argument;
   const char *at = (const char *)lookup->list->data;
   const char *end = at + lookup->list->size;
-  struct stack_table table = {.profile = lookup->profile = profile_create(), .modules = names_own_modules()};
+  struct stack_table table = {.profile = lookup->profile = profile_create(),
+                              .modules = names_own_modules()};
   int result = table.profile != NULL ? profile_add_type(table.profile, "asked", "count") : -ENOMEM;
   for (uint64_t address; result >= 0 && http_request_next_address(&at, end, &address) > 0;)
     result = address_add(&table, address);

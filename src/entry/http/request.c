@@ -91,16 +91,16 @@ static bool path_read(struct span path, struct http_request *out) {
 
 static bool parameters_read(struct http_request *out, struct error *error) {
   int debug = 0;
- int children = 1;
+  int children = 1;
   if (http_route_is_timed(out->route))
     out->seconds = out->form == FORM_FLAME ? DEFAULT_FLAME_SECONDS : DEFAULT_SECONDS;
   if (!query_number(out->query, "seconds", 1, HTTP_MAX_SECONDS, &out->seconds, error) ||
       !query_number(out->query, "hz", 1, HTTP_MAX_HZ, &out->hz, error) ||
       !query_number(out->query, "children", 0, 1, &children, error) ||
- !query_number(out->query, "debug", 0, MAX_DEBUG, &debug, error))
+      !query_number(out->query, "debug", 0, MAX_DEBUG, &debug, error))
     return false;
   out->wants_children = children == 1 && out->route->kind == KIND_CPU;
- if (out->route->kind == KIND_THREADS)
+  if (out->route->kind == KIND_THREADS)
     out->seconds = 0; /* a dump is of one moment */
   if (debug > 0 && out->form == FORM_PPROF)
     out->form = FORM_TEXT;

@@ -52,9 +52,9 @@ enum http_form { FORM_PPROF, FORM_TEXT, FORM_FLAME };
 struct http_request {
   const struct http_route *route;
   enum http_form form;
-  int seconds, hz;       /* 0 seconds is no waiting, and 0 hz the default rate */
+  int seconds, hz; /* 0 seconds is no waiting, and 0 hz the default rate */
   bool wants_children;
- const char *query;     /* points into the target */
+  const char *query;     /* points into the target */
   const char *link_base; /* static: leads from the index's own path to the others */
 };
 

@@ -2,13 +2,13 @@
 
 #include "base/lock.h"
 #include "base/private_file.h"
+#include "entry/http/heir.h"
 #include "entry/http/listener.h"
 #include "entry/http/loop.h"
 #include "process/profiler.h"
 #include "process/self.h"
 #include "process/warning.h"
 #include "source/tree/descendants.h"
-#include "entry/http/heir.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -75,7 +75,8 @@ static bool take_over(void) {
 /* Waits to take over the address. */
 static void stand_by(void) {
   self.profiler_depth++;
-  if (server.follows_daemon && !server.is_started && server.parent != 0 && profiler_may_start_threads())
+  if (server.follows_daemon && !server.is_started && server.parent != 0 &&
+      profiler_may_start_threads())
     heir_start(server.parent, take_over);
   self.profiler_depth--;
 }
@@ -87,7 +88,7 @@ void http_server_reset(void) {
   if (server.pid == 0)
     return;
   heir_reset();
- server.lock = (struct lock){0};
+  server.lock = (struct lock){0};
   server.is_started = server.has_threads = server.is_suspended = false;
   server.is_heir = server.is_next_child_heir;
   server.is_next_child_heir = false;

@@ -1,10 +1,13 @@
 /* The library's constructor, which starts what the environment asks for, and its destructor. */
+#include "base/environment.h"
+#include "base/export.h"
 #include "entry/gperftools/calls.h"
 #include "entry/http/server.h"
 #include "entry/variables/cpu_file.h"
 #include "entry/variables/lineage.h"
 #include "process/collector.h"
 #include "process/lifecycle.h"
+#include "process/profiler.h"
 #include "process/self.h"
 #include "process/settings.h"
 #include "process/warning.h"
@@ -12,15 +15,12 @@
 #include "recording/push.h"
 #include "recording/recording.h"
 #include "sink/file/file.h"
-#include "source/tree/join.h"
 #include "source/tree/descendants.h"
-#include "base/export.h"
-#include "base/environment.h"
-#include "process/profiler.h"
+#include "source/tree/join.h"
 
 #include <errno.h>
-#include <unistd.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct window_options window_options(void) {
   return (struct window_options){settings.window_ns, cpu_file_options()};
@@ -96,7 +96,8 @@ static void start_sampling_once(void) {
   if (has_begun)
     return;
   has_begun = true;
-  const int64_t loaded_cpu_ns = environment_text(SETTINGS_CHANNEL_VARIABLE) != NULL ? join_cpu_ns() : 0;
+  const int64_t loaded_cpu_ns =
+      environment_text(SETTINGS_CHANNEL_VARIABLE) != NULL ? join_cpu_ns() : 0;
   lifecycle_init();
   gperftools_attach();
   if (join_from_settings(loaded_cpu_ns))
@@ -109,8 +110,9 @@ static void start_sampling_once(void) {
  * constructors. A preloaded library's own constructor comes after all of those. */
 void __gmon_start__(void);
 EXPORT void __gmon_start__(void) {
-  if (environ == NULL || (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL && environment_text("CPUPROFILE") == NULL &&
-      environment_text(kind_names[KIND_CPU].path_variable) == NULL))
+  if (environ == NULL || (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL &&
+                          environment_text("CPUPROFILE") == NULL &&
+                          environment_text(kind_names[KIND_CPU].path_variable) == NULL))
     return;
   const int saved_errno = errno;
   self.profiler_depth++;

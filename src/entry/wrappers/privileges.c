@@ -35,9 +35,9 @@ EXPORT int setns(int fd, int type) { return alone(NEXT(setns), fd, type); }
  * happens once the host has changed its own capabilities, which are a thread's. Our threads then
  * start anew, with the caller's. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs
-#define WRAP_CHANGE_OF_IDS(name, parameters, arguments, real_uid) \
- EXPORT int name parameters { \
- join_hand_over(real_uid); \
+#define WRAP_CHANGE_OF_IDS(name, parameters, arguments, real_uid)                                  \
+  EXPORT int name parameters {                                                                     \
+    join_hand_over(real_uid);                                                                      \
     const bool differ = profiler_is_held_here() && own_threads_differ_in_capabilities();           \
     if (differ)                                                                                    \
       profiler_suspend_threads();                                                                  \
@@ -55,8 +55,10 @@ WRAP_CHANGE_OF_IDS(seteuid, (uid_t id), (id), 0)
 WRAP_CHANGE_OF_IDS(setegid, (gid_t id), (id), 0)
 WRAP_CHANGE_OF_IDS(setreuid, (uid_t real, uid_t effective), (real, effective), real)
 WRAP_CHANGE_OF_IDS(setregid, (gid_t real, gid_t effective), (real, effective), 0)
-WRAP_CHANGE_OF_IDS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved), real)
-WRAP_CHANGE_OF_IDS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved), 0)
+WRAP_CHANGE_OF_IDS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved),
+                   real)
+WRAP_CHANGE_OF_IDS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved),
+                   0)
 WRAP_CHANGE_OF_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups), 0)
 WRAP_CHANGE_OF_IDS(initgroups, (const char *user, gid_t group), (user, group), 0)
 

@@ -7,11 +7,11 @@
 #include "process/next.h"
 #include "process/profiler.h"
 #include "process/self.h"
+#include "signal/member.h"
 #include "signal/module.h"
 #include "source/host/attach.h"
 #include "source/host/discovery.h"
 #include "source/threads/threadcreate.h"
-#include "signal/member.h"
 
 #include <errno.h>
 
@@ -63,7 +63,7 @@ EXPORT int dlclose(void *handle) {
   atomic_fetch_add_explicit(&loader.unloads, 1, memory_order_relaxed);
   if (names_may_lack_files() && collector_is_running() && profiler_is_held_here())
     collector_call_within(hold_files, NULL, NS_PER_S / 10);
- member_await_files();
+  member_await_files();
   return result;
 }
 

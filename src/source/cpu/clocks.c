@@ -2,15 +2,15 @@
 
 #include "base/hash.h"
 #include "signal/handler.h"
+#include "signal/perf_event.h"
 #include "signal/record.h"
 #include "source/cpu/cpu_clock.h"
-#include "signal/perf_event.h"
 
 #include <errno.h>
 #include <sys/resource.h>
 
 static struct {
-  
+
   int64_t tick_ns;
   uint64_t random;
   size_t timers, most_timers;

@@ -5,10 +5,10 @@
 #include "base/private_file.h"
 #include "process/collector.h"
 #include "signal/handler.h"
+#include "signal/member.h"
+#include "signal/perf_event.h"
 #include "signal/record.h"
 #include "source/cpu/clocks.h"
-#include "signal/perf_event.h"
-#include "signal/member.h"
 #include "source/cpu/cpu_clock.h"
 
 #include <errno.h>
@@ -16,8 +16,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-
 
 static char trial_program[PATH_MAX]; /* set at load, if there was a filter then */
 
@@ -71,7 +69,8 @@ void perf_clock_set_period(int64_t period_ns, bool insists) {
 
 /* A signal names the descriptor that asked for it, and the handler knows ours by that. */
 static uintptr_t route_and_map(int fd, int tid) {
-  const bool routed = dup2(fd, PERF_DESCRIPTOR) == PERF_DESCRIPTOR && perf_event_route(PERF_DESCRIPTOR, tid);
+  const bool routed =
+      dup2(fd, PERF_DESCRIPTOR) == PERF_DESCRIPTOR && perf_event_route(PERF_DESCRIPTOR, tid);
   dup2(STDOUT_FILENO, PERF_DESCRIPTOR); /* a placeholder again */
   return routed ? perf_event_map(fd) : 0;
 }
@@ -84,7 +83,8 @@ static void grant(struct thread *thread, int tid) {
   const uintptr_t page = route_and_map(fd, tid);
   if (page != 0) {
     threads_lock();
-    const bool is_given = thread_tid(thread) == tid && clocks_add_perf(thread, page, perf.period_ns);
+    const bool is_given =
+        thread_tid(thread) == tid && clocks_add_perf(thread, page, perf.period_ns);
     threads_unlock();
     if (is_given)
       perf_event_start(fd);
@@ -115,7 +115,8 @@ static const char *try_in_child(void) {
   const bool has_survived = output.size > 0;
   child_output_free(&output);
   if (result < 0)
-    return PERF_UNUSED "a seccomp filter is in force, and cpuprof-try-perf could not be run to try it";
+    return PERF_UNUSED
+        "a seccomp filter is in force, and cpuprof-try-perf could not be run to try it";
   return has_survived ? NULL : PERF_UNUSED "a seccomp filter would kill the process for it";
 }
 
@@ -137,7 +138,8 @@ static bool is_due(struct thread *thread) {
 
 void perf_clock_serve(void) {
   if (!atomic_exchange_explicit(&recorder.perf_is_wanted, false, memory_order_relaxed) ||
-      perf.period_ns == 0 || atomic_load_explicit(&perf_events.own_period_ns, memory_order_relaxed) != 0)
+      perf.period_ns == 0 ||
+      atomic_load_explicit(&perf_events.own_period_ns, memory_order_relaxed) != 0)
     return;
   if (perf_clock_obstacle() == NULL)
     atomic_store_explicit(&perf_events.obstacle, find_obstacle(), memory_order_relaxed);
@@ -155,5 +157,5 @@ void perf_clock_serve(void) {
 void perf_clock_reset(void) {
   perf = (struct perf){.period_ns = 0};
   set_state(0);
- offer(false);
+  offer(false);
 }

@@ -10,12 +10,11 @@
 #include "source/heap/heap_odds.h"
 #include "source/sites.h"
 #include "source/source.h"
-#include "unwind/modules.h"
 #include "source/tree/mirror.h"
+#include "unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-
 
 enum { DEFAULT_RATE = 512 * 1024, MAX_LATE_FREES = 1024 };
 
@@ -44,7 +43,7 @@ static uint64_t draw_gap(uint64_t rate) {
 static void count_in_use(const struct heap_block *block, double sign) {
   block->site->values[INUSE_OBJECTS] += sign * block->objects;
   block->site->values[INUSE_SPACE] += sign * block->objects * (double)block->size;
- mirror_site(&sites, block->site);
+  mirror_site(&sites, block->site);
 }
 
 static bool block_remove(uintptr_t address, struct heap_block *block) {
@@ -145,7 +144,7 @@ static int attach(struct error *error) {
                      "LD_PRELOAD or on the link line, and link the allocator as a shared library, "
                      "not statically");
   modules_note_own(found);
- wrappers = found;
+  wrappers = found;
   wrappers->draw_gap = draw_gap;
   wrappers->record = record;
   wrappers->forget = forget;
@@ -157,7 +156,7 @@ static int attach(struct error *error) {
 
 static int set_rate(uint64_t rate, struct error *error) {
   (void)error;
-  
+
   atomic_store_explicit(&wrappers->rate, rate, memory_order_release);
   return 0;
 }
@@ -169,8 +168,9 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   late_frees_settle();
   sites_unlock(&sites, mask);
 
-  struct profile *profile = counted_begin(KIND_HEAP, atomic_load_explicit(&sites.period, memory_order_relaxed));
- if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS,
+  struct profile *profile =
+      counted_begin(KIND_HEAP, atomic_load_explicit(&sites.period, memory_order_relaxed));
+  if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS,
                                       feed->flags & CPUPROF_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);

@@ -79,7 +79,7 @@ static void enter_table(struct thread *thread, int64_t since_ns) {
     thread_release(found);
   thread_set_state(thread, THREAD_ATTACHED);
   thread->blocks_sigprof = &host_blocks_sigprof;
- thread->slot.profiler_depth = &self.profiler_depth;
+  thread->slot.profiler_depth = &self.profiler_depth;
   if (self.labels != NULL)
     atomic_store_explicit(&thread->slot.labels, labels_of(tid), memory_order_release);
   thread->started_ns = clock_read_ns(CLOCK_MONOTONIC);

@@ -4,8 +4,8 @@
 #include "signal/record.h"
 #include "source/host/threads.h"
 
-/* For threads that have not attached. It is kept from one use to the next, as it is large. Taking it
- * is an exchange (acquire) that pairs with the exchange that put it back (release). */
+/* For threads that have not attached. It is kept from one use to the next, as it is large. Taking
+ * it is an exchange (acquire) that pairs with the exchange that put it back (release). */
 static _Atomic(struct walker *) spare_walker;
 
 static struct walker *borrow_walker(void) {

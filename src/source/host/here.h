@@ -1,7 +1,7 @@
 /* Walks the calling thread's own stack, outside any signal handler of ours.
  *
- * It uses the thread's sampling walker, so signals are blocked from here_begin to here_end. It waits
- * for no other thread, calls neither malloc nor the loader, and needs little stack. */
+ * It uses the thread's sampling walker, so signals are blocked from here_begin to here_end. It
+ * waits for no other thread, calls neither malloc nor the loader, and needs little stack. */
 #ifndef CPUPROF_SOURCE_HOST_HERE_H
 #define CPUPROF_SOURCE_HOST_HERE_H
 

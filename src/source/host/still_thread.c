@@ -46,10 +46,9 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
   /* A signal that found the thread at this very sp has left us its frame pointer. */
   const struct wall_signal *last_signal = &thread->slot.wall;
   struct registers registers = {.sp = wait->sp};
-  registers.fp =
-      atomic_load_explicit(&last_signal->sp, memory_order_relaxed) == wait->sp
-          ? atomic_load_explicit(&last_signal->fp, memory_order_relaxed)
-          : UNKNOWN_FP;
+  registers.fp = atomic_load_explicit(&last_signal->sp, memory_order_relaxed) == wait->sp
+                     ? atomic_load_explicit(&last_signal->fp, memory_order_relaxed)
+                     : UNKNOWN_FP;
   registers.pc = wait->pc - (wait->syscall >= 0); /* inside the call */
   bool is_short;
   sample->stack = walk_copy(copy, &registers, FIRST_COPY_BYTES, &is_short);

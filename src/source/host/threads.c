@@ -131,7 +131,7 @@ struct thread *thread_acquire(enum thread_state state) {
   atomic_store_explicit(&thread->slot.mask_changes, 0, memory_order_relaxed);
   thread->blocks_sigprof = NULL;
   thread->perf_grants = thread->slot.own_perf_count = 0;
- thread->slot.profiler_depth = NULL;
+  thread->slot.profiler_depth = NULL;
   atomic_store_explicit(&thread->slot.labels, NULL, memory_order_relaxed);
   atomic_store_explicit(&thread->slot.wall.weight_ns, 0, memory_order_relaxed);
   atomic_store_explicit(&thread->slot.wall.sp, 0, memory_order_relaxed);

@@ -4,8 +4,8 @@
 #include "process/self.h"
 #include "process/task_files.h"
 #include "profile/quality.h"
-#include "source/host/discovery.h"
 #include "source/comment.h"
+#include "source/host/discovery.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -49,7 +49,8 @@ void unsampled_note(const struct thread *thread) {
 
 static void tell_session(struct session *session, const struct note *note) {
   if (note->name[0] != '\0' && session->reason_count < MOST_NOTES)
-    session->reason_count += comment_on(session, QUALITY_NOT_SAMPLED "thread \"%s\": %s", note->name, note->reason);
+    session->reason_count +=
+        comment_on(session, QUALITY_NOT_SAMPLED "thread \"%s\": %s", note->name, note->reason);
   else
     session->reason_count += comment_on(session, QUALITY_NOT_SAMPLED "a thread: %s", note->reason);
 }

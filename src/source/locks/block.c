@@ -7,8 +7,8 @@
 #include "source/locks/block_hooks.h"
 #include "source/sites.h"
 #include "source/source.h"
-#include "unwind/modules.h"
 #include "source/tree/mirror.h"
+#include "unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,12 +17,9 @@ enum { VALUE_COUNT, VALUE_DELAY_NS, VALUES };
 
 _Static_assert((int)WAIT_KINDS == COUNTED_TAGS, "a site's tag is the kind of wait");
 
-
-
 static struct block_hooks *hooks; /* set at load */
 static struct sites sites = {.kind = KIND_BLOCK};
 static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
-
 
 /* The delay includes the time to find the stack, as a stopwatch around the call would. */
 static bool add_to_site(enum wait_kind kind, double count, double delay_ns, const void *caller) {
@@ -48,8 +45,8 @@ static void add(enum wait_kind kind, double count, double delay_ns, const void *
     atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
                               memory_order_relaxed);
     atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
- mirror_lost(&sites, (uint8_t)kind, (double[COUNTED_VALUES]){count, delay_ns});
-}
+    mirror_lost(&sites, (uint8_t)kind, (double[COUNTED_VALUES]){count, delay_ns});
+  }
   if (is_inside)
     gate_leave(&sites_gate);
   signals_restore(mask);
@@ -76,14 +73,14 @@ static int attach(struct error *error) {
                      "LD_PRELOAD, link it, or use cpuprof record --block");
   sites_use_gate();
   modules_note_own(found);
- hooks = found;
+  hooks = found;
   hooks->record = record;
   return 0;
 }
 
 static int set_rate(uint64_t rate, struct error *error) {
   (void)error;
-  
+
   atomic_store_explicit(&hooks->rate_ns, rate, memory_order_release);
   return 0;
 }
@@ -105,7 +102,8 @@ static int export_waits(struct profile *profile, bool only_contention) {
 static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
                      struct error *error) {
   (void)reading;
-  struct profile *profile = counted_begin(KIND_BLOCK, atomic_load_explicit(&sites.period, memory_order_relaxed));
+  struct profile *profile =
+      counted_begin(KIND_BLOCK, atomic_load_explicit(&sites.period, memory_order_relaxed));
   if (profile == NULL || export_waits(profile, (feed->flags & CPUPROF_ONLY_CONTENTION) != 0) < 0) {
     profile_free(profile);
     return error_no_memory(error);

@@ -34,7 +34,7 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   (void)reading;
   (void)feed;
   struct profile *profile = counted_begin(KIND_THREADCREATE, 1);
- if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS, -1) < 0) {
+  if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS, -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }

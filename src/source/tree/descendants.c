@@ -71,9 +71,9 @@ void descendants_open(struct feed *feed) {
   }
   const int freq = feed->sampling.freq < CPUPROF_DEFAULT_FREQ ? feed->sampling.freq : 0;
   const struct process_tree_options options = {.kinds = 1U << KIND_CPU,
-                                       .sampling = {.freq = freq},
-                                       .first_round = state.last_round + 1,
-                                       .debug_folders = settings.debug_folders};
+                                               .sampling = {.freq = freq},
+                                               .first_round = state.last_round + 1,
+                                               .debug_folders = settings.debug_folders};
   struct descendants *open = memory_alloc(sizeof *open);
   struct process_tree *tree = open != NULL ? process_tree_create(&options) : NULL;
   if (tree == NULL) {
@@ -112,7 +112,8 @@ int descendants_add(struct feed *feed, struct profile **profile, struct error *e
     harvest->quality = quality;
     harvest_add(harvest, &process, *profile);
     if (feed->sampling.freq > CPUPROF_DEFAULT_FREQ)
-      profile_add_comment(harvest->profile, "descendants are sampled at %d Hz", CPUPROF_DEFAULT_FREQ);
+      profile_add_comment(harvest->profile, "descendants are sampled at %d Hz",
+                          CPUPROF_DEFAULT_FREQ);
     result = harvest_complete(harvest, error);
     if (result == 0) {
       struct profile *own = *profile;

@@ -3,15 +3,15 @@
 /* Adds the CPU time of a serving process's descendants to its profiles.
  *
  * They are members of a channel that is on demand. Their timers always run, at the default rate,
- * and so cost an idle process nothing. They walk their stacks only during a round, which lasts while
- * a feed wants them. */
+ * and so cost an idle process nothing. They walk their stacks only during a round, which lasts
+ * while a feed wants them. */
 
 #include "collect/tree/inbox.h"
 #include "source/source.h"
 
 /* From a host thread, with the profiler held. Makes the channel, or takes over the one that the
- * process has joined if `is_heir`. Under `cpuprof record` it does nothing. A failure is told to each
- * profile that wants descendants. */
+ * process has joined if `is_heir`. Under `cpuprof record` it does nothing. A failure is told to
+ * each profile that wants descendants. */
 void descendants_prepare(bool is_heir);
 /* The entry by which programs that the process runs find the channel, or NULL. */
 char *descendants_entry(void);

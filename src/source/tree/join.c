@@ -11,11 +11,11 @@
 #include "source/sampling.h"
 #include "unwind/modules.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
 #include <unistd.h>
-#include <errno.h>
 
 #define STATUS_EVERY_NS (NS_PER_S / 2)
 
@@ -34,7 +34,9 @@ struct channel *join_channel(struct channel_address *address) {
   return joined.channel;
 }
 
-struct channel *join_channel_for(enum kind kind) { return wants(kind) ? joined.channel : NULL; }
+struct channel *join_channel_for(enum kind kind) {
+  return wants(kind) ? joined.channel : NULL;
+}
 
 /* Reading the thread's own clock brings the process's up to date with it. */
 int64_t join_cpu_ns(void) {
@@ -68,7 +70,8 @@ static void adopt(struct channel *channel, struct channel_address address) {
   joined.sampling = (struct session_options){.clock = CPUPROF_CLOCK_TIMER};
   if (!member.is_on_demand) {
     joined.sampling.freq = rate > 0 ? (int)rate : 0;
-    joined.sampling.clock = settings.clock == CPUPROF_CLOCK_WALL ? CPUPROF_CLOCK_AUTO : settings.clock;
+    joined.sampling.clock =
+        settings.clock == CPUPROF_CLOCK_WALL ? CPUPROF_CLOCK_AUTO : settings.clock;
   }
   if (wants(KIND_WALL))
     joined.sampling.clock = CPUPROF_CLOCK_WALL;
@@ -114,7 +117,8 @@ static struct channel *attach(struct channel_address address) {
 bool join_from_settings(int64_t loaded_cpu_ns) {
   struct channel_address address;
   struct error error;
-  struct channel *channel = settings.channel != NULL && read_address(settings.channel, &address) ? attach(address) : NULL;
+  struct channel *channel =
+      settings.channel != NULL && read_address(settings.channel, &address) ? attach(address) : NULL;
   if (channel == NULL || profiler_watch(NULL) < 0)
     return false;
   adopt(channel, address);
@@ -171,17 +175,22 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
   const size_t head_size = record_head_size(labels->text_size);
   const size_t frames_size = sample->stack.depth * sizeof(uint64_t);
   struct outgoing outgoing;
-  struct sent_sample *sent = member_introduce() ? member_claim(&outgoing, MESSAGE_SAMPLE,
-                       offsetof(struct sent_sample, record) + head_size + frames_size) : NULL;
+  struct sent_sample *sent =
+      member_introduce()
+          ? member_claim(&outgoing, MESSAGE_SAMPLE,
+                         offsetof(struct sent_sample, record) + head_size + frames_size)
+          : NULL;
   if (sent != NULL) {
     const bool is_running = sample->is_wall && strcmp(labels->state, "running") == 0;
-    *sent = (struct sent_sample){
-        (int32_t)sample->count, (int32_t)period_ns,
-        {.weight_ns = sample->weight_ns,
-         .depth = (uint16_t)sample->stack.depth,
-         .labels_size = (uint16_t)labels->text_size,
-         .kind = is_running ? RECORD_RUNNING : sample->is_wall ? RECORD_WAITING : RECORD_CPU,
-         .flags = sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0}};
+    *sent = (struct sent_sample){(int32_t)sample->count,
+                                 (int32_t)period_ns,
+                                 {.weight_ns = sample->weight_ns,
+                                  .depth = (uint16_t)sample->stack.depth,
+                                  .labels_size = (uint16_t)labels->text_size,
+                                  .kind = is_running        ? RECORD_RUNNING
+                                          : sample->is_wall ? RECORD_WAITING
+                                                            : RECORD_CPU,
+                                  .flags = sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0}};
     memccpy(sent->record.thread_name, labels->thread_name, '\0', THREAD_NAME_SIZE - 1);
     if (labels->text_size > 0)
       memcpy(&sent->record + 1, labels->text, labels->text_size);
@@ -237,8 +246,8 @@ static void say(enum stage stage) {
   const bool is_suspect =
       wants(KIND_CPU) &&
       session_is_much(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - member.status.from_cpu_ns -
-              atomic_load_explicit(&member.sent_ns, memory_order_relaxed),
-          atomic_load_explicit(&member.sent_ns, memory_order_relaxed), 0);
+                          atomic_load_explicit(&member.sent_ns, memory_order_relaxed),
+                      atomic_load_explicit(&member.sent_ns, memory_order_relaxed), 0);
   if (is_suspect || collector_is_running())
     collector_call_within(settle, is_suspect ? &joined : NULL, NS_PER_S);
   if (!member_send_status(stage) && member_await_pass())

@@ -14,9 +14,10 @@ static void put(size_t at, int32_t number) { memcpy(table + at, &number, sizeof 
 
 /* One function, whose first row is cfa = sp + 8 with the return address below that. */
 static size_t make_table(const uint8_t *instructions, size_t size) {
-  static const uint8_t common[] = {16, 0, 0,          0, 0,    0,    0,          0, 1, 'z', 'R',
-                                   0,  1, 0x78, MACHINE_LR, 1, 0x1b, 0x0c, MACHINE_SP, 8,
-                                   0x80 + MACHINE_LR, 1};
+  static const uint8_t common[] = {16,         0, 0,    0,    0,          0, 0,
+                                   0,          1, 'z',  'R',  0,          1, 0x78,
+                                   MACHINE_LR, 1, 0x1b, 0x0c, MACHINE_SP, 8, 0x80 + MACHINE_LR,
+                                   1};
   memcpy(table, (const uint8_t[]){1, 0x1b, 0x03, 0x3b}, 4);
   put(8, 1);
   put(12, FUNCTION - HEADER);
@@ -32,7 +33,8 @@ static size_t make_table(const uint8_t *instructions, size_t size) {
   return cfi.span.size;
 }
 
-#define TABLE(...) make_table((const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+#define TABLE(...)                                                                                 \
+  make_table((const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 static bool has_row(intptr_t offset) { return cfi_find_row(&cfi, HEADER, FUNCTION + offset); }
 

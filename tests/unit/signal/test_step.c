@@ -76,7 +76,8 @@ TEST(a_plt_entry_has_one_word_more_after_its_push) {
   for (uintptr_t offset = 0; offset < 32; offset++) {
     const uintptr_t pushed = offset % 16 >= 11;
     registers = (struct registers){.pc = CODE + offset, .sp = STACK + 64};
-    assert_int_equal(step_apply(stub_rule(entry, offset % 16), true, &registers, &view), STEP_RETURNED);
+    assert_int_equal(step_apply(stub_rule(entry, offset % 16), true, &registers, &view),
+                     STEP_RETURNED);
     assert_registers(CALLER + pushed, STACK + 72 + 8 * pushed, 0);
   }
 }
