@@ -22,7 +22,8 @@ lib_LTLIBRARIES += libcpuprof.la
 libcpuprof_la_SOURCES =
 libcpuprof_la_LIBADD = libentry.la libengine.la libcore.la
 libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/entry/api/cpuprof.map \
-	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now
+	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now \
+	-Wl,--sort-section=name
 EXTRA_libcpuprof_la_DEPENDENCIES = src/entry/api/cpuprof.map
 include src/entry/wrappers/heap/local.mk
 include src/entry/wrappers/block/local.mk

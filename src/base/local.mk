@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/base/arena.h \
 	src/base/array.c \
 	src/base/array.h \
+	src/base/bulky.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/child.c \

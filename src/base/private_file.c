@@ -1,4 +1,5 @@
 #include "base/private_file.h"
+#include "base/bulky.h"
 
 #include "base/environment.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static char library_folder[PATH_MAX];
+static char library_folder[PATH_MAX] BULKY;
 
 static void locate_once(void) {
   Dl_info info;

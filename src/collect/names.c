@@ -1,5 +1,6 @@
 #include "collect/names.h"
 
+#include "base/bulky.h"
 #include "base/private_file.h"
 #include "process/collector.h"
 #include "process/profiler.h"
@@ -15,7 +16,7 @@ static size_t modules_held;
 static uint32_t table_number; /* of the descriptors that the symbolizer holds */
 
 void names_init(void) {
-  static char program[PATH_MAX];
+  static char program[PATH_MAX] BULKY;
   if (settings.wants_lines && private_file_find(LINES_PROGRAM, program, NULL) == 0)
     lines_options = (struct lines_options){program, settings.debug_folders, settings.library_path,
                                            NAMES_LINES_LIMIT_S};

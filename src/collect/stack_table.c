@@ -1,5 +1,6 @@
 #include "collect/stack_table.h"
 
+#include "base/bulky.h"
 #include "base/memory.h"
 #include "signal/walk.h"
 
@@ -76,7 +77,7 @@ static int add_folded(struct stack_table *table, const struct walked_stack *stac
 
 /* The previous stack, root first. Successive stacks share most of their frames, and finding a frame
  * in the index costs two cache misses. */
-static struct known_frame last_stack[WALK_MAX_DEPTH];
+static struct known_frame last_stack[WALK_MAX_DEPTH] BULKY;
 static const struct stack_table *last_table;
 
 /* Sets the locations of the frames, leaf first. Fails as location_of does. */
@@ -101,7 +102,7 @@ static int locate_frames(struct stack_table *table, const struct walked_stack *s
 
 int stack_table_add(struct stack_table *table, const struct walked_stack *stack, uint32_t label_set,
                     const int64_t *values) {
-  static uint32_t locations[WALK_MAX_DEPTH + 1];
+  static uint32_t locations[WALK_MAX_DEPTH + 1] BULKY;
   const bool is_full = stack_table_is_full(table);
   const size_t depth = stack->depth + stack->is_truncated;
   int result = locate_frames(table, stack, !is_full, locations);

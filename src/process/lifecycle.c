@@ -197,7 +197,11 @@ static void unlock_in_parent(void) {
   unlock_after_fork(false);
 }
 
-static void unlock_in_child(void) { unlock_after_fork(true); }
+static void unlock_in_child(void) {
+  join_begin_own_work();
+  unlock_after_fork(true);
+  join_end_own_work();
+}
 static void fork_nears(void) { lifecycle_run(ON_FORK_NEARS); }
 static void parent_goes_on(void) { lifecycle_run(ON_PARENT_GOES_ON); }
 

@@ -1,5 +1,6 @@
 #include "process/task_files.h"
 
+#include "base/bulky.h"
 #include "base/file.h"
 #include "signal/forward.h"
 #include "signal/weight.h"
@@ -100,7 +101,7 @@ enum task_mask task_read_mask(int tid) {
 
 int64_t task_count_sleeps(int tid) {
   static const char key[] = "\nvoluntary_ctxt_switches:";
-  static char text[16 << 10];
+  static char text[16 << 10] BULKY;
   const char *line = read_task_file(tid, "status", text, sizeof text) ? strstr(text, key) : NULL;
   return line != NULL ? strtoll(line + strlen(key), NULL, 10) : -1;
 }

@@ -83,7 +83,7 @@ struct status {
   int64_t sent_ns, began_ns; /* on CLOCK_MONOTONIC */
   int64_t began_s;           /* since the epoch */
   /* The process's CPU clock, which runs on through exec: when we were loaded, when sampling began,
-   * and now. */
+   * and now. In a forked child the first is 0, and the second is the time that we took. */
   int64_t loaded_cpu_ns, from_cpu_ns, cpu_ns;
   int64_t own_cpu_ns; /* of our threads */
   int64_t wall_ns;    /* of all threads, if the wall clock runs */

@@ -1,9 +1,10 @@
 #include "signal/code_map.h"
 
+#include "base/bulky.h"
 #include "signal/safe_read.h"
 #include "signal/stubs.h"
 
-struct code_map code_map;
+struct code_map code_map BULKY;
 
 static bool module_holds(const struct module *module, uintptr_t address) {
   return module != NULL && address >= module->text_start && address < module->text_end;

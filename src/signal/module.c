@@ -1,5 +1,6 @@
 #include "signal/module.h"
 
+#include "base/bulky.h"
 #include "signal/safe_read.h"
 
 #include <dlfcn.h>
@@ -14,7 +15,7 @@ static struct {
   _Atomic(struct module *) by_id[MODULE_MAX_COUNT];
   _Atomic(struct module *) by_start[SLOTS]; /* open addressing */
   _Alignas(8) char room[MODULE_MAX_COUNT * (sizeof(struct module) + USUAL_PATH_BYTES)];
-} table;
+} table BULKY;
 
 size_t module_count(void) {
   const size_t count = atomic_load_explicit(&table.count, memory_order_relaxed);

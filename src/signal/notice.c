@@ -1,5 +1,6 @@
 #include "signal/notice.h"
 
+#include "base/bulky.h"
 #include "signal/record.h"
 
 #include <stdatomic.h>
@@ -13,7 +14,7 @@ static struct notice {
   _Atomic enum state state;
   size_t size;
   char text[NOTICE_BYTES];
-} notices[NOTICES];
+} notices[NOTICES] BULKY;
 
 static bool claim(struct notice *notice, enum state from) {
   return atomic_compare_exchange_strong_explicit(&notice->state, &from, BUSY, memory_order_acquire,

@@ -1,5 +1,6 @@
 #include "signal/perf_event.h"
 
+#include "base/bulky.h"
 #include "base/syscall.h"
 #include "signal/handler.h"
 #include "signal/member.h"
@@ -16,6 +17,8 @@
 enum { RARE_DESCRIPTOR = 63 };
 
 struct perf_events perf_events;
+/* Those that threads have had. */
+static _Atomic uint64_t descriptors[PERF_MOST_DESCRIPTORS / 64] BULKY;
 
 int perf_event_create(int tid, int64_t period_ns) {
   static const struct perf_event_attr model = {.size = sizeof model,
@@ -67,9 +70,7 @@ void perf_event_start(int fd) {
 bool perf_event_is_ours(int fd) {
   return fd == PERF_DESCRIPTOR ||
          ((unsigned)fd < PERF_MOST_DESCRIPTORS &&
-          (atomic_load_explicit(&perf_events.descriptors[fd / 64], memory_order_relaxed) >>
-               fd % 64 &
-           1) != 0);
+          (atomic_load_explicit(&descriptors[fd / 64], memory_order_relaxed) >> fd % 64 & 1) != 0);
 }
 
 static void open_own(struct thread_slot *slot, int64_t period_ns) {
@@ -84,8 +85,7 @@ static void open_own(struct thread_slot *slot, int64_t period_ns) {
   const uintptr_t page =
       fd < PERF_MOST_DESCRIPTORS && perf_event_route(fd, tid) ? perf_event_map(fd) : 0;
   if (page != 0) {
-    atomic_fetch_or_explicit(&perf_events.descriptors[fd / 64], UINT64_C(1) << fd % 64,
-                             memory_order_relaxed);
+    atomic_fetch_or_explicit(&descriptors[fd / 64], UINT64_C(1) << fd % 64, memory_order_relaxed);
     perf_event_give(slot, page, period_ns);
     perf_event_start(fd);
   }

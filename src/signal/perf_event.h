@@ -21,7 +21,6 @@ struct perf_events {
   _Atomic bool is_in_use;
   _Atomic bool is_busy;           /* a lock: a thread has such a descriptor, or one is forking */
   _Atomic(const char *) obstacle; /* the comment that says why there are none, or NULL */
-  _Atomic uint64_t descriptors[PERF_MOST_DESCRIPTORS / 64]; /* those that threads have had */
 };
 
 extern struct perf_events perf_events;

@@ -1,8 +1,10 @@
 #include "signal/thread_slot.h"
 
+#include "base/bulky.h"
+
 #include <time.h>
 
-struct thread_slots thread_slots;
+struct thread_slots thread_slots BULKY;
 
 static _Atomic uint16_t *hint_of(int tid) { return &thread_slots.hints[tid % THREAD_HINTS]; }
 

@@ -1,5 +1,6 @@
 #include "source/sites.h"
 
+#include "base/bulky.h"
 #include "base/clock.h"
 #include "base/sanitizer.h"
 #include "collect/names.h"
@@ -145,7 +146,7 @@ static size_t read_batch(struct sites *sites, size_t first, struct exported *bat
 }
 
 int sites_export(struct sites *sites, struct profile *profile, size_t tag_count, int needed_value) {
-  static struct exported batch[EXPORT_BATCH];
+  static struct exported batch[EXPORT_BATCH] BULKY;
   struct stack_table table = {.profile = profile};
   int result = stack_table_begin(&table, names_own_modules());
   for (size_t first = 0, count = 1; result == 0 && count > 0; first += count) {

@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include "base/bulky.h"
 #include "collect/names.h"
 #include "process/profiler.h"
 #include "profile/increase.h"
@@ -20,7 +21,7 @@ const struct source *const sources[KIND_COUNT] = {
 
 /* Set at load. */
 static int attach_results[KIND_COUNT];
-static struct error attach_errors[KIND_COUNT];
+static struct error attach_errors[KIND_COUNT] BULKY;
 
 static _Atomic uint64_t rates[KIND_COUNT]; /* relaxed */
 

@@ -154,7 +154,8 @@ static bool is_system_library(const char *path) {
          strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0;
 }
 
-void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns) {
+static void trim(struct lines_job *job, struct profile *profile, int64_t run_ns,
+                 int64_t small_bytes) {
   const char *program = profile_string(profile, profile->mappings.items[0].path);
   int64_t left_ns = run_ns / RUN_PER_READ;
   size_t kept = 0;
@@ -163,7 +164,7 @@ void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_
     struct stat status = {.st_size = 0};
     stat(module->dwarf_path, &status);
     const bool is_own = strcmp(module->path, program) == 0 ||
-                        (status.st_size <= SMALL_LIBRARY_BYTES && !is_system_library(module->path));
+                        (status.st_size <= small_bytes && !is_system_library(module->path));
     const int64_t cost_ns =
         is_own ? 0 : MIN(READ_LEAST_NS + status.st_size * READ_NS_PER_BYTE, READ_MOST_NS);
     if (cost_ns <= left_ns) {
@@ -178,11 +179,15 @@ void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_
   job->modules.count = kept;
 }
 
-static bool says_trimmed(const char *comment) { return strcmp(comment, TRIMMED) == 0; }
+void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns) {
+  trim(job, profile, run_ns, SMALL_LIBRARY_BYTES);
+}
+
+bool lines_says_trimmed(const char *comment) { return strcmp(comment, TRIMMED) == 0; }
 
 bool lines_were_trimmed(const struct profile *profile) {
   for (size_t i = 0; i < profile->comments.count; i++)
-    if (says_trimmed(profile_string(profile, profile->comments.items[i])))
+    if (lines_says_trimmed(profile_string(profile, profile->comments.items[i])))
       return true;
   return false;
 }
@@ -251,7 +256,7 @@ static int job_run_later(struct lines_job *job, char program[PATH_MAX], struct p
 }
 
 int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders,
-              struct error *error) {
+              int64_t run_ns, struct error *error) {
   char *program = memory_alloc(PATH_MAX); /* it is looked for only if there is DWARF to read */
   const struct lines_options options = {program, debug_folders, environment_text("LD_LIBRARY_PATH"),
                                         LATER_LIMIT_S};
@@ -259,7 +264,9 @@ int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char
   int result = 0;
   if (program == NULL || lines_job_create(symbolizer, profile, &options, &job) < 0)
     result = error_no_memory(error);
-  if (job != NULL)
+  if (job != NULL && run_ns > 0)
+    trim(job, profile, run_ns, INT64_MAX);
+  if (job != NULL && !lines_job_is_empty(job))
     result = job_run_later(job, program, profile, error);
   lines_job_free(job);
   memory_free(program);
@@ -273,8 +280,8 @@ int lines_symbolize(struct profile *profile, const char *debug_folders, const ch
   int result =
       symbolizer != NULL ? symbolizer_rename(symbolizer, profile, error) : error_no_memory(error);
   if (result == 0)
-    result = lines_add(symbolizer, profile, debug_folders, error);
-  if (result == 0 && profile_remove_comments(profile, says_trimmed) < 0)
+    result = lines_add(symbolizer, profile, debug_folders, 0, error);
+  if (result == 0 && profile_remove_comments(profile, lines_says_trimmed) < 0)
     result = error_no_memory(error);
   symbolizer_free(symbolizer);
   return result;

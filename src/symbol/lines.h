@@ -28,7 +28,8 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
 /* Drops the libraries whose DWARF would take long to read, for a run of this length, and has the
  * profile say so. The main program stays, and so do small libraries that are not the system's. */
 void lines_job_trim(struct lines_job *job, struct profile *profile, int64_t run_ns);
-/* Whether the profile says that. */
+/* Whether a comment, or any of a profile's, says that. */
+bool lines_says_trimmed(const char *comment);
 bool lines_were_trimmed(const struct profile *profile);
 bool lines_job_is_empty(const struct lines_job *job);
 
@@ -42,9 +43,10 @@ int lines_job_apply(const struct lines_job *job, struct profile *profile);
 
 void lines_job_free(struct lines_job *job);
 
-/* All three steps, for a caller that can wait. It calls the loader and reads the environment. */
+/* All three steps, for a caller that can wait. It calls the loader and reads the environment. A
+ * `run_ns` above 0 trims the job, but only of the system's libraries. */
 int lines_add(struct symbolizer *symbolizer, struct profile *profile, const char *debug_folders,
-              struct error *error);
+              int64_t run_ns, struct error *error);
 
 /* Gives a profile from elsewhere all the names and lines that the files here can supply. The lists
  * are as in symbolizer_options. A module that is not found is no failure. It calls the loader and

@@ -1,5 +1,6 @@
 #include "unwind/modules.h"
 
+#include "base/bulky.h"
 #include "signal/machine.h"
 
 #include <dlfcn.h>
@@ -43,7 +44,7 @@ static bool read_link(const char *link, char path[PATH_MAX]) {
 /* /proc/self/exe is gone once the main thread ends, and qemu-user points thread-self at qemu. When
  * the loader is run as a command, both name the loader. */
 static const char *find_program_path(void) {
-  static char path[PATH_MAX];
+  static char path[PATH_MAX] BULKY;
   if (getauxval(AT_BASE) != 0 &&
       (read_link("/proc/self/exe", path) || read_link("/proc/thread-self/exe", path)))
     return path;
@@ -84,7 +85,7 @@ void modules_note_own(const void *address) {
 }
 
 const struct module *module_find(uintptr_t address) {
-  static struct module_draft draft;
+  static struct module_draft draft BULKY;
   return loader.find_object != NULL ? module_at(address, true, &draft) : NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/record/gather.h"
 #include "cli/record/plan.h"
 #include "cli/record/summary.h"
+#include "format/format.h"
 #include "report/output.h"
 #include "symbol/lines.h"
 
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
@@ -134,9 +136,14 @@ static int report(const struct invocation *invocation, const struct plan_item *i
   profile->duration_ns = invocation->run.duration_ns;
   if (kind == KIND_CPU)
     summary_note_unseen_time(harvest, &invocation->run);
+  /* Lines that a pprof file lacks are added when it is read. No other kind has that chance. */
+  int64_t run_ns = MAX(invocation->run.duration_ns, invocation->run.cpu_ns);
+  for (size_t i = 0; i < item->output_count; i++)
+    if (format_of_path(item->outputs[i]) > FORMAT_PPROF_ZSTD)
+      run_ns = 0;
   progress_show("reading debug information");
   if (lines_add(process_tree_symbolizer(tree), profile, environment_text("CPUPROFILE_DEBUG_DIRS"),
-                &error) < 0)
+                run_ns, &error) < 0)
     command_warn("some files and lines are missing: %s", error.text);
   progress_show("writing the profile");
   int status = STATUS_OK;

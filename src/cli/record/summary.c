@@ -8,6 +8,7 @@
 #include "report/frame.h"
 #include "report/table.h"
 #include "report/text.h"
+#include "symbol/lines.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -183,7 +184,7 @@ void summary_print(enum kind kind, const struct harvest *harvest, const struct r
   print_hottest(kind, harvest);
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (!quality_is_comment(comment))
+    if (!quality_is_comment(comment) && !lines_says_trimmed(comment))
       command_warn("%s", comment);
   }
   if (kind == KIND_CPU)

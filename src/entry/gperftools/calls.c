@@ -1,5 +1,6 @@
 #include "entry/gperftools/calls.h"
 
+#include "base/bulky.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "entry/api/call.h"
@@ -24,7 +25,7 @@ struct start_request {
 };
 
 static void start_on_collector(void *argument) {
-  static struct destination destination;
+  static struct destination destination BULKY;
   struct start_request *request = argument;
   struct recording *recording = NULL;
   struct session_options options = cpu_file_options();

@@ -1,5 +1,6 @@
 #include "entry/gperftools/file.h"
 
+#include "base/bulky.h"
 #include "base/utf8.h"
 #include "entry/variables/lineage.h"
 #include "format/format.h"
@@ -34,7 +35,7 @@ static bool is_taken_by_gperftools(const char *path) {
 }
 
 int gperftools_file_find_path(struct destination *destination, struct error *error) {
-  static char restored[PATH_MAX + 1]; /* too long stays too long */
+  static char restored[PATH_MAX + 1] BULKY; /* too long stays too long */
   const char *path = settings.gperftools_path;
   if (!is_taken_by_gperftools(path))
     return lineage_resolve("CPUPROFILE", path, destination, error);

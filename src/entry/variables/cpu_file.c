@@ -1,5 +1,6 @@
 #include "entry/variables/cpu_file.h"
 
+#include "base/bulky.h"
 #include "entry/gperftools/file.h"
 #include "entry/variables/lineage.h"
 #include "entry/variables/switch.h"
@@ -60,7 +61,7 @@ void cpu_file_open_or_warn(struct destination *destination) {
 static void open_at_load(void *destination) { cpu_file_open_or_warn(destination); }
 
 int cpu_file_start_from_settings(struct error *error) {
-  static struct destination destination;
+  static struct destination destination BULKY;
   const char *own_path = settings.paths[KIND_CPU];
   if (own_path == NULL && settings.gperftools_path == NULL)
     return 0;

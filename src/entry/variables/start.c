@@ -1,4 +1,5 @@
 /* The library's constructor, which starts what the environment asks for, and its destructor. */
+#include "base/bulky.h"
 #include "base/environment.h"
 #include "base/export.h"
 #include "entry/gperftools/calls.h"
@@ -67,7 +68,7 @@ static void open_counted_file(void *plan) {
 
 /* Some counting sources start whether or not they have a file. */
 static int start_counting(enum kind kind, struct error *error) {
-  static struct destination destination;
+  static struct destination destination BULKY;
   const struct source *source = sources[kind];
   const char *path = settings.paths[kind];
   if (path == NULL && (!source->starts_by_itself || source_check(kind, NULL) < 0))

@@ -1,5 +1,6 @@
 #include "sink/folder/folder.h"
 
+#include "base/bulky.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -46,7 +47,7 @@ static uint32_t draw_token(void) {
 
 static int write_bytes(struct folder_sink *folder, const struct delivery *delivery,
                        const struct buffer *bytes, struct error *error) {
-  static char path[PATH_MAX];
+  static char path[PATH_MAX] BULKY;
   const struct window_name name = {.start_ns = delivery->profile->time_ns,
                                    .length_ms = delivery->profile->duration_ns / NS_PER_MS,
                                    .pid = (uint32_t)getpid(),

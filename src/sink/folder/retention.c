@@ -1,5 +1,6 @@
 #include "sink/folder/retention.h"
 
+#include "base/bulky.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -87,7 +88,7 @@ static bool look_at(struct retention *retention, int folder, const char *name) {
 /* The functions below return whether the sweep goes on. */
 
 static bool read_some(struct retention *retention, int folder) {
-  static _Alignas(struct dirent64) char entries[STEP_BYTES];
+  static _Alignas(struct dirent64) char entries[STEP_BYTES] BULKY;
   if (lseek(folder, retention->position, SEEK_SET) < 0)
     return false;
   for (int reads = 0; reads < STEP_READS; reads++) {

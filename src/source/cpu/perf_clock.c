@@ -1,5 +1,6 @@
 #include "source/cpu/perf_clock.h"
 
+#include "base/bulky.h"
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/private_file.h"
@@ -17,7 +18,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static char trial_program[PATH_MAX]; /* set at load, if there was a filter then */
+static char trial_program[PATH_MAX] BULKY; /* set at load, if there was a filter then */
 
 static struct perf {
   int64_t period_ns;

@@ -3,6 +3,7 @@
  * The lock of `sites` also covers the live table. If a stalled fork keeps a free from taking the
  * lock, the free leaves its address in `late_frees`. Those blocks are removed before any block is
  * added, and so before the address can belong to another block. */
+#include "base/bulky.h"
 #include "base/clock.h"
 #include "process/profiler.h"
 #include "process/self.h"
@@ -26,7 +27,7 @@ static struct heap_live live;
 static _Atomic uint64_t random_state;
 
 /* Sequentially consistent. */
-static _Atomic uintptr_t late_frees[MAX_LATE_FREES];
+static _Atomic uintptr_t late_frees[MAX_LATE_FREES] BULKY;
 static _Atomic uint32_t late_free_count;
 
 static void random_seed(void) {

@@ -25,6 +25,7 @@ static struct {
   struct session_options sampling;
   bool is_timed;
   int64_t next_status_ns;
+  int64_t own_work_from_ns;
 } joined;
 
 static bool wants(enum kind kind) { return (joined.address.kinds & 1U << kind) != 0; }
@@ -148,6 +149,16 @@ void join_as_reader(struct channel *channel, struct channel_address address) {
   collector_call(become_reader, &(struct adoption){channel, address});
 }
 
+void join_begin_own_work(void) {
+  if (joined.channel != NULL)
+    joined.own_work_from_ns = weight_clock_ns();
+}
+
+void join_end_own_work(void) {
+  if (joined.channel != NULL)
+    member.status.from_cpu_ns += weight_clock_ns() - joined.own_work_from_ns;
+}
+
 void join_reset(void) {
   if (joined.channel == NULL)
     return;
@@ -166,7 +177,9 @@ void join_begin_again(void) {
   if (!is_member())
     return;
   const uint64_t mask = signals_block_all();
+  join_begin_own_work();
   start_clocks(NULL);
+  join_end_own_work();
   signals_restore(mask);
 }
 

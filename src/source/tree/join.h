@@ -35,6 +35,9 @@ void join_hand_over(uint32_t uid);
 /* ---- Steps in the table of process/lifecycle.c ---- */
 
 void join_reset(void);
+/* In a forked child, the time between these two counts as our cost. */
+void join_begin_own_work(void);
+void join_end_own_work(void);
 void join_begin_again(void);
 int64_t join_pass(int64_t now_ns);
 void join_say_exec(void);
