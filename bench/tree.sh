@@ -38,10 +38,11 @@ done
 echo "The pipelines' time"
 pipelines
 for _ in $(rounds); do
-  quietly "${PERF[@]}" "${command[@]}"
+  # At 1,000 Hz, perf has hardly a sample of the shell's brief children.
+  quietly perf record -q -F 4000 -o perf.data -- "${command[@]}"
   theirs=$(perf report -i perf.data --stdio --no-children -g none --sort comm 2>/dev/null |
     awk '$2 == "sed" { print $1 + 0 }')
-  quietly "$BUILDDIR/cpuprof" record -o tree.prof -- bash -c '"$@" >/dev/null; times' - "${command[@]}"
+  quietly "$BUILDDIR/cpuprof" record -o tree.prof -- sh -c "${command[2]} >/dev/null; times"
   whole=$(awk -F '[ms ]' '{ ms += ($1 * 60 + $2 + $4 * 60 + $5) * 1000 } END { print ms }' output)
   for name in sed ''; do
     "$BUILDDIR/cpuprof" convert tree.prof ${name:+--label process=$name} -o "${name:-all}.folded" 2>errors
