@@ -10,7 +10,7 @@ readonly WRAPPERS=(dlclose pthread_create thrd_create __register_atfork __asan_d
   sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
   _exit _Exit daemon setsid execl execle execlp execv execve execveat execvp execvpe fexecve
   unshare setns setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups
-  initgroups)
+  initgroups __gmon_start__)
 
 # check_exports LIBRARY MAP INCLUDE-FOLDER
 check_exports() {

@@ -121,6 +121,12 @@ a_fork_is_charged_to_fork_and_no_frame_is_ours() {
   expect_match ' 0\.[0-9]*[1-9][0-9]* s in the profiler$' table
 }
 
+a_reason_that_two_processes_give_is_said_once() {
+  record -o cpu.folded sh -c '"$0" deaf; "$0" deaf' "$HOST"
+  [[ $(grep -c 'not sampled: thread "tree_host": it blocks SIGPROF' stderr) == 1 ]] || fail "$(<stderr)"
+  expect_ms unsampled cpu.folded 900 1100
+}
+
 a_short_go_program_is_sampled() {
   require go
   printf '%s\n' 'package main' 'import "C"' 'import "time"' 'var sink int' '//go:noinline' \
@@ -137,4 +143,4 @@ run_tests a_process_has_no_thread_of_ours no_kind_of_death_loses_samples \
   a_killed_command_harms_nothing_and_leaves_nothing the_memory_is_closed_to_other_users \
   constructors_and_destructors_of_libraries_count startup_goes_to_the_program_that_was_starting \
   brief_processes_are_all_counted a_fork_is_charged_to_fork_and_no_frame_is_ours \
-  a_short_go_program_is_sampled
+  a_reason_that_two_processes_give_is_said_once a_short_go_program_is_sampled

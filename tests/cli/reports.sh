@@ -174,8 +174,7 @@ for pid, thread in enumerate(["worker", "worker", "other"]):
     comment = bytes([0x32, len(text)]) + text + bytes([0x68, strings & 127 | 128, strings >> 7])
     open("cpu-%d.pb.gz" % (pid + 1), "wb").write(gzip.compress(profile + comment))
 END
-  # shellcheck disable=SC2016
-  timeout 60 cpuprof record -o all.prof sh -c 'cp cpu-*.pb.gz "${CPUPROFILE_CPU%/*}"' 2>summary
+  cpuprof convert cpu-*.pb.gz -o all.prof
   cpuprof top all.prof >top.txt
   cpuprof tree all.prof >tree.txt
   cpuprof list stir all.prof >list.txt
@@ -183,7 +182,7 @@ END
   cpuprof flame all.prof -o all.svg
   cpuprof flame all.prof -o all.html
   local report thread
-  for report in summary top.txt tree.txt list.txt difference all.svg all.html; do
+  for report in top.txt tree.txt list.txt difference all.svg all.html; do
     for thread in worker other; do
       [[ $(grep -oE "not sampled: thread [^ ]*${thread}[^ ]*: it blocks" $report | wc -l) == 1 ]] ||
         fail "$report does not name $thread once"

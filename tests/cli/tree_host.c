@@ -1,6 +1,7 @@
 /* Does to the shared memory of cpuprof record what a faulty program might, and has a library whose
  * constructor and destructor work. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +72,10 @@ int main(int argc, char **argv) {
     scribble((unsigned)strtoul(argv[2], NULL, 10));
   if (strcmp(what, "threads") == 0 && pthread_create(&thread, NULL, count_threads, NULL) == 0)
     pthread_join(thread, NULL);
+  if (strcmp(what, "deaf") == 0) {
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_C(1) << (SIGPROF - 1)}, NULL, 8);
+    work(400);
+  }
   if (strcmp(what, "fork") == 0)
     fork_often();
   work(100);

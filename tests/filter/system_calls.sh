@@ -115,6 +115,17 @@ the_filter_kills_for_a_call_that_is_not_listed() {
   ((status == 159)) || fail "status $status"
 }
 
-run_tests the_listed_calls_are_all_in_system_service every_call_that_the_source_names_is_listed \
+a_recorded_tree_needs_only_the_listed_calls() {
+  prepare
+  # shellcheck disable=SC2016
+  timeout 120 "$BUILDDIR/cpuprof" record --cpu --heap --block -o all.folded \
+    ./confine "${LISTED[@]}" vfork -- sh -c '"$0" first 200 child second 200 end; :' \
+    "$BUILDDIR/tests/live/scripted_host" 2>stderr || fail "status $?: $(<stderr)"
+  expect_match burn_first all.cpu.folded
+  expect_match burn_second all.cpu.folded
+}
+
+run_tests a_recorded_tree_needs_only_the_listed_calls \
+  the_listed_calls_are_all_in_system_service every_call_that_the_source_names_is_listed \
   the_filter_kills_for_a_call_that_is_not_listed a_warning_reaches_a_file_and_a_socket \
   a_host_with_every_feature_needs_only_the_listed_calls so_does_one_with_the_other_choices

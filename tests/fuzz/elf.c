@@ -1,7 +1,7 @@
 /* Reads any bytes as an ELF file, and asks for names all over it.
  *
  * Sources: src/base/array.c src/base/buffer.c src/base/memory.c src/base/lock.c
- * Sources: src/elf/build_id.c src/elf/debug_file.c src/elf/function_bounds.c src/elf/image.c
+ * Sources: src/elf/debug_file.c src/elf/function_bounds.c src/elf/image.c
  * Sources: src/elf/mini_debug.c src/elf/plt.c src/elf/source.c src/elf/symbols.c */
 #include "elf/debug_file.h"
 #include "elf/function_bounds.h"

@@ -23,15 +23,19 @@ static bool is_legacy(const char *path) {
          strcmp(extension, ".pprof") == 0;
 }
 
+bool gperftools_is_loaded(void) {
+  const bool is_loaded = dlsym(RTLD_DEFAULT, "ProfilerStart") != NULL;
+  dlerror(); /* the host must not find our failed look-up there */
+  return is_loaded;
+}
+
 /* The real gperftools takes the path for itself, and sets the top bit of its first byte to tell its
  * descendants so. */
 static bool is_taken_by_gperftools(const char *path) {
   uint32_t code;
   if (utf8_decode(path, &code) != 0)
     return false;
-  const bool has_gperftools = dlsym(RTLD_DEFAULT, "ProfilerStart") != NULL;
-  dlerror(); /* the host must not find our failed look-up there */
-  return has_gperftools || lineage_has_origin("CPUPROFILE");
+  return gperftools_is_loaded() || lineage_has_origin("CPUPROFILE");
 }
 
 int gperftools_file_find_path(struct destination *destination, struct error *error) {

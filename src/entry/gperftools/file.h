@@ -20,4 +20,7 @@ struct file_manners gperftools_file_manners(struct destination *destination);
 /* A time in whole periods, which is what gperftools calls samples. */
 int64_t gperftools_file_count(int64_t total_ns, int64_t period_ns);
 
+/* Whether the program has gperftools' profiler, or our stand-in for it. */
+bool gperftools_is_loaded(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/export.h"
 #include "entry/gperftools/calls.h"
+#include "entry/gperftools/file.h"
 #include "entry/http/server.h"
 #include "entry/variables/cpu_file.h"
 #include "entry/variables/lineage.h"
@@ -117,7 +118,9 @@ EXPORT void __gmon_start__(void) {
     return;
   const int saved_errno = errno;
   self.profiler_depth++;
-  start_sampling_once();
+  /* Whether gperftools takes CPUPROFILE for itself shows only after its constructor. */
+  if (environment_text("CPUPROFILE") == NULL || !gperftools_is_loaded())
+    start_sampling_once();
   self.profiler_depth--;
   errno = saved_errno;
 }
