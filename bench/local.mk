@@ -13,8 +13,9 @@ bench_walk_LDADD = libengine.la libcore.la
 bench_walk_SOURCES = bench/walk.c bench/chain.h $(RACE_FILES)
 
 BENCHMARKS += $(srcdir)/bench/samples.sh $(srcdir)/bench/process.sh \
-	$(srcdir)/bench/answer.sh $(srcdir)/bench/tree.sh
-EXTRA_DIST += bench/samples.sh bench/process.sh bench/answer.sh bench/tree.sh bench/rounds.sh
+	$(srcdir)/bench/answer.sh $(srcdir)/bench/tree.sh $(srcdir)/bench/whole.sh
+EXTRA_DIST += bench/samples.sh bench/process.sh bench/answer.sh bench/tree.sh bench/whole.sh \
+	bench/rounds.sh
 EXTRA_PROGRAMS += bench/host
 EXTRA_LTLIBRARIES += bench/handler_meter.la
 CLEANFILES += bench/host bench/handler_meter.la

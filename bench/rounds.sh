@@ -40,3 +40,9 @@ verdict() {
 }
 
 finish() { exit $missed; }
+
+# cpu_ms [VARIABLE=VALUE]... COMMAND...: of the command and all that it has waited for.
+cpu_ms() {
+  local TIMEFORMAT='%3U %3S'
+  { time quietly "$@"; } 2>&1 | awk '{ print ($1 + $2) * 1000 }'
+}

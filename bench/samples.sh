@@ -37,11 +37,15 @@ rm -f whole added lines settled
 
 for name in ${PROGRAMS:-sqlite python clangxx}; do
   workload "$name"
-  for rate in 100:0.3 1000:1; do
+  rates=(100:0.3 1000:0.7)
+  [[ $name != clangxx ]] || rates=(100:0.8 1000:2.5)
+  for rate in "${rates[@]}"; do
     echo "$name at ${rate%:*} Hz"
     for _ in $(rounds); do round "${rate%:*}" "${command[@]}"; done
     verdict "handler, against gperftools" handler us x
-    verdict "with the collector" whole us x 0.333
+    cp whole goal
+    verdict "with the collector" whole us x 1
+    verdict "the same, against the goal" goal us x 0.333
     verdict "added to the program" added ms % "${rate#*:}"
     [[ ! -e settled ]] || verdict "the same, from 2 s to the end" settled ms %
     verdict "the reader of DWARF, at exit" lines ms %

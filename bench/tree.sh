@@ -11,12 +11,6 @@ pipelines() { command=(sh -c "for i in \$(seq 500); do echo abc | sed s/a/b/; do
 pythons() { command=(sh -c "for i in \$(seq 40); do $PYTHON -c pass; done"); }
 configuring() { command=(sh -c "rm -rf c && mkdir c && cd c && '$SRCDIR/configure'"); }
 
-# cpu_ms [VARIABLE=VALUE]... COMMAND...: of the command and all that it has waited for.
-cpu_ms() {
-  local TIMEFORMAT='%3U %3S'
-  { time quietly "$@"; } 2>&1 | awk '{ print ($1 + $2) * 1000 }'
-}
-
 median_ratio() { awk '{ print $1 / $2 }' "$1" | sort -n | awk '{ r[NR] = $1 } END { print r[int(NR / 2) + 1] }'; }
 
 for job in ${JOBS:-pipelines configuring pythons}; do
