@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What profiling adds to the CPU time of jobs with many short processes, with perf as the peer, and
 # whether the processes of the first job get the shares that perf gives them.
+# shellcheck disable=SC2317 # the jobs are called by name
 # shellcheck source=bench/rounds.sh
 source "$SRCDIR/bench/rounds.sh"
 

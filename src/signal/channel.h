@@ -48,6 +48,7 @@ static inline uint64_t channel_file_key(const struct module *module) {
 static inline uint64_t channel_checksum(const void *bytes, size_t size, uint64_t seed) {
   typedef uint64_t word __attribute__((may_alias));
   for (size_t i = 0; i < size / sizeof(word); i++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow the alias
     seed = (seed ^ ((const word *)bytes)[i]) * 0x9e3779b97f4a7c15U + 1;
     seed ^= seed >> 32;
   }

@@ -38,7 +38,7 @@ uint64_t span_unsigned(struct span *span, unsigned size) {
 }
 
 static int64_t extend_sign(uint64_t number, unsigned bits) {
-  const uint64_t sign = bits < 64 ? UINT64_C(1) << (bits - 1) : 0;
+  const uint64_t sign = bits > 0 && bits < 64 ? UINT64_C(1) << (bits - 1) : 0;
   return (int64_t)((number ^ sign) - sign);
 }
 

@@ -63,6 +63,7 @@ __attribute__((noinline)) static void fork_often(void) {
   for (const clock_t until = clock() + CLOCKS_PER_SEC / 2; clock() < until; wait(NULL))
     if (fork() == 0)
       _exit(0);
+  free(memory);
 }
 
 int main(int argc, char **argv) {

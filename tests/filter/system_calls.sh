@@ -117,12 +117,11 @@ the_filter_kills_for_a_call_that_is_not_listed() {
 
 a_recorded_tree_needs_only_the_listed_calls() {
   prepare
-  # shellcheck disable=SC2016
   timeout 120 "$BUILDDIR/cpuprof" record --cpu --heap --block -o all.folded \
-    ./confine "${LISTED[@]}" vfork -- sh -c '"$0" first 200 child second 200 end; :' \
-    "$BUILDDIR/tests/live/scripted_host" 2>stderr || fail "status $?: $(<stderr)"
-  expect_match burn_first all.cpu.folded
-  expect_match burn_second all.cpu.folded
+    ./confine "${LISTED[@]}" -- "$BUILDDIR/tests/live/scripted_host" first 200 \
+    child second 200 end 2>stderr || fail "status $?: $(<stderr)"
+  expect_match burn_first all.folded
+  expect_match burn_second all.folded
 }
 
 run_tests a_recorded_tree_needs_only_the_listed_calls \

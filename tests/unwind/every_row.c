@@ -71,7 +71,7 @@ static struct registers step_as_we_do(uintptr_t address, bool uses_row) {
 static bool has_stale_fp(const struct registers *ours, const struct registers *theirs) {
   const uintptr_t fp = *register_of(MACHINE_FP);
   return walker.space.cfi.row.places[MACHINE_FP].kind == PLACE_AT_EXPRESSION && ours->fp == fp &&
-         theirs->fp == *(const uintptr_t *)fp && fp >= theirs->sp;
+         fp != 0 && theirs->fp == *(const uintptr_t *)fp && fp >= theirs->sp;
 }
 
 static void compare_at(uintptr_t address, uintptr_t base) {

@@ -37,7 +37,7 @@ static bool send_site(const struct sent_site *head, const uint64_t *frames) {
   if (body == NULL)
     return false;
   *body = *head;
-  if (size > 0)
+  if (frames != NULL)
     memcpy(body + 1, frames, size);
   member_publish(&outgoing);
   return true;
