@@ -2,6 +2,7 @@
 #include "base/bulky.h"
 #include "base/environment.h"
 #include "base/export.h"
+#include "base/sanitizer.h"
 #include "entry/gperftools/calls.h"
 #include "entry/gperftools/file.h"
 #include "entry/http/server.h"
@@ -109,12 +110,14 @@ static void start_sampling_once(void) {
 }
 
 /* Each library's _init calls this hook of gprof's, if it is defined, before the library's
- * constructors. A preloaded library's own constructor comes after all of those. */
+ * constructors. A preloaded library's own constructor comes after all of those. A sanitized build
+ * cannot run so early, since its runtime is not yet ready. */
 void __gmon_start__(void);
 EXPORT void __gmon_start__(void) {
-  if (environ == NULL || (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL &&
-                          environment_text("CPUPROFILE") == NULL &&
-                          environment_text(kind_names[KIND_CPU].path_variable) == NULL))
+  if (SANITIZED || environ == NULL ||
+      (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL &&
+       environment_text("CPUPROFILE") == NULL &&
+       environment_text(kind_names[KIND_CPU].path_variable) == NULL))
     return;
   const int saved_errno = errno;
   self.profiler_depth++;
