@@ -32,6 +32,7 @@
 #include "source/threads/dump.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
+#include "unwind/go.h"
 #include "unwind/modules.h"
 
 #include <dlfcn.h>
@@ -52,6 +53,7 @@ static const struct step {
     {ON_LOAD, next_resolve_all},
     {ON_LOAD, own_threads_init},
     {ON_LOAD, modules_init},
+    {ON_LOAD, go_find_table},
     {ON_LOAD, private_file_locate},
     {ON_LOAD, child_note_filters},
     {ON_LOAD, profiler_init},

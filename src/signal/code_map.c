@@ -1,6 +1,7 @@
 #include "signal/code_map.h"
 
 #include "base/bulky.h"
+#include "signal/go_table.h"
 #include "signal/safe_read.h"
 #include "signal/stubs.h"
 
@@ -58,6 +59,8 @@ bool code_map_row(struct code_lookup *lookup, uintptr_t address) {
 static struct rule evaluate(struct code_lookup *lookup, uintptr_t address) {
   if (find_row(lookup, lookup->module, address))
     return cfi_rule(&lookup->space->cfi);
+  if (address >= go_table.text && address < go_table.text_end)
+    return go_table_rule(&go_table, address);
   uint8_t *code = lookup->space->buffer;
   const uintptr_t start = address - address % STUB_SIZE;
   const size_t size = may_vanish(lookup, lookup->module) ? safe_read(code, start, STUB_SIZE)

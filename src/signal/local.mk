@@ -19,6 +19,7 @@ libsignal_la_SOURCES = \
 	src/signal/span.c src/signal/span.h \
 	src/signal/stack.c src/signal/stack.h \
 	src/signal/step.c src/signal/step.h \
+	src/signal/go_table.c src/signal/go_table.h \
 	src/signal/stubs.c src/signal/stubs.h \
 	src/signal/thread_slot.c src/signal/thread_slot.h \
 	src/signal/walk.c src/signal/walk.h src/signal/walk_complex.c \

@@ -134,10 +134,23 @@ a_short_go_program_is_sampled() {
     'func main() { for t := time.Now(); time.Since(t) < time.Second/2; { hot() } }' >main.go
   GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o short main.go
   record -o cpu.folded ./short
-  expect_ms 'runtime.main;.*main.hot' cpu.folded 400 600
+  expect_ms '^runtime.goexit[.a-z0-9]*;runtime.main;main.main;main.hot' cpu.folded 400 600
 }
 
-run_tests a_process_has_no_thread_of_ours no_kind_of_death_loses_samples \
+gos_threads_are_sampled_though_they_often_sleep() {
+  require go
+  printf '%s\n' 'package main' 'import "C"' 'import "time"' 'var sink int' \
+    'func nap(done chan int) {' 'for t := time.Now(); time.Since(t) < 3*time.Second; {' \
+    'for i := 0; i < 3000000; i++ { sink += i }; time.Sleep(time.Millisecond) }; done <- 1 }' \
+    'func main() { done := make(chan int); go nap(done); go nap(done); <-done; <-done }' >main.go
+  GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o napping main.go
+  record -o cpu.folded ./napping
+  awk '{ all += $NF } /main.nap/ { ns += $NF } END { exit ns < 0.6 * all || ns < 5e8 }' cpu.folded ||
+    fail "$(<stderr)"
+}
+
+run_tests gos_threads_are_sampled_though_they_often_sleep \
+  a_process_has_no_thread_of_ours no_kind_of_death_loses_samples \
   a_killed_process_keeps_its_wall_time a_deleted_program_keeps_its_names \
   a_scribbler_spoils_little_and_the_profile_says_so a_stopped_process_stalls_nothing \
   a_killed_command_harms_nothing_and_leaves_nothing the_memory_is_closed_to_other_users \

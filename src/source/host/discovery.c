@@ -6,6 +6,7 @@
 #include "source/cpu/cpu_clock.h"
 #include "source/host/labels.h"
 #include "source/host/unsampled.h"
+#include "unwind/modules.h"
 
 #include <sys/param.h>
 #include <time.h>
@@ -32,6 +33,7 @@ static struct {
   int64_t complete_at_ns; /* when the table last had every thread */
   int64_t calm_since_ns, poll_ns;
   size_t known_count;
+  bool is_go;
 } discovery;
 
 void discovery_note_wrappers_work(void) {
@@ -111,10 +113,11 @@ static bool has_yielded(const struct thread *thread) {
 }
 
 /* A thread that has just woken from sigwait still shows SIGPROF as open. So a thread that is known
- * to block it is believed only when it seems open twice, and has run but not slept in between. */
+ * to block it is believed only when it seems open twice, and has run but not slept in between.
+ * Go's threads would seldom pass that test, and all of them open the signal behind libc's back. */
 static bool seems_to_refuse(struct thread *thread) {
   const int tid = thread_tid(thread);
-  const bool is_suspect = thread->has_refused || has_yielded(thread);
+  const bool is_suspect = !discovery.is_go && (thread->has_refused || has_yielded(thread));
   const int64_t sleeps_before = thread->sleeps_when_open;
   const int64_t sleeps = is_suspect ? task_count_sleeps(tid) : -1;
   const enum task_mask mask = task_read_mask(tid);
@@ -169,7 +172,10 @@ static void review_threads(bool only_found) {
   for (size_t i = 0; i < threads_size(); i++) {
     threads_lock();
     struct thread *thread = thread_at(i);
-    if (thread->state == THREAD_FOUND || (thread->state == THREAD_ATTACHED && !only_found))
+    const bool is_in_doubt = (thread->refuses_sigprof || has_yielded(thread)) &&
+                             (discovery.is_go || thread->sleeps_when_open >= 0);
+    if (thread->state == THREAD_FOUND ||
+        (thread->state == THREAD_ATTACHED && (!only_found || is_in_doubt)))
       review_thread(thread);
     threads_unlock();
   }
@@ -206,6 +212,7 @@ void discovery_refresh(void) { look(clock_read_ns(CLOCK_MONOTONIC), false); }
 void discovery_begin(void) {
   struct scan scan = {.is_first = true};
   discovery.next_scan_ns = discovery.next_review_ns = 0;
+  discovery.is_go = module_main_is_go();
   discovery.complete_at_ns = discovery.calm_since_ns = clock_read_ns(CLOCK_MONOTONIC);
   discovery.alert_until_ns =
       discovery_wrappers_work() ? 0 : clock_read_ns(CLOCK_MONOTONIC) + ALERT_FOR_NS;
@@ -236,7 +243,7 @@ static int64_t choose_poll_ns(int64_t now_ns, bool times_ends) {
   discovery.known_count = known_count;
   if (now_ns < discovery.alert_until_ns || (times_ends && has_found))
     return ALERT_POLL_NS;
-  if (!discovery_wrappers_work())
+  if (!discovery_wrappers_work() || discovery.is_go)
     return UNWRAPPED_POLL_NS;
   const int64_t share_ns = (now_ns - discovery.calm_since_ns) / CALM_PER_POLL;
   return MIN(MAX(share_ns, CALM_POLL_NS), LONGEST_POLL_NS);
@@ -249,7 +256,8 @@ int64_t discovery_poll(int64_t now_ns, bool times_ends) {
       look(now_ns, false);
     discovery.next_review_ns =
         now_ns + REVIEW_PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-  } else if (now_ns >= discovery.next_scan_ns && (counts_differ() || discovery.has_doubts)) {
+  } else if (now_ns >= discovery.next_scan_ns &&
+             (discovery.is_go || counts_differ() || discovery.has_doubts)) {
     look(now_ns, true);
     discovery.next_scan_ns = now_ns + (times_ends ? TIMING_SCAN_PATIENCE : SCAN_PATIENCE) *
                                           (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
