@@ -63,7 +63,8 @@ WRAPPER(void, intake_drain, (void (*deliver)(const struct taken_sample *sample))
   assign(SAMPLES, start_ns);
 }
 
-__attribute__((destructor)) static void meter_write(void) {
+static void meter_write(int status, void *unused) {
+  (void)status, (void)unused;
   const int64_t thread_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   const int64_t others_ns = other_threads_ns();
   const char *path = getenv("COLLECTOR_METER");
@@ -76,3 +77,6 @@ __attribute__((destructor)) static void meter_write(void) {
   fprintf(file, " %lld\n", (long long)(others_ns - all_jobs_ns));
   fclose(file);
 }
+
+/* A handler that is registered this early runs after all destructors, and after our last write. */
+__attribute__((constructor)) static void meter_await_exit(void) { on_exit(meter_write, NULL); }

@@ -87,8 +87,8 @@ static int64_t children_ns(void) {
          (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* Runs after the destructors of the libraries that were preloaded before this one. */
-__attribute__((destructor)) static void meter_write(void) {
+static void meter_write(int status, void *unused) {
+  (void)status, (void)unused;
   const struct reading end = reading_take();
   const char *path = getenv("HANDLER_METER");
   FILE *file = path != NULL ? fopen(path, "a") : NULL;
@@ -100,3 +100,6 @@ __attribute__((destructor)) static void meter_write(void) {
   fputc('\n', file);
   fclose(file);
 }
+
+/* A handler that is registered this early runs after all destructors, and after our last write. */
+__attribute__((constructor)) static void meter_await_exit(void) { on_exit(meter_write, NULL); }
