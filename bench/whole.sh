@@ -1,41 +1,33 @@
 #!/usr/bin/env bash
 # All that a user pays on one long process: its CPU time with the profiler's, from start to exit and
 # with the delivery of signals, against the plain run. perf and gperftools are the peers.
-# A shared machine changes speed by more than a profiler costs. So the runs of a round take turns on
-# one CPU, a few milliseconds at a time, and each meets the same changes.
+# A shared machine changes speed by more than a profiler costs. So the two runs take turns on one
+# CPU, a few milliseconds at a time, and both meet the same changes.
 # shellcheck source=bench/rounds.sh
 source "$SRCDIR/bench/rounds.sh"
 
 taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $$ >/dev/null
-readonly TOOLS=(again preload gperftools record perf)
-runs=()
+mkdir plain
 
-# begin NAME [VARIABLE=VALUE]... [COMMAND...]: runs the workload, and leaves its time in NAME.run/ms.
-begin() {
-  mkdir -p "$1.run"
-  ln -sfn ../inputs "$1.run/inputs"
-  (cd "$1.run" && cpu_ms "${@:2}" "${command[@]}" >ms) &
-  runs+=($!)
+# against_plain WHAT [VARIABLE=VALUE]... [COMMAND...]
+against_plain() {
+  local ms
+  for _ in $(rounds); do
+    (cd plain && cpu_ms "${command[@]}" >ms) &
+    ms=$(cpu_ms "${@:2}" "${command[@]}")
+    wait $!
+    echo "$ms $(<plain/ms)" >>pairs
+  done
+  verdict "$1" pairs ms x
 }
 
 for name in ${PROGRAMS:-sqlite python clangxx}; do
   echo "$name, as CPU time against the plain run"
   workload "$name"
-  for _ in $(rounds); do
-    runs=()
-    begin plain
-    begin again
-    begin preload LD_PRELOAD="$LIBRARY" CPUPROFILE=out.prof
-    begin gperftools LD_PRELOAD="$GPERFTOOLS" CPUPROFILE=out.prof
-    begin record "$BUILDDIR/cpuprof" record -o out.prof --
-    begin perf perf record -q -g -F 1000 -o perf.data --
-    for run in "${runs[@]}"; do wait "$run"; done
-    for tool in "${TOOLS[@]}"; do echo "$(<"$tool.run/ms") $(<plain.run/ms)" >>"$tool"; done
-  done
-  verdict "a second plain run, for the noise" again ms x
-  verdict "a preload, at 100 Hz" preload ms x
-  verdict "gperftools, at 100 Hz" gperftools ms x
-  verdict "cpuprof record, at 1,000 Hz" record ms x
-  verdict "perf record -g, at 1,000 Hz" perf ms x
+  against_plain "no profiler, for the noise"
+  against_plain "a preload, at 100 Hz" LD_PRELOAD="$LIBRARY" CPUPROFILE=out.prof
+  against_plain "gperftools, at 100 Hz" LD_PRELOAD="$GPERFTOOLS" CPUPROFILE=out.prof
+  against_plain "cpuprof record, at 1,000 Hz" "$BUILDDIR/cpuprof" record -o out.prof --
+  against_plain "perf record -g, at 1,000 Hz" perf record -q -g -F 1000 -o perf.data --
 done
 finish
