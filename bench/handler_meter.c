@@ -75,11 +75,6 @@ int inner_sigaction(int number, const struct sigaction *action,
                     struct sigaction *before) __asm__("__sigaction")
     __attribute__((alias("sigaction"), nothrow, leaf));
 
-__attribute__((constructor)) static void meter_begin(void) {
-  const char *skip = getenv("HANDLER_METER_SKIP");
-  skipped_count = skip != NULL ? strtol(skip, NULL, 10) : 0;
-}
-
 static int64_t children_ns(void) {
   struct rusage usage;
   getrusage(RUSAGE_CHILDREN, &usage);
@@ -101,5 +96,9 @@ static void meter_write(int status, void *unused) {
   fclose(file);
 }
 
-/* A handler that is registered this early runs after all destructors, and after our last write. */
-__attribute__((constructor)) static void meter_await_exit(void) { on_exit(meter_write, NULL); }
+__attribute__((constructor)) static void meter_begin(void) {
+  const char *skip = getenv("HANDLER_METER_SKIP");
+  skipped_count = skip != NULL ? strtol(skip, NULL, 10) : 0;
+  /* A handler registered this early runs after all destructors, and after our last write. */
+  on_exit(meter_write, NULL);
+}
