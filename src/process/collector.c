@@ -5,6 +5,7 @@
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/self.h"
+#include "signal/forward.h"
 #include "signal/notice.h"
 #include "signal/record.h"
 
@@ -126,8 +127,11 @@ static bool run_without_collector(void) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   collector_lock();
   const bool is_alone = !collector_is_running();
+  const bool was_ours = only_we_block_sigprof;
+  only_we_block_sigprof |= (mask & signal_bit(SIGPROF)) == 0;
   if (is_alone)
     run_posted_calls();
+  only_we_block_sigprof = was_ours;
   collector_unlock();
   pthread_setcancelstate(cancel_state, NULL);
   signals_restore(mask);

@@ -1,15 +1,20 @@
 #include "signal/forward.h"
 
 #include "signal/handler.h"
+#include "signal/safe_read.h"
 #include "signal/thread_slot.h"
 
 struct forwarding forwarding;
 __thread bool host_blocks_sigprof __attribute__((tls_model("initial-exec")));
+__thread bool only_we_block_sigprof __attribute__((tls_model("initial-exec")));
 
-static void die_of(int signal) {
+static void die_of(int signal, const ucontext_t *context) {
   static const uint64_t default_action[4] = {0};
   const uint64_t all = MACHINE_ALL_SIGNALS;
   signals_restore(all);
+  uint64_t interrupted = all; /* a host's handler that chains to ours may pass no context */
+  safe_read_own(&interrupted, (uintptr_t)context + offsetof(ucontext_t, uc_sigmask), sizeof all);
+  only_we_block_sigprof = (interrupted & signal_bit(SIGPROF)) == 0;
   void (*before_death)(void) = atomic_load_explicit(&forwarding.before_death, memory_order_relaxed);
   if (before_death != NULL)
     before_death();
@@ -19,7 +24,7 @@ static void die_of(int signal) {
 }
 
 /* Returns the host's handler, or NULL if there is none. A default action is carried out here. */
-static signal_handler *take_action(int signal) {
+static signal_handler *take_action(int signal, const ucontext_t *context) {
   struct host_action *action = &forwarding.actions[signal];
   signal_handler *handler = atomic_load_explicit(&action->handler, memory_order_relaxed);
   if ((uintptr_t)handler == (uintptr_t)SIG_IGN)
@@ -27,7 +32,7 @@ static signal_handler *take_action(int signal) {
   if ((unsigned)atomic_load_explicit(&action->flags, memory_order_relaxed) & SA_RESETHAND)
     handler = atomic_exchange_explicit(&action->handler, NULL, memory_order_relaxed);
   if (handler == NULL)
-    die_of(signal);
+    die_of(signal, context);
   return handler;
 }
 
@@ -81,7 +86,7 @@ void forward_sigprof(int signal, siginfo_t *info, void *context) {
   }
   const struct host_action *action = &forwarding.actions[signal];
   const bool defers = !(atomic_load_explicit(&action->flags, memory_order_relaxed) & SA_NODEFER);
-  signal_handler *handler = take_action(signal);
+  signal_handler *handler = take_action(signal, context);
   if (handler == NULL)
     return;
   signals_restore(*interrupted_mask | atomic_load_explicit(&action->mask, memory_order_relaxed) |
@@ -90,7 +95,7 @@ void forward_sigprof(int signal, siginfo_t *info, void *context) {
 }
 
 void forward_deadly(int signal, siginfo_t *info, void *context) {
-  signal_handler *handler = take_action(signal);
+  signal_handler *handler = take_action(signal, context);
   if (handler != NULL)
     handler(signal, info, context);
 }

@@ -33,6 +33,9 @@ extern struct forwarding forwarding;
 /* The host believes that this thread blocks SIGPROF, though it may not. */
 extern __thread bool host_blocks_sigprof __attribute__((tls_model("initial-exec")));
 
+/* This thread blocks SIGPROF only for the work of ours that it is doing. */
+extern __thread bool only_we_block_sigprof __attribute__((tls_model("initial-exec")));
+
 static inline uint64_t signal_bit(int signal) { return UINT64_C(1) << (signal - 1); }
 
 static inline bool forward_host_uses_sigprof(void) {

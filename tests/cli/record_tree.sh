@@ -127,23 +127,38 @@ a_reason_that_two_processes_give_is_said_once() {
   expect_ms unsampled cpu.folded 900 1100
 }
 
-a_short_go_program_is_sampled() {
+a_missed_thread_is_told_from_a_blocking_one_however_it_ends() {
+  local end
+  for end in return _exit exec term; do
+    record -o cpu.folded sh -c '"$0" missed "$1"; :' "$HOST" $end
+    if grep 'blocks SIGPROF' stderr; then fail "a false reason, with $end"; fi
+    expect_match "not sampled: .* between the kernel's ticks" stderr
+    record -o cpu.folded sh -c '"$0" deaf "$1"; :' "$HOST" $end
+    expect_match 'not sampled: thread "tree_host": it blocks SIGPROF' stderr
+  done
+}
+
+# build_go NAME LINE...: the lines pace themselves by used_ms, the process's CPU time, because a busy
+# machine gives it only a part of the wall time.
+build_go() {
   require go
-  printf '%s\n' 'package main' 'import "C"' 'import "time"' 'var sink int' '//go:noinline' \
-    'func hot() { for i := 0; i < 1000000; i++ { sink += i } }' \
-    'func main() { for t := time.Now(); time.Since(t) < time.Second/2; { hot() } }' >main.go
-  GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o short main.go
+  printf '%s\n' 'package main' 'import "C"' 'import "syscall"' "${@:2}" 'var sink int' \
+    'func used_ms() int64 { var u syscall.Rusage; syscall.Getrusage(syscall.RUSAGE_SELF, &u)' \
+    'return (u.Utime.Nano() + u.Stime.Nano()) / 1e6 }' >main.go
+  GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o "$1" main.go
+}
+
+a_short_go_program_is_sampled() {
+  build_go short '//go:noinline' 'func hot() { for i := 0; i < 1000000; i++ { sink += i } }' \
+    'func main() { for used_ms() < 500 { hot() } }'
   record -o cpu.folded ./short
   expect_ms '^runtime.goexit[.a-z0-9]*;runtime.main;main.main;main.hot' cpu.folded 400 600
 }
 
 gos_threads_are_sampled_though_they_often_sleep() {
-  require go
-  printf '%s\n' 'package main' 'import "C"' 'import "time"' 'var sink int' \
-    'func nap(done chan int) {' 'for t := time.Now(); time.Since(t) < 3*time.Second; {' \
+  build_go napping 'import "time"' 'func nap(done chan int) { for used_ms() < 4000 {' \
     'for i := 0; i < 3000000; i++ { sink += i }; time.Sleep(time.Millisecond) }; done <- 1 }' \
-    'func main() { done := make(chan int); go nap(done); go nap(done); <-done; <-done }' >main.go
-  GOCACHE=$PWD/cache CGO_ENABLED=1 go build -o napping main.go
+    'func main() { done := make(chan int); go nap(done); go nap(done); <-done; <-done }'
   record -o cpu.folded ./napping
   awk '{ all += $NF } /main.nap/ { ns += $NF } END { exit ns < 0.6 * all || ns < 5e8 }' cpu.folded ||
     fail "$(<stderr)"
@@ -156,4 +171,5 @@ run_tests gos_threads_are_sampled_though_they_often_sleep \
   a_killed_command_harms_nothing_and_leaves_nothing the_memory_is_closed_to_other_users \
   constructors_and_destructors_of_libraries_count startup_goes_to_the_program_that_was_starting \
   brief_processes_are_all_counted a_fork_is_charged_to_fork_and_no_frame_is_ours \
-  a_reason_that_two_processes_give_is_said_once a_short_go_program_is_sampled
+  a_reason_that_two_processes_give_is_said_once a_short_go_program_is_sampled \
+  a_missed_thread_is_told_from_a_blocking_one_however_it_ends

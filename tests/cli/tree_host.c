@@ -1,5 +1,7 @@
 /* Does to the shared memory of cpuprof record what a faulty program might, and has a library whose
  * constructor and destructor work. */
+#include "../live/support/burn.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -11,12 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static inline __attribute__((always_inline)) void burn(int ms) {
-  const clock_t until = clock() + ms * (CLOCKS_PER_SEC / 1000);
-  while (clock() < until)
-    for (volatile int i = 0; i < 100000; i++)
-      continue;
-}
+static BURNER(burn);
 
 #ifdef AS_LIBRARY
 
@@ -66,6 +63,13 @@ __attribute__((noinline)) static void fork_often(void) {
   free(memory);
 }
 
+/* As if no tick found this thread running. The kernel numbers a process's timers from 0. */
+static void put_timers_off(void) {
+  const struct itimerspec far = {.it_interval.tv_sec = 1000, .it_value.tv_sec = 1000};
+  for (int id = 0; id < 8; id++)
+    syscall(SYS_timer_settime, id, 0, &far, NULL);
+}
+
 int main(int argc, char **argv) {
   pthread_t thread;
   const char *what = argc > 1 ? argv[1] : "";
@@ -77,11 +81,20 @@ int main(int argc, char **argv) {
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_C(1) << (SIGPROF - 1)}, NULL, 8);
     work(400);
   }
+  if (strcmp(what, "missed") == 0)
+    put_timers_off();
   if (strcmp(what, "fork") == 0)
     fork_often();
   work(100);
   if (strcmp(what, "raw") == 0)
     syscall(SYS_exit_group, 0);
+  const char *end = argc > 2 ? argv[2] : "";
+  if (strcmp(end, "_exit") == 0)
+    _exit(0);
+  if (strcmp(end, "exec") == 0)
+    execlp("true", "true", NULL);
+  if (strcmp(end, "term") == 0)
+    raise(SIGTERM);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "process/own_thread.h"
 #include "process/task_files.h"
+#include "signal/forward.h"
 #include "source/cpu/clocks.h"
 #include "source/cpu/cpu_clock.h"
 #include "source/host/labels.h"
@@ -59,11 +60,16 @@ static bool is_known(int tid) {
   return known || own_threads_include(tid);
 }
 
+/* Without a collector a thread examines itself, and /proc would show the mask that we set. */
+static enum task_mask read_mask(int tid) {
+  return only_we_block_sigprof && tid == machine_tid() ? TASK_ACCEPTS : task_read_mask(tid);
+}
+
 static void enter_if_new(int tid, void *context) {
   struct scan *scan = context;
   if (is_known(tid))
     return;
-  const bool refuses = task_read_mask(tid) == TASK_REFUSES;
+  const bool refuses = read_mask(tid) == TASK_REFUSES;
   const int64_t cpu_ns = cpu_clock_read_ns(tid);
   threads_lock();
   struct thread *thread =
@@ -120,7 +126,7 @@ static bool seems_to_refuse(struct thread *thread) {
   const bool is_suspect = !discovery.is_go && (thread->has_refused || has_yielded(thread));
   const int64_t sleeps_before = thread->sleeps_when_open;
   const int64_t sleeps = is_suspect ? task_count_sleeps(tid) : -1;
-  const enum task_mask mask = task_read_mask(tid);
+  const enum task_mask mask = read_mask(tid);
   thread->sleeps_when_open = mask == TASK_SEEMS_OPEN ? sleeps : -1;
   if (mask != TASK_SEEMS_OPEN || sleeps < 0)
     return mask == TASK_REFUSES;
