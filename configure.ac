@@ -15,7 +15,13 @@ LT_INIT([disable-static])
 
 AS_CASE([$host], [x86_64-*linux*|aarch64-*linux*], [],
   [AC_MSG_ERROR([cpuprof runs on Linux on x86-64 and aarch64, not on $host])])
-AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([cpuprof needs glibc 2.35 or later])])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <features.h>
+#if !__GLIBC_PREREQ(2, 28)
+#error
+#endif]])], [], [AC_MSG_ERROR([cpuprof needs glibc 2.28 or later])])
+# Before glibc 2.34 these are libraries of their own.
+AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG

@@ -8,6 +8,7 @@ noinst_LTLIBRARIES += libentry.la
 libentry_la_SOURCES =
 
 include src/signal/local.mk
+include src/compat/local.mk
 include src/unwind/local.mk
 include src/process/local.mk
 include src/collect/local.mk

@@ -29,6 +29,7 @@ include tests/unit/report/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/symbol/local.mk
 include tests/unit/signal/local.mk
+include tests/unit/compat/local.mk
 include tests/unit/collect/local.mk
 include tests/unit/process/local.mk
 include tests/unwind/local.mk

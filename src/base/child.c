@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "compat/libc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,22 +40,35 @@ struct keeper {
   const struct child_request *request;
   struct child_output *output;
   char *program_stack;
+  bool has_close_range;
+  long table_size;
   int result;
 };
 
 static long filters_at_load = -1; /* negative unless noted */
 
-/* Before Linux 5.9 there is no count, and the mode has to stand for it. -1 if neither is known. */
-static long filters_count(const char *status_path) {
-  static const char *const keys[] = {"\nSeccomp_filters:", "\nSeccomp:"};
+/* The number after the first of the keys that is there, or else 0. -1 if the file cannot be read.
+ */
+static long status_read(const char *status_path, const char *key, const char *other_key) {
   char *status = memory_alloc(STATUS_BYTES);
-  long count = -1;
+  long number = -1;
   if (status != NULL && file_read_small(AT_FDCWD, status_path, status, STATUS_BYTES) > 0) {
-    const char *found = strstr(status, keys[0]) ?: strstr(status, keys[1]);
-    count = found != NULL ? strtol(strchr(found, ':') + 1, NULL, 10) : 0;
+    const char *found = strstr(status, key) ?: strstr(status, other_key);
+    number = found != NULL ? strtol(strchr(found, ':') + 1, NULL, 10) : 0;
   }
   memory_free(status);
-  return count;
+  return number;
+}
+
+/* Before Linux 5.9 there is no count, and the mode has to stand for it. */
+static long filters_count(const char *status_path) {
+  return status_read(status_path, "\nSeccomp_filters:", "\nSeccomp:");
+}
+
+/* Twice the slots of the descriptor table, in case it grows. The limit can be far higher. */
+static long table_size(void) {
+  const long slots = status_read("/proc/thread-self/status", "\nFDSize:", "\nFDSize:");
+  return slots > 0 ? 2 * slots : MOST_DESCRIPTORS;
 }
 
 void child_note_filters(void) {
@@ -105,12 +119,10 @@ UNINSTRUMENTED static int program_main(void *argument) {
   return EXIT_FAILURE;
 }
 
-UNINSTRUMENTED static void descriptors_close_all(void) {
-  struct rlimit limit = {.rlim_max = MOST_DESCRIPTORS};
-  if (syscall(SYS_close_range, 0, ~0U, 0) == 0)
+UNINSTRUMENTED static void descriptors_close_all(const struct keeper *keeper) {
+  if (keeper->has_close_range && syscall(SYS_close_range, 0, ~0U, 0) == 0)
     return;
-  syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-  for (rlim_t fd = 0; fd < limit.rlim_max && fd < MOST_DESCRIPTORS; fd++)
+  for (long fd = 0; fd < keeper->table_size; fd++)
     syscall(SYS_close, fd);
 }
 
@@ -160,7 +172,7 @@ UNINSTRUMENTED static int keeper_main(void *argument) {
   struct keeper *keeper = argument;
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   signal_reset(SIGCHLD);
-  descriptors_close_all();
+  descriptors_close_all(keeper);
   keeper->result = 0;
   const int pid = descriptors_open(keeper->request->input)
                       ? clone_unwrapped(program_main, keeper->program_stack,
@@ -184,7 +196,9 @@ int child_run(const struct child_request *request, struct child_output *output) 
   char *stacks = memory_alloc((size_t)2 * STACK_BYTES);
   if (stacks == NULL)
     return -ENOMEM;
-  struct keeper keeper = {request, output, stacks + STACK_BYTES, -ECHILD};
+  struct keeper keeper = {
+      request,      output, stacks + STACK_BYTES, compat_kernel_knows_close_range(),
+      table_size(), -ECHILD};
   const uint64_t all = UINT64_MAX;
   uint64_t mask = 0;
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);

@@ -2,6 +2,8 @@
 #ifndef CPUPROF_PROCESS_NEXT_H
 #define CPUPROF_PROCESS_NEXT_H
 
+#include "compat/libc.h"
+
 #include <dlfcn.h>
 #include <grp.h>
 #include <pthread.h>

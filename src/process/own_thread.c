@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
+#include "compat/libc.h"
 #include "process/self.h"
 #include "signal/weight.h"
 
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <linux/close_range.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -24,14 +24,14 @@ __thread struct self self __attribute__((tls_model("initial-exec")));
 static _Atomic(struct own_thread *) running[MAX_OWN_THREADS];
 static _Atomic int64_t ended_cpu_ns;
 
-/* glibc calls exit when this reaches 0. It exports the count for debuggers. */
+/* glibc calls exit when this reaches 0. */
 static _Atomic unsigned *glibc_thread_count;
 
 /* The outermost definition, so that a sanitizer in the host learns of our threads. */
 static __typeof__(&pthread_create) create_thread;
 
 void own_threads_init(void) {
-  glibc_thread_count = dlvsym(RTLD_DEFAULT, "__nptl_nthreads", "GLIBC_PRIVATE");
+  glibc_thread_count = compat_find_thread_count();
   create_thread = (__typeof__(&pthread_create))dlsym(RTLD_DEFAULT, "pthread_create");
 }
 
@@ -40,7 +40,7 @@ bool own_threads_are_uncounted(void) { return glibc_thread_count != NULL; }
 /* A sanitizer needs stderr for its reports. Otherwise the standard numbers are filled with
  * descriptors that refuse writes, so that no stray message can land in one of our files. */
 static bool leave_host_descriptors(void) {
-  if (machine_syscall(SYS_close_range, SANITIZED ? 3 : 0, ~0U, CLOSE_RANGE_UNSHARE, 0) != 0)
+  if (!compat_leave_descriptors(SANITIZED ? 3 : 0))
     return false;
   for (int fd = 0; fd <= STDERR_FILENO && !SANITIZED; fd++)
     machine_syscall(SYS_openat, AT_FDCWD, (long)"/", O_PATH | O_CLOEXEC, 0);

@@ -26,7 +26,7 @@ bool tasks_visit(void (*visit)(int tid, void *context), void *context) {
   if (folder < 0)
     return false;
   _Alignas(struct dirent64) char entries[4096];
-  for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+  for (ssize_t size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
     for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
       const long tid = strtol(entries + at + offsetof(struct dirent64, d_name), NULL, 10);
       if (tid > 0)

@@ -1,6 +1,7 @@
 #include "process/warning.h"
 
 #include "base/file.h"
+#include "compat/libc.h"
 #include "process/self.h"
 #include "signal/notice.h"
 

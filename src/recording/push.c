@@ -19,6 +19,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define EXIT_GATE_NS (400 * NS_PER_MS)
@@ -76,7 +77,7 @@ static void main_thread_exiting(void *unused) {
 
 static void watch_main_thread(void) {
   static bool is_watched;
-  if (gettid() == getpid() && !is_watched)
+  if (syscall(SYS_gettid) == getpid() && !is_watched)
     is_watched = __cxa_thread_atexit_impl(main_thread_exiting, NULL, &sink) == 0;
 }
 

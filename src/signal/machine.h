@@ -39,6 +39,13 @@ static inline uintptr_t machine_register_offset(unsigned number) {
 
 static inline uintptr_t machine_strip_signature(uintptr_t return_address) { return return_address; }
 
+/* It faults in a thread that has none. */
+static inline uintptr_t machine_thread_pointer(void) {
+  uintptr_t pointer;
+  __asm__("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
 #elif defined(__aarch64__)
 
 enum { MACHINE_HAS_LR = 1, MACHINE_RED_ZONE = 0 };
@@ -53,6 +60,10 @@ static inline uintptr_t machine_register_offset(unsigned number) {
 /* A signature lies above the 48 bits of a user address. */
 static inline uintptr_t machine_strip_signature(uintptr_t return_address) {
   return return_address & (((uintptr_t)1 << 48) - 1);
+}
+
+static inline uintptr_t machine_thread_pointer(void) {
+  return (uintptr_t)__builtin_thread_pointer();
 }
 
 #endif

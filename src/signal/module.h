@@ -8,9 +8,9 @@
 #ifndef CPUPROF_SIGNAL_MODULE_H
 #define CPUPROF_SIGNAL_MODULE_H
 
+#include "compat/libc.h"
 #include "elf/build_id.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -63,7 +63,7 @@ enum { OWN_LIBRARIES = 3 };
 
 /* unwind/modules.c sets this at load. */
 struct loader {
-  int (*find_object)(void *address, struct dl_find_object *result); /* glibc's, signal-safe */
+  int (*find_object)(void *address, struct dl_find_object *result); /* signal-safe */
   const struct link_map *program, *last_permanent;
   uintptr_t program_headers, program_header_count, vdso;
   const char *program_path;

@@ -109,7 +109,7 @@ static uintptr_t own_thread_pointer(void) {
   enum { ARCH_GET_FS = 0x1003 };
   machine_syscall(SYS_arch_prctl, ARCH_GET_FS, (long)&pointer, 0, 0);
 #else
-  __asm__("mrs %0, tpidr_el0" : "=r"(pointer));
+  pointer = machine_thread_pointer();
 #endif
   return pointer;
 }

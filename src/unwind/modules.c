@@ -1,6 +1,7 @@
 #include "unwind/modules.h"
 
 #include "base/bulky.h"
+#include "compat/find_object.h"
 #include "signal/machine.h"
 
 #include <dlfcn.h>
@@ -14,7 +15,12 @@
 
 static const struct link_map *link_map_at(uintptr_t address) {
   struct dl_find_object object;
-  return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+  return loader.find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
+
+static const struct link_map *ask_loader(uintptr_t address) {
+  const struct link_map *map = NULL;
+  return dladdr1((void *)address, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP) != 0 ? map : NULL;
 }
 
 static void never_run(void) {}
@@ -53,18 +59,30 @@ static const char *find_program_path(void) {
 }
 
 /* Of libc and the loader, whichever comes later in the loader's list. */
-static const struct link_map *find_last_permanent(void) {
-  const struct link_map *libc = link_map_at((uintptr_t)gnu_get_libc_version());
-  const struct link_map *own = link_map_at(getauxval(AT_BASE));
+static const struct link_map *find_last_permanent(const struct link_map *(*find)(uintptr_t)) {
+  const struct link_map *libc = find((uintptr_t)gnu_get_libc_version());
+  const struct link_map *own = find(getauxval(AT_BASE));
   for (const struct link_map *at = own; at != NULL; at = at->l_prev)
     if (at == libc)
       return own;
   return libc;
 }
 
+/* dladdr is the slower, as it searches the module's symbols too. */
+static void choose_finder(void) {
+  loader.find_object = (__typeof__(loader.find_object))dlsym(RTLD_DEFAULT, "_dl_find_object");
+  loader.last_permanent = find_last_permanent(loader.find_object ? link_map_at : ask_loader);
+  if (loader.find_object != NULL)
+    return;
+  Dl_info info;
+  if (loader.last_permanent != NULL && dladdr(loader.last_permanent->l_ld, &info) != 0)
+    stand_in_prepare(loader.last_permanent, info.dli_fbase);
+  loader.find_object = stand_in_find_object;
+}
+
 void modules_init(void) {
-  loader.find_object = _dl_find_object;
-  loader.program = loader.last_permanent = find_last_permanent();
+  choose_finder();
+  loader.program = loader.last_permanent;
   while (loader.program != NULL && loader.program->l_prev != NULL)
     loader.program = loader.program->l_prev;
   loader.program_headers = getauxval(AT_PHDR);
@@ -77,7 +95,7 @@ void modules_init(void) {
 
 void modules_note_own(const void *address) {
   struct dl_find_object own;
-  if (loader.own_count == OWN_LIBRARIES || _dl_find_object((void *)address, &own) != 0 ||
+  if (loader.own_count == OWN_LIBRARIES || loader.find_object((void *)address, &own) != 0 ||
       own.dlfo_link_map == loader.program)
     return;
   const uintptr_t low = (uintptr_t)own.dlfo_map_start;

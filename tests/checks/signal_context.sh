@@ -39,7 +39,8 @@ check_freestanding() {
 
 signal_code_is_freestanding_and_shallow() {
   for compiler in gcc clang; do
-    check_freestanding $compiler "$SRCDIR"/src/signal/*.c || fail "with $compiler"
+    check_freestanding $compiler "$SRCDIR"/src/signal/*.c "$SRCDIR"/src/compat/find_object.c ||
+      fail "with $compiler"
   done
 }
 

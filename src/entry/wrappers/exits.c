@@ -60,6 +60,9 @@ static int exec_next(const struct exec *exec, char *const *environment) {
   case BY_DESCRIPTOR:
     return NEXT(fexecve)(exec->fd, exec->arguments, environment);
   default:
+    if (next_if_resolved(NEXT_execveat) == NULL) /* glibc has it from 2.34 on */
+      return (int)syscall(SYS_execveat, exec->fd, exec->path, exec->arguments, environment,
+                          exec->flags);
     return NEXT(execveat)(exec->fd, exec->path, exec->arguments, environment, exec->flags);
   }
 }

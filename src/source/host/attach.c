@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "compat/libc.h"
 #include "process/next.h"
 #include "process/self.h"
 #include "signal/forward.h"
@@ -112,7 +113,7 @@ void attach_self(void) {
 __attribute__((noinline)) static void attach_started(struct thread *thread) {
   const uint64_t mask = signals_block_all();
   struct stack_bounds *stack = &thread->slot.stack;
-  thread_slot_end_stack_at(&thread->slot, (uintptr_t)__builtin_thread_pointer());
+  thread_slot_end_stack_at(&thread->slot, machine_thread_pointer());
   /* The thread pointer lies inside the stack's block, near its top, and the guard is below it. */
   if (stack->top > thread->stack_bytes)
     stack->floor = stack->top - thread->stack_bytes;
@@ -139,11 +140,6 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
   return size;
 }
 
-static bool has_own_mask(const pthread_attr_t *attributes) {
-  sigset_t mask;
-  return attributes != NULL && pthread_attr_getsigmask_np(attributes, &mask) == 0;
-}
-
 int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                       void *argument) {
   struct thread *thread = NULL;
@@ -160,7 +156,7 @@ int attach_new_thread(pthread_t *handle, const pthread_attr_t *attributes, void 
   thread->routine = routine;
   thread->argument = argument;
   thread->stack_bytes = stack_size_of(attributes);
-  thread->starts_blocking_sigprof = host_blocks_sigprof && !has_own_mask(attributes);
+  thread->starts_blocking_sigprof = host_blocks_sigprof && !compat_attributes_have_mask(attributes);
   const int error = NEXT(pthread_create)(handle, attributes, start_attached, thread);
   if (error != 0) {
     const uint64_t mask = signals_block_all();

@@ -1,5 +1,6 @@
 #include "source/host/signal_stack.h"
 
+#include "compat/libc.h"
 #include "process/next.h"
 #include "process/profiler.h"
 #include "process/self.h"
@@ -20,7 +21,7 @@ static bool is_hosts(const stack_t *stack, const struct thread *thread) {
 }
 
 static bool is_small(const stack_t *stack) {
-  return stack->ss_size < 2 * (size_t)sysconf(_SC_MINSIGSTKSZ);
+  return stack->ss_size < 2 * compat_signal_frame_bytes();
 }
 
 /* Most threads have no stack of their own, so ours is set first, and theirs is put back if need be.

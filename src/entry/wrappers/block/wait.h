@@ -3,6 +3,7 @@
 #define CPUPROF_ENTRY_WRAPPERS_BLOCK_WAIT_H
 
 #include "base/clock.h"
+#include "compat/libc.h"
 #include "source/locks/block_hooks.h"
 
 #include <errno.h>

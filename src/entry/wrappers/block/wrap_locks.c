@@ -1,5 +1,6 @@
 /* Wraps mutexes and read-write locks. Each is tried first, and only a busy one is timed. */
 #include "base/export.h"
+#include "base/syscall.h"
 #include "entry/wrappers/block/wait.h"
 
 #include <linux/futex.h>
@@ -24,7 +25,7 @@ static inline int mutex_try(pthread_mutex_t *mutex) {
 static int64_t mutex_wait_begin(const pthread_mutex_t *mutex) {
   if (waits_are_timed() && is_robust(mutex)) {
     const int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
-    if (owner == 0 || owner == gettid())
+    if (owner == 0 || owner == machine_tid())
       return WAIT_NOT_TIMED;
   }
   return wait_begin();
@@ -53,6 +54,7 @@ EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec
   return wait_end(WAIT_MUTEX, start_ns, CALLER, HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
 }
 
+#if COMPAT_HAS_CLOCK_WAITS
 EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                    const struct timespec *deadline) {
   if (!deadline_is_valid(clock, deadline))
@@ -64,6 +66,7 @@ EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
   return wait_end(WAIT_MUTEX, start_ns, CALLER,
                   HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
 }
+#endif
 
 EXPORT int mtx_lock(mtx_t *mutex) {
   const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
@@ -110,6 +113,7 @@ EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t *lock, const struct times
               deadline_is_valid(CLOCK_REALTIME, deadline), lock, deadline);
 }
 
+#if COMPAT_HAS_CLOCK_WAITS
 EXPORT int pthread_rwlock_clockrdlock(pthread_rwlock_t *lock, clockid_t clock,
                                       const struct timespec *deadline) {
   RWLOCK_WAIT(pthread_rwlock_clockrdlock, pthread_rwlock_tryrdlock,
@@ -121,5 +125,6 @@ EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
   RWLOCK_WAIT(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock,
               deadline_is_valid(clock, deadline), lock, clock, deadline);
 }
+#endif
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

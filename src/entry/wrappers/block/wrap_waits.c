@@ -42,12 +42,14 @@ EXPORT int current_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mu
                   HIDDEN(pthread_cond_timedwait)(condition, mutex, deadline));
 }
 
+#if COMPAT_HAS_CLOCK_WAITS
 EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *deadline) {
   const int64_t start_ns = wait_begin();
   return wait_end(WAIT_CONDITION, start_ns, CALLER,
                   HIDDEN(pthread_cond_clockwait)(condition, mutex, clock, deadline));
 }
+#endif
 
 EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
   const int64_t start_ns = wait_begin();
@@ -93,6 +95,7 @@ EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
   return semaphore_wait_end(start_ns, CALLER, HIDDEN(sem_timedwait)(semaphore, deadline));
 }
 
+#if COMPAT_HAS_CLOCK_WAITS
 /* No pthread_testcancel here: glibc's sem_clockwait acts on a cancellation only when it waits. */
 EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline) {
   if (!waits_are_timed() || !deadline_is_valid(clock, deadline))
@@ -102,6 +105,7 @@ EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespe
   const int64_t start_ns = wait_begin();
   return semaphore_wait_end(start_ns, CALLER, HIDDEN(sem_clockwait)(semaphore, clock, deadline));
 }
+#endif
 
 /* The last thread to arrive gets PTHREAD_BARRIER_SERIAL_THREAD and is not counted: it never
  * waits. */
@@ -129,12 +133,14 @@ EXPORT int pthread_timedjoin_np(pthread_t thread, void **result, const struct ti
                   HIDDEN(pthread_timedjoin_np)(thread, result, deadline));
 }
 
+#if COMPAT_HAS_CLOCK_JOIN
 EXPORT int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
                                 const struct timespec *deadline) {
   const int64_t start_ns = join_begin(thread);
   return wait_end(WAIT_JOIN, start_ns, CALLER,
                   HIDDEN(pthread_clockjoin_np)(thread, result, clock, deadline));
 }
+#endif
 
 EXPORT int thrd_join(thrd_t thread, int *result) {
   const int64_t start_ns = join_begin(thread);

@@ -44,9 +44,25 @@ static const char *const names[OPERATOR_COUNT] = {OPERATORS(NAME, NAME)};
 static _Atomic(void *) hidden_operators[OPERATOR_COUNT];
 static _Atomic(enum route) route;
 
-static const void *module_of(const void *address) {
-  struct dl_find_object found;
-  return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+struct search {
+  uintptr_t address;
+  const char *name;
+};
+
+static int note_if_holder(struct dl_phdr_info *module, size_t size, void *context) {
+  struct search *search = context;
+  (void)size;
+  for (const ElfW(Phdr) *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum; at++)
+    if (at->p_type == PT_LOAD && search->address - module->dlpi_addr - at->p_vaddr < at->p_memsz)
+      search->name = module->dlpi_name;
+  return search->name != NULL;
+}
+
+/* The loader's own copy of the module's name, so pointers can be compared. NULL outside any. */
+static const char *module_of(const void *address) {
+  struct search search = {(uintptr_t)address, NULL};
+  dl_iterate_phdr(note_if_holder, &search);
+  return search.name;
 }
 
 static bool is_in_allocator(const void *address) {
@@ -92,9 +108,7 @@ static void *operator_hidden(enum operator_id id) {
 
 /* The operator of a runtime that came later, with a plugin. */
 static void *operator_of_plugin(enum operator_id id, const void *caller) {
-  const struct link_map *plugin = module_of(caller);
-  const char *const files[] = {plugin != NULL ? plugin->l_name : "", "libstdc++.so.6",
-                               "libc++.so.1"};
+  const char *const files[] = {module_of(caller) ?: "", "libstdc++.so.6", "libc++.so.1"};
   void *found = NULL;
   wrap_search_begin();
   for (size_t i = 0; i < sizeof files / sizeof *files && found == NULL; i++) {
