@@ -64,7 +64,7 @@ FRAME static void run_without_memory(size_t repeats) {
  * as a stack that changed, and no calls or returns are timed with the walk. */
 FRAME static void run_with_memory(size_t repeats) {
   while (repeats-- > 0) {
-    struct walk_frame *remembered = walker.frames + WALK_MAX_DEPTH - walker.depth;
+    struct walk_frame *remembered = (struct walk_frame *)walk_frames(&walker);
     for (size_t i = 0; i < CHANGED_FRAMES; i++)
       remembered[i].frame = MACHINE_PAGE;
     walk_ours();

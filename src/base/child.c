@@ -7,8 +7,8 @@
 #include "base/child.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/status_field.h"
 #include "compat/libc.h"
 
 #include <errno.h>
@@ -17,7 +17,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -30,7 +29,7 @@
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
-enum { STACK_BYTES = 64 << 10, STATUS_BYTES = 16 << 10, MOST_DESCRIPTORS = 1 << 20 };
+enum { STACK_BYTES = 64 << 10, MOST_DESCRIPTORS = 1 << 20 };
 
 /* glibc's other name for clone, which sanitizers leave alone. */
 int clone_unwrapped(int (*run)(void *), void *stack, int flags, void *argument,
@@ -47,33 +46,20 @@ struct keeper {
 
 static long filters_at_load = -1; /* negative unless noted */
 
-/* The number after the first of the keys that is there, or else 0. -1 if the file cannot be read.
- */
-static long status_read(const char *status_path, const char *key, const char *other_key) {
-  char *status = memory_alloc(STATUS_BYTES);
-  long number = -1;
-  if (status != NULL && file_read_small(AT_FDCWD, status_path, status, STATUS_BYTES) > 0) {
-    const char *found = strstr(status, key) ?: strstr(status, other_key);
-    number = found != NULL ? strtol(strchr(found, ':') + 1, NULL, 10) : 0;
-  }
-  memory_free(status);
-  return number;
-}
-
-/* Before Linux 5.9 there is no count, and the mode has to stand for it. */
+/* Before Linux 5.9 there is no count, and the mode has to stand for it. -1 if neither is known. */
 static long filters_count(const char *status_path) {
-  return status_read(status_path, "\nSeccomp_filters:", "\nSeccomp:");
+  const long count = status_field(status_path, STATUS_FILTERS);
+  return count >= 0 ? count : status_field(status_path, "\nSeccomp:\t");
 }
 
 /* Twice the slots of the descriptor table, in case it grows. The limit can be far higher. */
 static long table_size(void) {
-  const long slots = status_read("/proc/thread-self/status", "\nFDSize:", "\nFDSize:");
+  const long slots = status_field(OWN_STATUS, "\nFDSize:\t");
   return slots > 0 ? 2 * slots : MOST_DESCRIPTORS;
 }
 
 void child_note_filters(void) {
-  filters_at_load =
-      prctl(PR_GET_SECCOMP) > 0 ? MAX(filters_count("/proc/thread-self/status"), 0) : 0;
+  filters_at_load = prctl(PR_GET_SECCOMP) > 0 ? MAX(filters_count(OWN_STATUS), 0) : 0;
 }
 
 bool child_started_under_filter(void) { return filters_at_load > 0; }

@@ -28,10 +28,14 @@ void futex_wake_all(const _Atomic uint32_t *word) {
   futex_call(word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL);
 }
 
-void lock_acquire(struct lock *lock) {
+bool lock_try(struct lock *lock) {
   uint32_t state = STATE_FREE;
-  if (atomic_compare_exchange_strong_explicit(&lock->state, &state, STATE_HELD,
-                                              memory_order_acquire, memory_order_relaxed))
+  return atomic_compare_exchange_strong_explicit(&lock->state, &state, STATE_HELD,
+                                                 memory_order_acquire, memory_order_relaxed);
+}
+
+void lock_acquire(struct lock *lock) {
+  if (lock_try(lock))
     return;
   while (atomic_exchange_explicit(&lock->state, STATE_CONTENDED, memory_order_acquire) !=
          STATE_FREE)

@@ -4,6 +4,7 @@
 #define CPUPROF_BASE_LOCK_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Zero is unlocked. */
@@ -12,6 +13,7 @@ struct lock {
 };
 
 void lock_acquire(struct lock *lock);
+bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);
 
 /* Sleeps while *word == expected, for at most timeout_ns (negative: no limit). May return early. */

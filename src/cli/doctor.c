@@ -2,19 +2,20 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/private_file.h"
+#include "base/status_field.h"
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "compat/libc.h"
+#include "source/cpu/perf_trial.h"
 #include "symbol/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
+#include <gnu/libc-version.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,42 +42,72 @@ static void check_tick(struct buffer *out) {
     put_finding(out, "tick rate", meaning, "unknown; 100 Hz is assumed");
 }
 
-/* Opens and maps the event that the sampler uses. Returns 0 or an errno value. */
-static int open_perf(void) {
-  struct perf_event_attr attributes = {.size = sizeof attributes,
-                                       .type = PERF_TYPE_SOFTWARE,
-                                       .config = PERF_COUNT_SW_TASK_CLOCK,
-                                       .sample_period = NS_PER_MS,
-                                       .disabled = 1,
-                                       .exclude_kernel = 1,
-                                       .exclude_hv = 1};
-  const int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  return fd >= 0 && mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) != MAP_FAILED ? 0 : errno;
+/* Why the perf clock cannot be had, or NULL. */
+static const char *try_perf(void) {
+  char program[PATH_MAX];
+  const int result = private_file_find(PERF_TRIAL_PROGRAM, program, NULL) == 0
+                         ? perf_trial_run(program)
+                         : PERF_TRIAL_NOT_RUN;
+  if (result == PERF_TRIAL_NOT_RUN)
+    return PERF_TRIAL_PROGRAM " could not be run to try it";
+  if (result == PERF_TRIAL_KILLED)
+    return "asking for it kills the process";
+  return result != 0 ? strerror(result) : NULL;
 }
 
-/* Tries to open the perf clock, in a child process because a seccomp filter may kill the caller.
- * Returns why it failed, or NULL. */
-static const char *try_perf(void) {
+/* Why the library's threads cannot have descriptors of their own, or NULL. A child tries it,
+ * because a seccomp filter may kill for that. */
+static const char *try_own_descriptors(void) {
+  if (compat_find_thread_count() == NULL)
+    return "libpthread has lost its symbol table";
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   const pid_t child = fork();
   if (child == 0) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    _exit(open_perf());
+    prctl(PR_SET_DUMPABLE, 0);
+    _exit(!compat_leave_descriptors(0));
   }
   int status;
   if (child < 0 || waitpid(child, &status, 0) < 0)
     return "no process could be started to try it";
   if (WIFSIGNALED(status))
-    return "asking for it kills the process";
-  return WEXITSTATUS(status) != 0 ? strerror(WEXITSTATUS(status)) : NULL;
+    return "a seccomp filter kills the process for close_range or unshare";
+  return WEXITSTATUS(status) != 0 ? "neither close_range nor unshare is allowed" : NULL;
 }
 
-static void check_perf(struct buffer *out) {
+/* Returns whether our threads get descriptors of their own. */
+static bool check_system(struct buffer *out) {
+  const bool has_finder = dlsym(RTLD_DEFAULT, "_dl_find_object") != NULL;
+  put_finding(out, "glibc",
+              has_finder ? "It has all that the profiler uses."
+                         : "Samples in libraries from dlopen cost a little more, and those from "
+                           "dlmopen have no names.",
+              "%s", gnu_get_libc_version());
+  const char *obstacle = try_own_descriptors();
+  if (obstacle == NULL)
+    put_finding(out, "descriptors", "The profiler's files take none of the program's numbers.",
+                "private");
+  else
+    put_finding(out, "descriptors",
+                "The library briefly takes the program's numbers, holds no file open, and has no "
+                "perf clock.",
+                "shared: %s", obstacle);
+  return obstacle == NULL;
+}
+
+static const char *perf_meaning(bool has_own_descriptors, bool needs_asking) {
+  if (!has_own_descriptors)
+    return "Rates above the tick are delivered only under cpuprof record.";
+  return needs_asking ? "Set CPUPROFILE_CLOCK=perf for rates above the tick, up to 4000 Hz."
+                      : "Rates above the tick are delivered, up to 4000 Hz.";
+}
+
+static void check_perf(struct buffer *out, bool has_own_descriptors) {
   char level[16] = "unknown";
   file_read_small(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", level, sizeof level);
   level[strcspn(level, "\n")] = '\0';
   const char *refusal = try_perf();
   const bool has_filter = prctl(PR_GET_SECCOMP) != 0;
+  const bool needs_asking = has_filter && status_field(OWN_STATUS, STATUS_FILTERS) <= 0;
   if (refusal != NULL)
     put_finding(
         out, "perf clock",
@@ -84,15 +115,17 @@ static void check_perf(struct buffer *out) {
         "container that allows perf_event_open.",
         "refused: %s (kernel.perf_event_paranoid is %s)", refusal, level);
   else
-    put_finding(out, "perf clock",
-                has_filter ? "Set CPUPROFILE_CLOCK=perf for rates above the tick, up to 4000 Hz."
-                           : "Rates above the tick are delivered, up to 4000 Hz.",
+    put_finding(out, "perf clock", perf_meaning(has_own_descriptors, needs_asking),
                 "allowed (kernel.perf_event_paranoid is %s)", level);
-  put_finding(out, "seccomp",
-              has_filter ? "The perf clock is tried only with CPUPROFILE_CLOCK=perf, as a filter "
-                           "may kill a program for asking."
-                         : "No system call of the profiler is filtered.",
-              has_filter ? "a filter is in force" : "no filter");
+  if (!has_filter)
+    put_finding(out, "seccomp", "No system call of the profiler is filtered.", "no filter");
+  else
+    put_finding(
+        out, "seccomp",
+        needs_asking
+            ? "Before Linux 5.9, the perf clock is tried only with CPUPROFILE_CLOCK=perf."
+            : "The perf clock is tried in a separate process first, as a filter may kill for it.",
+        "a filter is in force");
 }
 
 static void check_limit(struct buffer *out, const char *topic, int resource, const char *if_ample,
@@ -123,7 +156,7 @@ static int doctor_run(const struct arguments *arguments) {
     return command_usage_error(arguments, "doctor takes no arguments");
   struct buffer text = {0};
   check_tick(&text);
-  check_perf(&text);
+  check_perf(&text, check_system(&text));
   check_limit(&text, "timers", RLIMIT_SIGPENDING,
               "Each sampled thread takes one, out of a limit for all of this user's processes.",
               "Low: threads beyond it show as [unsampled]. Raise it with ulimit -i.");

@@ -13,6 +13,8 @@
 static struct lines_options lines_options; /* without a program if lines are not wanted */
 static struct symbolizer *symbolizer;
 static size_t modules_held;
+static ARRAY(const struct module *) plugins; /* those of them that can be unloaded, while loaded */
+static bool has_closed_files;
 static uint32_t table_number; /* of the descriptors that the symbolizer holds */
 
 void names_init(void) {
@@ -25,7 +27,7 @@ void names_init(void) {
 static struct symbolizer *current_symbolizer(void) {
   if (table_number != collector_table_number()) {
     table_number = collector_table_number();
-    modules_held = 0;
+    modules_held = plugins.count = 0;
     if (symbolizer != NULL)
       symbolizer_forget_descriptors(symbolizer);
   }
@@ -39,20 +41,40 @@ struct module_finder names_own_modules(void) {
   return (struct module_finder){module_main(), module_of_frame, NULL};
 }
 
+static void close_unloaded(void) {
+  for (size_t i = plugins.count; i-- > 0;) {
+    const struct module *module = plugins.items[i];
+    if (module_is_current(module))
+      continue;
+    symbolizer_release(symbolizer, module_path(module), module->build_id, true);
+    plugins.items[i] = plugins.items[--plugins.count];
+    has_closed_files = true;
+  }
+}
+
 void names_hold_files(void) {
   const size_t count = module_count();
-  const bool is_behind = modules_held < count || table_number != collector_table_number();
-  if (is_behind && collector_has_own_descriptors() && current_symbolizer() != NULL)
+  const size_t modules_seen = atomic_load_explicit(&recorder.modules_seen, memory_order_relaxed);
+  if (count > 0 && collector_has_own_descriptors() && current_symbolizer() != NULL) {
     for (; modules_held < count; modules_held++) {
       const struct module *module = module_by_id(modules_held + 1);
-      if (module != NULL) /* else it is being added, and is opened when it is named */
-        symbolizer_hold(symbolizer, module_path(module), module->build_id, 0);
+      /* One that is still being added is opened when it is named. A forked child has no need of
+       * what its parent has unloaded. */
+      if (module == NULL || (modules_held < modules_seen &&
+                             atomic_load_explicit(&module->is_gone, memory_order_relaxed)))
+        continue;
+      if (module->is_permanent || ARRAY_PUSH(&plugins, module))
+        symbolizer_hold(symbolizer, module_path(module), module->build_id, module->tid);
     }
+    close_unloaded();
+  }
   atomic_store_explicit(&recorder.modules_seen, count, memory_order_relaxed);
 }
 
-bool names_may_lack_files(void) {
-  return atomic_load_explicit(&recorder.modules_seen, memory_order_relaxed) != module_count();
+bool names_have_closed_files(void) {
+  const bool has_closed = has_closed_files;
+  has_closed_files = false;
+  return has_closed;
 }
 
 int64_t names_pass(int64_t now_ns) {

@@ -26,8 +26,9 @@ int64_t names_pass(int64_t now_ns);
 void names_release(void);
 
 /* Opens the files of the modules that walks have met, so that they keep their names if the files
- * are deleted or replaced. Any thread may ask whether that is yet to be done. */
+ * are deleted or replaced, and closes those of modules that have been unloaded. */
 void names_hold_files(void);
-bool names_may_lack_files(void);
+/* Whether it has closed any since the last call of this. */
+bool names_have_closed_files(void);
 
 #endif

@@ -31,6 +31,8 @@ struct taken_sample taken_sample_of(const struct record *record) {
       .weight_ns = record->weight_ns,
       .thread_index = record->thread_index,
       .tid = record->tid,
+      .sp = record->sp,
+      .near_depth = record->near_depth,
       .pool = record->pool,
       .has_passed_filter = (record->flags & RECORD_HAS_PASSED_FILTER) != 0,
       .is_own = (record->flags & RECORD_IS_OWN) != 0,

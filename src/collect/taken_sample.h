@@ -11,7 +11,9 @@ struct taken_sample {
   int64_t count, weight_ns;
   size_t thread_index;
   int tid;
-  uint8_t pool; /* see signal/weight.h; 0 unless the thread is still brief */
+  uintptr_t sp;      /* these two are as in a record, */
+  size_t near_depth; /* and 0 in any other sample */
+  uint8_t pool;      /* see signal/weight.h; 0 unless the thread is still brief */
   bool is_wall, has_passed_filter;
   bool is_own, has_perf; /* see enum record_flag */
   bool is_answer;        /* a reply to a stack dump, which goes into no session */

@@ -1,8 +1,9 @@
 libcore_la_SOURCES += \
-	\
 	src/elf/build_id.h \
 	src/elf/debug_file.c \
 	src/elf/debug_file.h \
+	src/elf/excerpt.c \
+	src/elf/excerpt.h \
 	src/elf/function_bounds.c \
 	src/elf/function_bounds.h \
 	src/elf/image.c \

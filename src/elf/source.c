@@ -38,6 +38,13 @@ bool elf_source_read(const struct elf_source *source, uint64_t offset, void *out
     memcpy(out, source->bytes + offset, size);
     return true;
   }
+  for (size_t i = 0; i < source->piece_count; i++) {
+    const struct elf_piece *piece = &source->pieces[i];
+    if (offset >= piece->offset && offset + size <= piece->offset + piece->size) {
+      memcpy(out, piece->bytes + (offset - piece->offset), size);
+      return true;
+    }
+  }
   for (size_t done = 0; done < size;) {
     const ssize_t got = pread(source->fd, (char *)out + done, size - done, (off_t)(offset + done));
     if (got > 0)

@@ -7,9 +7,16 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* Owns neither the descriptor nor the bytes. */
+struct elf_piece {
+  uint64_t offset, size;
+  const uint8_t *bytes;
+};
+
+/* It has bytes, or pieces, or else a descriptor. It owns none of them. */
 struct elf_source {
-  const uint8_t *bytes; /* NULL: read `fd` */
+  const uint8_t *bytes;
+  const struct elf_piece *pieces;
+  size_t piece_count;
   int fd;
   uint64_t size;
 };

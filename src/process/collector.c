@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/sanitizer.h"
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/self.h"
@@ -187,7 +188,21 @@ void collector_call(void (*function)(void *argument), void *argument) {
   collector_call_within(function, argument, COLLECTOR_NO_LIMIT);
 }
 
+/* Whoever holds the heap's lock has its signals blocked, so that is not this thread. */
+static void drain_in_handler(void) {
+  if (!collector_is_running() && lock_try(&lock)) {
+    lifecycle_run(ON_RING_FILLING);
+    collector_unlock();
+  }
+}
+
+/* A sanitizer's malloc would stand behind our heap. */
+void collector_let_handlers_drain(void) {
+  atomic_store_explicit(&recorder.drain, SANITIZED ? NULL : drain_in_handler, memory_order_relaxed);
+}
+
 void collector_reset(void) {
+  atomic_store_explicit(&recorder.is_draining, false, memory_order_relaxed);
   table_number++;
   atomic_store_explicit(&leftovers, NULL, memory_order_relaxed);
   atomic_store_explicit(&is_running, false, memory_order_relaxed);

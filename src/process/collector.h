@@ -19,6 +19,9 @@ int collector_start(void);
 void collector_stop(void);
 bool collector_is_running(void);
 
+/* From now on, while there is no collector, the SIGPROF handler empties a ring that is filling. */
+void collector_let_handlers_drain(void);
+
 /* Runs the function on the collector, and waits for it. Keeps errno. */
 void collector_call(void (*function)(void *argument), void *argument);
 

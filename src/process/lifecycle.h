@@ -33,6 +33,7 @@ enum lifecycle_event {
   /* On the collector. */
   ON_COLLECTOR_CALL = 1 << 15, /* before each call that another thread has posted */
   ON_COLLECTOR_END = 1 << 16,  /* its descriptors are about to go with it */
+  ON_RING_FILLING = 1 << 17,   /* or in its place, in the SIGPROF handler */
 };
 
 /* Runs ON_LOAD and registers the fork handlers, once. It starts no thread or timer. An entry calls

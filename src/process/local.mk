@@ -10,6 +10,7 @@ libengine_la_SOURCES += \
 	src/process/self.h \
 	src/process/settings.c src/process/settings.h \
 	src/process/task_files.c src/process/task_files.h \
+	src/process/task_limit.c src/process/task_limit.h \
 	src/process/warning.c src/process/warning.h
 
 # Its table names the entries too.

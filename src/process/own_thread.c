@@ -10,13 +10,17 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { MAX_OWN_THREADS = 8, MIN_STACK_BYTES = 1 << 20 };
+enum { MAX_OWN_THREADS = 8 };
+
+/* Twice what demangling can take. glibc takes thread-local data out of it, so that is added. */
+static size_t stack_bytes = 1 << 20;
 
 __thread struct self self __attribute__((tls_model("initial-exec")));
 
@@ -30,7 +34,15 @@ static _Atomic unsigned *glibc_thread_count;
 /* The outermost definition, so that a sanitizer in the host learns of our threads. */
 static __typeof__(&pthread_create) create_thread;
 
+static int add_local_data(struct dl_phdr_info *module, size_t size, void *unused) {
+  (void)size, (void)unused;
+  for (const ElfW(Phdr) *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum; at++)
+    stack_bytes += at->p_type == PT_TLS ? at->p_memsz + at->p_align : 0;
+  return 0;
+}
+
 void own_threads_init(void) {
+  dl_iterate_phdr(add_local_data, NULL);
   glibc_thread_count = compat_find_thread_count();
   create_thread = (__typeof__(&pthread_create))dlsym(RTLD_DEFAULT, "pthread_create");
 }
@@ -80,11 +92,12 @@ static void replace_entry(struct own_thread *from, struct own_thread *to) {
 
 int own_thread_start(struct own_thread *thread) {
   pthread_attr_t attributes;
-  size_t stack_bytes = 0;
+  size_t usual_bytes = 0;
   pthread_attr_init(&attributes);
-  pthread_attr_getstacksize(&attributes, &stack_bytes);
-  if (stack_bytes < MIN_STACK_BYTES)
-    pthread_attr_setstacksize(&attributes, MIN_STACK_BYTES);
+  pthread_attr_getstacksize(&attributes, &usual_bytes);
+  /* A counted thread may end up running the host's exit handlers. */
+  pthread_attr_setstacksize(
+      &attributes, own_threads_are_uncounted() ? stack_bytes : MAX(usual_bytes, stack_bytes));
 
   const uint64_t mask = signals_block_all();
   const bool was_ours = self.is_ours;

@@ -8,6 +8,7 @@
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
 #include "process/task_files.h"
+#include "process/task_limit.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,7 +22,7 @@ static int cancel_state_before_suspending; /* under suspension_lock */
 
 /* All relaxed. `holds` changes under holds_lock. */
 static _Atomic int holds, late_releases, owner_pid;
-static _Atomic bool is_held_for_good, is_watching;
+static _Atomic bool is_held_for_good, is_watching, spares_tasks;
 
 static bool has_thread_sanitizer;
 
@@ -36,6 +37,17 @@ bool profiler_owns_process(void) {
 }
 
 bool profiler_is_held_here(void) { return profiler_is_held() && profiler_owns_process(); }
+
+bool profiler_goes_without_threads(void) {
+  return atomic_load_explicit(&spares_tasks, memory_order_relaxed) && !collector_is_running();
+}
+
+void profiler_spare_tasks(void) {
+  const bool is_near = task_limit_is_near();
+  atomic_store_explicit(&spares_tasks, is_near, memory_order_relaxed);
+  if (is_near)
+    collector_let_handlers_drain();
+}
 
 static int install_handler(struct error *error) {
   if (!profiler_owns_process())
@@ -53,11 +65,15 @@ int profiler_watch(struct error *error) {
   return result;
 }
 
+/* A process that spares tasks gets a collector if more than its first profile is asked for. */
 static int start_collector(struct error *error) {
   int result = install_handler(error);
   if (result < 0)
     return result;
-  result = profiler_wants_collector() ? 0 : collector_start();
+  if (profiler_wants_collector() && profiler_goes_without_threads() && !has_thread_sanitizer)
+    collector_start();
+  else if (!profiler_wants_collector() && !profiler_goes_without_threads())
+    result = collector_start();
   if (result < 0)
     return error_system(error, -result, "cannot start the collector thread");
   return 0;
@@ -89,6 +105,7 @@ void profiler_release_later(void) {
 
 int profiler_hold_for_good(struct error *error) {
   const int result = profiler_hold(error);
+  task_limit_prepare();
   if (result == 0 && atomic_exchange_explicit(&is_held_for_good, true, memory_order_relaxed))
     profiler_release();
   return result;
@@ -105,7 +122,8 @@ void profiler_suspend_threads(void) {
 void profiler_resume_threads(void) {
   const int cancel_state = cancel_state_before_suspending;
   lifecycle_run(ON_RESUME);
-  lifecycle_run(ON_START_THREADS);
+  if (!profiler_goes_without_threads())
+    lifecycle_run(ON_START_THREADS);
   lock_release(&suspension_lock);
   pthread_setcancelstate(cancel_state, NULL);
 }
@@ -124,8 +142,10 @@ void profiler_reset(void) {
 
 /* This cannot fail, because callers do the collector's work where there is none. */
 void profiler_inherit_hold(void) {
-  if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed))
+  if (atomic_load_explicit(&is_held_for_good, memory_order_relaxed)) {
     atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
+    profiler_spare_tasks();
+  }
   if (profiler_is_held())
     lifecycle_run(ON_HOLD);
 }
@@ -135,9 +155,15 @@ bool profiler_may_start_threads(void) {
   return collector_is_running() || (!profiler_wants_collector() && !has_thread_sanitizer);
 }
 
+static void start_or_do_without(void) {
+  if (profiler_wants_collector() && !collector_is_running() && !profiler_goes_without_threads() &&
+      collector_start() < 0)
+    collector_let_handlers_drain();
+}
+
 void profiler_start_childs_collector(void) {
-  if (profiler_wants_collector() && !collector_is_running() && !has_thread_sanitizer)
-    collector_start();
+  if (!has_thread_sanitizer)
+    start_or_do_without();
 }
 
 void profiler_stop_collector(void) {
@@ -147,8 +173,7 @@ void profiler_stop_collector(void) {
 
 /* In a new pid namespace no thread can start. Callers then do the collector's work. */
 void profiler_restart_collector(void) {
-  if (profiler_wants_collector())
-    collector_start();
+  start_or_do_without();
   lock_release(&holds_lock);
 }
 

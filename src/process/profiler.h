@@ -20,11 +20,16 @@ void profiler_release_later(void);
  */
 int profiler_hold_for_good(struct error *error);
 
+/* For a process that descends from a profiled one, before it has other threads. If tasks are near
+ * their limit, it leaves them to the host: its first hold then starts no thread. */
+void profiler_spare_tasks(void);
+bool profiler_goes_without_threads(void);
+
 /* For a process that needs no collector: from now on it counts as held, and so do its children. */
 int profiler_watch(struct error *error);
 bool profiler_is_watching(void);
 bool profiler_wants_collector(void);
-/* False in a forked child that would be killed for it. */
+/* False in a forked child that would be killed for it, or that spares tasks. */
 bool profiler_may_start_threads(void);
 
 /* Wrappers pass straight through unless the profiler is held, and by this very process: not by one

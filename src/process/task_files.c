@@ -1,7 +1,7 @@
 #include "process/task_files.h"
 
-#include "base/bulky.h"
 #include "base/file.h"
+#include "base/status_field.h"
 #include "signal/forward.h"
 #include "signal/weight.h"
 
@@ -100,10 +100,9 @@ enum task_mask task_read_mask(int tid) {
 }
 
 int64_t task_count_sleeps(int tid) {
-  static const char key[] = "\nvoluntary_ctxt_switches:";
-  static char text[16 << 10] BULKY;
-  const char *line = read_task_file(tid, "status", text, sizeof text) ? strstr(text, key) : NULL;
-  return line != NULL ? strtoll(line + strlen(key), NULL, 10) : -1;
+  char path[64];
+  snprintf(path, sizeof path, TASKS "/%d/status", tid);
+  return status_field(path, "\nvoluntary_ctxt_switches:\t");
 }
 
 bool tasks_leader_has_ended(int *status) {

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "process/collector.h"
+#include "process/profiler.h"
 #include "process/warning.h"
 #include "recording/ending.h"
 #include "recording/finish.h"
@@ -11,6 +12,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct recording *recordings; /* newest first */
 static struct recording *inherited;  /* in a forked child, those that are yet to begin again */
@@ -132,6 +134,19 @@ int64_t recordings_pass(int64_t now_ns) {
     sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;
   }
   return sleep_ns;
+}
+
+void recordings_warn_of_windows(void) {
+  struct error error;
+  for (struct recording *at = recordings; at != NULL; at = at->next)
+    if (at->schedule == SCHEDULE_WINDOWS && !at->has_warned && profiler_goes_without_threads()) {
+      error_set(
+          &error, EAGAIN,
+          "tasks are near their limit, so process %d has no thread of the profiler: it pushes "
+          "nothing, and writes one window at its end",
+          (int)getpid());
+      recording_warn(at, &error);
+    }
 }
 
 /* Those without sinks are dropped but not freed, because freeing would copy their pages. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "recording/finish.h"
 #include "source/sampling.h"
+#include "unwind/modules.h"
 
 #include <sys/param.h>
 
@@ -10,6 +11,10 @@
  * the write. */
 #define LEAST_INTERVAL_NS (900 * NS_PER_MS)
 enum { RUN_PER_INTERVAL = 111 };
+/* A young run has them sooner, or an end that we do not see would lose all of it. Every Go program
+ * ends that way. */
+#define FIRST_INTERVAL_NS (100 * NS_PER_MS)
+enum { YOUNG_RUN_PER_INTERVAL = 3, GO_HASTE = 4 };
 /* A format that must be rewritten whole can grow costly. The next checkpoint waits at least this
  * many times the CPU time that the last one took. */
 enum { PATIENCE = 100 };
@@ -34,14 +39,19 @@ static void write_checkpoint(struct recording *recording, int64_t now_ns) {
         now_ns + PATIENCE * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 }
 
+static int64_t interval_after(int64_t run_ns) {
+  const int64_t young_ns = MAX(run_ns / YOUNG_RUN_PER_INTERVAL, FIRST_INTERVAL_NS) /
+                           (module_main_is_go() ? GO_HASTE : 1);
+  return MAX(run_ns / RUN_PER_INTERVAL, MIN(young_ns, LEAST_INTERVAL_NS));
+}
+
 static int64_t checkpoints_pass(struct recording *recording, int64_t now_ns) {
   const struct feed *feed = &recording->feeds[0];
+  const int64_t interval_ns = interval_after(now_ns - feed->session->started_ns);
   if (!feed_has_news(feed)) {
     recording->clean_at_ns = now_ns;
-    return LEAST_INTERVAL_NS;
+    return interval_ns;
   }
-  const int64_t interval_ns =
-      MAX((now_ns - feed->session->started_ns) / RUN_PER_INTERVAL, LEAST_INTERVAL_NS);
   const int64_t due_ns = MAX(recording->clean_at_ns + interval_ns, recording->not_before_ns);
   if (now_ns < due_ns)
     return due_ns - now_ns;

@@ -20,6 +20,7 @@ struct channel {
   _Atomic uint32_t wakes, passes;       /* futexes: of the reader, and of those who wait for it */
   _Atomic uint32_t next_cell;
   _Atomic int32_t unsent_sites;
+  _Atomic int32_t tried_filters;         /* by the reader: see perf_event.h */
   _Atomic uint64_t files[CHANNEL_FILES]; /* the keys of files that the reader has opened */
 };
 
@@ -65,6 +66,7 @@ enum message_type {
   MESSAGE_SAMPLE,  /* struct sent_sample */
   MESSAGE_SITE,    /* struct sent_site */
   MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
+  MESSAGE_UNLOAD,  /* the id of a module that is gone, as a uint64_t */
 };
 
 /* Followed by its body. */

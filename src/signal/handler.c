@@ -1,5 +1,6 @@
 #include "signal/handler.h"
 
+#include "base/bulky.h"
 #include "signal/code_map.h"
 #include "signal/forward.h"
 #include "signal/notice.h"
@@ -17,9 +18,22 @@ __attribute__((noinline)) static void ask_for_perf(struct thread_slot *slot) {
   }
 }
 
+/* The collector is not woken for a new period: that can wait for its next pass. */
+static int64_t weigh_perf(struct thread_slot *slot) {
+  const int64_t weight_ns = weight_charge_user(&slot->account);
+  pace_count(&slot->pace);
+  if (LIKELY(!pace_is_due(&slot->pace) || !perf_event_is_given(slot)))
+    return weight_ns;
+  if (atomic_load_explicit(&perf_events.own_period_ns, memory_order_relaxed) != 0)
+    perf_event_take(slot);
+  else
+    atomic_store_explicit(&recorder.perf_is_wanted, true, memory_order_relaxed);
+  return weight_ns;
+}
+
 static int64_t weigh_timer(struct thread_slot *slot, int overruns) {
   struct account *account = &slot->account;
-  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0) {
+  if (perf_event_is_given(slot)) {
     const int64_t kernel_ns = weight_kernel_ticks_ns(0);
     return weight_tick_matters(account, kernel_ns)
                ? weight_charge_kernel(account, kernel_ns, weight_clock_ns())
@@ -67,8 +81,7 @@ __attribute__((noinline)) static void take_sample(struct thread_slot *slot, cons
     weight_ns = weigh_wall(slot, context);
     kind = wall_kind(slot);
   } else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0) {
-    weight_ns = cause == CAUSE_PERF ? weight_charge_user(&slot->account)
-                                    : weigh_timer(slot, info->si_overrun);
+    weight_ns = cause == CAUSE_PERF ? weigh_perf(slot) : weigh_timer(slot, info->si_overrun);
   }
   if (weight_ns > 0 || kind == RECORD_ANSWER)
     record_sample(slot, context, weight_ns, kind);
@@ -116,6 +129,22 @@ static bool is_cramped(const struct thread_slot *slot, const ucontext_t *context
          low + context->uc_stack.ss_size != slot->signal_stack_top;
 }
 
+static void run_drain(struct thread_slot *slot, const siginfo_t *info, const ucontext_t *context) {
+  (void)slot, (void)info, (void)context;
+  atomic_load_explicit(&recorder.drain, memory_order_relaxed)();
+}
+
+/* Without a collector, a thread that has thread-local data empties the ring, on a larger stack. */
+__attribute__((noinline)) static void drain_ring(struct thread_slot *slot) {
+  static _Alignas(16) char stack[64 << 10] BULKY;
+  if (slot->profiler_depth == NULL ||
+      atomic_exchange_explicit(&recorder.is_draining, true, memory_order_acquire))
+    return;
+  atomic_store_explicit(&recorder.is_filling, false, memory_order_relaxed);
+  handler_call_on_stack(slot, NULL, NULL, run_drain, (uintptr_t)(stack + sizeof stack));
+  atomic_store_explicit(&recorder.is_draining, false, memory_order_release);
+}
+
 void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
   if (handler_cause_of(info) == CAUSE_COUNT) {
     forward_sigprof(signal, info, context);
@@ -133,4 +162,7 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
     handler_call_on_stack(slot, info, context, take_sample, slot->signal_stack_top);
   else
     take_sample(slot, info, context);
+  if (UNLIKELY(atomic_load_explicit(&recorder.drain, memory_order_relaxed) != NULL) &&
+      atomic_load_explicit(&recorder.is_filling, memory_order_relaxed))
+    drain_ring(slot);
 }

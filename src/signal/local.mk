@@ -11,7 +11,8 @@ libsignal_la_SOURCES = \
 	src/signal/member.c src/signal/member.h \
 	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
-	src/signal/perf_event.c src/signal/perf_event.h \
+	src/signal/pace.c src/signal/pace.h \
+	src/signal/perf_attributes.h src/signal/perf_event.c src/signal/perf_event.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \

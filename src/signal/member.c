@@ -123,7 +123,8 @@ static bool tell_module(struct module *module, uint32_t turn) {
 /* A module counts as told only once it is published, so two threads may both send it. */
 __attribute__((noinline)) static bool tell_modules(uint32_t turn, size_t count) {
   bool has_gap = false; /* another thread is still adding one, and will come here too */
-  for (size_t id = 1; id <= count; id++) {
+  const uint64_t told = atomic_load_explicit(&member.told_modules, memory_order_relaxed);
+  for (size_t id = told >> 32 == turn ? (uint32_t)told + 1 : 1; id <= count; id++) {
     struct module *module = (struct module *)module_by_id(id);
     has_gap |= module == NULL;
     if (module != NULL && !tell_module(module, turn))
@@ -181,4 +182,16 @@ void member_await_files(void) {
   for (int i = 0; i < 2 && channel != NULL && key != 0 && !reader_has_file(channel, key); i++)
     if (!member_await_pass())
       return;
+}
+
+bool member_tell_unload(const struct module *module) {
+  struct outgoing outgoing;
+  uint64_t *id = !member.is_on_demand && member_round() != 0
+                     ? member_claim(&outgoing, MESSAGE_UNLOAD, sizeof *id)
+                     : NULL;
+  if (id == NULL)
+    return false;
+  *id = module->id;
+  member_publish(&outgoing);
+  return true;
 }

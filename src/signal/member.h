@@ -52,4 +52,7 @@ bool member_await_pass(void);
 /* Gives the reader a moment to open the files of our modules, which may soon be deleted. */
 void member_await_files(void);
 
+/* Asks the reader to close the file of a module that is gone. False if nothing was sent. */
+bool member_tell_unload(const struct module *module);
+
 #endif

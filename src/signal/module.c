@@ -1,20 +1,29 @@
 #include "signal/module.h"
 
 #include "base/bulky.h"
+#include "base/syscall.h"
 #include "signal/safe_read.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 enum { SLOTS = 2 * MODULE_MAX_COUNT, USUAL_PATH_BYTES = 160 };
+/* Few processes need more than the first room, so the rest takes no address space until then. */
+enum {
+  FIRST_ROOM_BYTES = 128 << 10,
+  ROOM_BYTES = MODULE_MAX_COUNT * (sizeof(struct module) + USUAL_PATH_BYTES)
+};
 
 struct loader loader;
 
 static struct {
   _Atomic size_t count, used_bytes;
   _Atomic(struct module *) by_id[MODULE_MAX_COUNT];
-  _Atomic(struct module *) by_start[SLOTS]; /* open addressing */
-  _Alignas(8) char room[MODULE_MAX_COUNT * (sizeof(struct module) + USUAL_PATH_BYTES)];
+  /* Open addressing; half the slots stay empty. The first has only the latest for each start. */
+  _Atomic(struct module *) by_start[SLOTS], by_build[SLOTS];
+  _Atomic(char *) whole_room;
+  _Alignas(8) char first_room[FIRST_ROOM_BYTES];
 } table BULKY;
 
 size_t module_count(void) {
@@ -32,59 +41,107 @@ bool module_is_current(const struct module *module) {
   return module->is_permanent || safe_read_equals(module->fingerprint_address, module->fingerprint);
 }
 
-static _Atomic(struct module *) *slot_of(uintptr_t map_start, size_t attempt) {
-  return &table.by_start[((map_start * 0x9e3779b97f4a7c15U >> 40) + attempt) % SLOTS];
+const struct module *module_next_unloaded(size_t *cursor) {
+  while (*cursor < module_count()) {
+    struct module *module = (struct module *)module_by_id(++*cursor);
+    if (module != NULL && !atomic_load_explicit(&module->is_gone, memory_order_relaxed) &&
+        !module_is_current(module) &&
+        !atomic_exchange_explicit(&module->is_gone, true, memory_order_relaxed))
+      return module;
+  }
+  return NULL;
 }
 
-/* The next entry that has this start, from *attempt on, or NULL. Half the slots stay empty. */
-static struct module *next_at(uintptr_t map_start, size_t *attempt) {
-  for (;;) {
-    struct module *module =
-        atomic_load_explicit(slot_of(map_start, (*attempt)++), memory_order_acquire);
+static size_t first_slot(uint64_t key) { return (key * 0x9e3779b97f4a7c15U >> 40) % SLOTS; }
+
+static struct module *latest_at(uintptr_t map_start) {
+  for (size_t i = first_slot(map_start);; i = (i + 1) % SLOTS) {
+    struct module *module = atomic_load_explicit(&table.by_start[i], memory_order_acquire);
     if (module == NULL || module->map_start == map_start)
       return module;
   }
 }
 
-static const struct module *find_known(uintptr_t map_start) {
-  const uint32_t unloads = atomic_load_explicit(&loader.unloads, memory_order_relaxed);
-  size_t attempt = 0;
-  for (const struct module *module; (module = next_at(map_start, &attempt)) != NULL;)
-    if ((module->is_permanent || !module->has_weak_fingerprint ||
-         atomic_load_explicit(&module->confirmed_at_unloads, memory_order_relaxed) == unloads) &&
-        module_is_current(module))
-      return module;
-  return NULL;
+static void make_latest(struct module *module) {
+  for (size_t i = first_slot(module->map_start);; i = (i + 1) % SLOTS) {
+    struct module *there = NULL;
+    if (atomic_compare_exchange_strong_explicit(&table.by_start[i], &there, module,
+                                                memory_order_acq_rel, memory_order_acquire) ||
+        there->map_start == module->map_start) {
+      atomic_store_explicit(&table.by_start[i], module, memory_order_release);
+      return;
+    }
+  }
 }
 
-/* A library without a build id that an unload has put in doubt, and that is there after all. */
-static struct module *find_unconfirmed(const struct module *found) {
-  size_t attempt = 0;
-  for (struct module *module; (module = next_at(found->map_start, &attempt)) != NULL;)
-    if (module->has_weak_fingerprint && found->has_weak_fingerprint &&
-        module->text_end == found->text_end && module->fingerprint == found->fingerprint &&
-        module->cfi_header == found->cfi_header && module->cfi_high == found->cfi_high &&
-        module->name_hash == found->name_hash)
+/* Without a build id, any unload puts a library in doubt. */
+static bool is_beyond_doubt(const struct module *module) {
+  return module->is_permanent ||
+         (!atomic_load_explicit(&module->is_gone, memory_order_relaxed) &&
+          (!module->has_weak_fingerprint ||
+           atomic_load_explicit(&module->confirmed_at_unloads, memory_order_relaxed) ==
+               atomic_load_explicit(&loader.unloads, memory_order_relaxed)) &&
+          module_is_current(module));
+}
+
+static size_t first_slot_of_build(const struct module *module) {
+  return first_slot(module->map_start + module->fingerprint +
+                    (module->has_weak_fingerprint ? module->name_hash : 0));
+}
+
+static struct module *find_build(const struct module *found) {
+  for (size_t i = first_slot_of_build(found);; i = (i + 1) % SLOTS) {
+    struct module *module = atomic_load_explicit(&table.by_build[i], memory_order_acquire);
+    if (module == NULL ||
+        (module->map_start == found->map_start && module->fingerprint == found->fingerprint &&
+         module->text_end == found->text_end && module->cfi_header == found->cfi_header &&
+         module->cfi_high == found->cfi_high &&
+         module->has_weak_fingerprint == found->has_weak_fingerprint &&
+         (!found->has_weak_fingerprint || module->name_hash == found->name_hash)))
       return module;
-  return NULL;
+  }
+}
+
+static char *map_whole_room(void) {
+  char *room = atomic_load_explicit(&table.whole_room, memory_order_relaxed);
+  const long mapped = room != NULL
+                          ? -1
+                          : machine_syscall6(SYS_mmap, 0, ROOM_BYTES, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped < 0)
+    return room;
+  if (atomic_compare_exchange_strong(&table.whole_room, &room, (char *)mapped))
+    return (char *)mapped;
+  machine_syscall(SYS_munmap, mapped, ROOM_BYTES, 0, 0);
+  return room;
+}
+
+static struct module *take_room(size_t size) {
+  const size_t offset = atomic_fetch_add_explicit(&table.used_bytes, size, memory_order_relaxed);
+  if (offset + size > ROOM_BYTES)
+    return NULL;
+  char *room = offset + size <= FIRST_ROOM_BYTES ? table.first_room : map_whole_room();
+  return room != NULL ? (struct module *)(void *)(room + offset) : NULL;
 }
 
 static struct module *add(const struct module_draft *draft) {
-  const size_t size = (sizeof draft->module + draft->module.path_size + 7) & ~(size_t)7;
-  const size_t offset = atomic_fetch_add_explicit(&table.used_bytes, size, memory_order_relaxed);
-  if (offset + size > sizeof table.room)
-    return NULL;
-  const size_t index = atomic_fetch_add_explicit(&table.count, 1, memory_order_relaxed);
+  struct module *module =
+      take_room((sizeof draft->module + draft->module.path_size + 7) & ~(size_t)7);
+  const size_t index = module != NULL
+                           ? atomic_fetch_add_explicit(&table.count, 1, memory_order_relaxed)
+                           : MODULE_MAX_COUNT;
   if (index >= MODULE_MAX_COUNT)
     return NULL;
-  struct module *module = (struct module *)(void *)(table.room + offset);
   copy_bytes(module, &draft->module, sizeof *module);
   copy_bytes(module + 1, draft->text, module->path_size);
   module->id = (uint16_t)(index + 1);
+  module->tid = machine_tid();
+  atomic_store_explicit(&module->is_gone, false, memory_order_relaxed);
+  atomic_store_explicit(&module->told_in_turn, 0, memory_order_relaxed);
   atomic_store_explicit(&table.by_id[index], module, memory_order_release);
-  for (size_t attempt = 0;; attempt++) {
+  for (size_t i = first_slot_of_build(module);; i = (i + 1) % SLOTS) {
     struct module *none = NULL;
-    if (atomic_compare_exchange_strong_explicit(slot_of(module->map_start, attempt), &none, module,
+    if (atomic_compare_exchange_strong_explicit(&table.by_build[i], &none, module,
                                                 memory_order_release, memory_order_relaxed))
       return module;
   }
@@ -119,19 +176,21 @@ static const struct module *learn(uintptr_t address, struct dl_find_object *obje
       (loader.find_object((void *)address, object) != 0 || object->dlfo_link_map != map ||
        (uintptr_t)object->dlfo_map_start != found->map_start || !module_is_current(found)))
     return NULL;
-  struct module *known = find_unconfirmed(found);
-  if (known == NULL)
-    return add(draft);
-  atomic_store_explicit(&known->confirmed_at_unloads, unloads, memory_order_relaxed);
-  return known;
+  struct module *module = find_build(found) ?: add(draft);
+  if (module != NULL) {
+    atomic_store_explicit(&module->confirmed_at_unloads, unloads, memory_order_relaxed);
+    atomic_store_explicit(&module->is_gone, false, memory_order_relaxed);
+    make_latest(module);
+  }
+  return module;
 }
 
 const struct module *module_at(uintptr_t address, bool may_vanish, struct module_draft *draft) {
   struct dl_find_object *object = &draft->object;
   if (loader.find_object((void *)address, object) != 0)
     return NULL;
-  const struct module *known = find_known((uintptr_t)object->dlfo_map_start);
-  if (known != NULL)
+  const struct module *known = latest_at((uintptr_t)object->dlfo_map_start);
+  if (known != NULL && is_beyond_doubt(known))
     return known;
   draft->may_vanish = may_vanish;
   return learn(address, object, draft);

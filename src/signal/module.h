@@ -1,10 +1,10 @@
 /* The modules that walks have met, learned one at a time from the loader's _dl_find_object.
  *
- * An entry means "this build at this address", and is never changed or removed. When a library is
- * replaced, the old entry merely stops matching: the loader says what is mapped at an address, and
- * a word of the build id says which entry that is. Any thread or handler may add one. It takes an
- * id and some room (relaxed), fills that, and stores a pointer in `by_id` and `by_start` (release),
- * which readers load (acquire). Two threads that race may each add the same module. */
+ * An entry means "this build at this address", and is never removed. When a library is replaced,
+ * the old entry merely stops matching: the loader says what is mapped at an address, and a word of
+ * the build id says whether that is still the latest entry for it. Any thread or handler may add
+ * one. It takes an id and some room (relaxed), fills that, and stores a pointer in each index
+ * (release), which readers load (acquire). Two threads that race may each add the same module. */
 #ifndef CPUPROF_SIGNAL_MODULE_H
 #define CPUPROF_SIGNAL_MODULE_H
 
@@ -44,6 +44,8 @@ struct module {
   bool is_permanent;
   /* Without a build id the fingerprint is weak, and the entry holds only until the next unload. */
   bool has_weak_fingerprint;
+  _Atomic bool is_gone; /* seen to be unloaded, and not met again since; relaxed */
+  int tid;              /* of the thread that met it, whose root its path is in */
   _Atomic uint32_t confirmed_at_unloads;
   _Atomic uint32_t told_in_turn;                       /* for signal/member.c */
   uint32_t segment_count, path_size;                   /* with its terminator */
@@ -103,6 +105,9 @@ const struct module *module_at(uintptr_t address, bool may_vanish, struct module
 
 /* Whether the module is still the one that is mapped at its address. */
 bool module_is_current(const struct module *module);
+
+/* Marks the next module after the id *cursor that has been unloaded, and returns it; or NULL. */
+const struct module *module_next_unloaded(size_t *cursor);
 
 /* Ids run from 1 to module_count(). One whose module is still being added gives NULL. */
 size_t module_count(void);

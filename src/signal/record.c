@@ -44,11 +44,17 @@ static void write_frames(struct record *record, size_t labels_size, const struct
   uint64_t *frames = (uint64_t *)((uint8_t *)record + record_head_size(labels_size));
   const struct walk_frame *walked = walk_frames(walker);
   const uint64_t fork_frame = atomic_load_explicit(&recorder.fork_frame, memory_order_relaxed);
-  uint16_t depth = 0;
-  for (uint32_t i = 0; i < walker->depth; i++)
-    if (!frame_is_own(walked[i].frame, 0) && (depth > 0 || i == 0 || walked[i].frame != fork_frame))
-      frames[depth++] = walked[i].frame;
+  uint16_t depth = 0, near_depth = 0;
+  for (uint32_t i = 0; i < walker->depth; i++) {
+    if (frame_is_own(walked[i].frame, 0) || (depth == 0 && i > 0 && walked[i].frame == fork_frame))
+      continue;
+    if (near_depth == depth && walked[i].sp - walked->sp < RECORD_NEAR_BYTES)
+      near_depth++;
+    frames[depth++] = walked[i].frame;
+  }
   record->depth = depth;
+  record->near_depth = near_depth < UINT8_MAX ? (uint8_t)near_depth : UINT8_MAX;
+  record->sp = walked->sp;
 }
 
 static void write_labels(struct record *record, const struct label_text *labels) {
@@ -129,7 +135,10 @@ static void put_in_ring(struct ring *ring, const struct thread_slot *slot,
     return;
   }
   write_record(room.data, slot, sketch);
-  if (ring_publish(ring, &room))
+  const bool is_filling = ring_publish(ring, &room);
+  if (UNLIKELY(atomic_load_explicit(&recorder.drain, memory_order_relaxed) != NULL) && is_filling)
+    atomic_store_explicit(&recorder.is_filling, true, memory_order_relaxed);
+  if (is_filling)
     record_wake_collector();
   else
     record_note_modules();

@@ -15,6 +15,8 @@ enum record_flag {
   RECORD_HAS_PERF = 8 /* the thread has a perf clock */
 };
 
+enum { RECORD_NEAR_BYTES = 4096 };
+
 /* Followed by the text of its labels, and then by `depth` frames, leaf first. */
 struct record {
   int64_t weight_ns;
@@ -23,6 +25,8 @@ struct record {
   uint16_t depth, labels_size, thread_index;
   uint8_t kind, pool;
   uint8_t flags;
+  uint8_t near_depth; /* how many frames lie within RECORD_NEAR_BYTES above `sp` */
+  uintptr_t sp;
 };
 
 static inline size_t record_head_size(size_t labels_size) {
@@ -33,15 +37,17 @@ static inline size_t record_head_size(size_t labels_size) {
 struct recorder {
   _Atomic bool wants_names, has_recorded;
   _Atomic bool offers_perf, perf_is_wanted;
-  _Atomic bool skips_cpu;         /* only the channel wants CPU samples */
-  _Atomic uint64_t fork_frame;    /* where libc calls our fork handler */
-  _Atomic bool has_notices;       /* see notice.h */
-  _Atomic uint32_t wakes;         /* the futex on which the collector sleeps */
-  _Atomic size_t modules_seen;    /* module_count() when the collector last looked */
-  _Atomic int64_t period_ns;      /* of the CPU clocks; 0 while they are stopped */
-  _Atomic int64_t lost_wall_ns;   /* the ring's own counts are of CPU time */
-  _Atomic(bool (*)(void)) filter; /* or NULL; asked about each sample, in the handler */
-  _Atomic(struct ring *) ring;    /* or NULL; stored with release, and loaded with acquire */
+  _Atomic bool skips_cpu;               /* only the channel wants CPU samples */
+  _Atomic uint64_t fork_frame;          /* where libc calls our fork handler */
+  _Atomic bool has_notices;             /* see notice.h */
+  _Atomic uint32_t wakes;               /* the futex on which the collector sleeps */
+  _Atomic size_t modules_seen;          /* module_count() when the collector last looked */
+  _Atomic int64_t period_ns;            /* of the CPU clocks; 0 while they are stopped */
+  _Atomic int64_t lost_wall_ns;         /* the ring's own counts are of CPU time */
+  _Atomic(bool (*)(void)) filter;       /* or NULL; asked about each sample, in the handler */
+  _Atomic(void (*)(void)) drain;        /* NULL unless handlers must empty the ring */
+  _Atomic bool is_filling, is_draining; /* the second is a lock */
+  _Atomic(struct ring *) ring;          /* or NULL; stored with release, and loaded with acquire */
 };
 
 extern struct recorder recorder;

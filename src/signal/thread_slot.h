@@ -8,6 +8,7 @@
 #define CPUPROF_SIGNAL_THREAD_SLOT_H
 
 #include "signal/label_block.h"
+#include "signal/pace.h"
 #include "signal/walk.h"
 #include "signal/weight.h"
 
@@ -15,7 +16,7 @@ enum { THREAD_MAX_SLOTS = 1 << 16, THREAD_HINTS = 1 << 13, THREAD_NAME_SIZE = 16
 
 /* An alternate signal stack of ours ends this far before the end of a page, where the index of its
  * slot follows as a uint16_t. */
-enum { THREAD_HEAD_BYTES = 512 };
+enum { THREAD_HEAD_BYTES = 640 };
 
 /* The thread's cached name, and its total sampled time now and when the name was last read. */
 struct known_name {
@@ -51,6 +52,7 @@ struct thread_slot {
   struct known_name name;
   struct stack_bounds stack;
   struct account account;
+  struct pace pace;
   struct walker walker;
 };
 

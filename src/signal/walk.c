@@ -18,7 +18,7 @@ struct walk {
 };
 
 static const struct walk_frame *frames_end(const struct walker *walker) {
-  return walker->frames + WALK_MAX_DEPTH;
+  return walker->frames + WALK_MAX_DEPTH + 1;
 }
 
 static uintptr_t word_at(uintptr_t address, intptr_t index) {
@@ -81,7 +81,7 @@ static const struct walk_frame *innermost_unchanged(const struct walker *walker,
 static void need_fp(const struct walker *walker, struct walk_frame *frame, uintptr_t fp) {
   for (; UNLIKELY(frame->fp_word == 0); frame--) {
     frame->fp_needed = (int32_t)(frame->sp - fp - 2);
-    if (frame == walker->fresh)
+    if (frame == walker->frames)
       return;
   }
   frame->fp_needed = (int32_t)(fp - frame->sp);
@@ -180,7 +180,7 @@ __attribute__((noinline)) static void run_cached(struct walk *walk, uintptr_t st
   const struct walker *walker = walk->walker;
   struct run run = {walk->at, walk->at->sp, walk->registers.fp, 0, stop_sp, own->high};
   /* Each frame takes at least 8 bytes, so a limit on sp also limits the depth. */
-  const uintptr_t full_sp = run.sp + 8 * (uintptr_t)(walker->fresh + WALK_MAX_DEPTH - 1 - run.at);
+  const uintptr_t full_sp = run.sp + 8 * (uintptr_t)(walker->frames + WALK_MAX_DEPTH - 1 - run.at);
   if (run.stop_sp > full_sp)
     run.stop_sp = full_sp;
   if (own->shift != 0 || run.sp < own->low || run.sp % 8 != 0 || run.sp >= run.stop_sp ||
@@ -199,13 +199,15 @@ __attribute__((noinline)) static void run_cached(struct walk *walk, uintptr_t st
 static bool try_join(struct walk *walk) {
   const struct walk_frame *end = frames_end(walk->walker);
   struct walk_frame *at = walk->at;
+  if (walk->join <= at) /* fresh frames have taken their places */
+    walk->join = at + 1;
   while (walk->join < end && walk->join->sp < at->sp)
     walk->join++;
   const struct walk_frame *join = walk->join;
   if (join == end || join->sp != at->sp)
     return false;
   walk->join++;
-  if (join->frame != at->frame || (at - walk->walker->fresh) + (end - join) > WALK_MAX_DEPTH)
+  if (join->frame != at->frame || (at - walk->walker->frames) + (end - join) > WALK_MAX_DEPTH)
     return false;
   if (join->fp_needed != -1) {
     if (walk->registers.fp != needed_fp(join))
@@ -218,15 +220,15 @@ static bool try_join(struct walk *walk) {
 /* Puts the fresh frames before the `kept` outermost ones. */
 static enum walk_result finish(const struct walk *walk, uint32_t kept, enum walk_result result) {
   struct walker *walker = walk->walker;
-  const uint32_t fresh = (uint32_t)(walk->at - walker->fresh) + 1;
+  const uint32_t fresh = (uint32_t)(walk->at - walker->frames) + 1;
   walker->depth = fresh + kept;
   walker->reusable = result == WALK_COMPLETE && walk->view->live
-                         ? walker->depth - (uint32_t)(walk->first_reusable - walker->fresh)
+                         ? walker->depth - (uint32_t)(walk->first_reusable - walker->frames)
                          : 0;
-  struct walk_frame *to = walker->frames + WALK_MAX_DEPTH - walker->depth;
+  struct walk_frame *to = walker->frames + WALK_MAX_DEPTH + 1 - walker->depth;
 #pragma GCC unroll 2
-  for (size_t i = 0; i < fresh; i++)
-    to[i] = walker->fresh[i];
+  for (size_t i = fresh; i-- > 0;)
+    to[i] = walker->frames[i];
   return result;
 }
 
@@ -273,10 +275,10 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
   const uintptr_t floor = interrupted->sp < view->own.high ? interrupted->sp : 0;
   struct walk walk = {.walker = walker,
                       .view = view,
-                      .at = walker->fresh,
+                      .at = walker->frames,
                       .registers = *interrupted,
                       .interrupted = true,
-                      .first_reusable = walker->fresh,
+                      .first_reusable = walker->frames,
                       .join = innermost_unchanged(walker, floor)};
   walker->lookup = (struct code_lookup){.space = &walker->space, .is_unsure = !view->live};
   *walk.at = frame_of(&walk, (struct rule){.kind = RULE_GUESS});
@@ -297,7 +299,7 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
     const enum step_result result = step_slowly(&walk, rule);
     if (result == STEP_OUTERMOST)
       return finish(&walk, 0, WALK_COMPLETE);
-    if (result == STEP_FAILED || walk.at == walker->fresh + WALK_MAX_DEPTH - 1)
+    if (result == STEP_FAILED || walk.at == walker->frames + WALK_MAX_DEPTH - 1)
       return finish(&walk, 0, WALK_TRUNCATED);
     walker->lookup.is_unsure |= rule.kind == RULE_GUESS;
     if (MACHINE_HAS_LR && rule.kind == RULE_GUESS)

@@ -20,10 +20,8 @@ struct walk_frame {
   int32_t fp_needed;
 };
 
-/* Zeroed, a walker remembers no stack; to reuse frames, each thread needs its own. `frames` fills
- * from its end and `fresh` from its start, so that a shallow stack touches little memory. */
+/* Zeroed, a walker remembers no stack; to reuse frames, each thread needs its own. */
 struct walker {
-  struct walk_frame frames[WALK_MAX_DEPTH]; /* the last `depth` are the stack, leaf first */
   uint32_t depth;
   uint32_t reusable; /* how many of the outermost frames the next walk may join */
   struct code_lookup lookup;
@@ -31,7 +29,10 @@ struct walker {
   const ucontext_t *context;
   const struct all_registers *start;
 
-  struct walk_frame fresh[WALK_MAX_DEPTH];
+  /* A walk writes its fresh frames from the start, and ends by moving them next to those that it
+   * keeps. So the last `depth` are the stack, leaf first, and a shallow one touches little memory.
+   */
+  struct walk_frame frames[WALK_MAX_DEPTH + 1];
   struct code_space space;
 };
 
@@ -48,7 +49,7 @@ enum step_result walk_step_complex(struct walker *walker, const struct walk_fram
                                    struct registers *registers, struct stack_view *view);
 
 static inline const struct walk_frame *walk_frames(const struct walker *walker) {
-  return walker->frames + WALK_MAX_DEPTH - walker->depth;
+  return walker->frames + WALK_MAX_DEPTH + 1 - walker->depth;
 }
 
 #endif

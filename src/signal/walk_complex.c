@@ -25,7 +25,7 @@ static void recover_registers(struct walker *walker, const struct walk_frame *at
     all_registers_copy(all, walker->start);
   for (unsigned number = 0; walker->context != NULL && number < MACHINE_REGISTERS; number++)
     all_registers_set(all, number, machine_register(walker->context, number));
-  for (const struct walk_frame *frame = walker->fresh; frame < at; frame++) {
+  for (const struct walk_frame *frame = walker->frames; frame < at; frame++) {
     all_registers_set(all, MACHINE_SP, frame->sp);
     if (step_all(walker, frame, view) == STEP_FAILED)
       all->known = 0;

@@ -71,6 +71,13 @@ void weight_begin_perf(struct account *account, int tid, int64_t period_ns) {
   atomic_store_explicit(&account->kernel_ns, weight_kernel_ticks_ns(tid), memory_order_relaxed);
 }
 
+void weight_renew_perf(struct account *account, int64_t period_ns, bool is_cut_short) {
+  const int64_t old_ns =
+      atomic_exchange_explicit(&account->perf_period_ns, period_ns, memory_order_relaxed);
+  if (is_cut_short)
+    atomic_fetch_add_explicit(&account->backlog_ns, old_ns / 2, memory_order_relaxed);
+}
+
 int64_t weight_charge_user(struct account *account) {
   const int64_t period_ns = atomic_load_explicit(&account->perf_period_ns, memory_order_relaxed);
   const int64_t surplus_ns = atomic_load_explicit(&account->surplus_ns, memory_order_relaxed);
@@ -79,7 +86,7 @@ int64_t weight_charge_user(struct account *account) {
   const int64_t backlog_ns = atomic_load_explicit(&account->backlog_ns, memory_order_relaxed);
   const int64_t paid_ns =
       backlog_ns < -period_ns / 2 ? -period_ns / 2 : lesser(backlog_ns, 2 * period_ns);
-  atomic_store_explicit(&account->backlog_ns, backlog_ns - paid_ns, memory_order_relaxed);
+  atomic_fetch_sub_explicit(&account->backlog_ns, paid_ns, memory_order_relaxed);
   const int64_t weight_ns = period_ns - cut_ns + paid_ns;
   atomic_fetch_add_explicit(&account->charged_ns, weight_ns, memory_order_relaxed);
   return weight_ns;

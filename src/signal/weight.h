@@ -68,6 +68,8 @@ int64_t weight_charge_timer(struct account *account, int64_t estimate_ns, int64_
 
 /* Readies the account of thread `tid` for a perf clock that is about to start. */
 void weight_begin_perf(struct account *account, int tid, int64_t period_ns);
+/* For one that takes the place of another. Unless that has only just fired, it is `cut_short`. */
+void weight_renew_perf(struct account *account, int64_t period_ns, bool is_cut_short);
 /* As weight_charge_timer, for a thread with a perf clock: at its signal, and at the timer's. */
 int64_t weight_charge_user(struct account *account);
 int64_t weight_charge_kernel(struct account *account, int64_t kernel_ticks_ns, int64_t clock_ns);

@@ -34,6 +34,7 @@ libengine_la_SOURCES += \
 private_PROGRAMS += cpuprof-try-perf
 cpuprof_try_perf_SOURCES = src/source/cpu/try_perf.c
 noinst_DATA += .libs/cpuprof-try-perf
+libcore_la_SOURCES += src/source/cpu/perf_trial.c src/source/cpu/perf_trial.h
 
 libengine_la_SOURCES += \
 	src/source/comment.c src/source/comment.h \

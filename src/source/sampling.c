@@ -17,6 +17,7 @@
 #include "source/threads/dump.h"
 #include "source/wall/wall.h"
 
+#include "collect/lockstep.h"
 #include "process/own_thread.h"
 #include "process/profiler.h"
 #include "source/comment.h"
@@ -24,6 +25,7 @@
 #include "source/tree/join.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 /* A pool with less than this is left for the next brief threads to draw on. */
 #define LARGE_POOL_NS (50 * NS_PER_MS)
@@ -36,6 +38,7 @@ static struct {
   int64_t period_ns, wall_period_ns;
   int64_t next_poll_ns, poll_ns;
   bool has_lost_sigprof;
+  struct lockstep lockstep;
   struct session joined; /* in the list while this process is a member; it has no profile */
 } sampling;
 
@@ -58,13 +61,14 @@ static void deliver_from_ring(const struct taken_sample *sample) {
     return;
   }
   deliver(sample);
+  lockstep_note(&sampling.lockstep, sample);
   if (sample->is_wall)
     wall_note_sample(sample);
   else
     brief_threads_note_sample(sample);
 }
 
-static void drain(void) {
+void sampling_drain(void) {
   intake_drain(deliver_from_ring);
   const struct lost_samples lost = intake_take_lost();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
@@ -106,13 +110,20 @@ static void adjust_clocks(void) {
   threads_unlock();
 }
 
-static void serve_perf(void) {
-  perf_clock_serve();
+static void note_perf(void) {
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     session->has_used_perf |= perf_clock_is_in_use();
     if (perf_clock_obstacle() != NULL && wants_perf(session) && !session->has_perf_comment)
       session->has_perf_comment = comment_on(session, "%s", perf_clock_obstacle());
   }
+}
+
+static int64_t watch_ticks(int64_t now_ns) {
+  const int64_t pause_ns = lockstep_pass(&sampling.lockstep, now_ns);
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+    if (sampling.lockstep.is_locked && !session_is_wall(session))
+      comment_on(session, LOCKSTEP_COMMENT);
+  return pause_ns;
 }
 
 /* Without our handler, our signals would go to the host's, or end the process. */
@@ -136,7 +147,7 @@ static void check_sigprof(void) {
 }
 
 int64_t sampling_pass(int64_t now_ns) {
-  drain();
+  sampling_drain();
   if (sampling.sessions == NULL)
     return INT64_MAX;
   /* A full ring or the wall clock wakes us much more often than the polls need. But to poll a
@@ -147,17 +158,28 @@ int64_t sampling_pass(int64_t now_ns) {
     sampling.next_poll_ns = now_ns + sampling.poll_ns;
     unsampled_tell(sampling.sessions);
   }
-  serve_perf();
+  /* What is left of an unloaded module's names does not stay in memory for ever. */
+  if (names_have_closed_files())
+    for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+      if (session->profile != NULL)
+        names_give(session->profile, &session->named_locations, NULL);
+  perf_clock_serve();
+  note_perf();
   brief_threads_settle(LARGE_POOL_NS, deliver);
   const int64_t round_ns = wall_pass(now_ns);
-  return round_ns < sampling.next_poll_ns - now_ns ? round_ns : sampling.next_poll_ns - now_ns;
+  const int64_t pause_ns = watch_ticks(now_ns);
+  return MIN(MIN(round_ns, pause_ns), sampling.next_poll_ns - now_ns);
 }
 
 void sampling_catch_up(void) {
-  drain();
+  sampling_drain();
   wall_settle();
   brief_threads_settle(0, deliver);
   unsampled_tell(sampling.sessions);
+  note_perf();
+  if (profiler_goes_without_threads())
+    for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+      comment_on(session, "the profiler ran without its thread, as tasks were near their limit");
   if (sampling.sessions != NULL)
     check_sigprof();
 }
@@ -165,6 +187,7 @@ void sampling_catch_up(void) {
 void sampling_reset(void) {
   sampling.sessions = NULL;
   sampling.period_ns = sampling.wall_period_ns = 0;
+  sampling.lockstep = (struct lockstep){.is_locked = false};
   perf_clock_reset();
   wall_reset();
   intake_reset();
@@ -278,6 +301,7 @@ static int open_feed(struct feed *feed, struct error *error) {
       (sampling.sessions == &sampling.joined && sampling.joined.next == NULL))
     discovery_begin();
   sampling.next_poll_ns = 0;
+  sampling.lockstep = (struct lockstep){.is_locked = false};
   brief_threads_forget();
   int cause;
   threads_lock();

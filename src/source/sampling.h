@@ -24,6 +24,7 @@ void sampling_look_for_reasons(void);
 
 int64_t sampling_pass(int64_t now_ns);
 /* Brings the sessions up to this moment. */
+void sampling_drain(void); /* it touches only memory */
 void sampling_catch_up(void);
 /* The parent's sessions are left to their feeds. */
 void sampling_reset(void);

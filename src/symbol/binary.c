@@ -82,7 +82,7 @@ struct binary *binary_create(const char *path, const char *build_id, bool own_pr
   binary->path = memcpy(strings, path, path_size);
   binary->build_id = memcpy(strings + path_size, build_id, id_size);
   binary->own_process = own_process;
-  binary->held_fd = -1;
+  binary->held_fd = binary->excerpt_fd = -1;
   binary->source = elf_source_of_file(-1, 0);
   if (build_id[0] == '\0')
     binary->stamp = binary_current_stamp(binary);
@@ -108,9 +108,8 @@ void binary_note_load(struct binary *binary) {
 }
 
 void binary_free(struct binary *binary) {
-  if (binary->held_fd >= 0)
-    close(binary->held_fd);
-  binary_unload(binary);
+  binary_let_go(binary);
+  binary_drop_excerpt(binary);
   memory_free(binary);
 }
 
@@ -133,21 +132,25 @@ static int binary_load(struct binary *binary, const struct elf_source *source) {
   return 0;
 }
 
+static int binary_try_source(struct binary *binary, const struct elf_source *source,
+                             struct file_stamp stamp) {
+  const bool unchanged = memcmp(&stamp, &binary->stamp, sizeof stamp) == 0;
+  if (!unchanged && binary->build_id[0] == '\0')
+    return -ENOENT;
+  const int result = unchanged && binary->has_image ? 0 : binary_load(binary, source);
+  if (result == 0) {
+    binary->stamp = stamp;
+    binary->source = *source;
+  }
+  return result;
+}
+
 static int binary_try_descriptor(struct binary *binary, int fd) {
   struct stat status;
   if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
     return -ENOENT;
-  const struct file_stamp stamp = stamp_of(&status);
-  const bool unchanged = memcmp(&stamp, &binary->stamp, sizeof stamp) == 0;
-  if (!unchanged && binary->build_id[0] == '\0')
-    return -ENOENT;
-  const struct elf_source source = elf_source_of_file(fd, stamp.size);
-  const int result = unchanged && binary->has_image ? 0 : binary_load(binary, &source);
-  if (result == 0) {
-    binary->stamp = stamp;
-    binary->source = source;
-  }
-  return result;
+  const struct elf_source source = elf_source_of_file(fd, (uint64_t)status.st_size);
+  return binary_try_source(binary, &source, stamp_of(&status));
 }
 
 static int binary_try_path(struct binary *binary, const char *path) {
@@ -172,9 +175,7 @@ static int binary_try_vdso(struct binary *binary) {
   return status;
 }
 
-int binary_open(struct binary *binary) {
-  if (binary_is_vdso(binary))
-    return binary_try_vdso(binary);
+static int binary_try_files(struct binary *binary) {
   int status = binary->held_fd >= 0 ? binary_try_descriptor(binary, binary->held_fd) : -ENOENT;
   if (status == -ENOENT)
     status = binary_try_path(binary, binary->path);
@@ -183,29 +184,86 @@ int binary_open(struct binary *binary) {
   return status;
 }
 
+int binary_open(struct binary *binary) {
+  if (binary_is_vdso(binary))
+    return binary_try_vdso(binary);
+  const int status = binary_try_files(binary);
+  return status == -ENOENT && binary->excerpt != NULL
+             ? binary_try_source(binary, &binary->excerpt->source, binary->excerpt_stamp)
+             : status;
+}
+
 void binary_close(struct binary *binary) {
   if (binary->source.fd >= 0 && binary->source.fd != binary->held_fd)
     close(binary->source.fd);
   binary->source = elf_source_of_file(-1, 0);
 }
 
-static int binary_try_process(struct binary *binary, int pid) {
+/* NULL when memory runs out. */
+static const char *path_as_seen_by(const struct binary *binary, int tid, struct buffer *path) {
+  buffer_printf(path, "/proc/%d/root%s", tid, binary->path);
+  return buffer_terminate(path);
+}
+
+void binary_look_as(struct binary *binary, int tid) {
   struct buffer path = {0};
-  buffer_printf(&path, "/proc/%d/root%s", pid, binary->path);
-  const char *rooted = buffer_terminate(&path);
+  struct stat status;
+  const char *rooted = binary->build_id[0] == '\0' ? path_as_seen_by(binary, tid, &path) : NULL;
+  if (rooted != NULL && stat(rooted, &status) == 0 && status.st_ino != binary->stamp.inode &&
+      (!binary->own_process || inode_is_mapped(status.st_ino)))
+    binary->stamp = stamp_of(&status);
+  buffer_free(&path);
+}
+
+static int binary_try_thread(struct binary *binary, int tid) {
+  struct buffer path = {0};
+  const char *rooted = path_as_seen_by(binary, tid, &path);
   const int status = rooted != NULL ? binary_try_path(binary, rooted) : -ENOMEM;
   buffer_free(&path);
   char program[sizeof "/proc/-2147483648/exe"];
-  (void)snprintf(program, sizeof program, "/proc/%d/exe", pid);
+  (void)snprintf(program, sizeof program, "/proc/%d/exe", tid);
   return status == -ENOENT ? binary_try_path(binary, program) : status;
 }
 
-void binary_hold(struct binary *binary, int pid) {
-  if (binary->held_fd >= 0 ||
-      (binary_open(binary) < 0 && (pid == 0 || binary_try_process(binary, pid) < 0)))
+void binary_hold(struct binary *binary, int tid) {
+  if (binary->held_fd >= 0 || binary_is_vdso(binary) ||
+      (binary_try_files(binary) < 0 && (tid == 0 || binary_try_thread(binary, tid) < 0)))
     return;
   binary->held_fd = binary->source.fd;
   binary_close(binary);
+}
+
+void binary_let_go(struct binary *binary) {
+  if (binary->held_fd >= 0)
+    close(binary->held_fd);
+  binary->held_fd = -1;
+  binary_unload(binary);
+}
+
+bool binary_make_excerpt(struct binary *binary, size_t most, size_t most_with_dwarf) {
+  if (binary_try_files(binary) == 0)
+    binary->excerpt = elf_excerpt_create(&binary->image, &binary->source, most, most_with_dwarf);
+  binary->excerpt_stamp = binary->stamp;
+  binary_close(binary);
+  return binary->excerpt != NULL;
+}
+
+void binary_drop_excerpt(struct binary *binary) {
+  if (binary->excerpt_fd >= 0)
+    close(binary->excerpt_fd);
+  binary->excerpt_fd = -1;
+  memory_free(binary->excerpt);
+  binary->excerpt = NULL;
+  binary_unload(binary);
+}
+
+/* The descriptor that is being read and that stays open, or -1. */
+static int binary_lasting_descriptor(struct binary *binary) {
+  if (binary->source.pieces == NULL)
+    return binary->source.fd == binary->held_fd ? binary->held_fd : -1;
+  if (binary->excerpt_fd == -1 && binary->excerpt->has_dwarf)
+    binary->excerpt_fd = elf_excerpt_open(binary->excerpt);
+  return binary->excerpt_fd;
 }
 
 static bool binary_lies_at(const struct binary *binary, const char *path) {
@@ -214,14 +272,15 @@ static bool binary_lies_at(const struct binary *binary, const char *path) {
          status.st_ino == binary->stamp.inode;
 }
 
-int binary_path_for_child(const struct binary *binary, struct buffer *path) {
+int binary_path_for_child(struct binary *binary, struct buffer *path) {
   char thread[NAME_MAX] = "";
   /* A child may look into our part of /proc only while we are dumpable. */
   const bool has_proc =
       prctl(PR_GET_DUMPABLE) == 1 && readlink("/proc/thread-self", thread, sizeof thread - 1) > 0;
   path->size = 0;
-  if (has_proc && binary->held_fd >= 0 && binary->source.fd == binary->held_fd)
-    buffer_printf(path, "/proc/%s/fd/%d", thread, binary->held_fd);
+  const int fd = has_proc ? binary_lasting_descriptor(binary) : -1;
+  if (fd >= 0)
+    buffer_printf(path, "/proc/%s/fd/%d", thread, fd);
   else if (has_proc && binary->own_process && binary_lies_at(binary, OWN_PROGRAM))
     buffer_printf(path, "/proc/%s/exe", thread);
   else if (binary_lies_at(binary, binary->path))

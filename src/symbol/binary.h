@@ -2,6 +2,7 @@
 #ifndef CPUPROF_SYMBOL_BINARY_H
 #define CPUPROF_SYMBOL_BINARY_H
 
+#include "elf/excerpt.h"
 #include "elf/function_bounds.h"
 #include "elf/symbols.h"
 
@@ -10,10 +11,17 @@ struct file_stamp {
   uint64_t device, inode, size, modified_ns;
 };
 
+/* For an excerpt that has outlived its descriptor table: the next one may be the host's. */
+enum { BINARY_NO_DESCRIPTOR_EVER = -2 };
+
 struct binary {
   const char *path, *build_id;
   bool own_process;
-  int held_fd;              /* or -1 */
+  int held_fd;                     /* or -1 */
+  unsigned uses;                   /* see holdings.h */
+  struct elf_excerpt *excerpt;     /* or NULL */
+  struct file_stamp excerpt_stamp; /* of the file that it was made from */
+  int excerpt_fd;                  /* the same as a file, once a child has needed it; or -1 */
   struct file_stamp stamp;  /* of the file last accepted, or first seen; zero if there was none */
   struct elf_source source; /* between binary_open and binary_close */
   struct elf_image image;
@@ -36,13 +44,23 @@ void binary_note_load(struct binary *binary);
 int binary_open(struct binary *binary);
 void binary_close(struct binary *binary);
 
-/* Keeps the file open until binary_free, if it can be found. Unless `pid` is 0, that
- * process's root and program are tried too. */
-void binary_hold(struct binary *binary, int pid);
+/* For a module without a build id that has just been loaded: ties it to the file that the thread
+ * sees at `path`, which may be in another mount namespace. */
+void binary_look_as(struct binary *binary, int tid);
+
+/* Keeps the file open, if it can be found. Unless `tid` is 0, that thread's root and program are
+ * tried too. */
+void binary_hold(struct binary *binary, int tid);
+/* Closes that file, and frees its index of symbols. */
+void binary_let_go(struct binary *binary);
+
+/* As elf_excerpt_create. The excerpt is read whenever the file is out of reach. */
+bool binary_make_excerpt(struct binary *binary, size_t most, size_t most_with_dwarf);
+void binary_drop_excerpt(struct binary *binary);
 
 /* Replaces the content of `path` with a terminated one by which a child process can read an open
  * binary. Returns 0, -ENOMEM, or -ENOENT if there is none. */
-int binary_path_for_child(const struct binary *binary, struct buffer *path);
+int binary_path_for_child(struct binary *binary, struct buffer *path);
 
 bool binary_is_vdso(const struct binary *binary);
 

@@ -246,7 +246,7 @@ static bool binary_has_dwarf(const struct binary *binary) {
 }
 
 int code_file_dwarf_path(struct code_file *file, struct buffer *path) {
-  const struct binary *holder = file->binary;
+  struct binary *holder = file->binary;
   if (!file->is_open || !binary_has_dwarf(holder)) {
     const int status = debug_open(file);
     if (status < 0)

@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/symbol/code_file.h \
 	src/symbol/demangle.c \
 	src/symbol/demangle.h \
+	src/symbol/holdings.c \
+	src/symbol/holdings.h \
 	src/symbol/perf_map.c \
 	src/symbol/perf_map.h \
 	src/symbol/text_scan.c \

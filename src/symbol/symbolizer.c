@@ -4,15 +4,15 @@
 #include "base/memory.h"
 #include "symbol/code_file.h"
 #include "symbol/demangle.h"
+#include "symbol/holdings.h"
 #include "symbol/perf_map.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
-enum { HELD_MAX = 256, HELD_SHARE_OF_LIMIT = 4 };
+/* In a host, the memory is the host's. */
+enum { OWN_EXCERPT_BYTES = 16 << 20, EXCERPT_BYTES = 256 << 20 };
 
 static const char UNKNOWN_NAME[] = "[unknown]";
 
@@ -21,7 +21,7 @@ struct symbolizer {
   struct arena strings; /* of the options */
   ARRAY(struct code_file *) files;
   struct hash_index by_name;
-  size_t held_count, held_max;
+  struct holdings holdings;
   struct perf_map perf_map;
   struct buffer text; /* the name being made */
   struct buffer dwarf_path;
@@ -50,9 +50,7 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options) {
     symbolizer_free(symbolizer);
     return NULL;
   }
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-    symbolizer->held_max = MIN(limit.rlim_cur / HELD_SHARE_OF_LIMIT, (rlim_t)HELD_MAX);
+  holdings_begin(&symbolizer->holdings, options->own_process ? OWN_EXCERPT_BYTES : EXCERPT_BYTES);
   return symbolizer;
 }
 
@@ -63,6 +61,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
     code_file_free(symbolizer->files.items[i]);
   memory_free((void *)symbolizer->files.items);
   hash_index_free(&symbolizer->by_name);
+  holdings_free(&symbolizer->holdings);
   perf_map_free(&symbolizer->perf_map);
   buffer_free(&symbolizer->text);
   buffer_free(&symbolizer->dwarf_path);
@@ -103,24 +102,31 @@ static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
 }
 
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
-                     int pid) {
+                     int tid) {
   const size_t known_count = symbolizer->files.count;
   const struct code_file *file = file_intern(symbolizer, path, build_id);
   if (file == NULL)
     return;
   if (symbolizer->files.count == known_count)
     binary_note_load(file->binary);
-  if (file->binary->held_fd >= 0 || symbolizer->held_count >= symbolizer->held_max)
-    return;
-  binary_hold(file->binary, pid);
-  if (file->binary->held_fd >= 0)
-    symbolizer->held_count++;
+  else if (tid != 0)
+    binary_look_as(file->binary, tid);
+  holdings_add(&symbolizer->holdings, file->binary, tid);
+}
+
+void symbolizer_release(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                        bool closes_now) {
+  const struct code_file *file = file_intern(symbolizer, path, build_id);
+  if (file != NULL)
+    holdings_remove(&symbolizer->holdings, file->binary, closes_now);
+}
+
+void symbolizer_close_deleted(struct symbolizer *symbolizer) {
+  holdings_sweep(&symbolizer->holdings);
 }
 
 void symbolizer_forget_descriptors(struct symbolizer *symbolizer) {
-  for (size_t i = 0; i < symbolizer->files.count; i++)
-    symbolizer->files.items[i]->binary->held_fd = -1;
-  symbolizer->held_count = 0;
+  holdings_forget_descriptors(&symbolizer->holdings);
 }
 
 bool symbolizer_is_placeholder(const char *name) {

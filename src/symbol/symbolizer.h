@@ -30,10 +30,16 @@ void symbolizer_free(struct symbolizer *symbolizer);
 /* Opens a module's file now and keeps the descriptor, so that the module keeps its names if the
  * file is later deleted, replaced or out of reach. Only for a thread with a descriptor table of its
  * own. It holds a bounded number, well under RLIMIT_NOFILE; other files are opened for each use.
- * Cheap for a module that it has seen. Unless `pid` is 0, the file is also looked for as that
- * process sees it. */
+ * Cheap for a module that it has seen. Unless `tid` is 0, the file is also looked for as that
+ * thread sees it. */
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
-                     int pid);
+                     int tid);
+
+/* Undoes one hold. After the last, the file is closed: now, or else by symbolizer_close_deleted.
+ * Its names stay in memory, as holdings.h describes. */
+void symbolizer_release(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                        bool closes_now);
+void symbolizer_close_deleted(struct symbolizer *symbolizer);
 
 /* Drops the held descriptors without closing them, because their table is gone. */
 void symbolizer_forget_descriptors(struct symbolizer *symbolizer);

@@ -10,6 +10,7 @@
  * Sources: src/symbol/text_scan.c src/collect/tree/harvest.c src/collect/tree/image.c
  * Sources: src/collect/tree/inbox.c src/collect/tree/tree.c src/collect/counted.c
  * Sources: src/collect/label_table.c src/collect/session.c src/collect/stack_table.c
+ * Sources: src/elf/excerpt.c src/symbol/holdings.c src/collect/lockstep.c
  * Sources: src/collect/taken_sample.c src/signal/ring.c */
 #include "collect/tree/inbox.h"
 #include "collect/tree/tree.h"

@@ -56,11 +56,11 @@ static struct registers step_as_we_do(uintptr_t address, bool uses_row) {
   struct stack_view view = {.own = {(uintptr_t)words, (uintptr_t)(words + WORDS), 0}};
   walker.lookup = (struct code_lookup){.space = &walker.space};
   walker.context = &context;
-  walker.fresh[0].frame = address;
+  walker.frames[0].frame = address;
   const struct rule rule = code_map_rule(&walker.lookup, address);
   seen.complex += !uses_row && rule.kind == RULE_COMPLEX;
   const enum step_result result = uses_row || rule.kind == RULE_COMPLEX
-                                      ? walk_step_complex(&walker, walker.fresh, &registers, &view)
+                                      ? walk_step_complex(&walker, walker.frames, &registers, &view)
                                       : step_apply(rule, true, &registers, &view);
   if (result == STEP_OUTERMOST || result == STEP_FAILED || rule.kind == RULE_GUESS)
     return (struct registers){result != STEP_OUTERMOST, 0, 0, 0};

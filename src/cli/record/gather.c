@@ -2,12 +2,29 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "base/private_file.h"
+#include "base/status_field.h"
+#include "source/cpu/perf_trial.h"
+
+#include <limits.h>
 
 /* A ring that fills up wakes the thread sooner. */
 #define PAUSE_NS (250 * NS_PER_MS)
 
 enum kind gather_kind_of(const struct plan *plan, const struct plan_item *item) {
   return item->kind->id == KIND_CPU && plan->is_wall ? KIND_WALL : item->kind->id;
+}
+
+/* The processes inherit our seccomp filters, so one trial serves all that add none. */
+static int32_t try_filters(void) {
+  char program[PATH_MAX];
+  const int32_t filters = (int32_t)status_field(OWN_STATUS, STATUS_FILTERS);
+  if (filters <= 0 || private_file_find(PERF_TRIAL_PROGRAM, program, NULL) < 0)
+    return 0;
+  const int result = perf_trial_run(program);
+  if (result == PERF_TRIAL_NOT_RUN)
+    return 0;
+  return result == PERF_TRIAL_KILLED ? -filters : filters;
 }
 
 int gather_prepare(struct gathering *gathering, const struct plan *plan, struct error *error) {
@@ -24,6 +41,7 @@ int gather_prepare(struct gathering *gathering, const struct plan *plan, struct 
   const int result = inbox_create(&gathering->inbox, options.kinds, error);
   if (result < 0)
     return result;
+  atomic_store(&gathering->inbox.channel->tried_filters, try_filters());
   options.cells = channel_cells(gathering->inbox.channel);
   gathering->tree = process_tree_create(&options);
   return gathering->tree != NULL ? 0 : error_no_memory(error);
@@ -36,8 +54,10 @@ static void *collect(void *argument) {
     if (atomic_load(&gathering->is_stopping))
       return NULL;
     inbox_pass(&gathering->inbox, process_tree_take, gathering->tree);
-    process_tree_sweep(gathering->tree, clock_read_ns(CLOCK_MONOTONIC));
-    inbox_sleep(&gathering->inbox, wakes, PAUSE_NS);
+    const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
+    const int64_t pause_ns = process_tree_watch_ticks(gathering->tree, now_ns);
+    process_tree_sweep(gathering->tree, now_ns);
+    inbox_sleep(&gathering->inbox, wakes, pause_ns < PAUSE_NS ? pause_ns : PAUSE_NS);
   }
 }
 

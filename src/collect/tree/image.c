@@ -51,9 +51,22 @@ static bool take_module(struct process_tree *tree, struct image *image,
   const struct module *module = keep_body(image, message);
   if (module == NULL || !ARRAY_PUSH(&image->modules, module))
     return false;
-  if (tree->options.holds_files)
-    symbolizer_hold(tree->symbolizer, module_path(module), module->build_id, image->status.pid);
+  if (tree->options.holds_files && ARRAY_PUSH(&image->held, module))
+    symbolizer_hold(tree->symbolizer, module_path(module), module->build_id,
+                    module->is_permanent ? image->status.pid : module->tid);
   return true;
+}
+
+/* Of the module with this id, which has been unloaded; or for 0, of all. Other processes are likely
+ * to need those again. */
+static void release_files(struct process_tree *tree, struct image *image, uint64_t id) {
+  for (size_t i = image->held.count; i-- > 0;) {
+    const struct module *module = image->held.items[i];
+    if (id != 0 && module->id != id)
+      continue;
+    symbolizer_release(tree->symbolizer, module_path(module), module->build_id, id != 0);
+    image->held.items[i] = image->held.items[--image->held.count];
+  }
 }
 
 static bool take_sample(struct process_tree *tree, struct image *image,
@@ -66,6 +79,7 @@ static bool take_sample(struct process_tree *tree, struct image *image,
   if (image->session == NULL)
     return false;
   sample.count = sent->count;
+  lockstep_note(&tree->lockstep, &sample);
   tree->has_used_perf |= sample.has_perf;
   /* Thinning takes a step for each period, and gains nothing for a heavy sample. */
   session_add(image->session, &sample, sample.weight_ns < NS_PER_S ? sent->period_ns : INT64_MAX);
@@ -100,6 +114,9 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
     return take_sample(tree, image, body);
   case MESSAGE_SITE:
     return take_site(tree, image, message);
+  case MESSAGE_UNLOAD:
+    release_files(tree, image, *(const uint64_t *)body);
+    return true;
   default:
     image->has_reason |= quality_is_not_sampled(body);
     add_comment(tree, body);
@@ -133,6 +150,7 @@ int64_t image_last_cpu_ns(const struct image *image) {
 
 void image_flush(struct process_tree *tree, struct image *image) {
   struct session *session = image->session;
+  release_files(tree, image, 0);
   if (session == NULL)
     return;
   image->process = process_of(image, image->process.weight);
@@ -264,12 +282,14 @@ void image_retire(struct process_tree *tree, struct image *image) {
   for (enum kind kind = KIND_HEAP; kind <= KIND_BLOCK && image->sites.count > 0; kind++)
     if (tree->harvests[kind].profile != NULL)
       add_sites(tree, image, kind);
+  release_files(tree, image, 0);
   image_free(image);
 }
 
 void image_free(struct image *image) {
   session_free(image->session);
   memory_free((void *)image->modules.items);
+  memory_free((void *)image->held.items);
   memory_free((void *)image->sites.items);
   arena_free(&image->texts);
   memory_free(image);

@@ -4,6 +4,7 @@
  * private to collect/tree/. */
 
 #include "base/arena.h"
+#include "collect/lockstep.h"
 #include "collect/tree/tree.h"
 
 struct image {
@@ -15,6 +16,7 @@ struct image {
   bool is_replaced;        /* by the next image of its process */
   struct arena texts;
   ARRAY(const struct module *) modules;
+  ARRAY(const struct module *) held; /* those whose files it keeps open */
   ARRAY(const struct sent_site *) sites;
   struct session *session;    /* the samples that are not yet in the harvest, or NULL */
   struct process process;     /* its weight in the timed harvest so far */
@@ -35,6 +37,7 @@ struct process_tree {
   struct harvest *timed;               /* the one of CPU or wall time, or NULL */
   ARRAY(struct image *) images;
   struct hash_index by_id;
+  struct lockstep lockstep;
   ARRAY(struct brief_pool) pools;
   struct hash_index pools_by_name;
   int64_t now_ns, next_sweep_ns;

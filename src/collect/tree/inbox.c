@@ -86,7 +86,7 @@ static bool is_sample(const struct sent_sample *sample, size_t size) {
   const struct record *record = &sample->record;
   return size >= sizeof *sample && sample->count >= 0 && record->kind < RECORD_ANSWER &&
          record->weight_ns > 0 && record->weight_ns < MOST_WEIGHT_NS &&
-         record->depth <= WALK_MAX_DEPTH &&
+         record->depth <= WALK_MAX_DEPTH && record->near_depth <= record->depth &&
          offsetof(struct sent_sample, record) + record_head_size(record->labels_size) +
                  record->depth * sizeof(uint64_t) <=
              size &&
@@ -115,6 +115,8 @@ bool inbox_is_well_formed(const struct message *message, size_t size) {
     return is_sample(body, size);
   case MESSAGE_SITE:
     return is_site(body, size);
+  case MESSAGE_UNLOAD:
+    return size >= sizeof(uint64_t);
   default:
     return message->type == MESSAGE_COMMENT && is_text(body, size);
   }

@@ -160,6 +160,14 @@ void process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
     tree->images.items[kept++] = image;
   }
   tree->images.count = kept;
+  symbolizer_close_deleted(tree->symbolizer);
+}
+
+int64_t process_tree_watch_ticks(struct process_tree *tree, int64_t now_ns) {
+  const int64_t pause_ns = lockstep_pass(&tree->lockstep, now_ns);
+  if (tree->lockstep.is_locked)
+    profile_add_comment(tree->timed->profile, LOCKSTEP_COMMENT);
+  return pause_ns;
 }
 
 static int compare_times(const void *left, const void *right, void *context) {

@@ -31,6 +31,9 @@ void process_tree_take(const struct message *message, void *tree);
 /* Call it between passes. Now and then it sums up the processes that have ended. */
 void process_tree_sweep(struct process_tree *tree, int64_t now_ns);
 
+/* Call it between passes too: see collect/lockstep.h. Returns how long it can wait. */
+int64_t process_tree_watch_ticks(struct process_tree *tree, int64_t now_ns);
+
 /* Sums up all the others, after which no message may follow. `damaged` counts the messages that the
  * inbox has refused, and `unsent_sites` is the channel's. False if no process has been heard from.
  */

@@ -2,6 +2,7 @@
  * stack. */
 #include "base/export.h"
 #include "process/actions.h"
+#include "process/lifecycle.h"
 #include "process/masks.h"
 #include "process/next.h"
 #include "process/profiler.h"
@@ -116,6 +117,11 @@ __attribute__((noinline)) static long call_kernel(long number, long a, long b, l
   return -1;
 }
 
+__attribute__((noinline)) static long exit_saved(long status) {
+  lifecycle_run(ON_EXIT);
+  return call_kernel(SYS_exit_group, status, 0, 0, 0, 0, 0);
+}
+
 /* Launchers reset every signal this way between fork and exec. Both ABIs pass variable arguments
  * like fixed ones, and fixed ones allow a tail call, so the host's stacks have no frame of ours. */
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
@@ -123,6 +129,8 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
   if (number == SYS_rt_sigaction && (int)a == SIGPROF && (int)d == sizeof(uint64_t) &&
       actions_is_watched(SIGPROF) && profiler_owns_process())
     return exchange_sigprof((const struct kernel_action *)b, (struct kernel_action *)c);
+  if (number == SYS_exit_group)
+    return exit_saved(a);
   __typeof__(&syscall) next = (__typeof__(&syscall))next_if_resolved(NEXT_syscall);
   return next != NULL ? next(number, a, b, c, d, e, f) : call_kernel(number, a, b, c, d, e, f);
 }

@@ -52,18 +52,33 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
   return NEXT(__register_atfork)(prepare, parent, child, module);
 }
 
-static void hold_files(void *unused) {
+static void settle_files(void *unused) {
   (void)unused;
   names_hold_files();
 }
 
-/* A host often deletes or replaces a plugin's file once it has unloaded the plugin. */
+/* Only modules that samples have met are in the table. A pass of the reader that is under
+ * way may have gone by our message. */
+static void close_unloaded_files(void) {
+  bool has_any = false;
+  bool has_told = false;
+  size_t cursor = 0;
+  member_await_files();
+  for (const struct module *module; (module = module_next_unloaded(&cursor)) != NULL;
+       has_any = true)
+    has_told |= member_tell_unload(module);
+  if (has_any && collector_is_running())
+    collector_call_within(settle_files, NULL, NS_PER_S / 2);
+  if (has_told && member_await_pass())
+    member_await_pass();
+}
+
+/* Next, the host may delete or replace the plugin's file, or unmount its disk. */
 EXPORT int dlclose(void *handle) {
   const int result = NEXT(dlclose)(handle);
   atomic_fetch_add_explicit(&loader.unloads, 1, memory_order_relaxed);
-  if (names_may_lack_files() && collector_is_running() && profiler_is_held_here())
-    collector_call_within(hold_files, NULL, NS_PER_S / 10);
-  member_await_files();
+  if (profiler_is_held_here())
+    close_unloaded_files();
   return result;
 }
 

@@ -74,15 +74,41 @@ static int fail(const struct destination *destination, int result, struct error 
   return error_system(error, -result, "cannot write %s", destination->pattern);
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_ino == b->st_ino && a->st_dev == b->st_dev;
+}
+
+static int open_pattern(const struct destination *destination, struct file_target *target) {
+  struct buffer buffer = {0};
+  const char *path = expand(destination->pattern, &buffer);
+  const int result = path != NULL ? file_target_open(target, path) : -ENOMEM;
+  buffer_free(&buffer);
+  return result;
+}
+
 static int open_target(struct destination *destination) {
   check_table(destination);
   if (destination->target.directory >= 0)
     return 0;
-  struct buffer buffer = {0};
-  const char *path = expand(destination->pattern, &buffer);
-  const int result = path != NULL ? file_target_open(&destination->target, path) : -ENOMEM;
-  buffer_free(&buffer);
-  return result;
+  stat("/", &destination->root);
+  return open_pattern(destination, &destination->target);
+}
+
+/* The folder may have been removed or renamed, and made again. After a chroot, though, the path has
+ * another meaning, and the open folder is still the right one. */
+static void follow_path(struct destination *destination) {
+  struct stat root, held, named;
+  struct file_target target;
+  check_table(destination);
+  if (destination->target.directory < 0 || destination->target.is_stream || stat("/", &root) != 0 ||
+      !is_same_file(&root, &destination->root) || open_pattern(destination, &target) < 0)
+    return;
+  if (fstat(destination->target.directory, &held) == 0 && fstat(target.directory, &named) == 0 &&
+      !is_same_file(&held, &named)) {
+    destination_close(destination);
+    destination_leave_file(destination);
+  }
+  file_target_close(&target);
 }
 
 /* Keeps descriptors open only in our own table. The host could close one and reuse its number. */
@@ -167,7 +193,7 @@ static int claim_name(struct destination *destination, const char *temporary) {
 static bool is_taken_over(const struct destination *destination) {
   struct stat now;
   return fstatat(destination->target.directory, destination->name, &now, 0) == 0 &&
-         (now.st_ino != destination->written.st_ino || now.st_dev != destination->written.st_dev);
+         !is_same_file(&now, &destination->written);
 }
 
 /* Uses RENAME_EXCHANGE, which avoids the flush that ext4 starts when a rename replaces a file. */
@@ -230,6 +256,7 @@ static int write_stream(const struct destination *destination, const struct buff
 
 int destination_write(struct destination *destination, const struct buffer *bytes,
                       struct error *error) {
+  follow_path(destination);
   int result = open_target(destination);
   if (result == 0)
     result = destination->target.is_stream ? write_stream(destination, bytes)
@@ -237,8 +264,6 @@ int destination_write(struct destination *destination, const struct buffer *byte
   if ((result == -EACCES || result == -EPERM || result == -EMFILE || result == -EOVERFLOW) &&
       destination->fd >= 0)
     result = write_in_place(destination->fd, bytes);
-  if (result == -ENOENT) /* the folder was removed, and may be made again */
-    file_target_close(&destination->target);
   close_unless_private(destination);
   return result < 0 ? fail(destination, result, error) : 0;
 }

@@ -24,6 +24,7 @@ struct destination {
   struct file_target target; /* the pattern's; its folder is AT_FDCWD while closed */
   char name[NAME_MAX + 1];   /* of our file in that folder; empty until we have one */
   struct stat written;       /* to recognize that file by its inode */
+  struct stat root;          /* of the process, when the folder was opened */
   int fd;                    /* that file, or -1 */
   uint32_t table_number;     /* of the two descriptors: see collector_table_number */
 };

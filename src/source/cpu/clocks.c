@@ -114,7 +114,7 @@ void clocks_disarm(struct thread *thread) {
 bool clocks_add_perf(struct thread *thread, uintptr_t page, int64_t period_ns) {
   if (!clocks_is_armed(thread) || !can_take_signal(thread))
     return false;
-  if (current_period_ns() > clocks.tick_ns)
+  if (current_period_ns() > clocks.tick_ns && !perf_event_is_given(&thread->slot))
     set_timer(thread, clocks.tick_ns);
   perf_event_give(&thread->slot, page, period_ns);
   return true;
@@ -168,6 +168,7 @@ void clocks_reset(void) {
       atomic_store_explicit(&slot->perf_page, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
       thread_at(i)->perf_grants = slot->own_perf_count = 0;
+      slot->pace = (struct pace){.turn = 0};
     }
   }
 }

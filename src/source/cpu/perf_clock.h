@@ -15,8 +15,8 @@ int perf_clock_attach(struct error *error);
 
 /* The rest are for the collector, without threads_lock. */
 
-/* 0 takes the clock from every thread. Unless the user `insists`, it is not tried under a seccomp
- * filter, which may kill the process for asking. */
+/* 0 takes the clock from every thread. A seccomp filter may kill the process for asking, so under
+ * one it needs a trial first, or a user who `insists` where none can be made. */
 void perf_clock_set_period(int64_t period_ns, bool insists);
 
 /* Gives the clock to the threads that want it. */

@@ -2,16 +2,21 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "compat/libc.h"
 #include "process/self.h"
 #include "source/cpu/clocks.h"
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 /* Our handler needs little, but the host's handlers run here too if they ask for SA_ONSTACK. Pages
- * that are never touched cost nothing. */
-enum { SIGNAL_STACK_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
+ * that are never touched cost nothing, unless the address space is limited. The tight sizes make
+ * 64 KiB with the entry. */
+static const struct stack_sizes {
+  size_t guard, stack;
+} ROOMY = {64 << 10, 256 << 10}, TIGHT = {4 << 10, 28 << 10};
 
 /* A guard made by mprotect costs two entries of vm.max_map_count, which are the host's. */
 enum { MOST_PROTECTED_GUARDS = 256, ADVICE_GUARD_INSTALL = 102 };
@@ -76,8 +81,22 @@ static void note_departure(const struct thread *thread) {
 
 stack_t thread_signal_stack(const struct thread *thread) {
   const uintptr_t top = thread->slot.signal_stack_top;
-  const uintptr_t low = (top - SIGNAL_STACK_BYTES + MACHINE_PAGE) & ~(MACHINE_PAGE - 1);
-  return (stack_t){.ss_sp = (void *)low, .ss_size = top - low};
+  return (stack_t){.ss_sp = (void *)thread->signal_stack_low,
+                   .ss_size = top - thread->signal_stack_low};
+}
+
+static bool is_limited(__rlimit_resource_t resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* A tight stack still holds two frames of the kernel's, and 16 KiB. */
+static struct stack_sizes choose_sizes(size_t index) {
+  if (index == 0 || !(is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)))
+    return ROOMY;
+  const size_t page = (size_t)getpagesize();
+  const size_t least = 2 * compat_signal_frame_bytes() + (16 << 10);
+  return (struct stack_sizes){roundup(TIGHT.guard, page), roundup(MAX(TIGHT.stack, least), page)};
 }
 
 /* One mapping: a guard, the signal stack, and the entry, which shares the stack's top page. Raw
@@ -85,8 +104,11 @@ stack_t thread_signal_stack(const struct thread *thread) {
 static struct thread *map_thread(void) {
   _Static_assert(offsetof(struct thread, slot.walker) <= THREAD_HEAD_BYTES,
                  "the head outgrew its room");
+  _Static_assert(sizeof(struct thread) <= (32 << 10) + THREAD_HEAD_BYTES, "it outgrew TIGHT");
   const size_t index = threads_size();
-  const long size = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread);
+  const struct stack_sizes sizes = choose_sizes(index);
+  const long guard = (long)sizes.guard;
+  const long size = (long)(sizes.guard + sizes.stack + sizeof(struct thread) - THREAD_HEAD_BYTES);
   const long base = index == THREAD_MAX_SLOTS
                         ? -1
                         : machine_syscall6(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
@@ -94,12 +116,12 @@ static struct thread *map_thread(void) {
   if (base < 0)
     return NULL;
   machine_syscall(SYS_madvise, base, size, MADV_NOHUGEPAGE, 0);
-  if (machine_syscall(SYS_madvise, base, GUARD_BYTES, ADVICE_GUARD_INSTALL, 0) != 0 &&
+  if (machine_syscall(SYS_madvise, base, guard, ADVICE_GUARD_INSTALL, 0) != 0 &&
       index < MOST_PROTECTED_GUARDS)
-    machine_syscall(SYS_mprotect, base, GUARD_BYTES, PROT_NONE, 0);
+    machine_syscall(SYS_mprotect, base, guard, PROT_NONE, 0);
 
-  struct thread *thread =
-      (struct thread *)(base + GUARD_BYTES + SIGNAL_STACK_BYTES - THREAD_HEAD_BYTES);
+  struct thread *thread = (struct thread *)(base + guard + (long)sizes.stack - THREAD_HEAD_BYTES);
+  thread->signal_stack_low = (uintptr_t)(base + guard);
   thread->index = thread->slot.index = (uint16_t)index;
   thread->slot.signal_stack_top = (uintptr_t)thread;
   thread_slots.items[index] = &thread->slot;
@@ -139,6 +161,7 @@ struct thread *thread_acquire(enum thread_state state) {
   thread->slot.stack_examined = false;
   thread->slot.name = (struct known_name){.has_changed = false};
   thread->slot.account.pool = 0;
+  thread->slot.pace = (struct pace){.turn = 0};
   atomic_store_explicit(&thread->slot.yielded, false, memory_order_relaxed);
   /* Written only when it is set: the page may never have been touched. */
   if (thread->slot.walker.reusable != 0)

@@ -18,6 +18,7 @@ struct thread {
   uint16_t index; /* first: see THREAD_HEAD_BYTES */
   enum thread_state state;
   struct thread *next_free;
+  uintptr_t signal_stack_low;
 
   /* What its creator leaves for a starting thread. */
   void *(*routine)(void *);

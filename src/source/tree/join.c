@@ -7,6 +7,7 @@
 #include "process/profiler.h"
 #include "process/settings.h"
 #include "signal/member.h"
+#include "signal/perf_event.h"
 #include "source/cpu/perf_clock.h"
 #include "source/sampling.h"
 #include "unwind/modules.h"
@@ -65,6 +66,10 @@ static void adopt(struct channel *channel, struct channel_address address) {
   joined.channel = channel;
   joined.address = address;
   member.secret = address.secret;
+  if (address.kinds != 0)
+    atomic_store_explicit(&perf_events.tried_filters,
+                          atomic_load_explicit(&channel->tried_filters, memory_order_relaxed),
+                          memory_order_relaxed);
   member.is_on_demand = address.kinds == 0;
   member.sends_cpu = member.is_on_demand || wants(KIND_CPU);
   joined.is_timed = member.sends_cpu || wants(KIND_WALL);

@@ -1,0 +1,127 @@
+#include "collect/lockstep.h"
+
+#include "base/bulky.h"
+#include "base/clock.h"
+#include "signal/record.h"
+
+#include <sys/param.h>
+#include <sys/uio.h>
+
+/* A study needs this much sampled time. The rests between studies grow to a minute. */
+#define WORTHY_NS (300 * NS_PER_MS)
+#define LONGEST_REST_NS (60 * NS_PER_S)
+#define MEAN_PAUSE_NS (20 * NS_PER_MS)
+
+enum { WARM_UP_LOOKS = 2, LOOKS_PER_VERDICT = 16, MOST_LOOKS = 256 };
+
+/* Samples count if their stack pointers are this close to the studied one. */
+enum { SP_TOLERANCE = 1024 };
+
+/* On aarch64 a leaf's own return address need not be on the stack. */
+enum { FIRST_CALL = 1 + MACHINE_HAS_LR };
+
+static uintptr_t return_address_of(const struct taken_sample *sample, size_t level) {
+  return frame_address(sample->stack.frames[level]) + 1;
+}
+
+static void begin(struct study *study, const struct taken_sample *sample) {
+  *study = (struct study){.tid = sample->tid, .sp = sample->sp, .looks = -WARM_UP_LOOKS};
+  for (size_t i = FIRST_CALL; i < sample->near_depth && study->call_count < LOCKSTEP_CALLS; i++)
+    study->calls[study->call_count++].return_address = return_address_of(sample, i);
+}
+
+static void count(struct study *study, const struct taken_sample *sample) {
+  study->samples++;
+  if (sample->sp - study->sp + SP_TOLERANCE > 2 * (uintptr_t)SP_TOLERANCE)
+    return;
+  for (struct call *call = study->calls; call < study->calls + study->call_count; call++) {
+    size_t level = FIRST_CALL;
+    while (level < sample->near_depth && return_address_of(sample, level) != call->return_address)
+      level++;
+    call->sampled_ns += level < sample->near_depth ? sample->weight_ns : 0;
+  }
+}
+
+void lockstep_note(struct lockstep *lockstep, const struct taken_sample *sample) {
+  struct study *study = &lockstep->study;
+  if (sample->has_perf || sample->is_wall || sample->near_depth <= FIRST_CALL)
+    return;
+  lockstep->sampled_ns = MIN(lockstep->sampled_ns + sample->weight_ns, WORTHY_NS);
+  if (study->tid == 0 && lockstep->rest_until_ns == 0 && lockstep->sampled_ns == WORTHY_NS)
+    begin(study, sample);
+  else if (study->tid == sample->tid && study->looks >= 0)
+    count(study, sample);
+}
+
+/* The copy holds every slot of every sample that counts. False if the thread is out of reach. */
+static bool look(struct study *study) {
+  static uintptr_t copy[(2 * SP_TOLERANCE + RECORD_NEAR_BYTES) / sizeof(uintptr_t)] BULKY;
+  const struct iovec local = {copy, sizeof copy};
+  const struct iovec remote = {(void *)((study->sp - SP_TOLERANCE) & ~(uintptr_t)7), sizeof copy};
+  const long size =
+      machine_syscall6(SYS_process_vm_readv, study->tid, (long)&local, 1, (long)&remote, 1, 0);
+  for (struct call *call = study->calls; call < study->calls + study->call_count; call++) {
+    bool is_there = false;
+    for (long i = 0; i < size / (long)sizeof *copy; i++)
+      is_there |= machine_strip_signature(copy[i]) == call->return_address;
+    call->sightings += is_there;
+  }
+  study->looks++;
+  return size > 0;
+}
+
+enum verdict { FAIR, UNSURE, LOCKED };
+
+/* Compares two proportions: the share of the time that samples give the call, and that of the looks
+ * which found it. A call that was never found may be in another pid namespace. */
+static enum verdict judge(const struct study *study, const struct call *call, int64_t now_ns) {
+  const double least_gap = 0.08, unsure_deviations = 1.2, sure_deviations = 4.5;
+  const double samples = (double)study->samples, looks = study->looks;
+  const double sampled = MIN((double)call->sampled_ns / (double)(now_ns - study->from_ns), 1.0);
+  const double gap = sampled - call->sightings / looks;
+  if (gap < least_gap)
+    return FAIR;
+  const double pooled = (sampled * samples + call->sightings) / (samples + looks);
+  const double variance = pooled * (1 - pooled) * (1 / samples + 1 / looks);
+  if (call->sightings > 0 && gap * gap > sure_deviations * sure_deviations * variance)
+    return LOCKED;
+  return gap * gap > unsure_deviations * unsure_deviations * variance ? UNSURE : FAIR;
+}
+
+static enum verdict advance(struct study *study, int64_t now_ns) {
+  if (study->looks < 0) {
+    study->looks++;
+    study->from_ns = now_ns;
+    return UNSURE;
+  }
+  if (!look(study))
+    return FAIR;
+  enum verdict verdict = study->looks % LOOKS_PER_VERDICT == 0 ? FAIR : UNSURE;
+  for (size_t i = 0; i < study->call_count && study->looks % LOOKS_PER_VERDICT == 0; i++) {
+    const enum verdict of_call = judge(study, &study->calls[i], now_ns);
+    verdict = MAX(verdict, of_call);
+  }
+  return verdict == UNSURE && study->looks == MOST_LOOKS ? FAIR : verdict;
+}
+
+int64_t lockstep_pass(struct lockstep *lockstep, int64_t now_ns) {
+  struct study *study = &lockstep->study;
+  if (now_ns >= lockstep->rest_until_ns)
+    lockstep->rest_until_ns = 0;
+  if (study->tid == 0)
+    return INT64_MAX;
+  if (now_ns < study->next_look_ns)
+    return study->next_look_ns - now_ns;
+  const enum verdict verdict = advance(study, now_ns);
+  if (verdict == UNSURE) {
+    study->next_look_ns =
+        now_ns + MEAN_PAUSE_NS / 2 + (int64_t)(hash_word((uint64_t)now_ns) % MEAN_PAUSE_NS);
+    return study->next_look_ns - now_ns;
+  }
+  lockstep->is_locked = verdict == LOCKED;
+  lockstep->rest_ns =
+      MIN(lockstep->rest_ns != 0 ? 4 * lockstep->rest_ns : NS_PER_S, LONGEST_REST_NS);
+  lockstep->rest_until_ns = now_ns + lockstep->rest_ns;
+  lockstep->sampled_ns = study->tid = 0;
+  return INT64_MAX;
+}

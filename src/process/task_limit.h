@@ -1,0 +1,15 @@
+/* The limits on tasks, which our threads share with the host: `ulimit -u` and a cgroup's pids.max.
+ */
+#ifndef CPUPROF_PROCESS_TASK_LIMIT_H
+#define CPUPROF_PROCESS_TASK_LIMIT_H
+
+#include <stdbool.h>
+
+/* Whether a quarter of either limit is used. It opens files, so call it only in a process that has
+ * one thread: at load, or after a fork. */
+bool task_limit_is_near(void);
+
+/* Looks for the cgroup's limit, which a forked child then need not do. */
+void task_limit_prepare(void);
+
+#endif
