@@ -2,6 +2,7 @@
 
 #include "format/format.h"
 #include "process/collector.h"
+#include "process/warning.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -190,10 +191,26 @@ static int claim_name(struct destination *destination, const char *temporary) {
   return result;
 }
 
-static bool is_taken_over(const struct destination *destination) {
+/* Leaves our file if another has taken its name, or if something has written into it. gperftools
+ * does that: it truncates the file at its path, and knows nothing of our lock. */
+static void leave_if_taken_over(struct destination *destination) {
+  const struct stat *written = &destination->written;
   struct stat now;
-  return fstatat(destination->target.directory, destination->name, &now, 0) == 0 &&
-         !is_same_file(&now, &destination->written);
+  if (destination->name[0] == '\0' ||
+      fstatat(destination->target.directory, destination->name, &now, 0) != 0)
+    return;
+  if (is_same_file(&now, written)) {
+    if (now.st_size == written->st_size)
+      return;
+    struct error error;
+    error_set(&error, EBUSY,
+              "another writer, such as gperftools, has changed %s, so our file's name gets the "
+              "process id; use CPUPROFILE_CPU to keep gperftools idle",
+              destination->name);
+    warn_user(&error);
+  }
+  destination->is_first = false;
+  destination_leave_file(destination);
 }
 
 /* Uses RENAME_EXCHANGE, which avoids the flush that ext4 starts when a rename replaces a file. */
@@ -219,10 +236,8 @@ static int write_by_rename(struct destination *destination, const struct buffer 
   int result = file_write_all(fd, bytes->data, bytes->size);
   if (result == 0 && fstat(fd, &written) != 0)
     result = -errno;
-  if (result == 0 && destination->name[0] != '\0' && is_taken_over(destination)) {
-    destination->is_first = false;
-    destination_leave_file(destination);
-  }
+  if (result == 0)
+    leave_if_taken_over(destination);
   if (result == 0)
     result = destination->name[0] != '\0' ? replace_own(destination, temporary)
                                           : claim_name(destination, temporary);
@@ -261,9 +276,13 @@ int destination_write(struct destination *destination, const struct buffer *byte
   if (result == 0)
     result = destination->target.is_stream ? write_stream(destination, bytes)
                                            : write_by_rename(destination, bytes);
-  if ((result == -EACCES || result == -EPERM || result == -EMFILE || result == -EOVERFLOW) &&
-      destination->fd >= 0)
-    result = write_in_place(destination->fd, bytes);
+  if (result == -EACCES || result == -EPERM || result == -EMFILE || result == -EOVERFLOW) {
+    leave_if_taken_over(destination);
+    if (destination->fd >= 0) {
+      result = write_in_place(destination->fd, bytes);
+      (void)fstat(destination->fd, &destination->written);
+    }
+  }
   close_unless_private(destination);
   return result < 0 ? fail(destination, result, error) : 0;
 }

@@ -2,7 +2,8 @@
  *
  * The first process of a tree takes the path itself, and replaces what an earlier run left there.
  * Any other takes the first free name of path_PID, path_PID_1 and so on. No process replaces the
- * file of another: a writer keeps its file locked, and checks that the name is still its own.
+ * file of another: a writer keeps its file locked, and checks that the name is still its own and
+ * that nothing else has written into the file.
  *
  * On the collector, the folder and the file stay open, so they outlast a chroot or a change of
  * user. */
@@ -23,7 +24,7 @@ struct destination {
 
   struct file_target target; /* the pattern's; its folder is AT_FDCWD while closed */
   char name[NAME_MAX + 1];   /* of our file in that folder; empty until we have one */
-  struct stat written;       /* to recognize that file by its inode */
+  struct stat written;       /* to recognize that file by its inode and its size */
   struct stat root;          /* of the process, when the folder was opened */
   int fd;                    /* that file, or -1 */
   uint32_t table_number;     /* of the two descriptors: see collector_table_number */

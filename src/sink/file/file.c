@@ -75,6 +75,9 @@ static int write_whole(struct file_sink *file, const struct delivery *delivery,
                        struct error *error) {
   struct buffer bytes = {0};
   int result = encode(file, delivery, &bytes, error);
+  /* Folded stacks without a sample are empty, and the destination could not see them truncated. */
+  if (bytes.size == 0 && delivery->occasion != OCCASION_LAST)
+    buffer_putc(&bytes, '\n');
   if (result == 0)
     result = destination_write(&file->destination, &bytes, error);
   if (result == 0 && delivery->occasion == OCCASION_LAST && file->manners.announce != NULL)
