@@ -34,6 +34,7 @@ libentry_la_SOURCES += \
 	src/entry/gperftools/calls.c src/entry/gperftools/calls.h \
 	src/entry/gperftools/file.c src/entry/gperftools/file.h \
 	src/entry/gperftools/link.h \
+	src/entry/gperftools/path.c src/entry/gperftools/path.h \
 	src/entry/wrappers/exits.c \
 	src/entry/wrappers/privileges.c \
 	src/entry/wrappers/signals.c \

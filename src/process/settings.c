@@ -72,6 +72,14 @@ static enum cpuprof_clock read_clock(void) {
   return realtime != NULL && strcmp(realtime, "0") != 0 ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO;
 }
 
+/* gperftools looks only at the first character, and takes an empty value as true. "on" is true as
+ * in our other flags. */
+static bool read_use_pid(void) {
+  const char *text = secure_getenv("CPUPROFILE_USE_PID");
+  return text != NULL &&
+         (text[0] == '\0' || strchr("1tTyY", text[0]) != NULL || strcasecmp(text, "on") == 0);
+}
+
 /* strtod would follow the host's locale. */
 static int64_t read_window_ns(void) {
   const char *at = read_text("CPUPROFILE_WINDOW");
@@ -104,7 +112,7 @@ void settings_read(void) {
   settings.switch_signal = (int)read_number("CPUPROFILESIGNAL", 1, NSIG - 1, 0);
 
   settings.gperftools_path = read_text("CPUPROFILE");
-  settings.gperftools_adds_pid = read_flag("CPUPROFILE_USE_PID", false);
+  settings.gperftools_adds_pid = read_use_pid();
 
   settings.folder = read_text("CPUPROFILE_DIR");
   settings.window_ns = read_window_ns();
@@ -118,14 +126,15 @@ void settings_read(void) {
   settings.http_is_open_to_all = read_flag(SETTINGS_HTTP_VARIABLE "_INSECURE", false);
 }
 
-int settings_read_rank(const char **word) {
-  static const struct {
-    const char *variable, *word;
-  } ranks[] = {{"PMIX_RANK", "rank"}, {"SLURM_PROCID", "slurmid"}, {"PMI_RANK", "rank"}};
-  int rank = -1;
-  for (size_t i = 0; i < COUNT_OF(ranks) && rank < 0; i++) {
-    rank = (int)read_number(ranks[i].variable, 0, INT_MAX, -1);
-    *word = ranks[i].word;
+struct cluster_place settings_read_cluster(void) {
+  const char *rank = read_text("PMIX_RANK");
+  if (rank != NULL)
+    return (struct cluster_place){.prefix = ".rank-", .rank = rank};
+  if (read_text("SLURM_JOB_ID") != NULL) {
+    rank = read_text("SLURM_PROCID");
+    return (struct cluster_place){.prefix = ".slurmid-", .rank = rank, .needs_pid = rank == NULL};
   }
-  return rank;
+  if (read_text("OMPI_HOME") != NULL)
+    return (struct cluster_place){.needs_pid = true};
+  return (struct cluster_place){.prefix = ".rank-", .rank = read_text("PMI_RANK")};
 }

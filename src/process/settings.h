@@ -41,8 +41,14 @@ extern struct settings {
 
 void settings_read(void);
 
-/* The process's rank in a cluster, or -1. *word is what gperftools calls it in a file's name. These
- * variables are not ours, so they are read only for a program that asks for gperftools' names. */
-int settings_read_rank(const char **word);
+/* How gperftools tells the file of this process from those of the others in a cluster's job. */
+struct cluster_place {
+  const char *prefix, *rank; /* both go into the file's name, unless `rank` is NULL */
+  bool needs_pid;            /* the process is part of a job, but has no rank */
+};
+
+/* These variables are not ours, so they are read only for a program that asks for gperftools'
+ * names. For use at load only. */
+struct cluster_place settings_read_cluster(void);
 
 #endif

@@ -1,2 +1,3 @@
-TESTS += tests/compat/gperftools.sh
-EXTRA_DIST += tests/compat/gperftools.sh tests/compat/host.c
+TESTS += tests/compat/beside.sh tests/compat/gperftools.sh
+EXTRA_DIST += tests/compat/beside.sh tests/compat/gperftools.sh tests/compat/host.c \
+	tests/compat/peer.c

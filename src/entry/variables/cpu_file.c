@@ -2,7 +2,7 @@
 
 #include "base/bulky.h"
 #include "entry/gperftools/file.h"
-#include "entry/variables/lineage.h"
+#include "entry/gperftools/path.h"
 #include "entry/variables/switch.h"
 #include "process/collector.h"
 #include "process/settings.h"
@@ -62,14 +62,9 @@ static void open_at_load(void *destination) { cpu_file_open_or_warn(destination)
 
 int cpu_file_start_from_settings(struct error *error) {
   static struct destination destination BULKY;
-  const char *own_path = settings.paths[KIND_CPU];
-  if (own_path == NULL && settings.gperftools_path == NULL)
+  if (settings.paths[KIND_CPU] == NULL && settings.gperftools_path == NULL)
     return 0;
-  int result = own_path != NULL ? lineage_resolve(kind_names[KIND_CPU].path_variable, own_path,
-                                                  &destination, error)
-                                : gperftools_file_find_path(&destination, error);
-  if (result == 0)
-    result = gperftools_file_name(&destination, error);
+  int result = gperftools_path_resolve(&destination, error);
   if (result == 0)
     result = ending_watch(error);
   if (result == 0 && !switch_install(&destination))

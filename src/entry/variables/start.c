@@ -4,7 +4,7 @@
 #include "base/export.h"
 #include "base/sanitizer.h"
 #include "entry/gperftools/calls.h"
-#include "entry/gperftools/file.h"
+#include "entry/gperftools/path.h"
 #include "entry/http/server.h"
 #include "entry/variables/cpu_file.h"
 #include "entry/variables/lineage.h"
@@ -121,7 +121,7 @@ EXPORT void __gmon_start__(void) {
     return;
   const int saved_errno = errno;
   self.profiler_depth++;
-  /* Whether gperftools takes CPUPROFILE for itself shows only after its constructor. */
+  /* gperftools' constructor goes first, so that we see which file it has taken for CPUPROFILE. */
   if (environment_text("CPUPROFILE") == NULL || !gperftools_is_loaded())
     start_sampling_once();
   self.profiler_depth--;
