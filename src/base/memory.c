@@ -25,16 +25,6 @@ void memory_skip_masking(void) { skips_masking = true; }
 void memory_lock(void) { lock_acquire(&heap_lock); }
 void memory_unlock(void) { lock_release(&heap_lock); }
 
-bool memory_is_usable_in_handler(void) {
-  enum { LOOKS = 20, PAUSE_NS = 100000 };
-  for (int i = 0; i < LOOKS; i++) {
-    if (atomic_load_explicit(&heap_lock.state, memory_order_relaxed) == 0)
-      return true;
-    futex_wait(&(struct lock){0}.state, 0, PAUSE_NS); /* a wait on the lock could take its wake */
-  }
-  return false;
-}
-
 /* ThreadSanitizer does not see our mappings move, and would take their reuse for a race. */
 #if SANITIZED
 
@@ -51,7 +41,7 @@ void memory_free(void *block) { free(block); }
 #else
 
 enum {
-  SMALL_MAX_BYTES = 32 << 10,
+  SMALL_MAX_BYTES = MEMORY_SMALL_MAX_BYTES,
   CLASS_COUNT = 40,
   CHUNK_BYTES = 512 << 10,
   PAGE_MIN_BYTES = 4096, /* the kernel rounds further where pages are larger */

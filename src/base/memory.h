@@ -26,9 +26,9 @@ void memory_skip_masking(void);
 void memory_lock(void);
 void memory_unlock(void);
 
-/* Whether a signal handler may allocate. False if the lock stays taken for about 2 ms: a fork may
- * be holding it while it waits for the code that the handler has interrupted. */
-bool memory_is_usable_in_handler(void);
+/* A larger block is a mapping of its own. It is allocated and freed without the lock, so a signal
+ * handler may do both. */
+enum { MEMORY_SMALL_MAX_BYTES = 32 << 10 };
 
 /* These two have the form in which zlib, zstd and xz take an allocator. `context` is not used. */
 static inline void *memory_hook_alloc(void *context, size_t size) {

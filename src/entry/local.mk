@@ -35,6 +35,8 @@ libentry_la_SOURCES += \
 	src/entry/gperftools/file.c src/entry/gperftools/file.h \
 	src/entry/gperftools/link.h \
 	src/entry/gperftools/path.c src/entry/gperftools/path.h \
+	src/entry/gperftools/stack.c src/entry/gperftools/stack.h \
+	src/entry/gperftools/state.c src/entry/gperftools/state.h \
 	src/entry/wrappers/exits.c \
 	src/entry/wrappers/privileges.c \
 	src/entry/wrappers/signals.c \

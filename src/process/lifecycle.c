@@ -9,6 +9,7 @@
 #include "base/private_file.h"
 #include "collect/names.h"
 #include "entry/api/unsaved.h"
+#include "entry/gperftools/state.h"
 #include "entry/http/listener.h"
 #include "entry/http/server.h"
 #include "entry/variables/switch.h"
@@ -103,6 +104,7 @@ static const struct step {
     {ON_CHILD_RESET, push_reset},
     {ON_CHILD_RESET, http_server_reset},
     {ON_CHILD_RESET, switch_reset},
+    {ON_CHILD_RESET, gperftools_state_reset},
     {ON_CHILD_RESET, unsaved_forget},
 
     /* The recordings begin before there is a collector, so that fork need not wait for one. */
@@ -147,8 +149,8 @@ static const struct step {
 
 /* Each returns how long it can wait for the next pass. */
 static int64_t (*const passes[])(int64_t now_ns) = {
-    sampling_pass, join_pass,       descendants_pass,     names_pass,
-    switch_pass,   recordings_pass, profiler_end_if_alone};
+    sampling_pass,         join_pass,       descendants_pass,     names_pass, switch_pass,
+    gperftools_state_pass, recordings_pass, profiler_end_if_alone};
 
 int64_t lifecycle_pass(int64_t now_ns) {
   int64_t sleep_ns = NS_PER_S / 2;

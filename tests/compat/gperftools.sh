@@ -3,9 +3,13 @@
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 require google-pprof addr2line
-unset PMIX_RANK PMI_RANK SLURM_PROCID
+unset PMIX_RANK PMI_RANK SLURM_JOB_ID SLURM_PROCID OMPI_HOME
 
-readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$BUILDDIR/src/entry/gperftools/.libs
+readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$SCRATCH/ours
+# Another test's `make install` links the stand-in again in place, so this test works on a copy.
+mkdir "$OURS"
+flock "$BUILDDIR" cp -P "$BUILDDIR"/src/entry/gperftools/.libs/libprofiler.so{,.0,.0.0.0} "$OURS"
+ln -s "$LIBRARY.0" "$SCRATCH"
 if ! echo 'int main(void) { return 0; }' | $CC -xc -include gperftools/profiler.h - -lprofiler; then
   skip "gperftools is not installed"
 fi
@@ -88,14 +92,50 @@ a_bad_path_does_not_end_the_program() {
   expect_match '^cpuprof: cannot write' stderr
 }
 
-variables_name_the_file() {
-  succeed CPUPROFILE=a.prof PMIX_RANK=3 "$HOST" spin
-  succeed CPUPROFILE=b PMI_RANK=4 "$HOST" spin
-  succeed CPUPROFILE=c.pb.gz SLURM_PROCID=5 "$HOST" spin
-  succeed CPUPROFILE=d.prof CPUPROFILE_USE_PID=1 "$HOST" spin
-  [[ $(echo *) =~ ^a.prof.rank-3\ b.rank-4\ c.slurmid-5.pb.gz\ d.prof_[0-9]+\ stderr$ ]] ||
-    fail "$(echo *)"
-  gzip -t c.slurmid-5.pb.gz
+# expect_name NAME [VARIABLE=VALUE...]: that is the one file, and ProfilerGetCurrentState names it.
+expect_name() {
+  local pid name
+  mkdir out
+  succeed CPUPROFILE=out/a.prof "${@:2}" "$HOST" named >told
+  read -r pid name <told
+  [[ $(ls out) == "${1/PID/$pid}" ]] || fail "${*:2} gave $(ls out), not $1"
+  [[ $name -ef out/${1/PID/$pid} ]] || fail "${*:2}: the state names $name"
+  if [[ $name == *.gz ]]; then gzip -t "$name"; fi
+  if grep cpuprof: stderr; then fail "${*:2} gave a warning"; fi
+  rm -r out
+}
+
+cluster_variables_name_the_file() {
+  expect_name a.prof.rank-3 PMIX_RANK=3 SLURM_JOB_ID=9 SLURM_PROCID=5 OMPI_HOME=/opt PMI_RANK=4
+  expect_name a.prof.slurmid-5 PMIX_RANK= SLURM_JOB_ID=9 SLURM_PROCID=5 OMPI_HOME=/opt PMI_RANK=4
+  expect_name a.prof_PID SLURM_JOB_ID=9 PMI_RANK=4
+  expect_name a.prof_PID OMPI_HOME=/opt PMI_RANK=4
+  expect_name a.prof.rank-4 SLURM_PROCID=5 PMI_RANK=4
+  expect_name a.prof SLURM_PROCID=5 SLURM_JOB_ID= OMPI_HOME=
+  expect_name a.prof.rank-007 PMIX_RANK=007
+  expect_name b.rank-node1 CPUPROFILE=out/b PMI_RANK=node1
+  expect_name c.slurmid-5.pb.gz CPUPROFILE=out/c.pb.gz SLURM_JOB_ID=9 SLURM_PROCID=5
+  succeed CPUPROFILE=long PMIX_RANK="$(printf %05000d 1)" "$HOST" spin
+  expect_match '^cpuprof: .*too long' stderr
+}
+
+use_pid_adds_the_process_id() {
+  local value
+  for value in 1 y True on ''; do expect_name a.prof_PID CPUPROFILE_USE_PID="$value"; done
+  for value in 0 no 2; do expect_name a.prof CPUPROFILE_USE_PID=$value; done
+  expect_name a.prof.rank-3_PID CPUPROFILE_USE_PID=1 PMIX_RANK=3
+}
+
+the_state_points_to_a_live_count() { succeed "$HOST" counted; }
+
+# The first build has gperftools' own header and library, and so its mangled names.
+the_stacktrace_functions_give_addresses_and_sizes() {
+  local flags=(-O2 -D_GNU_SOURCE -pthread) source=$SRCDIR/tests/compat/stack_host.c
+  $CC "${flags[@]}" -xc++ -fno-exceptions -o theirs "$source" -lprofiler
+  $CC "${flags[@]}" -I"$SRCDIR/include/cpuprof" -o ours "$source" -L"$OURS" -lprofiler
+  succeed ./theirs
+  succeed ./ours
+  succeed CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=4000 ./theirs
 }
 
 # expect_whole_stack [VARIABLE=VALUE...]
@@ -143,9 +183,12 @@ beside_the_real_gperftools_each_has_its_own_file() {
 
 our_headers_serve_c_and_cxx() {
   for language in c c++; do
-    echo 'int main(void) { return ProfilingIsEnabledForAllThreads(); }' |
+    echo 'int main(void) {
+      void *address;
+      return ProfilingIsEnabledForAllThreads() || GetStackTrace(&address, 1, 0) != 1;
+    }' |
       $CC -x$language -Wall -Werror -pedantic -I"$SRCDIR/include/cpuprof" \
-        -include google/profiler.h - -L"$OURS" -lprofiler
+        -include google/profiler.h -include google/stacktrace.h - -L"$OURS" -lprofiler
     succeed ./a.out
   done
 }
@@ -163,12 +206,16 @@ an_installed_copy_finds_libcpuprof_wherever_it_is_put() {
   $CC -O1 -pthread -MD -o rebuilt "$SRCDIR/tests/compat/host.c" "${flags[@]}"
   expect_match 'stage/.*/cpuprof/gperftools/profiler.h' rebuilt*.d
   succeed LD_LIBRARY_PATH="$folder" ./rebuilt calls
+  $CC -M -xc -include google/stacktrace.h /dev/null "${flags[@]}" >included
+  expect_match 'stage/.*/cpuprof/.*gperftools/stacktrace.h' included
 }
 
 run_tests counts_stand_for_the_true_time_at_any_rate time_without_a_sample_has_a_name \
   each_call_does_as_in_gperftools the_filter_picks_threads the_filter_leaves_other_profiles_alone \
   the_file_survives_any_end a_forked_child_has_its_own_file a_bad_path_does_not_end_the_program \
-  variables_name_the_file a_handler_gets_its_whole_stack_on_first_use record_still_gets_names \
+  cluster_variables_name_the_file use_pid_adds_the_process_id the_state_points_to_a_live_count \
+  the_stacktrace_functions_give_addresses_and_sizes \
+  a_handler_gets_its_whole_stack_on_first_use record_still_gets_names \
   record_and_our_own_variable_leave_the_real_gperftools_idle \
   beside_the_real_gperftools_each_has_its_own_file \
   our_headers_serve_c_and_cxx an_installed_copy_finds_libcpuprof_wherever_it_is_put

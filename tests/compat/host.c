@@ -74,6 +74,47 @@ static void calls(void) {
   spin_second(300);
 }
 
+static void named(void) {
+  struct ProfilerState state;
+  ProfilerGetCurrentState(&state);
+  printf("%d %s\n", (int)getpid(), state.profile_name);
+}
+
+static const volatile int *live_count(struct ProfilerState *state) {
+  const volatile int *count;
+  ProfilerGetCurrentState(state);
+  memcpy(&count, strchr(state->profile_name, '\0') + 1, sizeof count);
+  assert(count != NULL);
+  return count;
+}
+
+/* Takes the pointer while idle and then only polls it, as gperftools' own test does. */
+static void counted(void) {
+  struct ProfilerState state;
+  const volatile int *count = live_count(&state);
+  assert(*count == 0 && ProfilerStart("first.prof"));
+  const long long started_ms = cpu_ms();
+  int changes = 0;
+  for (int seen = 0; seen < 30; spin_first(1)) {
+    assert(cpu_ms() - started_ms < 5000);
+    changes += *count != seen;
+    seen = *count;
+  }
+  assert(changes > 5 && cpu_ms() - started_ms > 200);
+  assert(live_count(&state) == count && abs(state.samples_gathered - *count) <= 2);
+  ProfilerStop();
+  assert(*count >= 30);
+
+  /* This name leaves no room for the pointer. */
+  char path[sizeof state.profile_name - 2] = ".";
+  memset(path + 1, '/', sizeof path - 3);
+  path[sizeof path - 2] = 'x';
+  assert(ProfilerStart(path) && *count < 5);
+  ProfilerGetCurrentState(&state);
+  assert(strcmp(state.profile_name, path) == 0 && state.samples_gathered < 5);
+  assert(state.profile_name[sizeof path] == 0 && state.profile_name[sizeof path + 1] == 0);
+}
+
 static __thread int is_wanted;
 
 static int filter(void *argument) {
@@ -174,6 +215,10 @@ int main(int count, char **arguments) {
     spin_first(count > 2 ? (int)strtol(arguments[2], NULL, 10) : 0);
   else if (strcmp(scene, "calls") == 0)
     calls();
+  else if (strcmp(scene, "named") == 0)
+    named();
+  else if (strcmp(scene, "counted") == 0)
+    counted();
   else if (strcmp(scene, "filtered") == 0)
     filtered();
   else if (strcmp(scene, "blocked") == 0)

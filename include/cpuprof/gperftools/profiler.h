@@ -39,7 +39,9 @@ void ProfilerFlush(void);
 /* Non-zero while a profile is running. Safe in a signal handler. */
 int ProfilingIsEnabledForAllThreads(void);
 
-/* All zeros when idle. */
+/* When idle, the name is empty and the other fields are 0. If there is room behind the name's
+ * terminator, an unaligned `const volatile int *` follows it, also when idle. It points to a count
+ * that follows `samples_gathered`, and is valid for the life of the process. */
 void ProfilerGetCurrentState(struct ProfilerState *state);
 
 /* Stores up to `max_depth` addresses of the calling stack, innermost first and without the first

@@ -6,9 +6,11 @@
 
 #include <stdbool.h>
 
-/* Raise the number at any change to this file, so that libraries of two releases do not pair up. */
+/* Libraries of two releases pair up by these names, so a change to a struct needs a new name. */
 #define GPERFTOOLS_LINK cpuprof_gperftools_link_1
 #define GPERFTOOLS_LINK_NAME "cpuprof_gperftools_link_1"
+#define GPERFTOOLS_STACK_LINK cpuprof_gperftools_stack_link_1
+#define GPERFTOOLS_STACK_LINK_NAME "cpuprof_gperftools_stack_link_1"
 
 struct gperftools_hooks {
   bool (*start)(const char *path, const struct ProfilerOptions *options);
@@ -16,6 +18,7 @@ struct gperftools_hooks {
   void (*flush)(void);
   bool (*is_on)(void);
   void (*get_state)(struct ProfilerState *state); /* the caller has zeroed it */
+  /* For the libprofiler of release 0.1.0. Later ones use struct gperftools_stack_link. */
   int (*get_stack)(void **addresses, int max_depth, int skip_count, const void *ucontext,
                    const void *caller);
 };
@@ -28,6 +31,18 @@ struct gperftools_link {
   void (*lost)(void);
   void (*truncated)(void);
   void (*overflow)(void);
+};
+
+struct gperftools_stack_request {
+  void **addresses;
+  int *sizes; /* or NULL */
+  int max_depth, skip_count;
+  const void *ucontext; /* or NULL */
+  const void *caller;   /* the return address with which the stack starts */
+};
+
+struct gperftools_stack_link {
+  int (*get)(const struct gperftools_stack_request *request); /* set by libcpuprof's constructor */
 };
 
 #endif

@@ -1,7 +1,8 @@
 # It has a folder of its own, built and installed, so that nothing takes it for gperftools' by chance.
 # As an auxiliary filter it puts libcpuprof ahead of libc, where that one's own wrappers take effect.
 pkglib_LTLIBRARIES += src/entry/gperftools/libprofiler.la
-src_entry_gperftools_libprofiler_la_SOURCES = src/entry/gperftools/profiler.c
+src_entry_gperftools_libprofiler_la_SOURCES = src/entry/gperftools/profiler.c \
+	src/entry/gperftools/stacktrace.c
 src_entry_gperftools_libprofiler_la_LIBADD = libcpuprof.la
 src_entry_gperftools_libprofiler_la_LDFLAGS = -version-info 0:0:0 -Wl,--auxiliary=libcpuprof.so.0 \
 	-Wl,-rpath,'$$ORIGIN/..' -Wl,-z,nodelete -Wl,-z,now
@@ -18,8 +19,9 @@ INSTALL_PKGLIB = install-pkglibLTLIBRARIES
 $(INSTALL_PKGLIB): install-libLTLIBRARIES
 
 gperftoolsincludedir = $(pkgincludedir)/gperftools
-gperftoolsinclude_HEADERS = include/cpuprof/gperftools/profiler.h
+gperftoolsinclude_HEADERS = include/cpuprof/gperftools/profiler.h \
+	include/cpuprof/gperftools/stacktrace.h
 googleincludedir = $(pkgincludedir)/google
-googleinclude_HEADERS = include/cpuprof/google/profiler.h
+googleinclude_HEADERS = include/cpuprof/google/profiler.h include/cpuprof/google/stacktrace.h
 compatpkgconfigdir = $(pkglibdir)/pkgconfig
 compatpkgconfig_DATA = src/entry/gperftools/libprofiler.pc

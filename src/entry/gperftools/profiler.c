@@ -1,4 +1,4 @@
-/* libprofiler.so.0: gperftools' functions, each a call into libcpuprof. */
+/* libprofiler.so.0: gperftools' functions that control the profile, each a call into libcpuprof. */
 #include "base/export.h"
 #include "cpuprof.h"
 #include "entry/gperftools/link.h"
@@ -57,14 +57,6 @@ EXPORT void ProfilerGetCurrentState(struct ProfilerState *state) {
   memset(state, 0, sizeof *state);
   if (GPERFTOOLS_LINK.hooks != NULL)
     GPERFTOOLS_LINK.hooks->get_state(state);
-}
-
-EXPORT int ProfilerGetStackTrace(void **addresses, int max_depth, int skip_count,
-                                 const void *ucontext) {
-  if (GPERFTOOLS_LINK.hooks == NULL || addresses == NULL || max_depth <= 0)
-    return 0;
-  return GPERFTOOLS_LINK.hooks->get_stack(addresses, max_depth, skip_count > 0 ? skip_count : 0,
-                                          ucontext, __builtin_return_address(0));
 }
 
 EXPORT void ProfilerRegisterThread(void) {}

@@ -7,6 +7,7 @@
 #include "report/output.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 struct file_sink {
@@ -123,9 +124,18 @@ void file_sink_set_name(struct sink *sink, const char *name) {
   memccpy(((struct file_sink *)sink)->name, name, '\0', FILE_SINK_NAME_MAX - 1);
 }
 
-const char *file_sink_name(const struct sink *sink) {
+void file_sink_get_name(const struct sink *sink, char name[FILE_SINK_NAME_MAX]) {
   const struct file_sink *file = (const struct file_sink *)sink;
-  return file->name[0] != '\0' ? file->name : file->destination.pattern;
+  const struct destination *destination = &file->destination;
+  const char *path = file->name[0] != '\0' ? file->name : destination->pattern;
+  const char *slash = strrchr(path, '/');
+  const char *given = slash != NULL ? slash + 1 : path;
+  const bool has_additions =
+      destination->name[0] != '\0' && strcmp(destination->name, destination->target.name) != 0;
+  /* A longer path is cut short. */
+  if (snprintf(name, FILE_SINK_NAME_MAX, "%.*s%s", (int)(given - path), path,
+               has_additions ? destination->name : given) < 0)
+    name[0] = '\0';
 }
 
 struct sink *file_sink_create(const struct destination *destination, struct file_manners manners) {

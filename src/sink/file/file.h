@@ -19,6 +19,7 @@ struct sink *file_sink_create(const struct destination *destination, struct file
  * FILE_SINK_NAME_MAX - 1 bytes are kept. */
 enum { FILE_SINK_NAME_MAX = 1024 };
 void file_sink_set_name(struct sink *sink, const char *name);
-const char *file_sink_name(const struct sink *sink);
+/* That path, with what the destination has added to its file's name, such as the process id. */
+void file_sink_get_name(const struct sink *sink, char name[FILE_SINK_NAME_MAX]);
 
 #endif

@@ -8,6 +8,8 @@
  * it is an exchange (acquire) that pairs with the exchange that put it back (release). */
 static _Atomic(struct walker *) spare_walker;
 
+_Static_assert(sizeof(struct walker) > MEMORY_SMALL_MAX_BYTES, "a signal handler may allocate one");
+
 static struct walker *borrow_walker(void) {
   struct walker *walker = atomic_exchange_explicit(&spare_walker, NULL, memory_order_acquire);
   if (walker == NULL)
@@ -75,7 +77,19 @@ void here_begin(struct here *here, const void *caller) {
     walker->start = NULL;
     record_note_modules();
   }
+  here->walker = walker;
   start_at(here, walker, result, caller);
+}
+
+bool here_is_signal_frame(const struct here *here, size_t index) {
+  /* A step out of a signal takes no return address from a slot. */
+  if (index + 1 >= here->depth || here->frames[index + 1].ra_word != 0)
+    return false;
+  struct code_lookup *lookup = &here->walker->lookup;
+  const uintptr_t address = frame_address(here->frames[index].frame);
+  const struct rule rule = code_map_rule(lookup, address);
+  return rule.kind == RULE_SIGNAL || (rule.kind == RULE_COMPLEX && code_map_row(lookup, address) &&
+                                      lookup->space->cfi.common.is_signal_frame);
 }
 
 void here_end(struct here *here) {

@@ -15,12 +15,15 @@ struct here {
   /* Private. */
   uint64_t mask;
   struct walk_frame only_frame;
-  struct walker *borrowed;
+  struct walker *walker, *borrowed;
 };
 
 /* The stack starts at the frame that `caller`, a return address, lies in. If that cannot be
  * reached, it is that one frame, truncated. */
 void here_begin(struct here *here, const void *caller);
 void here_end(struct here *here);
+
+/* Whether frames[index] is a signal's trampoline. The next frame is then the interrupted code. */
+bool here_is_signal_frame(const struct here *here, size_t index);
 
 #endif
