@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # The percent of time that each profiler misplaces, loses or invents: the median of three 4 s runs.
-# SCENARIOS picks some of them.
+# SCENARIOS and LOOP_PERIODS, in nanoseconds, pick some of them.
 set -euo pipefail
 # shellcheck source=tests/truth/measure.sh
 source "$SRCDIR/tests/truth/measure.sh"
 
-readonly RUN_SECONDS=4 AUTO_TARGET=4 TIMER_TARGET=6 TIMER_SCENARIOS=' split threads brief kernel '
-: "${SCENARIOS:=split threads brief kernel bursty lockstep loop_1000hz loop_100hz loop_60hz
+readonly RUN_SECONDS=4 AUTO_TARGET=4 LOOP_TARGET=3 TIMER_TARGET=6 TIMER_SCENARIOS=' split threads brief kernel '
+# The perf clock's mean period, its half and its double, periods near it, and some that are round.
+: "${LOOP_PERIODS=1000000 500000 2000000 1016180 900000 1100000 1200000 333333 250000 3000000}"
+: "${SCENARIOS=split threads brief kernel bursty lockstep loop_1000hz loop_100hz loop_60hz
   short_calls faults pool}"
 
 make -s -C "$BUILDDIR" tests/truth/truth
@@ -43,5 +45,19 @@ for scenario in $SCENARIOS; do
   fi
   printf '%-12s %18s %18s %9s %9s  %s\n' "$scenario" "$(median slow.runs)" "$(median fast.runs)" \
     "$(median auto.runs)" "$(median timer.runs)" "$verdict"
+done
+
+printf '\n%-12s %9s %9s\n' 'loop, in ns' preloaded recorded
+for period in $LOOP_PERIODS; do
+  rm -f ./*.runs
+  for _ in 1 2 3; do
+    our_error "loop_${period}ns" $RUN_SECONDS >>auto.runs
+    recorded_error "loop_${period}ns" $RUN_SECONDS >>recorded.runs
+  done
+  verdict=
+  if exceeds "$(median auto.runs)" $LOOP_TARGET || exceeds "$(median recorded.runs)" $LOOP_TARGET; then
+    verdict=MISSED status=1
+  fi
+  printf '%-12s %9s %9s  %s\n' "$period" "$(median auto.runs)" "$(median recorded.runs)" "$verdict"
 done
 exit $status

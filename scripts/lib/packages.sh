@@ -35,6 +35,8 @@ libseccomp-dev   libseccomp-devel    pkg-config --exists libseccomp
 libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
 google-perftools pprof               command -v google-pprof || command -v pprof
+valgrind         valgrind            command -v valgrind
+strace           strace              command -v strace
 heaptrack        heaptrack           command -v heaptrack
 golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3

@@ -27,4 +27,5 @@ libcore_la_SOURCES += \
 	src/base/status_field.h \
 	src/base/syscall.h \
 	src/base/utf8.c \
-	src/base/utf8.h
+	src/base/utf8.h \
+	src/base/valgrind.h

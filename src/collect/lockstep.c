@@ -2,6 +2,7 @@
 
 #include "base/bulky.h"
 #include "base/clock.h"
+#include "base/valgrind.h"
 #include "signal/record.h"
 
 #include <sys/param.h>
@@ -58,8 +59,10 @@ static bool look(struct study *study) {
   static uintptr_t copy[(2 * SP_TOLERANCE + RECORD_NEAR_BYTES) / sizeof(uintptr_t)] BULKY;
   const struct iovec local = {copy, sizeof copy};
   const struct iovec remote = {(void *)((study->sp - SP_TOLERANCE) & ~(uintptr_t)7), sizeof copy};
+  valgrind_look_away();
   const long size =
       machine_syscall6(SYS_process_vm_readv, study->tid, (long)&local, 1, (long)&remote, 1, 0);
+  valgrind_look_again();
   for (struct call *call = study->calls; call < study->calls + study->call_count; call++) {
     bool is_there = false;
     for (long i = 0; i < size / (long)sizeof *copy; i++)

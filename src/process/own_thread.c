@@ -63,9 +63,16 @@ static bool leave_host_descriptors(void) {
   return true;
 }
 
+/* glibc allocates a thread's table of thread-local data, and keeps only a pointer into it. */
+static const void *own_glibc_block(void) {
+  const char *const *head = (const char *const *)machine_thread_pointer();
+  return head[!MACHINE_HAS_LR] - 2 * sizeof(void *);
+}
+
 static void *thread_main(void *argument) {
   struct own_thread *thread = argument;
   self.is_ours = true;
+  thread->glibc_block = own_glibc_block();
   memory_skip_masking();
   atomic_store_explicit(&thread->tid, machine_tid(), memory_order_relaxed);
   prctl(PR_SET_NAME, thread->name);

@@ -17,6 +17,7 @@ struct own_thread {
   void (*run)(void);
   pthread_t handle;
   _Atomic int tid;
+  const void *glibc_block; /* keeps a leak checker from reporting it */
 };
 
 /* Asks the loader for what the rest needs. Call it at load. */

@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 
-/* Whether a quarter of either limit is used. It opens files, so call it only in a process that has
- * one thread: at load, or after a fork. */
+/* Whether a quarter of either limit is used. It may read the cgroup's files. */
 bool task_limit_is_near(void);
 
 /* Looks for the cgroup's limit, which a forked child then need not do. */

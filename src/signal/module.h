@@ -74,6 +74,7 @@ struct loader {
     uintptr_t low, size;
   } own[OWN_LIBRARIES];
   size_t own_count;
+  bool is_valgrind;         /* the process runs under that */
   uintptr_t fiber_entry;    /* the return address that makecontext gives a new stack */
   _Atomic uint32_t unloads; /* calls of dlclose that we have seen; relaxed */
 };

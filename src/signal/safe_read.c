@@ -1,22 +1,31 @@
 #include "signal/safe_read.h"
 
+#include "base/valgrind.h"
 #include "signal/machine.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/uio.h>
 
-/* rt_sigprocmask fetches its set before it rejects a bad `how`, and every sandbox allows it. */
+/* FUTEX_CMP_REQUEUE with no waiters to move only compares the word with `value`. */
+static long compare(uintptr_t address, uint32_t value) {
+  valgrind_look_away();
+  const long result = machine_syscall6(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
+                                       (long)address, value);
+  valgrind_look_again();
+  return result;
+}
+
+/* rt_sigprocmask fetches its set before it rejects a bad `how`, and every sandbox allows it.
+ * Valgrind answers that call itself, and complains. */
 bool safe_read_probe(uintptr_t address) {
   const uintptr_t page = address & ~(MACHINE_PAGE - 1);
+  if (UNLIKELY(valgrind_is_running()))
+    return compare(page, 0) != -EFAULT;
   return page != 0 && machine_syscall(SYS_rt_sigprocmask, -1, (long)page, 0, 8) == -EINVAL;
 }
 
-/* FUTEX_CMP_REQUEUE with no waiters to move only compares the word with `value`. */
-bool safe_read_equals(uintptr_t address, uint32_t value) {
-  return machine_syscall6(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)address,
-                          value) >= 0;
-}
+bool safe_read_equals(uintptr_t address, uint32_t value) { return compare(address, value) >= 0; }
 
 void copy_bytes(void *target, const void *source, size_t size) {
   uint8_t *to = target;

@@ -1,5 +1,7 @@
 #include "signal/walk.h"
 
+#include "base/valgrind.h"
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Larger frames are not remembered, so that the distance from any callee's sp to a frame's fp fits
@@ -269,8 +271,8 @@ static struct walk_frame frame_of(const struct walk *walk, struct rule rule) {
                   rule.ra_slot, rule.fp_slot);
 }
 
-enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
-                            struct stack_view *view) {
+__attribute__((noinline)) static enum walk_result
+walk_from(struct walker *walker, const struct registers *interrupted, struct stack_view *view) {
   const struct walk_frame *end = frames_end(walker);
   const uintptr_t floor = interrupted->sp < view->own.high ? interrupted->sp : 0;
   struct walk walk = {.walker = walker,
@@ -307,4 +309,15 @@ enum walk_result walk_stack(struct walker *walker, const struct registers *inter
     walk.interrupted = result == STEP_INTERRUPTED;
     *++walk.at = frame_of(&walk, rule);
   }
+}
+
+enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
+                            struct stack_view *view) {
+  if (LIKELY(!loader.is_valgrind))
+    return walk_from(walker, interrupted, view);
+  valgrind_look_away();
+  const enum walk_result result = walk_from(walker, interrupted, view);
+  valgrind_vouch_for(walker, sizeof *walker);
+  valgrind_look_again();
+  return result;
 }

@@ -28,6 +28,7 @@ static const char TRIMMED[] =
 
 struct lines_module {
   const char *dwarf_path, *path;
+  ino_t inode; /* at dwarf_path, when the job was planned */
   ARRAY(struct lines_question) questions;
   struct buffer input;
   struct child_output output;
@@ -47,6 +48,11 @@ enum { ARGUMENT_DWARF_PATH = 1, ARGUMENT_PATH, ARGUMENT_FIRST_FOLDER };
 /* A mapping's entry in the table that lines_job_create keeps; others are a module's index + 1. */
 enum { MODULE_UNSEEN = 0, MODULE_NONE = -1 };
 
+static ino_t inode_at(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 /* The mappings of one file share a module. Returns the mapping's entry, or -ENOMEM. */
 static int module_intern(struct lines_job *job, struct symbolizer *symbolizer,
                          const struct profile *profile, uint32_t mapping) {
@@ -60,7 +66,8 @@ static int module_intern(struct lines_job *job, struct symbolizer *symbolizer,
   const char *path = profile_string(profile, profile->mappings.items[mapping].path);
   const struct lines_module module = {
       .dwarf_path = arena_copy_text(&job->texts, dwarf_path, strlen(dwarf_path)),
-      .path = arena_copy_text(&job->texts, path, strlen(path))};
+      .path = arena_copy_text(&job->texts, path, strlen(path)),
+      .inode = inode_at(dwarf_path)};
   if (module.dwarf_path == NULL || module.path == NULL || !ARRAY_PUSH(&job->modules, module))
     return -ENOMEM;
   return (int)job->modules.count;
@@ -161,9 +168,10 @@ static void trim(struct lines_job *job, struct profile *profile, int64_t run_ns,
   size_t kept = 0;
   for (size_t i = 0; i < job->modules.count; i++) {
     struct lines_module *module = &job->modules.items[i];
-    struct stat status = {.st_size = 0};
+    struct stat status = {.st_nlink = 1};
     stat(module->dwarf_path, &status);
-    const bool is_own = strcmp(module->path, program) == 0 ||
+    /* The lines of a deleted file cannot be added later. */
+    const bool is_own = strcmp(module->path, program) == 0 || status.st_nlink == 0 ||
                         (status.st_size <= small_bytes && !is_system_library(module->path));
     const int64_t cost_ns =
         is_own ? 0 : MIN(READ_LEAST_NS + status.st_size * READ_NS_PER_BYTE, READ_MOST_NS);
@@ -201,7 +209,11 @@ static int module_read(struct lines_job *job, struct lines_module *module, int64
   job->arguments[ARGUMENT_PATH] = module->path;
   const struct child_request request = {job->arguments, job->environment, &module->input,
                                         deadline_ns};
-  return child_run(&request, &module->output);
+  const int result = child_run(&request, &module->output);
+  /* The file may have been replaced, or its descriptor closed and the number used again. */
+  if (inode_at(module->dwarf_path) != module->inode)
+    child_output_free(&module->output);
+  return result;
 }
 
 int lines_job_read(struct lines_job *job, int64_t deadline_ns) {

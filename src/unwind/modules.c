@@ -1,6 +1,7 @@
 #include "unwind/modules.h"
 
 #include "base/bulky.h"
+#include "base/valgrind.h"
 #include "compat/find_object.h"
 #include "signal/machine.h"
 
@@ -88,6 +89,7 @@ void modules_init(void) {
   loader.program_headers = getauxval(AT_PHDR);
   loader.program_header_count = getauxval(AT_PHNUM);
   loader.program_path = find_program_path();
+  loader.is_valgrind = valgrind_is_running();
   loader.vdso = getauxval(AT_SYSINFO_EHDR);
   loader.fiber_entry = find_fiber_entry();
   modules_note_own(&loader);

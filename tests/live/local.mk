@@ -10,7 +10,7 @@ tests_live_libsupport_la_CFLAGS = $(TEST_CFLAGS)
 
 LIVE_TESTS = tests/live/errors_test tests/live/formats_test tests/live/stacks_test \
 	tests/live/threads_test tests/live/weights_test tests/live/fork_test tests/live/scale_test
-LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/pprof.sh tests/live/preload.sh \
+LIVE_SHELL_TESTS = tests/live/dlopen.sh tests/live/limits.sh tests/live/pprof.sh tests/live/preload.sh \
 	tests/live/node.sh tests/live/process_trees.sh tests/live/survival.sh tests/live/wrappers.sh \
 	tests/live/unsampled.sh
 check_PROGRAMS += $(LIVE_TESTS) tests/live/dlopen_host tests/live/plain_host tests/live/scripted_host \

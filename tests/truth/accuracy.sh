@@ -33,7 +33,24 @@ perf_resolves_work_in_step_with_the_tick() {
   if refusal=$(grep -o 'the perf clock is not used.*' out.txt); then skip "$refusal"; fi
   expect_match '^clock: perf, 1000 Hz asked' out.txt
   (($(achieved_hz) > 700 && $(achieved_hz) < 1100)) || fail "$(achieved_hz) Hz achieved"
-  expect_truth auto lockstep loop_1000hz
+  expect_truth auto lockstep loop_1000hz loop_1016180ns
+  local error
+  error=$(recorded_error loop_1000000ns 1)
+  if exceeds "$error" $LIMIT; then fail "a recorded loop is $error% wrong"; fi
+}
+
+# The notice needs about a second of looks, and more on a busy machine.
+timers_in_step_with_a_loop_say_so() {
+  $CC -O2 -o in_step "$SRCDIR/tests/truth/in_step.c"
+  local timers=(CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000)
+  preloaded CPUPROFILE=out.txt "${timers[@]}" ./in_step 3
+  expect_match '^samples seem locked to the kernel.s tick' out.txt
+  env "${timers[@]}" timeout 120 "$BUILDDIR/cpuprof" record ./in_step 3 2>stderr
+  expect_match 'samples seem locked' stderr
+  for scenario in split bursty; do
+    preloaded CPUPROFILE=out.txt "${timers[@]}" "$TRUTH" $scenario 1.5
+    if grep locked out.txt; then fail "$scenario is not in step"; fi
+  done
 }
 
 the_profile_names_the_clock_that_it_used() {
@@ -52,4 +69,4 @@ the_measure_notices_a_wrong_profile() {
 
 run_tests the_measure_notices_a_wrong_profile the_profile_names_the_clock_that_it_used \
   timers_alone_give_true_shares kernel_time_and_brief_threads_are_placed \
-  perf_resolves_work_in_step_with_the_tick
+  perf_resolves_work_in_step_with_the_tick timers_in_step_with_a_loop_say_so

@@ -12,12 +12,22 @@ error_percent() {
     }' "$1" "$2"
 }
 
+# The error of truth.folded against true.txt.
+folded_error() {
+  awk 'match($0, /part_[a-d]/) { print substr($0, RSTART, RLENGTH), $NF / 1e9 }' truth.folded >seen.txt
+  error_percent true.txt seen.txt
+}
+
 # our_error SCENARIO SECONDS [VARIABLE=VALUE...]: at 1,000 Hz, in the current folder.
 our_error() {
   timeout 120 env LD_PRELOAD="$BUILDDIR/.libs/libcpuprof.so" CPUPROFILE=truth.folded \
-    CPUPROFILE_FREQUENCY=1000 "${@:3}" "$TRUTH" "$1" "$2" >true.txt || return
-  awk 'match($0, /part_[a-d]/) { print substr($0, RSTART, RLENGTH), $NF / 1e9 }' truth.folded >seen.txt
-  error_percent true.txt seen.txt
+    CPUPROFILE_FREQUENCY=1000 "${@:3}" "$TRUTH" "$1" "$2" >true.txt && folded_error
+}
+
+# recorded_error SCENARIO SECONDS: the same under cpuprof record.
+recorded_error() {
+  timeout 120 "$BUILDDIR/cpuprof" record -F 1000 -o truth.folded "$TRUTH" "$1" "$2" >true.txt \
+    2>recorded.txt && folded_error
 }
 
 # exceeds FIGURE LIMIT

@@ -3,6 +3,8 @@
  * A profiler's cumulative time for each function should equal that line.
  *
  *   cc -O2 -g -pthread truth.c -o truth && ./truth SCENARIO [SECONDS]
+ *
+ * The scenario loop_Nns is a loop with a period of N nanoseconds.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -137,6 +139,9 @@ static void loop_every(int64_t period) {
   }
 }
 
+static int64_t given_period;
+
+static void loop_given(void) { loop_every(given_period); }
 static void lockstep(void) { loop_every(4 * MS); }
 static void loop_1000hz(void) { loop_every(1 * MS); }
 static void loop_100hz(void) { loop_every(10 * MS); }
@@ -199,11 +204,17 @@ int main(int argc, char **argv) {
                    {"loop_60hz", loop_60hz},
                    {"short_calls", short_calls},
                    {"faults", faults},
-                   {"pool", pool}};
+                   {"pool", pool},
+                   {"loop_Nns", loop_given}};
 
   budget = (int64_t)((argc > 2 ? strtod(argv[2], NULL) : 3) * 1e9);
-  for (size_t s = 0; argc > 1 && s < sizeof scenarios / sizeof *scenarios; s++) {
-    if (strcmp(argv[1], scenarios[s].name) != 0)
+  const char *name = argc > 1 ? argv[1] : "";
+  char *unit;
+  given_period = strncmp(name, "loop_", 5) == 0 ? strtoll(name + 5, &unit, 10) : 0;
+  if (given_period > 0 && strcmp(unit, "ns") == 0)
+    name = "loop_Nns";
+  for (size_t s = 0; s < sizeof scenarios / sizeof *scenarios; s++) {
+    if (strcmp(name, scenarios[s].name) != 0)
       continue;
     scenarios[s].run();
     for (int i = 0; i < PARTS; i++)

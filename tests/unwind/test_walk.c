@@ -36,9 +36,9 @@ FRAME static void sample(const struct call *call __attribute__((unused))) {
     assert_int_equal(walk_frames(&remembering)[i].frame, walk_frames(&forgetful)[i].frame);
     assert_int_equal(walk_frames(&remembering)[i].sp, walk_frames(&forgetful)[i].sp);
   }
-  for (frames_stepped = 0;
-       frames_stepped < WALK_MAX_DEPTH && remembering.fresh[frames_stepped].sp != 0;)
-    remembering.fresh[frames_stepped++].sp = 0;
+  for (frames_stepped = 0; frames_stepped + remembering.depth <= WALK_MAX_DEPTH &&
+                           remembering.frames[frames_stepped].sp != 0;)
+    remembering.frames[frames_stepped++].sp = 0;
 }
 
 /* The number keeps a compiler from merging twins. */

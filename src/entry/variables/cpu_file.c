@@ -5,6 +5,7 @@
 #include "entry/gperftools/path.h"
 #include "entry/variables/switch.h"
 #include "process/collector.h"
+#include "process/profiler.h"
 #include "process/settings.h"
 #include "process/warning.h"
 #include "recording/ending.h"
@@ -65,6 +66,9 @@ int cpu_file_start_from_settings(struct error *error) {
   if (settings.paths[KIND_CPU] == NULL && settings.gperftools_path == NULL)
     return 0;
   int result = gperftools_path_resolve(&destination, error);
+  if (result == 0 && !destination.is_first && settings.switch_signal == 0 &&
+      settings.clock != CPUPROF_CLOCK_WALL && !profiler_wants_collector())
+    profiler_spare_tasks();
   if (result == 0)
     result = ending_watch(error);
   if (result == 0 && !switch_install(&destination))

@@ -4,16 +4,19 @@
 #include "signal/record.h"
 #include "source/host/threads.h"
 
+#include <sys/param.h>
+
 /* For threads that have not attached. It is kept from one use to the next, as it is large. Taking
  * it is an exchange (acquire) that pairs with the exchange that put it back (release). */
 static _Atomic(struct walker *) spare_walker;
 
-_Static_assert(sizeof(struct walker) > MEMORY_SMALL_MAX_BYTES, "a signal handler may allocate one");
+/* A signal handler may allocate one, and a large block takes no lock. */
+enum { WALKER_BYTES = MAX(sizeof(struct walker), MEMORY_SMALL_MAX_BYTES + 1) };
 
 static struct walker *borrow_walker(void) {
   struct walker *walker = atomic_exchange_explicit(&spare_walker, NULL, memory_order_acquire);
   if (walker == NULL)
-    return memory_alloc(sizeof *walker);
+    return memory_alloc(WALKER_BYTES);
   walker->reusable = 0;
   return walker;
 }

@@ -25,6 +25,12 @@ tests_unit_signal_test_weight_CFLAGS = $(TEST_CFLAGS)
 tests_unit_signal_test_weight_LDADD = libsignal.la $(CMOCKA_LIBS)
 tests_unit_signal_test_weight_SOURCES = tests/unit/signal/test_weight.c
 
+check_PROGRAMS += tests/unit/signal/test_pace
+TESTS += tests/unit/signal/test_pace
+tests_unit_signal_test_pace_CFLAGS = $(TEST_CFLAGS)
+tests_unit_signal_test_pace_LDADD = libsignal.la $(CMOCKA_LIBS)
+tests_unit_signal_test_pace_SOURCES = tests/unit/signal/test_pace.c
+
 check_PROGRAMS += tests/unit/signal/test_cfi
 TESTS += tests/unit/signal/test_cfi
 tests_unit_signal_test_cfi_CFLAGS = $(TEST_CFLAGS)
