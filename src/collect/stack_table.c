@@ -31,6 +31,8 @@ static int add_location(const struct stack_table *table, uint64_t frame) {
   struct profile *profile = table->profile;
   const struct module *module = table->modules.find(table->modules.context, frame);
   const uintptr_t address = frame_address(frame);
+  if (address == 0) /* a location needs an address or a name */
+    return profile_add_named_location(profile, PROFILE_FRAME_UNKNOWN);
   int mapping = PROFILE_NO_MAPPING;
   for (size_t i = 0; module != NULL && i < module->segment_count; i++)
     if (address >= module->segments[i].start && address < module->segments[i].limit)

@@ -1,6 +1,7 @@
 #include "process/actions.h"
 
 #include "base/lock.h"
+#include "base/valgrind.h"
 #include "process/next.h"
 #include "process/self.h"
 #include "signal/forward.h"
@@ -64,8 +65,9 @@ static int install(int signal, const struct sigaction *host) {
 
   if (signal == SIGPROF || host->sa_handler == SIG_DFL) {
     real.sa_sigaction = signal == SIGPROF ? handler_on_sigprof : forward_deadly;
-    real.sa_flags =
-        SA_SIGINFO | SA_ONSTACK | (has_handler ? host->sa_flags & SA_RESTART : SA_RESTART);
+    /* Valgrind does not grow the first thread's stack for a handler that asks for another. */
+    real.sa_flags = SA_SIGINFO | (valgrind_is_running() ? 0 : SA_ONSTACK) |
+                    (has_handler ? host->sa_flags & SA_RESTART : SA_RESTART);
     /* sigfillset would leave out glibc's cancellation signal, which unwinds the handler. */
     memset(&real.sa_mask, 0xff, sizeof real.sa_mask);
   } else if (resets) {

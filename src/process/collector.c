@@ -196,9 +196,11 @@ static void drain_in_handler(void) {
   }
 }
 
-/* A sanitizer's malloc would stand behind our heap. */
+/* A sanitizer's malloc would stand behind our heap, and Valgrind cannot follow a change of stack.
+ */
 void collector_let_handlers_drain(void) {
-  atomic_store_explicit(&recorder.drain, SANITIZED ? NULL : drain_in_handler, memory_order_relaxed);
+  atomic_store_explicit(&recorder.drain, SANITIZED || loader.is_valgrind ? NULL : drain_in_handler,
+                        memory_order_relaxed);
 }
 
 void collector_reset(void) {

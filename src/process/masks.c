@@ -92,10 +92,12 @@ int masks_change(mask_function *next, int how, const sigset_t *set, sigset_t *be
 
 unsigned masks_reveal_for_exec(void) {
   unsigned revealed = actions_reveal_ignored_sigprof() ? REVEALED_IGNORED : 0;
-  /* The kernel discards the pending signals of timers at exec, but not those of perf. */
+  /* The kernel discards the pending signals of timers at exec, but not those of perf. Valgrind
+   * spoils the new program's mask if a signal comes while it prepares the call. */
   const uint64_t sigprof = signal_bit(SIGPROF);
   struct thread_slot *slot = profiler_is_held() ? own_slot() : NULL;
-  if (slot != NULL && (host_blocks_sigprof || (change_really(SIG_BLOCK, 0) & sigprof) != 0) &&
+  if (slot != NULL &&
+      (host_blocks_sigprof || loader.is_valgrind || (change_really(SIG_BLOCK, 0) & sigprof) != 0) &&
       !atomic_load_explicit(&slot->yielded, memory_order_relaxed)) {
     thread_slot_begin_mask_change(slot);
     thread_slot_yield(slot);

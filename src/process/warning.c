@@ -1,6 +1,7 @@
 #include "process/warning.h"
 
 #include "base/file.h"
+#include "base/valgrind.h"
 #include "compat/libc.h"
 #include "process/self.h"
 #include "signal/notice.h"
@@ -11,9 +12,12 @@
 #include <unistd.h>
 
 /* A thread of ours has no stderr of its own. A true duplicate is best, as it shares the host's file
- * offset, but a seccomp filter may kill the process for pidfd_getfd, and systemd's does. */
+ * offset, but a seccomp filter may kill the process for pidfd_getfd, and systemd's does.
+ * Valgrind complains of it. */
 static int borrow_stderr(void) {
-  const long process = prctl(PR_GET_SECCOMP) == 0 ? syscall(SYS_pidfd_open, getpid(), 0) : -1;
+  const long process = prctl(PR_GET_SECCOMP) == 0 && !valgrind_is_running()
+                           ? syscall(SYS_pidfd_open, getpid(), 0)
+                           : -1;
   const long fd = process >= 0 ? syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0) : -1;
   if (process >= 0)
     close((int)process);

@@ -53,8 +53,10 @@ size_t safe_read(void *to, uintptr_t from, size_t size) {
   const struct iovec local = {to, size};
   const struct iovec remote = {(void *)from, size};
   /* Pass the thread's id, not the pid, because the process's first thread may have ended. */
+  valgrind_look_away();
   const long copied =
       machine_syscall6(SYS_process_vm_readv, machine_tid(), (long)&local, 1, (long)&remote, 1, 0);
+  valgrind_look_again();
   if (copied >= 0)
     return (size_t)copied;
   /* The kernel also refuses mappings without pages of their own, such as an emulator's vDSO. */

@@ -14,8 +14,6 @@
 /* In a host, the memory is the host's. */
 enum { OWN_EXCERPT_BYTES = 16 << 20, EXCERPT_BYTES = 256 << 20 };
 
-static const char UNKNOWN_NAME[] = "[unknown]";
-
 struct symbolizer {
   struct symbolizer_options options;
   struct arena strings; /* of the options */
@@ -132,7 +130,7 @@ void symbolizer_forget_descriptors(struct symbolizer *symbolizer) {
 bool symbolizer_is_placeholder(const char *name) {
   const char *plus = strrchr(name, '+');
   if (plus == NULL)
-    return strcmp(name, UNKNOWN_NAME) == 0;
+    return strcmp(name, PROFILE_FRAME_UNKNOWN) == 0;
   const size_t digits = strncmp(plus, "+0x", 3) == 0 ? strspn(plus + 3, "0123456789abcdef") : 0;
   return digits != 0 && plus[3 + digits] == '\0';
 }
@@ -185,7 +183,7 @@ static int location_name(struct symbolizer *symbolizer, struct profile *profile,
   const struct mapping *mapping = &profile->mappings.items[location->mapping];
   const bool is_new = location->line_count == 0;
   if (location->address < mapping->start || location->address >= mapping->limit)
-    return is_new ? location_set_name(profile, index, UNKNOWN_NAME) : 0;
+    return is_new ? location_set_name(profile, index, PROFILE_FRAME_UNKNOWN) : 0;
 
   /* Without the file's headers, the offset in the file has to stand for the address. */
   uint64_t address = location->address - mapping->start + mapping->file_offset;
@@ -246,7 +244,7 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
     if (!is_new && !(afresh && location_has_placeholder(profile, location)))
       continue;
     if (profile_module(profile, location)[0] == '\0')
-      status = is_new ? location_set_name(profile, (uint32_t)i, UNKNOWN_NAME) : 0;
+      status = is_new ? location_set_name(profile, (uint32_t)i, PROFILE_FRAME_UNKNOWN) : 0;
     else if (!ARRAY_PUSH(&requests,
                          (struct request){location->address, location->mapping, (uint32_t)i}))
       status = -ENOMEM;

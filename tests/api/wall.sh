@@ -57,7 +57,15 @@ a_thread_that_moves_during_its_walk_gets_no_false_stack() {
   expect_ms 'never_waits;|left.*right|right.*left|truncated' out.folded 0 0
 }
 
-run_tests the_clock_variable_selects_wall_time the_realtime_variable_does_too \
+a_first_thread_that_has_ended_takes_no_time() {
+  $CC -O2 -pthread -o host "$SRCDIR/tests/hosts/main_thread_exit.c"
+  preloaded CPUPROFILE=out.folded CPUPROFILE_CLOCK=wall ./host
+  expect_ms hot_main_thread_exit out.folded 550 60000
+  expect_ms 'unknown|unsampled' out.folded 0 200
+}
+
+run_tests a_first_thread_that_has_ended_takes_no_time \
+  the_clock_variable_selects_wall_time the_realtime_variable_does_too \
   unoptimised_code_is_left_alone_when_idle without_them_no_wait_is_interrupted_or_counted \
   the_file_names_its_sample_type threads_that_end_keep_their_time_and_none_goes_to_us \
   a_thread_that_moves_during_its_walk_gets_no_false_stack

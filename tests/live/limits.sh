@@ -70,14 +70,16 @@ valgrind_finds_no_error() {
   local libraries="$BUILDDIR/.libs/libcpuprof-heap.so $BUILDDIR/.libs/libcpuprof-block.so $LIBRARY"
   build_host plugin_replaced
   $CC -O2 -g -shared -fPIC -DPLUGIN=2 -o plugin_replaced.2.so "$SRCDIR/tests/hosts/plugin_replaced.c"
-  for host in ./plugin_replaced "$SCRIPTED_HOST first 200 child second 100 end"; do
+  $CC -O2 -g -pthread -o c11_threads "$SRCDIR/tests/hosts/c11_threads.c"
+  for host in ./plugin_replaced ./c11_threads "$SCRIPTED_HOST first 200 child second 100 end"; do
     # shellcheck disable=SC2086 # the host comes with its arguments
     timeout 120 valgrind -q --trace-children=yes --leak-check=full --error-exitcode=9 \
       --soname-synonyms=somalloc=nouserintercepts \
       env LD_PRELOAD="$libraries" CPUPROFILE=out.folded CPUPROFILE_FREQUENCY=1000 \
       CPUPROFILE_HEAP=heap.prof $host >stdout 2>stderr || fail "status $?: $(<stderr)"
     expect_silence
-    expect_match 'hot_second|burn_first' out.folded
+    cat out*.folded >all && rm out*.folded
+    expect_match 'hot_|burn_first' all
   done
 }
 

@@ -25,8 +25,11 @@ static bool is_small(const stack_t *stack) {
 }
 
 /* Most threads have no stack of their own, so ours is set first, and theirs is put back if need be.
- * Setting fails only in a thread that is running on its alternate stack. */
+ * Setting fails only in a thread that is running on its alternate stack. Valgrind would take a move
+ * to ours for the growth of the thread's own, and spoil its record of all memory in between. */
 void signal_stack_give(struct thread *thread) {
+  if (loader.is_valgrind)
+    return;
   stack_t ours = thread_signal_stack(thread);
   stack_t before = no_stack;
   const bool is_set = set_stack(&ours, &before) == 0;

@@ -150,12 +150,19 @@ static void sample_anew(struct watch *watch, struct thread *thread, int64_t cpu_
   send_signal(watch, thread, weight_ns, is_running);
 }
 
+/* The first thread stays listed after its end, until the process ends. It is then found anew. */
+static bool is_dead_leader(const struct watch *watch, const struct thread *thread, int64_t cpu_ns) {
+  return thread->state == THREAD_FOUND && cpu_ns != watch->cpu_ns && watch->tid == machine_pid() &&
+         task_read_state(watch->tid) == 'Z';
+}
+
 /* Returns whether the thread has run. */
 static bool visit(struct watch *watch, struct thread *thread, int64_t now_ns) {
   const int64_t cpu_ns = cpu_clock_read_ns(watch->tid);
   int64_t weight_ns = now_ns - watch->visited_ns;
-  if (cpu_ns < 0 || thread_tid(thread) != watch->tid ||
-      atomic_load_explicit(&thread->ended_ns, memory_order_relaxed) != 0) {
+  if (watch->gone_ns != 0 || cpu_ns < 0 || thread_tid(thread) != watch->tid ||
+      atomic_load_explicit(&thread->ended_ns, memory_order_relaxed) != 0 ||
+      is_dead_leader(watch, thread, cpu_ns)) {
     watch->gone_ns = watch->gone_ns ?: now_ns; /* its departure will follow */
     return false;
   }
