@@ -58,7 +58,7 @@ struct cpuprof_push_options {
  * Forked children send theirs, and the last is sent when the process ends. NULL options are the
  * defaults. The texts are copied and the credentials read at once; the server is not contacted yet.
  * If windows are being written already, their length and rate stay. The first lasting failure gives
- * one line on stderr.
+ * one line on stderr, with the server's reason. Each process adds a label that identifies it.
  *
  * -EINVAL   a bad URL or option
  * -E2BIG    the options are of a later version, and set a field that this one lacks

@@ -12,31 +12,74 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { RETRIES_DEFAULT = 5, RETRIES_MAX = 1000, TIMEOUT_MAX_S = 3600, MS_PER_S = 1000 };
+enum {
+  RETRIES_DEFAULT = 5,
+  RETRIES_MAX = 1000,
+  TIMEOUT_MAX_S = 3600,
+  MS_PER_S = 1000,
+  STUCK_MAX = 2
+};
 
 struct upload {
   const struct arguments *arguments;
   struct window_choice choice;
   struct client client;
+  struct splitter splitter;
   long retries;
   bool dates_now;
   size_t pushed, failed, too_old;
+  unsigned stuck;    /* files in a row that ran out of retries with no part taken */
   bool has_given_up; /* the server is unreachable, or refuses every request */
 };
 
+/* Whether a failure that outlasted the retries may be due to that part alone, as when it is larger
+ * than the burst of the server's rate limit. */
+static bool may_be_the_part(const struct backoff *backoff) {
+  return backoff->asked_ns == 0 &&
+         (backoff->status == 422 || backoff->status == 429 || backoff->status == 500);
+}
+
 static int part_send(struct upload *upload, const struct part *part, struct error *error) {
-  int result = client_post(&upload->client, part, error);
+  struct backoff backoff = {0};
+  int result = client_post(&upload->client, part, &backoff, error);
   for (long retry = 0; result == -EAGAIN && retry < upload->retries; retry++) {
-    if (client_check_time(part->from_ns - upload->client.wait_ns, NULL) < 0)
+    if (client_check_time(part->from_ns - backoff.wait_ns, NULL) < 0)
       break;
     progress_show("Waiting to try again: %s", error->text);
-    struct timespec left = clock_timespec(upload->client.wait_ns);
+    struct timespec left = clock_timespec(backoff.wait_ns);
     while (nanosleep(&left, &left) != 0)
       continue;
-    result = client_post(&upload->client, part, error);
+    result = client_post(&upload->client, part, &backoff, error);
   }
-  upload->has_given_up = result == -EAGAIN || result == -ECONNREFUSED;
+  upload->has_given_up = result == -EAGAIN ? !may_be_the_part(&backoff) : result == -ECONNREFUSED;
   return result;
+}
+
+/* A part that is refused does not keep the others from being sent. */
+static int parts_send(struct upload *upload, const char *path, const struct parts *parts) {
+  struct error error;
+  size_t taken = 0;
+  int last_failure = 0;
+  for (size_t i = 0; i < parts->list.count && !upload->has_given_up; i++) {
+    const int result = part_send(upload, &parts->list.items[i], &error);
+    taken += result == 0;
+    last_failure = result ?: last_failure;
+  }
+  upload->stuck = last_failure == -EAGAIN && taken == 0 ? upload->stuck + 1 : 0;
+  upload->has_given_up |= upload->stuck == STUCK_MAX;
+  if (last_failure == 0)
+    return STATUS_OK;
+  if (taken == 0)
+    return command_fail("%s: %s", path, error.text);
+  return command_fail("%s: %s (%zu of its %zu parts had been taken)", path, error.text, taken,
+                      parts->list.count);
+}
+
+/* A window's name tells which process wrote it. Any other file counts as a process of its own. */
+static struct identity identity_choose(const char *path) {
+  struct window_name name;
+  return window_name_parse(basename(path), &name) ? (struct identity){name.pid, name.token}
+                                                  : target_draw_identity();
 }
 
 static int profile_send(struct upload *upload, const char *path, struct profile *profile) {
@@ -49,18 +92,14 @@ static int profile_send(struct upload *upload, const char *path, struct profile 
     return command_fail("%s: %s: give --now to date it now", path, error.text);
   progress_show("Pushing %s", basename(path));
   struct parts parts = {0};
-  int result = parts_make(&parts, profile, &error);
-  size_t sent = 0;
-  while (result == 0 && sent < parts.list.count) {
-    result = part_send(upload, &parts.list.items[sent], &error);
-    sent += result == 0;
-  }
-  const size_t count = parts.list.count;
+  upload->splitter.identity = identity_choose(path);
+  if (parts_make(&parts, &upload->splitter, profile, &error) < 0)
+    return command_fail("%s: %s", path, error.text);
+  if (upload->splitter.notice.text[0] != '\0')
+    command_warn("%s: %s", path, upload->splitter.notice.text);
+  const int status = parts_send(upload, path, &parts);
   parts_free(&parts);
-  if (result < 0 && sent > 0)
-    return command_fail("%s: %s (%zu of its %zu parts had been taken)", path, error.text, sent,
-                        count);
-  return result < 0 ? command_fail("%s: %s", path, error.text) : STATUS_OK;
+  return status;
 }
 
 static void file_push(struct upload *upload, char *path) {
@@ -170,6 +209,7 @@ static int push_run(const struct arguments *arguments) {
     return status;
   (void)signal(SIGPIPE, SIG_IGN); /* OpenSSL writes to sockets with write */
   upload.client = (struct client){.target = &target, .timeout_ms = timeout_s * MS_PER_S};
+  upload.splitter.target = &target;
   struct error error;
   status = client_check_module(&error) < 0 || client_open(&upload.client, &error) < 0
                ? command_fail("%s", error.text)

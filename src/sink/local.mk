@@ -5,12 +5,16 @@ libengine_la_SOURCES += \
 	src/sink/folder/folder.c src/sink/folder/folder.h \
 	src/sink/folder/retention.c src/sink/folder/retention.h \
 	src/sink/push/push_queue.c src/sink/push/push_queue.h \
-	src/sink/push/pusher.c src/sink/push/pusher.h
+	src/sink/push/pusher.c src/sink/push/pusher.h \
+	src/sink/push/set_aside.c src/sink/push/set_aside.h
 
 # The command pushes too.
 libcore_la_SOURCES += \
 	src/sink/pyroscope/client.c src/sink/pyroscope/client.h \
+	src/sink/pyroscope/conform.c src/sink/pyroscope/conform.h \
 	src/sink/pyroscope/parts.c src/sink/pyroscope/parts.h \
+	src/sink/pyroscope/refusal.c src/sink/pyroscope/refusal.h \
+	src/sink/pyroscope/server_limits.h \
 	src/sink/pyroscope/target.c src/sink/pyroscope/target.h \
 	src/sink/pyroscope/transport.h
 

@@ -1,7 +1,8 @@
 
 TESTS += tests/service/push_command.sh tests/service/push_live.sh
 EXTRA_DIST += tests/service/push_command.sh tests/service/push_live.sh \
-	tests/service/push_common.sh tests/service/push_host.c tests/service/mock_pyroscope.py
+	tests/service/push_common.sh tests/service/push_host.c tests/service/mock_pyroscope.py \
+	tests/service/push_profiles.py
 
 check_PROGRAMS += tests/service/http_access_test
 tests_service_http_access_test_SOURCES = tests/service/http_access_test.c src/entry/http/access.c

@@ -43,7 +43,10 @@ bad_settings_send_nothing() {
   refused 'service name' --service 'a{b=c}'
   refused 'a name has' --labels 'a-b=c'
   refused 'reserved' --labels '__name__=c'
+  refused 'reserved' --labels 'pyroscope_spy=c'
   refused 'twice' --labels 'a=b,a=c'
+  refused 'twice' --labels 'a.b=c,a_b=d'
+  refused 'longer than 1024' --labels "$(printf 'a%01024d' 0)=b"
   refused 'needs a value' --labels 'a=b}'
   refused 'needs a value' --labels $'a=\xff'
   expect_failure 'has no date' push "$SCRATCH/small.folded"
@@ -56,6 +59,36 @@ refusals_and_redirects_are_final() {
   local status
   for status in 400 413 422 401 307; do refused "answered $status" --token-file token; done
   expect_requests 'len(seen) == 5'
+}
+
+a_422_is_retried_if_its_cause_is_passing() {
+  mock_start --script 422/away 200 422/rate 200 422/labels
+  push_small
+  push_small
+  refused "422: it refuses the profile. It says: pushing .*x \.\.\. x*\"}' has 31 label names; limit 30\$"
+  expect_requests 'len(seen) == 5 and total("samples") == 14'
+}
+
+the_reason_is_shown_as_text_without_credentials() {
+  mock_start --script 422/away 400/escaped 400/raw 404/page --then 401
+  refused 'cannot take the profile now. It says: .* could only find 0$' --retries 0
+  refused 'It says: a\?\[2Jb c <d>$'
+  refused 'It says: a\?]0;b\?\?c\?d\?e\?f é$'
+  refused 'check the URL$'
+  echo s3cret-0123456789 >token
+  refused 'Authorization: Bearer \*{17} ' --token-file token
+  refused 'Authorization: Basic \*{14}== ' --url "http://you:s3cret@127.0.0.1:$PORT"
+}
+
+a_part_that_is_never_taken_holds_up_no_other() {
+  mock_start --burst 100000
+  awk 'BEGIN { printf "main;f%01500000d 2\n", 0; print "main;g 3" }' >mixed
+  expect_failure 'rate limit.*1 of its 2 parts' push_small --retries 0 mixed
+  expect_requests 'replies == ["429/rate", "200", "200"] and total("samples") == 10'
+  mock_start --then 429/rate
+  : >requests
+  expect_failure 'then gave up' push_small --retries 0 "$SCRATCH/small.folded" "$SCRATCH/small.folded"
+  expect_requests 'len(seen) == 2'
 }
 
 passing_failures_are_retried_ever_later() {
@@ -80,11 +113,49 @@ large_profiles_are_split_and_keep_their_totals() {
   : >requests
   awk 'BEGIN { for (i = 0; i < 3000; i++) printf "main;f%02000d 2\n", i }' >wide
   push --now wide
-  expect_requests 'len(taken) == 2 and total("samples") == 6000'
+  expect_requests 'len(taken) == 8 and total("samples") == 6000'
   : >requests
   awk 'BEGIN { for (i = 0; i < 1500; i++) printf "f%d;", i; print "bad\377name 5" }' >deep
   push --now deep
   expect_requests 'taken[0]["depth"] == 1000 and total("samples") == 5'
+}
+
+# push_made NAME OPTION...: pushes that profile of push_profiles.py, to an empty log.
+push_made() {
+  : >requests
+  python3 "$SRCDIR/tests/service/push_profiles.py" "$1" >"$1"
+  push --now "${@:2}" "$1" 2>err
+}
+
+nothing_makes_a_part_too_large() {
+  mock_start
+  awk 'BEGIN { for (i = 0; i < 40; i++) printf "f%060000d;", i; print "leaf 5"; print "g 2" }' >huge
+  push --now huge 2>err
+  expect_match 'a stack is pushed truncated' err
+  expect_requests 'total("samples") == 7 and max(r["depth"] for r in taken) == 20'
+  local name
+  for name in plugins comments; do
+    push_made $name
+    expect_requests 'len(taken) == 1 and total("samples") == 5'
+  done
+}
+
+labels_stay_within_the_limits() {
+  mock_start
+  push_made crowded --labels "$(seq -s , -f 'given%g=a' 20)"
+  expect_match "labels from 'k02' on are not pushed: .* room for 3 " err
+  expect_requests 'taken[0]["keys"] == ["k00", "k01", "thread"] and total("samples") == 5'
+  push_made crowded
+  expect_requests 'len(taken[0]["keys"]) == 23'
+  push_made clashing --labels zone=a
+  expect_match "a second label named 'a_b'" err
+  expect_requests 'taken[0]["keys"] == ["a.b", "exported___name__", "exported_cpuprof_process",
+    "exported_service.name", "exported_zone"]'
+  push_made long
+  expect_match 'labels are pushed shortened' err
+  expect_requests 'taken[0]["keys"] == [1024 * "k", "value"]'
+  push_made numbers
+  expect_requests 'total("samples") == 10'
 }
 
 certificates_are_verified() {
@@ -144,8 +215,24 @@ windows_that_the_options_leave_out_are_no_errors() {
   expect_requests 'len(seen) == 4'
 }
 
+windows_of_one_moment_keep_their_processes() {
+  mock_start
+  mkdir windows
+  local process
+  for process in 7-0000000a 7-0000000b 8-0000000a; do
+    cp "$SCRATCH/small.folded" "windows/20240131T235900.000000000Z-1000ms-$process.cpu.pb.zst"
+  done
+  push --now windows
+  push_small --labels cpuprof_process=all
+  expect_requests '[r["process"] for r in taken] == ["7-0000000a", "7-0000000b", "8-0000000a", "all"]
+    and len({r["session"] for r in taken}) == 4'
+}
+
 run_tests names_tenant_and_credentials_arrive bad_settings_send_nothing \
   refusals_and_redirects_are_final passing_failures_are_retried_ever_later retries_end \
   large_profiles_are_split_and_keep_their_totals certificates_are_verified \
   loopback_ignores_proxies a_folder_gives_its_recent_windows \
-  windows_that_the_options_leave_out_are_no_errors
+  windows_that_the_options_leave_out_are_no_errors a_422_is_retried_if_its_cause_is_passing \
+  the_reason_is_shown_as_text_without_credentials a_part_that_is_never_taken_holds_up_no_other \
+  nothing_makes_a_part_too_large labels_stay_within_the_limits \
+  windows_of_one_moment_keep_their_processes

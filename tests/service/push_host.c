@@ -71,6 +71,22 @@ static void start(void) {
 static void stop(void) { CHECK(cpuprof_push_stop() == 0); }
 static void stop_with_loss(void) { CHECK(cpuprof_push_stop() == -EIO); }
 static void label(void) { CHECK(cpuprof_label_set("http-route", "/\xff") == 0); }
+
+static void label_fully(void) {
+  for (char key[] = "a"; key[0] < 'a' + 16; key[0]++)
+    CHECK(cpuprof_label_set(key, "1") == 0);
+}
+
+static void *nap(void *unused) {
+  usleep(20000);
+  return unused;
+}
+
+static void block(void) {
+  pthread_t thread;
+  CHECK(pthread_create(&thread, NULL, nap, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
 static void terminate(void) { CHECK(raise(SIGTERM) == 0); }
 static void exec_true(void) { execle("/bin/true", "true", NULL, (char *[]){NULL}); }
 
@@ -81,7 +97,8 @@ int main(int argc, char **argv) {
   } steps[] = {{"burn", burn_parent}, {"fork", fork_child},     {"await", await_file},
                {"start", start},      {"openssl", use_openssl}, {"thread-exit", exit_from_thread},
                {"stop", stop},        {"lose", stop_with_loss}, {"label", label},
-               {"term", terminate},   {"exec", exec_true}};
+               {"term", terminate},   {"exec", exec_true},      {"labels", label_fully},
+               {"block", block},      {"other", burn_child}};
   for (int i = 1; i < argc; i++) {
     size_t step = 0;
     while (strcmp(steps[step].name, argv[i]) != 0)

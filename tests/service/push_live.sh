@@ -27,6 +27,8 @@ parent_and_child_push_their_own_windows() {
   expect_requests 'len(taken) > 5 and all(r["name"] == "shop{zone=a}" for r in seen) and
     any("http_route" in r["keys"] for r in seen) and
     {tuple(r["functions"]) for r in seen} - {()} == {("burn_parent",), ("burn_child",)}'
+  expect_requests '2 == len({r["process"] for r in seen}) == len({r["session"] for r in seen}) ==
+    len({(r["process"], r["functions"][0]) for r in seen if r["functions"]})'
 }
 
 the_last_window_gets_through_tls_however_the_host_ends() {
@@ -67,10 +69,51 @@ refused_windows_are_reported_once_and_not_resent() {
   expect_requests 'len({r["time_ns"] for r in seen}) == len(seen) > 3'
 }
 
+a_passing_422_is_retried_even_at_exit() {
+  mock_start --script 422/away 422/rate
+  pushing 60 burn
+  expect_silence
+  expect_burns 1
+  mock_start --then 422/away
+  pushing 60 burn
+  expect_one_warning 'could only find 0$'
+}
+
+has_taken() { grep -q "$1.*\"reply\": \"200\"" requests; }
+
+windows_pass_one_that_is_never_taken() {
+  mock_start --stuck burn_child
+  pushing 0.25 other burn await &
+  local host=$!
+  wait_for has_taken burn_parent
+  mock_start --port "$PORT"
+  touch go
+  wait "$host"
+  expect_one_warning 'push rate limit'
+  expect_burns 2
+}
+
+the_last_window_passes_one_that_is_never_taken() {
+  mock_start --stuck burn_child
+  pushing 0.2 other burn burn
+  expect_one_warning 'push rate limit'
+  expect_requests 'total("cpu") > 0.35e9'
+}
+
+full_labels_and_blocking_are_taken() {
+  mock_start
+  timeout 60 env CPUPROFILE_PUSH="$URL" CPUPROFILE_PUSH_LABELS="$(seq -s , -f 'given%g=a' 20)" \
+    CPUPROFILE_WINDOW=0.1 LD_PRELOAD="$BUILDDIR/.libs/libcpuprof-block.so" \
+    "$HOST" labels block burn >out 2>err
+  expect_one_warning "labels from 'c' on are not pushed"
+  expect_burns 1
+  expect_requests 'total("delay") > 0'
+}
+
 retry_after_holds_even_at_exit() {
-  mock_start --then 429:100
+  mock_start --then 429:100/rate
   pushing 0.05 burn burn
-  expect_one_warning 'cannot push'
+  expect_one_warning 'cannot push.*push rate limit'
   expect_requests 'len(seen) == 1'
 }
 
@@ -109,4 +152,6 @@ run_tests parent_and_child_push_their_own_windows \
   the_last_window_gets_through_tls_however_the_host_ends windows_outlast_errors_and_a_restart \
   refused_windows_are_reported_once_and_not_resent retry_after_holds_even_at_exit \
   a_stalled_server_stops_neither_sampling_nor_exit a_dead_server_or_a_bad_url_gives_one_line \
-  the_api_starts_stops_and_owns_up_to_losses
+  the_api_starts_stops_and_owns_up_to_losses a_passing_422_is_retried_even_at_exit \
+  windows_pass_one_that_is_never_taken the_last_window_passes_one_that_is_never_taken \
+  full_labels_and_blocking_are_taken

@@ -1,25 +1,31 @@
 #include "sink/push/pusher.h"
 
+#include "base/bulky.h"
 #include "base/lock.h"
 #include "process/own_thread.h"
 #include "process/warning.h"
 #include "sink/push/push_queue.h"
+#include "sink/push/set_aside.h"
 #include "sink/pyroscope/client.h"
 
 #include <errno.h>
 
 #define DRAIN_NS (1500 * NS_PER_MS)
 
+/* The longest wait of our own between two attempts, while a drain lasts. */
+#define DRAIN_PAUSE_NS (200 * NS_PER_MS)
+
 /* How long a join lets a request finish. One that is cut off may have arrived, and count twice. */
 #define JOIN_GRACE_NS (300 * NS_PER_MS)
 
-/* We warn only once, so this many failures in a row, which lose nothing, pass in silence. */
+/* We warn only once, so this many failures in a row, which lose nothing, pass in silence. The next
+ * one also sets the part aside. */
 enum { QUIET_FAILURES = 2 };
 
 struct gate pusher_gate;
 
 static _Atomic uint32_t events;
-static _Atomic uint32_t unsent; /* windows, queued or in hand */
+static _Atomic uint32_t unsent; /* windows, queued or in hand, and parts set aside */
 static _Atomic uint32_t setbacks;
 static _Atomic int64_t drain_until_ns, quit_at_ns; /* 0 for none */
 static _Atomic bool is_running, is_urged, has_reported, has_lost;
@@ -28,10 +34,18 @@ static _Atomic bool is_running, is_urged, has_reported, has_lost;
 static struct client client;
 static void (*announce_load)(void);
 static struct work {
-  struct parts parts;
+  struct splitter splitter;
+  struct parts parts; /* of the window in hand */
   size_t next_part;
-  int64_t retry_at_ns, allowed_at_ns; /* by our backoff, and by the server's Retry-After */
-} work;
+  struct set_aside aside;
+  struct lane {
+    struct backoff backoff;
+    int64_t retry_at_ns;
+  } window_lane, aside_lane;
+  int64_t failed_at_ns, allowed_at_ns; /* the last failure, and the end of its Retry-After */
+  struct error failure;                /* the last that was worth a retry */
+  bool has_told_notice;
+} work BULKY;
 
 static int64_t now_ns(void) { return clock_read_ns(CLOCK_MONOTONIC); }
 
@@ -77,22 +91,31 @@ static void sink_clear(struct sink *sink) { sink->type = NULL; }
 
 const struct sink_type pusher_sink_type = {.take = take, .free = sink_clear};
 
+static void unsent_reduce(unsigned count) {
+  if (atomic_fetch_sub(&unsent, count) == count)
+    atomic_store(&drain_until_ns, 0);
+  event_post();
+}
+
 static void window_finish(void) {
   parts_free(&work.parts);
   work.next_part = 0;
-  if (atomic_fetch_sub(&unsent, 1) == 1)
-    atomic_store(&drain_until_ns, 0);
-  event_post();
+  unsent_reduce(1);
 }
 
 static bool window_fetch(void) {
   struct profile *profile = push_queue_take();
   if (profile == NULL)
     return false;
+  if (work.splitter.target == NULL)
+    work.splitter = (struct splitter){.target = client.target, .identity = target_draw_identity()};
   struct error error;
-  if (parts_make(&work.parts, profile, &error) < 0) {
+  if (parts_make(&work.parts, &work.splitter, profile, &error) < 0) {
     loss_report(&error);
     window_finish();
+  } else if (work.splitter.notice.text[0] != '\0' && !work.has_told_notice) {
+    work.has_told_notice = true;
+    warn_user(&work.splitter.notice);
   }
   profile_free(profile);
   return true;
@@ -106,46 +129,109 @@ static bool request_resume(void) {
   return at_ns == 0 || now_ns() < at_ns;
 }
 
-static int part_post(const struct part *part, struct error *error) {
+static int part_post(const struct part *part, struct backoff *backoff, struct error *error) {
   gate_enter(&pusher_gate);
   int result = client_open(&client, error);
   if (result == 0) {
     announce_load();
-    result = client_post(&client, part, error);
+    result = client_post(&client, part, backoff, error);
   }
   gate_leave(&pusher_gate);
   return result;
 }
 
-static void part_attempt(void) {
-  struct error error;
-  const int result = part_post(&work.parts.list.items[work.next_part], &error);
-  const bool was_urged = atomic_exchange(&is_urged, false);
-  if (result == -EAGAIN) {
-    work.retry_at_ns = now_ns() + client.wait_ns;
-    work.allowed_at_ns = now_ns() + client.asked_ns;
-    if (client.failures > QUIET_FAILURES || was_urged)
-      pusher_report(&error);
-    atomic_fetch_add(&setbacks, 1);
-    event_post();
+/* If a drain is waiting, tells the user of the last failure and ends the wait. */
+static void drain_give_up(void) {
+  if (!atomic_exchange(&is_urged, false))
     return;
+  pusher_report(&work.failure);
+  atomic_fetch_add(&setbacks, 1);
+  event_post();
+}
+
+/* Posts a part once. False if it should be tried again. */
+static bool part_attempt(const struct part *part, struct lane *lane) {
+  struct error error;
+  const int result = part_post(part, &lane->backoff, &error);
+  if (result != -EAGAIN) {
+    lane->retry_at_ns = 0;
+    if (result < 0)
+      loss_report(&error);
+    return true;
   }
-  work.retry_at_ns = work.allowed_at_ns = 0;
-  if (result < 0)
-    loss_report(&error);
+  work.failure = error;
+  work.failed_at_ns = now_ns();
+  work.allowed_at_ns = work.failed_at_ns + lane->backoff.asked_ns;
+  lane->retry_at_ns = work.failed_at_ns + lane->backoff.wait_ns;
+  if (lane->backoff.failures > QUIET_FAILURES)
+    pusher_report(&error);
+  if (lane->backoff.status == 0 || atomic_load(&unsent) == work.aside.count)
+    drain_give_up();
+  return false;
+}
+
+static void part_set_aside(struct part *part) {
+  if (work.aside.count == 0)
+    work.aside_lane = work.window_lane;
+  atomic_fetch_add(&unsent, 1);
+  const unsigned dropped = set_aside_add(&work.aside, part);
+  if (dropped > 0) {
+    loss_report(&work.failure);
+    unsent_reduce(dropped);
+  }
+}
+
+static void window_attempt(void) {
+  struct part *part = &work.parts.list.items[work.next_part];
+  if (!part_attempt(part, &work.window_lane)) {
+    if (work.window_lane.backoff.failures <= QUIET_FAILURES)
+      return;
+    part_set_aside(part);
+  }
   if (++work.next_part == work.parts.list.count)
     window_finish();
 }
 
-/* How long until the next attempt. pusher_drain skips our backoff, but not the Retry-After. */
-static int64_t attempt_wait_ns(void) {
-  if (!atomic_load(&is_urged))
-    return work.retry_at_ns - now_ns();
-  if (work.allowed_at_ns > now_ns() + DRAIN_NS && atomic_exchange(&is_urged, false)) {
-    atomic_fetch_add(&setbacks, 1);
-    event_post();
+static void aside_attempt(void) {
+  if (part_attempt(&work.aside.parts[0], &work.aside_lane)) {
+    set_aside_drop_first(&work.aside);
+    unsent_reduce(1);
+    work.window_lane = (struct lane){0};
+  } else {
+    struct part part = set_aside_take(&work.aside);
+    set_aside_add(&work.aside, &part);
   }
-  return work.allowed_at_ns - now_ns();
+}
+
+/* When a lane may make its next attempt. A drain shortens our backoff, but not the Retry-After. */
+static int64_t lane_due_ns(const struct lane *lane) {
+  int64_t due_ns = lane->retry_at_ns;
+  if (atomic_load(&is_urged) && due_ns > work.failed_at_ns + DRAIN_PAUSE_NS)
+    due_ns = work.failed_at_ns + DRAIN_PAUSE_NS;
+  return due_ns > work.allowed_at_ns ? due_ns : work.allowed_at_ns;
+}
+
+/* Does the next thing that is due and returns 0, or returns how long to wait; -1 is for ever. */
+static int64_t work_step(void) {
+  const bool has_window = work.parts.list.count > 0;
+  if (!has_window && window_fetch())
+    return 0;
+  if (!has_window && work.aside.count == 0)
+    return -1;
+  const int64_t at_ns = now_ns();
+  if (work.allowed_at_ns > at_ns + DRAIN_NS)
+    drain_give_up();
+  const int64_t window_ns = has_window ? lane_due_ns(&work.window_lane) : INT64_MAX;
+  /* A drain has little time, and spends it first on the parts that have not failed yet. */
+  const bool is_aside_open = work.aside.count > 0 && !(has_window && atomic_load(&is_urged));
+  const int64_t aside_ns = is_aside_open ? lane_due_ns(&work.aside_lane) : INT64_MAX;
+  if (window_ns <= at_ns)
+    window_attempt();
+  else if (aside_ns <= at_ns)
+    aside_attempt();
+  else
+    return (window_ns < aside_ns ? window_ns : aside_ns) - at_ns;
+  return 0;
 }
 
 static void pusher_run(void) {
@@ -153,16 +239,9 @@ static void pusher_run(void) {
     const uint32_t seen = atomic_load(&events);
     if (atomic_load(&quit_at_ns) != 0)
       break;
-    if (work.parts.list.count == 0) {
-      if (!window_fetch())
-        futex_wait(&events, seen, -1);
-      continue;
-    }
-    const int64_t wait_ns = attempt_wait_ns();
-    if (wait_ns > 0)
+    const int64_t wait_ns = work_step();
+    if (wait_ns != 0)
       futex_wait(&events, seen, wait_ns);
-    else
-      part_attempt();
   }
   gate_enter(&pusher_gate);
   client_close(&client);
@@ -208,6 +287,8 @@ bool pusher_finish(void) {
   for (struct profile *profile; (profile = push_queue_take()) != NULL;)
     profile_free(profile);
   parts_free(&work.parts);
+  while (work.aside.count > 0)
+    set_aside_drop_first(&work.aside);
   work_forget();
   return is_whole;
 }
@@ -234,6 +315,7 @@ void pusher_drain(void) {
       break;
     futex_wait(&events, seen, left_ns);
   }
+  atomic_store(&is_urged, false);
   struct error error;
   error_set(&error, ETIMEDOUT, "cannot push to %s in time: the last windows are left unsent",
             client.target->server);
@@ -244,7 +326,6 @@ void pusher_reset(void) {
   push_queue_forget();
   work_forget();
   client.pool = NULL;
-  client.failures = 0;
   atomic_store(&is_running, false);
   atomic_store(&has_lost, false);
 }

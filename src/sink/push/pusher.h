@@ -1,5 +1,9 @@
 /* The thread that sends queued windows, oldest first, and retries them.
  *
+ * No answer tells a part that will never be taken from a server that is in trouble. So after three
+ * failures in a row the part is set aside, and the next is tried. Parts that were set aside have a
+ * backoff of their own, and take turns while no other part is due.
+ *
  * All waits are on the futex `events`, which is advanced after each change. Every atomic is
  * sequentially consistent. One thread at a time may call begin, start, join and finish. */
 #ifndef CPUPROF_SINK_PUSH_PUSHER_H
@@ -26,8 +30,9 @@ extern const struct sink_type pusher_sink_type;
 /* The pusher enters this gate to call libcurl, OpenSSL or the loader. Fork and exit close it. */
 extern struct gate pusher_gate;
 
-/* Waits until all is sent, an attempt fails or 1.5 s pass. The time is shared by all calls until
- * the queue next runs empty. Safe in a signal handler. */
+/* Waits until all is sent, the server gives no answer, only parts set aside are left and one fails,
+ * or 1.5 s pass. The time is shared by all calls until the queue next runs empty. Safe in a signal
+ * handler. */
 void pusher_drain(void);
 
 /* Warns the user of the first failure only. */

@@ -11,15 +11,20 @@
 
 enum { CLIENT_TIMEOUT_MS = 10000 };
 
+/* The state of a run of attempts. Zero it before the first. */
+struct backoff {
+  unsigned failures; /* consecutive failures that were worth a retry */
+  int64_t wait_ns;   /* after -EAGAIN: how long to leave the server alone */
+  int64_t asked_ns;  /* how much of that the server asked for */
+  long status;       /* of the last answer, or 0 if there was none */
+};
+
 /* Set the first three fields and zero the rest. One thread uses it. */
 struct client {
   const struct target *target;
   long timeout_ms;
   const struct transport_pauses *pauses; /* or NULL */
 
-  unsigned failures; /* consecutive failures that were worth a retry */
-  int64_t wait_ns;   /* after -EAGAIN: how long to leave the server alone */
-  int64_t asked_ns;  /* how much of that the server asked for */
   const struct transport *transport;
   void *pool;
 };
@@ -36,7 +41,8 @@ int client_check_time(int64_t time_ns, struct error *error);
 
 /* Posts a part once, on an open client. Returns 0, or -EAGAIN if another attempt may succeed. After
  * any other error the part must not be sent again, and -ECONNREFUSED means that other parts would
- * be refused too. */
-int client_post(struct client *client, const struct part *part, struct error *error);
+ * be refused too. The message has the server's reason. */
+int client_post(struct client *client, const struct part *part, struct backoff *backoff,
+                struct error *error);
 
 #endif

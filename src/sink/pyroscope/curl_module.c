@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { PAUSE_MS = 50, HEADER_MAX = 256 };
 
@@ -28,11 +29,19 @@ static void *pool_open(const char **failure) {
 
 static void pool_close(void *pool) { curl_multi_cleanup(pool); }
 
-/* Discards a reply's body. It could repeat a secret, so it is never shown. */
+struct kept_body {
+  char *bytes;
+  size_t size;
+};
+
+/* Keeps the beginning of a reply's body, and discards the rest. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's type
-static size_t body_discard(char *bytes, size_t size, size_t count, void *context) {
-  (void)bytes;
-  (void)context;
+static size_t body_keep(char *bytes, size_t size, size_t count, void *context) {
+  struct kept_body *body = context;
+  const size_t room = TRANSPORT_BODY_MAX - body->size;
+  const size_t kept = size * count < room ? size * count : room;
+  memcpy(body->bytes + body->size, bytes, kept);
+  body->size += kept;
   return size * count;
 }
 
@@ -65,7 +74,7 @@ static bool request_set(CURL *easy, const struct transport_request *request,
          SET(HTTPHEADER, *headers) && SET(URL, request->url) && SET(NOSIGNAL, 1L) &&
          SET(USERAGENT, "cpuprof") && SET(TIMEOUT_MS, request->timeout_ms) &&
          SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size) &&
-         SET(POSTFIELDS, request->body) && SET(WRITEFUNCTION, body_discard) &&
+         SET(POSTFIELDS, request->body) && SET(WRITEFUNCTION, body_keep) &&
          access_set(easy, request);
 }
 
@@ -102,10 +111,12 @@ static struct transport_reply reply_read(CURL *easy, CURLcode code) {
 static struct transport_reply pool_post(void *pool, const struct transport_request *request) {
   struct transport_reply reply = {.failure = "libcurl cannot make the request"};
   struct curl_slist *headers = NULL;
+  struct kept_body body = {.bytes = request->reply_body};
   CURL *easy = curl_easy_init();
-  if (easy != NULL && request_set(easy, request, &headers) &&
+  if (easy != NULL && request_set(easy, request, &headers) && SET(WRITEDATA, &body) &&
       curl_multi_add_handle(pool, easy) == CURLM_OK) {
     reply = reply_read(easy, transfer_run(pool, request->pauses));
+    reply.body_size = body.size;
     curl_multi_remove_handle(pool, easy);
   }
   curl_easy_cleanup(easy);

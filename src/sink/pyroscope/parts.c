@@ -5,81 +5,120 @@
 #include "format/compress.h"
 #include "format/pprof_writer.h"
 #include "profile/merge.h"
-#include "sink/pyroscope/target.h"
+#include "sink/pyroscope/conform.h"
+#include "sink/pyroscope/server_limits.h"
 
 #include <errno.h>
 #include <string.h>
 
-static bool name_clean(struct profile *piece, string_id *name) {
-  struct buffer text = {0};
-  target_clean_name(profile_string(piece, *name), &text);
-  const int id = text.failed ? -ENOMEM : profile_add_string(piece, (const char *)text.data);
-  buffer_free(&text);
-  if (id >= 0)
-    *name = (string_id)id;
-  return id >= 0;
-}
+enum {
+  /* A part near the limit would pass only while nobody else of the tenant is pushing. */
+  PART_MAX_BYTES = SERVER_MAX_BYTES / 2,
+  /* A single stack may take more. The rest is room for the labels of the series. */
+  STACK_MAX_BYTES = SERVER_MAX_BYTES - (16 << 10),
+  COMMENTS_MAX_BYTES = 16 << 10,
+};
 
-/* Rewrites the piece's names and deep stacks as the server wants them. That leaves its hash indexes
- * stale, so afterwards it may only be written out. */
-static bool piece_conform(struct profile *piece) {
-  bool is_done = piece->period_type.type == 0 || name_clean(piece, &piece->period_type.type);
-  for (uint32_t i = 0; i < piece->type_count && is_done; i++)
-    is_done = name_clean(piece, &piece->types[i].type);
-  for (size_t i = 0; i < piece->labels.count && is_done; i++)
-    is_done = name_clean(piece, &piece->labels.items[i].key);
-  for (size_t i = 0; i < piece->samples.count && is_done; i++) {
-    struct sample *sample = &piece->samples.items[i];
-    if (sample->depth <= PART_MAX_FRAMES)
-      continue;
-    const int root = profile_add_named_location(piece, PROFILE_FRAME_TRUNCATED);
-    is_done = root >= 0;
-    sample->depth = PART_MAX_FRAMES;
-    piece->frames.items[sample->first_frame + PART_MAX_FRAMES - 1] = (uint32_t)root;
+/* A run of a profile's samples, and its date. */
+struct piece {
+  size_t first, count;
+  int64_t time_ns;
+};
+
+/* A merge carries over every mapping, and a long run can have megabytes of them. So this returns a
+ * table for the caller to free, or NULL, in which each mapping that the piece does not use is a
+ * copy of the main program's. A merge makes one mapping of those. */
+static struct mapping *mappings_choose(const struct profile *profile, const struct piece *piece) {
+  struct mapping *chosen = memory_alloc((profile->mappings.count + 1) * sizeof *chosen);
+  if (chosen == NULL)
+    return NULL;
+  for (size_t i = 0; i < profile->mappings.count; i++)
+    chosen[i] = profile->mappings.items[0];
+  for (size_t sample = piece->first; sample < piece->first + piece->count; sample++) {
+    for (uint32_t i = 0; i < profile->samples.items[sample].depth; i++) {
+      const uint32_t mapping = profile->locations.items[profile_frames(profile, sample)[i]].mapping;
+      if (mapping != PROFILE_NO_MAPPING)
+        chosen[mapping] = profile->mappings.items[mapping];
+    }
   }
-  return is_done;
+  return chosen;
 }
 
-static int piece_write(const struct profile *profile, size_t first, size_t count, int64_t time_ns,
+/* Every part repeats the comments, so only the first few kilobytes of them are kept. */
+static void comments_trim(struct profile *profile) {
+  size_t count = 0;
+  for (size_t bytes = 0; count < profile->comments.count; count++) {
+    bytes += strlen(profile_string(profile, profile->comments.items[count])) + 1;
+    if (bytes > COMMENTS_MAX_BYTES)
+      break;
+  }
+  profile->comments.count = count;
+}
+
+/* Replaces the content of `plain`. */
+static int piece_write(const struct profile *profile, const struct piece *piece,
                        struct buffer *plain, struct error *error) {
   bool *wanted = memory_alloc(profile->samples.count * sizeof *wanted);
-  struct profile *piece = profile_create();
+  struct profile *merged = profile_create();
+  struct profile view = *profile;
+  view.mappings.items = mappings_choose(profile, piece);
   int result = 0;
-  if (wanted == NULL || piece == NULL) {
+  if (wanted == NULL || merged == NULL || view.mappings.items == NULL) {
     result = error_no_memory(error);
     goto cleanup;
   }
-  memset(wanted + first, true, count);
-  result = profile_merge(piece, profile, &(struct merge_options){.wanted = wanted}, error);
-  if (result == 0 && !piece_conform(piece))
-    result = error_no_memory(error);
+  memset(wanted + piece->first, true, piece->count);
+  result = profile_merge(merged, &view, &(struct merge_options){.wanted = wanted}, error);
   if (result == 0) {
-    piece->time_ns = time_ns;
-    pprof_write(piece, plain);
+    merged->time_ns = piece->time_ns;
+    plain->size = 0;
+    pprof_write(merged, plain);
   }
 cleanup:
-  profile_free(piece);
+  memory_free(view.mappings.items);
+  profile_free(merged);
   memory_free(wanted);
   return result;
 }
 
-/* Adds a part with up to *count samples, halving that until they fit. Each part starts a
- * millisecond after the last, so that no server takes it for a copy. */
-static int part_add(struct parts *parts, const struct profile *profile, size_t first, size_t *count,
-                    struct error *error) {
-  struct part part = {.from_ns = profile->time_ns + (int64_t)parts->list.count * NS_PER_MS};
+/* Writes the piece, halving its samples until it fits, and then the depth of its only stack. */
+static int piece_fit(struct profile *profile, struct piece *piece, struct buffer *plain,
+                     struct error *notice, struct error *error) {
+  for (bool is_bare = false;;) {
+    const int result = piece_write(profile, piece, plain, error);
+    if (result < 0 || plain->size < (piece->count > 1 ? PART_MAX_BYTES : STACK_MAX_BYTES))
+      return result;
+    if (piece->count > 1) {
+      piece->count /= 2;
+      continue;
+    }
+    const uint32_t depth = profile->samples.items[piece->first].depth;
+    if (depth == 0 || is_bare)
+      return error_set(error, EFBIG, "even without a stack, it passes the server's limit of 2 MiB");
+    is_bare = depth / 2 <= 1;
+    if (!conform_cut_stack(profile, piece->first, is_bare ? 1 : depth / 2))
+      return error_no_memory(error);
+    error_set(notice, 0, "a stack is pushed truncated: its names pass the server's limit of 2 MiB");
+  }
+}
+
+static int64_t date_choose(struct splitter *splitter, int64_t time_ns) {
+  const int64_t time_ms = time_ns / NS_PER_MS;
+  if (time_ms < splitter->first_used_ms || time_ms >= splitter->next_free_ms)
+    splitter->first_used_ms = splitter->next_free_ms = time_ms;
+  return time_ns + (splitter->next_free_ms++ - time_ms) * NS_PER_MS;
+}
+
+/* Adds a part with as many of the piece's samples as fit, and leaves their number in the piece. */
+static int part_add(struct parts *parts, struct splitter *splitter, struct profile *profile,
+                    struct piece *piece, struct error *error) {
+  piece->time_ns = date_choose(splitter, profile->time_ns);
+  struct part part = {.from_ns = piece->time_ns, .identity = splitter->identity};
   if (profile->duration_ns < 0 ||
       __builtin_add_overflow(part.from_ns, profile->duration_ns, &part.until_ns))
     part.until_ns = part.from_ns;
   struct buffer plain = {0};
-  int result = piece_write(profile, first, *count, part.from_ns, &plain, error);
-  while (result == 0 && plain.size >= PART_MAX_BYTES && *count > 1) {
-    plain.size = 0;
-    *count /= 2;
-    result = piece_write(profile, first, *count, part.from_ns, &plain, error);
-  }
-  if (result == 0 && plain.size >= PART_MAX_BYTES)
-    result = error_set(error, EFBIG, "one stack and its names pass the server's limit of 4 MiB");
+  int result = piece_fit(profile, piece, &plain, &splitter->notice, error);
   if (result == 0)
     result = compress_append(FORMAT_PPROF_GZIP, &plain, &part.gzip, error);
   if (result == 0 && !ARRAY_PUSH(&parts->list, part))
@@ -90,13 +129,18 @@ static int part_add(struct parts *parts, const struct profile *profile, size_t f
   return result;
 }
 
-int parts_make(struct parts *parts, const struct profile *profile, struct error *error) {
-  size_t count = PART_MAX_SAMPLES / 2;
-  for (size_t first = 0; first < profile->samples.count; first += count) {
-    const size_t left = profile->samples.count - first;
-    count = 2 * count < PART_MAX_SAMPLES ? 2 * count : PART_MAX_SAMPLES;
-    count = count < left ? count : left;
-    const int result = part_add(parts, profile, first, &count, error);
+int parts_make(struct parts *parts, struct splitter *splitter, struct profile *profile,
+               struct error *error) {
+  splitter->notice.text[0] = '\0';
+  if (!conform_profile(profile, splitter->target, &splitter->notice))
+    return error_no_memory(error);
+  comments_trim(profile);
+  struct piece piece = {.count = SERVER_MAX_SAMPLES};
+  for (; piece.first < profile->samples.count; piece.first += piece.count) {
+    const size_t left = profile->samples.count - piece.first;
+    piece.count = 2 * piece.count < SERVER_MAX_SAMPLES ? 2 * piece.count : SERVER_MAX_SAMPLES;
+    piece.count = piece.count < left ? piece.count : left;
+    const int result = part_add(parts, splitter, profile, &piece, error);
     if (result < 0) {
       parts_free(parts);
       return result;

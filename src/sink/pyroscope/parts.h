@@ -5,13 +5,12 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "profile/profile.h"
-
-/* The server's default limits. The bytes are counted unpacked. */
-enum { PART_MAX_BYTES = 4 << 20, PART_MAX_SAMPLES = 16000, PART_MAX_FRAMES = 1000 };
+#include "sink/pyroscope/target.h"
 
 struct part {
   struct buffer gzip;
   int64_t from_ns, until_ns;
+  struct identity identity;
 };
 
 /* Zero is empty. */
@@ -19,9 +18,22 @@ struct parts {
   ARRAY(struct part) list;
 };
 
-/* A profile without samples has no parts. A stack that is too deep keeps its leaf end, under
- * PROFILE_FRAME_TRUNCATED. After a failure `parts` is empty. */
-int parts_make(struct parts *parts, const struct profile *profile, struct error *error);
+/* What one sender keeps from profile to profile. Set the first two fields and zero the rest.
+ *
+ * The server keeps one profile of a series for each millisecond. So a part that would start in a
+ * millisecond of the parts just before it is dated after those. */
+struct splitter {
+  const struct target *target;
+  struct identity identity;
+
+  int64_t first_used_ms, next_free_ms;
+  struct error notice; /* what the last profile's parts lack, or an empty text */
+};
+
+/* A profile without samples has no parts. The profile is rewritten, and afterwards may only be
+ * freed. After a failure `parts` is empty. */
+int parts_make(struct parts *parts, struct splitter *splitter, struct profile *profile,
+               struct error *error);
 void parts_free(struct parts *parts);
 
 #endif

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/utf8.h"
+#include "sink/pyroscope/server_limits.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -17,7 +19,15 @@
 #define ALPHANUMERICS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NAME_CHARACTERS ALPHANUMERICS "_."
 
-enum { TEXT_MAX = 2048, SECRET_MAX = 8192, TENANT_MAX = 150, LABELS_MAX = 20, PORT_MAX = 65535 };
+enum { TEXT_MAX = 2048, SECRET_MAX = 8192, TENANT_MAX = 150, PORT_MAX = 65535 };
+
+/* The identity goes into two labels. __session_id__ is Pyroscope's own, but it discards that unless
+ * its max_sessions_per_series is set. The other always stays. A user may give it a value instead.
+ */
+#define PROCESS_LABEL "cpuprof_process"
+
+/* The server adds __name__, __delta__, service_name and pyroscope_spy, and may add __order__. */
+enum { IDENTITY_LABELS = 2, SERVER_LABELS = 5 };
 
 static void option_default(const char **option, const char *variable) {
   if (*option == NULL)
@@ -187,6 +197,34 @@ static int secret_take(struct target *target, const struct target_options *optio
                    is_token ? "a bearer token" : "USER:PASSWORD", SECRET_MAX);
 }
 
+bool target_names_match(const char *a, const char *b) {
+  for (; *a != '\0' && *b != '\0'; a++, b++)
+    if (*a != *b && (strchr("._", *a) == NULL || strchr("._", *b) == NULL))
+      return false;
+  return *a == *b;
+}
+
+static bool name_is_reserved(const char *name) {
+  return strspn(name, "._") >= 2 || target_names_match(name, "service_name") ||
+         target_names_match(name, "pyroscope_spy");
+}
+
+static bool has_label(const struct target *target, const char *name) {
+  for (size_t i = 0; i < target->label_count; i++)
+    if (target_names_match(target->label_names[i], name))
+      return true;
+  return false;
+}
+
+bool target_takes_name(const struct target *target, const char *name) {
+  return name_is_reserved(name) || target_names_match(name, PROCESS_LABEL) ||
+         has_label(target, name);
+}
+
+size_t target_label_room(const struct target *target) {
+  return SERVER_MAX_LABELS - SERVER_LABELS - IDENTITY_LABELS - target->label_count;
+}
+
 /* `label` is cut at its '='. */
 static int label_check(char *label, struct error *error) {
   char *value = strchrnul(label, '=');
@@ -197,7 +235,10 @@ static int label_check(char *label, struct error *error) {
                      "cannot push the label '%s': a name has letters, digits, '_' and '.', and "
                      "begins with a letter or '_'",
                      label);
-  if (strncmp(label, "__", 2) == 0 || strcmp(label, "service_name") == 0)
+  if (strlen(label) > SERVER_MAX_NAME_BYTES)
+    return error_set(error, EINVAL, "cannot push a label whose name is longer than %d bytes",
+                     SERVER_MAX_NAME_BYTES);
+  if (name_is_reserved(label))
     return error_set(error, EINVAL, "cannot push the label '%s': the name is reserved", label);
   if (*value == '\0' || strpbrk(value, "{}=") != NULL || !is_printable(value))
     return error_set(error, EINVAL,
@@ -215,18 +256,16 @@ static int labels_take(struct target *target, const char *labels, struct error *
   char *rest = arena_copy_text(&target->texts, labels, strlen(labels));
   if (rest == NULL)
     return error_no_memory(error);
-  const char *names[LABELS_MAX];
-  for (size_t count = 0; rest != NULL; count++) {
-    if (count == LABELS_MAX)
-      return error_set(error, EINVAL, "cannot push more than %d labels", LABELS_MAX);
+  while (rest != NULL) {
+    if (target->label_count == TARGET_MAX_LABELS)
+      return error_set(error, EINVAL, "cannot push more than %d labels", TARGET_MAX_LABELS);
     char *label = strsep(&rest, ",");
     const int result = label_check(label, error);
     if (result < 0)
       return result;
-    for (size_t i = 0; i < count; i++)
-      if (strcmp(names[i], label) == 0)
-        return error_set(error, EINVAL, "cannot push the label '%s' twice", label);
-    names[count] = label;
+    if (has_label(target, label))
+      return error_set(error, EINVAL, "cannot push the label '%s' twice", label);
+    target->label_names[target->label_count++] = label;
   }
   return keep(target, &target->labels, labels, error);
 }
@@ -289,12 +328,29 @@ void target_free(struct target *target) {
   *target = (struct target){0};
 }
 
-void target_write_url(const struct target *target, int64_t from_ns, int64_t until_ns,
-                      struct buffer *out) {
+/* To draw the same token, two processes would have to agree in both clocks to the nanosecond. */
+struct identity target_draw_identity(void) {
+  const int64_t now_ns[] = {clock_read_ns(CLOCK_REALTIME), clock_read_ns(CLOCK_THREAD_CPUTIME_ID)};
+  return (struct identity){(uint32_t)getpid(), (uint32_t)hash_bytes(now_ns, sizeof now_ns, 0)};
+}
+
+/* The server wants 16 hex digits as a session id, and folds sessions together by the first ones. */
+static void identity_write(const struct target *target, struct identity identity,
+                           struct buffer *out) {
+  buffer_printf(out, "__session_id__%%3D%08" PRIx32 "%08" PRIx32, identity.token, identity.pid);
+  if (!has_label(target, PROCESS_LABEL))
+    buffer_printf(out, "%%2C" PROCESS_LABEL "%%3D%" PRIu32 "-%08" PRIx32, identity.pid,
+                  identity.token);
+}
+
+void target_write_url(const struct target *target, struct identity identity, int64_t from_ns,
+                      int64_t until_ns, struct buffer *out) {
   buffer_printf(out, "%s/ingest?name=", target->server);
   percent_encode(target->service, out);
   percent_encode("{", out);
   percent_encode(target->labels, out);
+  percent_encode(target->label_count > 0 ? "," : "", out);
+  identity_write(target, identity, out);
   percent_encode("}", out);
   buffer_printf(out, "&from=%" PRId64 "&until=%" PRId64 "&format=pprof&spyName=cpuprof",
                 from_ns / NS_PER_MS, until_ns / NS_PER_MS);

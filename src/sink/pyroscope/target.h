@@ -8,6 +8,15 @@
 
 #include <limits.h>
 
+enum { TARGET_MAX_LABELS = 20 };
+
+/* Tells one process's profiles from another's. The server takes two profiles with the same labels
+ * and millisecond for copies, and forked workers end their windows together. */
+struct identity {
+  uint32_t pid;
+  uint32_t token; /* random, for processes with one id, as in containers */
+};
+
 /* As the user gave them. All but `url` and `service` may be NULL. */
 struct target_options {
   const char *url, *service;
@@ -18,6 +27,8 @@ struct target_options {
 struct target {
   const char *server; /* the URL without credentials, fit to be shown */
   const char *service, *labels;
+  const char *label_names[TARGET_MAX_LABELS];
+  size_t label_count;
   const char *user, *password, *token, *tenant, *ca_file; /* or NULL */
   bool is_loopback;
   struct arena texts;
@@ -31,9 +42,21 @@ void target_options_from_environment(struct target_options *options);
 int target_init(struct target *target, const struct target_options *options, struct error *error);
 void target_free(struct target *target);
 
-/* Appends the URL that takes a profile of this interval, and a terminator. */
-void target_write_url(const struct target *target, int64_t from_ns, int64_t until_ns,
-                      struct buffer *out);
+/* A new identity for the calling process. */
+struct identity target_draw_identity(void);
+
+/* Appends the URL that takes this process's profile of this interval, and a terminator. */
+void target_write_url(const struct target *target, struct identity identity, int64_t from_ns,
+                      int64_t until_ns, struct buffer *out);
+
+/* How many labels a sample may have, beside those of the target and the server. At least 3. */
+size_t target_label_room(const struct target *target);
+
+/* Whether the target or the server has a use for this label name, so that no sample may. */
+bool target_takes_name(const struct target *target, const char *name);
+
+/* Whether the server takes two label names for the same. It may write '_' for '.'. */
+bool target_names_match(const char *a, const char *b);
 
 /* Makes a service name of a program's. An empty one leaves `name` as it is. */
 void target_name_service(const char *program, char name[NAME_MAX + 1]);

@@ -16,11 +16,14 @@ struct transport_pauses {
   bool (*enter)(void);
 };
 
+enum { TRANSPORT_BODY_MAX = 64 << 10 };
+
 /* The pointers from `user` on may be NULL. */
 struct transport_request {
   const char *url;
   const void *body;
   size_t body_size;
+  char *reply_body; /* gets the first TRANSPORT_BODY_MAX bytes of the reply's body */
   long timeout_ms;
   bool avoids_proxy;
   const char *user, *password, *token, *tenant, *ca_file;
@@ -30,6 +33,7 @@ struct transport_request {
 struct transport_reply {
   long status;           /* 0 if there was no answer */
   int64_t retry_after_s; /* 0 if none was given */
+  size_t body_size;      /* how much of request->reply_body was filled */
   const char *failure;   /* why there was no answer; a static string */
   bool is_hopeless;      /* a retry would fail in the same way */
 };
