@@ -43,10 +43,7 @@ bad_settings_send_nothing() {
   refused 'service name' --service 'a{b=c}'
   refused 'a name has' --labels 'a-b=c'
   refused 'reserved' --labels '__name__=c'
-  refused 'reserved' --labels 'pyroscope_spy=c'
   refused 'twice' --labels 'a=b,a=c'
-  refused 'twice' --labels 'a.b=c,a_b=d'
-  refused 'longer than 1024' --labels "$(printf 'a%01024d' 0)=b"
   refused 'needs a value' --labels 'a=b}'
   refused 'needs a value' --labels $'a=\xff'
   expect_failure 'has no date' push "$SCRATCH/small.folded"
@@ -123,8 +120,8 @@ large_profiles_are_split_and_keep_their_totals() {
 # push_made NAME OPTION...: pushes that profile of push_profiles.py, to an empty log.
 push_made() {
   : >requests
-  python3 "$SRCDIR/tests/service/push_profiles.py" "$1" >"$1"
-  push --now "${@:2}" "$1" 2>err
+  python3 "$SRCDIR/tests/service/push_profiles.py" "$1" >made
+  push --now "${@:2}" made 2>err
 }
 
 nothing_makes_a_part_too_large() {
@@ -154,8 +151,9 @@ labels_stay_within_the_limits() {
   push_made long
   expect_match 'labels are pushed shortened' err
   expect_requests 'taken[0]["keys"] == [1024 * "k", "value"]'
-  push_made numbers
-  expect_requests 'total("samples") == 10'
+  push_made numbers --labels "pyroscope_spy=a,b.c=d,b_c=e,$(printf 'f%01024d' 0)=g"
+  expect_requests 'total("samples") == 10 and
+    seen[0]["name"] == "shop{exported_pyroscope_spy=a,b.c=d,exported_b_c=e,f%s=g}" % (1023 * "0")'
 }
 
 certificates_are_verified() {
@@ -183,6 +181,8 @@ a_folder_gives_its_recent_windows() {
 while time.process_time() < 0.3: pass'
   local files=(windows/*.cpu.*)
   cp "${files[0]}" "windows/2001${files[0]#windows/????}"
+  # The mock would take this one for a duplicate, unless it is dated a millisecond later.
+  cp "${files[1]}" "${files[1]/.cpu./-last.cpu.}"
   echo other >windows/notes
   push windows 2>err
   expect_match "last hour's: 1$" err

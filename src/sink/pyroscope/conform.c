@@ -6,9 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* Goes before the name of a sample's label that the series or the server uses already. */
-#define CLASH_PREFIX "exported_"
-
 struct conformer {
   struct profile *profile;
   const struct target *target;
@@ -34,8 +31,7 @@ static string_id text_take(struct conformer *conformer, size_t max_bytes) {
   return id < 0 ? 0 : (string_id)id;
 }
 
-static string_id name_clean(struct conformer *conformer, const char *prefix, string_id name) {
-  buffer_puts(&conformer->text, prefix);
+static string_id name_clean(struct conformer *conformer, string_id name) {
   target_clean_name(profile_string(conformer->profile, name), &conformer->text);
   return text_take(conformer, SERVER_MAX_NAME_BYTES);
 }
@@ -49,19 +45,18 @@ static void types_conform(struct conformer *conformer) {
       profile_find_type(profile, "delay", NULL) >= 0)
     conformer->has_failed |= profile_set_period(profile, "contentions", "count", 1) < 0;
   if (profile->period_type.type != 0)
-    profile->period_type.type = name_clean(conformer, "", profile->period_type.type);
+    profile->period_type.type = name_clean(conformer, profile->period_type.type);
   for (uint32_t i = 0; i < profile->type_count; i++)
-    profile->types[i].type = name_clean(conformer, "", profile->types[i].type);
+    profile->types[i].type = name_clean(conformer, profile->types[i].type);
 }
 
 static struct label label_clean(struct conformer *conformer, struct label label) {
   const struct profile *profile = conformer->profile;
-  string_id key = name_clean(conformer, "", label.key);
-  /* The target may have the prefixed name too, but it has only so many. */
-  for (size_t tries = 0; tries <= TARGET_MAX_LABELS &&
-                         target_takes_name(conformer->target, profile_string(profile, key));
-       tries++)
-    key = name_clean(conformer, CLASH_PREFIX, key);
+  char name[SERVER_MAX_NAME_BYTES + 1];
+  stpcpy(name, profile_string(profile, name_clean(conformer, label.key)));
+  target_avoid_name(conformer->target, name);
+  buffer_puts(&conformer->text, name);
+  const string_id key = text_take(conformer, SERVER_MAX_NAME_BYTES);
   utf8_append(&conformer->text, profile_string(profile, label.text));
   return (struct label){.key = key, .text = text_take(conformer, SERVER_MAX_VALUE_BYTES)};
 }

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "sink/pyroscope/server_limits.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -216,9 +215,21 @@ static bool has_label(const struct target *target, const char *name) {
   return false;
 }
 
-bool target_takes_name(const struct target *target, const char *name) {
+static bool name_is_taken(const struct target *target, const char *name) {
   return name_is_reserved(name) || target_names_match(name, PROCESS_LABEL) ||
          has_label(target, name);
+}
+
+void target_avoid_name(const struct target *target, char name[SERVER_MAX_NAME_BYTES + 1]) {
+  static const char prefix[] = "exported_";
+  enum { PREFIX_BYTES = sizeof prefix - 1 };
+  /* The target may have the prefixed name too, but it has only so many. */
+  for (size_t tries = 0; tries <= TARGET_MAX_LABELS && name_is_taken(target, name); tries++) {
+    const size_t length = strnlen(name, SERVER_MAX_NAME_BYTES - PREFIX_BYTES);
+    memmove(name + PREFIX_BYTES, name, length);
+    memcpy(name, prefix, PREFIX_BYTES);
+    name[PREFIX_BYTES + length] = '\0';
+  }
 }
 
 size_t target_label_room(const struct target *target) {
@@ -235,10 +246,7 @@ static int label_check(char *label, struct error *error) {
                      "cannot push the label '%s': a name has letters, digits, '_' and '.', and "
                      "begins with a letter or '_'",
                      label);
-  if (strlen(label) > SERVER_MAX_NAME_BYTES)
-    return error_set(error, EINVAL, "cannot push a label whose name is longer than %d bytes",
-                     SERVER_MAX_NAME_BYTES);
-  if (name_is_reserved(label))
+  if (strncmp(label, "__", 2) == 0 || strcmp(label, "service_name") == 0)
     return error_set(error, EINVAL, "cannot push the label '%s': the name is reserved", label);
   if (*value == '\0' || strpbrk(value, "{}=") != NULL || !is_printable(value))
     return error_set(error, EINVAL,
@@ -246,6 +254,20 @@ static int label_check(char *label, struct error *error) {
                      "'{', '}' or '='",
                      label);
   return 0;
+}
+
+/* Adds a checked label to the target's names and to `out`, under a name that the server takes. */
+static bool label_add(struct target *target, const char *name, const char *value,
+                      struct buffer *out) {
+  char *fit = arena_alloc(&target->texts, SERVER_MAX_NAME_BYTES + 1);
+  if (fit == NULL)
+    return false;
+  *(char *)mempcpy(fit, name, strnlen(name, SERVER_MAX_NAME_BYTES)) = '\0';
+  if (strcmp(fit, PROCESS_LABEL) != 0)
+    target_avoid_name(target, fit);
+  buffer_printf(out, "%s%s=%s", target->label_count > 0 ? "," : "", fit, value);
+  target->label_names[target->label_count++] = fit;
+  return true;
 }
 
 static int labels_take(struct target *target, const char *labels, struct error *error) {
@@ -256,18 +278,28 @@ static int labels_take(struct target *target, const char *labels, struct error *
   char *rest = arena_copy_text(&target->texts, labels, strlen(labels));
   if (rest == NULL)
     return error_no_memory(error);
-  while (rest != NULL) {
-    if (target->label_count == TARGET_MAX_LABELS)
+  const char *names[TARGET_MAX_LABELS];
+  size_t count = 0;
+  for (; rest != NULL; count++) {
+    if (count == TARGET_MAX_LABELS)
       return error_set(error, EINVAL, "cannot push more than %d labels", TARGET_MAX_LABELS);
     char *label = strsep(&rest, ",");
     const int result = label_check(label, error);
     if (result < 0)
       return result;
-    if (has_label(target, label))
-      return error_set(error, EINVAL, "cannot push the label '%s' twice", label);
-    target->label_names[target->label_count++] = label;
+    for (size_t i = 0; i < count; i++)
+      if (strcmp(names[i], label) == 0)
+        return error_set(error, EINVAL, "cannot push the label '%s' twice", label);
+    names[count] = label;
   }
-  return keep(target, &target->labels, labels, error);
+  struct buffer list = {0};
+  for (size_t i = 0; i < count && !list.failed; i++)
+    list.failed = !label_add(target, names[i], strchr(names[i], '\0') + 1, &list) || list.failed;
+  const char *text = buffer_terminate(&list);
+  const int result =
+      text != NULL ? keep(target, &target->labels, text, error) : error_no_memory(error);
+  buffer_free(&list);
+  return result;
 }
 
 static int service_take(struct target *target, const char *service, struct error *error) {

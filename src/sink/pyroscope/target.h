@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "sink/pyroscope/server_limits.h"
 
 #include <limits.h>
 
@@ -52,8 +53,8 @@ void target_write_url(const struct target *target, struct identity identity, int
 /* How many labels a sample may have, beside those of the target and the server. At least 3. */
 size_t target_label_room(const struct target *target);
 
-/* Whether the target or the server has a use for this label name, so that no sample may. */
-bool target_takes_name(const struct target *target, const char *name);
+/* Puts "exported_" before a label's name if the target or the server has a use for that name. */
+void target_avoid_name(const struct target *target, char name[SERVER_MAX_NAME_BYTES + 1]);
 
 /* Whether the server takes two label names for the same. It may write '_' for '.'. */
 bool target_names_match(const char *a, const char *b);
