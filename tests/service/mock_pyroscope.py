@@ -158,7 +158,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
                 entry.update(named, **found)
                 demand(b"s3cret" not in gzip.decompress(body), 422, "a secret in the profile")
                 demand(taken_slots.isdisjoint(slots), 200, "it would be dropped as a duplicate")
-                if found["size"] > options.burst or options.stuck in found["functions"]:
+                if options.stuck and not stuck_bodies:
+                    stuck_bodies.add(body)
+                if found["size"] > options.burst or body in stuck_bodies:
                     reply = "429/rate"
                 if reply == "200":
                     taken_slots.update(slots)
@@ -196,11 +198,11 @@ parser.add_argument("--port", type=int, default=0)
 parser.add_argument("--script", nargs="*", default=[])
 parser.add_argument("--then", default="200")
 parser.add_argument("--burst", type=int, default=BURST_BYTES, help="a lower limit, and no fault")
-parser.add_argument("--stuck", metavar="FUNCTION", help="profiles that have it get 429 for ever")
+parser.add_argument("--stuck", action="store_true", help="the first profile gets 429 for ever")
 parser.add_argument("--tls", nargs=2, metavar=("CERTIFICATE", "KEY"))
 options = parser.parse_args()
 lock, log = threading.Lock(), open("requests", "a", encoding="utf-8")
-taken_slots = set()
+taken_slots, stuck_bodies = set(), set()
 Handler.disable_nagle_algorithm = True
 server = http.server.ThreadingHTTPServer(("127.0.0.1", options.port), Handler)
 if options.tls:

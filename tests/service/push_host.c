@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
                {"start", start},      {"openssl", use_openssl}, {"thread-exit", exit_from_thread},
                {"stop", stop},        {"lose", stop_with_loss}, {"label", label},
                {"term", terminate},   {"exec", exec_true},      {"labels", label_fully},
-               {"block", block},      {"other", burn_child}};
+               {"block", block}};
   for (int i = 1; i < argc; i++) {
     size_t step = 0;
     while (strcmp(steps[step].name, argv[i]) != 0)

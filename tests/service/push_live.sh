@@ -79,25 +79,23 @@ a_passing_422_is_retried_even_at_exit() {
   expect_one_warning 'could only find 0$'
 }
 
-has_taken() { grep -q "$1.*\"reply\": \"200\"" requests; }
-
 windows_pass_one_that_is_never_taken() {
-  mock_start --stuck burn_child
-  pushing 0.25 other burn await &
+  mock_start --stuck
+  pushing 0.1 burn await &
   local host=$!
-  wait_for has_taken burn_parent
+  wait_for grep -q '"200"' requests
   mock_start --port "$PORT"
   touch go
   wait "$host"
   expect_one_warning 'push rate limit'
-  expect_burns 2
+  expect_burns 1
 }
 
 the_last_window_passes_one_that_is_never_taken() {
-  mock_start --stuck burn_child
-  pushing 0.2 other burn burn
+  mock_start --stuck
+  pushing 0.1 burn
   expect_one_warning 'push rate limit'
-  expect_requests 'total("cpu") > 0.35e9'
+  expect_requests 'len(taken) > 1 and max(r["time_ns"] for r in taken) > seen[0]["time_ns"] + 0.15e9'
 }
 
 full_labels_and_blocking_are_taken() {
