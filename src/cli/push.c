@@ -224,8 +224,8 @@ const struct command push_command = {
     .synopsis = "--url URL --service NAME [OPTION...] FILE|FOLDER...",
     .summary = "Send saved profiles to a Pyroscope server",
     .details = "Each file is sent by itself, under its own date. Of a folder, the windows of the\n"
-               "last hour are sent. What is pushed twice counts twice. The options from --url to\n"
-               "--ca-file default to CPUPROFILE_PUSH, CPUPROFILE_PUSH_SERVICE and so on.\n",
+               "last hour are sent. What is pushed twice may count twice. The options from --url\n"
+               "to --ca-file default to CPUPROFILE_PUSH, CPUPROFILE_PUSH_SERVICE and so on.\n",
     .options =
         (const struct command_option[]){
             {"url", 0, "URL", "the server, as http[s]://HOST[:PORT][/PATH]"},
