@@ -19,6 +19,7 @@ enum { BURST_MIN_BYTES = 32 << 10, LOOSE_MAX_BYTES = 512 << 10 };
 
 struct journal {
   enum format format;
+  string_id note;
   struct buffer file;
   size_t settled_size; /* without the tail */
   size_t fresh_size;   /* the settled size on last starting over */
@@ -50,6 +51,8 @@ void journal_free(struct journal *journal) {
   memory_free(journal->values.items);
   memory_free(journal);
 }
+
+void journal_set_note(struct journal *journal, string_id note) { journal->note = note; }
 
 const struct buffer *journal_bytes(const struct journal *journal) { return &journal->file; }
 
@@ -130,6 +133,8 @@ static int prepare_tail(const struct journal *journal, const struct profile *pro
                         struct update *update, struct error *error) {
   update->plain.size = 0;
   pprof_write_progress(profile, &update->plain);
+  if (journal->note != 0)
+    pprof_write_comment(journal->note, &update->plain);
   for (size_t i = 0; i < extra_count; i++)
     pprof_write_sample(profile, &extras[i].location, 1, extras[i].label_set, extras[i].values,
                        &update->plain);

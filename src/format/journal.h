@@ -23,6 +23,9 @@ struct journal_extra {
 struct journal *journal_create(enum format format);
 void journal_free(struct journal *journal);
 
+/* Gives the file a comment that the profile does not have, from the profile's strings. */
+void journal_set_note(struct journal *journal, string_id note);
+
 /* Every call takes the same profile, with the same types and start time, and a location's lines
  * must be final by the first update that sees it. A failure leaves the journal as it was, and the
  * next update catches up. */

@@ -122,6 +122,10 @@ void pprof_write_progress(const struct profile *profile, struct buffer *out) {
   protobuf_int(out, PPROF_PERIOD, profile->period);
 }
 
+void pprof_write_comment(string_id text, struct buffer *out) {
+  protobuf_uint(out, PPROF_COMMENT, text);
+}
+
 void pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
                         struct buffer *out) {
   while (written->strings < profile->strings.count)
@@ -133,7 +137,7 @@ void pprof_write_tables(const struct profile *profile, struct pprof_counts *writ
   while (written->locations < profile->locations.count)
     write_location(profile, written->locations++, out);
   while (written->comments < profile->comments.count)
-    protobuf_uint(out, PPROF_COMMENT, profile->comments.items[written->comments++]);
+    pprof_write_comment(profile->comments.items[written->comments++], out);
 }
 
 void pprof_write(const struct profile *profile, struct buffer *out) {

@@ -26,6 +26,8 @@ void pprof_write_progress(const struct profile *profile, struct buffer *out);
 void pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
                         struct buffer *out);
 
+void pprof_write_comment(string_id text, struct buffer *out);
+
 /* One sample, given as to profile_add_sample. Readers sum equal ones. */
 void pprof_write_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set, const int64_t *values, struct buffer *out);

@@ -1,9 +1,12 @@
 /* Reads any bytes as an ELF file, and asks for names all over it.
  *
  * Sources: src/base/array.c src/base/buffer.c src/base/memory.c src/base/lock.c
- * Sources: src/elf/debug_file.c src/elf/function_bounds.c src/elf/image.c
+ * Sources: src/elf/debug_file.c src/elf/excerpt.c src/elf/function_bounds.c
+ * Sources: src/elf/image.c
  * Sources: src/elf/mini_debug.c src/elf/plt.c src/elf/source.c src/elf/symbols.c */
+#include "base/memory.h"
 #include "elf/debug_file.h"
+#include "elf/excerpt.h"
 #include "elf/function_bounds.h"
 #include "elf/mini_debug.h"
 #include "elf/plt.h"
@@ -43,6 +46,17 @@ static void address_probe(struct subject *subject, uint64_t address) {
     require(resolver != 0 || strlen((const char *)subject->text.data) == subject->text.size);
 }
 
+/* Whatever an excerpt gives is what the file had there. */
+static void excerpt_probe(const struct subject *subject) {
+  const struct elf_source *file = &subject->source;
+  struct elf_excerpt *excerpt = elf_excerpt_create(&subject->image, file, 1 << 20, 1 << 12);
+  uint8_t bytes[16];
+  for (uint64_t at = 0; excerpt != NULL && at < file->size; at += file->size / 16 + 1)
+    require(!elf_source_read(&excerpt->source, at, bytes, sizeof bytes) ||
+            memcmp(bytes, file->bytes + at, sizeof bytes) == 0);
+  memory_free(excerpt);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct subject subject = {.source = elf_source_of_memory(data, size)};
   const struct elf_image *image = &subject.image;
@@ -54,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size / 2);
     address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size - 1);
   }
+  excerpt_probe(&subject);
   uint64_t address = 0;
   if (elf_image_address(image, size / 3, &address))
     address_probe(&subject, address);

@@ -15,10 +15,11 @@ HOT void hot_plugin(void) { burn_ms(40); }
 
 #include <sys/mount.h>
 
-int main(void) {
+int main(int argc, char **argv) {
+  const long builds = argc > 1 ? strtol(argv[1], NULL, 10) : 8;
   skip_unless(unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
   CHECK_SYS(mkdir("disk", 0700) == 0 && mount("none", "disk", "tmpfs", 0, "size=3m") == 0);
-  for (int i = 0; i < 8; i++) {
+  for (int i = 0; i < builds; i++) {
     write_build("disk/plugin.so", i);
     void *plugin = open_library("disk/plugin.so");
     ((void (*)(void))find_symbol(plugin, "hot_plugin"))();

@@ -65,6 +65,36 @@ windows_say_that_they_lack_a_thread() {
   expect_ms burn_second all.folded 1200 1400
 }
 
+# A folder in a private mount namespace stands in for the cgroups.
+a_cgroups_limit_counts_too() {
+  unshare -m mount -t tmpfs none /sys/fs/cgroup 2>stderr || skip "it needs to mount"
+  for used in 24 25; do
+    # shellcheck disable=SC2016 # for the inner shell
+    timeout 120 unshare -m sh -c 'mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/pids &&
+      for at in /sys/fs/cgroup /sys/fs/cgroup/pids; do echo 100 >$at/pids.max; echo $0 >$at/pids.current; done &&
+      exec "$@"' $used env LD_PRELOAD="$LIBRARY" CPUPROFILE=$used.txt "$SCRIPTED_HOST" child second 100 end
+  done
+  expect_match 'ran without its thread' 25_*.txt
+  expect_match burn_second 24_*.txt
+  if grep 'without its thread' 24_*.txt; then fail "a child had no thread, with room for one"; fi
+}
+
+a_file_without_a_build_id_is_found_in_a_new_mount_namespace() {
+  prepare_disk_host -Wl,--build-id=none
+  preloaded CPUPROFILE=out.folded CPUPROFILE_FREQUENCY=1000 ./plugin_disk_space 1
+  expect_ms hot_plugin out.folded 20 80
+}
+
+only_a_checkpoint_says_that_it_is_one() {
+  $CC -O2 -pthread -o host "$SRCDIR/tests/hosts/raw_exit_group.c"
+  for name in out.prof out.txt; do preloaded CPUPROFILE=$name ./host; done
+  "$CPUPROF" top out_*.prof >child
+  "$CPUPROF" top out.prof >parent
+  expect_match '^this is a checkpoint' child
+  expect_match '^this is a checkpoint' out_*.txt
+  if grep checkpoint parent out.txt; then fail "a whole profile says so"; fi
+}
+
 valgrind_finds_no_error() {
   require valgrind
   local libraries="$BUILDDIR/.libs/libcpuprof-heap.so $BUILDDIR/.libs/libcpuprof-block.so $LIBRARY"
@@ -85,4 +115,6 @@ valgrind_finds_no_error() {
 
 run_tests a_sample_does_not_search_earlier_builds deleted_plugins_keep_their_lines \
   record_keeps_no_deleted_plugin_open a_child_without_a_thread_loses_no_sample \
-  windows_say_that_they_lack_a_thread valgrind_finds_no_error
+  a_cgroups_limit_counts_too a_file_without_a_build_id_is_found_in_a_new_mount_namespace \
+  only_a_checkpoint_says_that_it_is_one windows_say_that_they_lack_a_thread \
+  valgrind_finds_no_error

@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char CHECKPOINT[] = "this is a checkpoint, so it lacks the end: the process runs on, "
+                                 "was killed, or left without libc";
+
 struct file_sink {
   struct sink sink; /* first, so that a pointer to it is one to the whole */
   struct destination destination;
@@ -50,8 +53,10 @@ static int write_journal(struct file_sink *file, const struct delivery *delivery
       return error_no_memory(error);
     extras[i] = (struct journal_extra){(uint32_t)location, 0, {gap->values[0], gap->values[1]}};
   }
-  if (file->journal == NULL && (file->journal = journal_create(file->format)) == NULL)
+  const int note = profile_add_string(delivery->profile, CHECKPOINT);
+  if (note < 0 || (file->journal == NULL && (file->journal = journal_create(file->format)) == NULL))
     return error_no_memory(error);
+  journal_set_note(file->journal, (string_id)note);
   const int result =
       journal_update(file->journal, delivery->profile, extras, delivery->gap_count, error);
   return result < 0 ? result
@@ -75,6 +80,8 @@ static int encode(const struct file_sink *file, const struct delivery *delivery,
 static int write_whole(struct file_sink *file, const struct delivery *delivery,
                        struct error *error) {
   struct buffer bytes = {0};
+  if (delivery->occasion == OCCASION_SCHEDULE)
+    profile_add_comment(delivery->profile, CHECKPOINT);
   int result = encode(file, delivery, &bytes, error);
   /* Folded stacks without a sample are empty, and the destination could not see them truncated. */
   if (bytes.size == 0 && delivery->occasion != OCCASION_LAST)
