@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/syscall.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,13 +39,15 @@ static int bytes_write(int fd, const char *bytes, size_t size) {
   return 0;
 }
 
-/* The signal of a failed write is blocked, then taken, unless the host had one pending already. */
+/* The signal of a failed write is blocked, then taken, unless the host had one pending already.
+ * Our own wrapper of pthread_sigmask would let SIGPROF in. */
 int file_write_all(int fd, const void *bytes, size_t size) {
-  sigset_t signals, old_mask, pending;
+  sigset_t signals, pending;
+  uint64_t old_mask = 0;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
   sigaddset(&signals, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &signals, &old_mask);
+  machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&signals, (long)&old_mask, sizeof old_mask);
   sigpending(&pending);
   const int result = bytes_write(fd, bytes, size);
   const int raised = result == -EPIPE ? SIGPIPE : SIGXFSZ;
@@ -53,7 +56,7 @@ int file_write_all(int fd, const void *bytes, size_t size) {
     sigaddset(&signals, raised);
     sigtimedwait(&signals, NULL, &(struct timespec){0});
   }
-  pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+  signals_restore(old_mask);
   return result;
 }
 

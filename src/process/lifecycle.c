@@ -140,7 +140,6 @@ static const struct step {
 
     {ON_COLLECTOR_CALL, sampling_catch_up},
     {ON_RING_FILLING, sampling_drain},
-    {ON_RING_FILLING, recordings_warn_of_windows},
 
     /* What follows, such as a change of user, may put the files out of reach. */
     {ON_COLLECTOR_END, ending_flush},

@@ -4,15 +4,15 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "process/collector.h"
-#include "process/profiler.h"
+#include "process/task_limit.h"
 #include "process/warning.h"
 #include "recording/ending.h"
 #include "recording/finish.h"
 #include "recording/schedule.h"
+#include "signal/record.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 static struct recording *recordings; /* newest first */
 static struct recording *inherited;  /* in a forked child, those that are yet to begin again */
@@ -126,27 +126,30 @@ void recordings_save(enum occasion occasion, bool wants_lines) {
   }
 }
 
+/* The children cannot say this themselves, as they have no thread to do it. */
+static void warn_if_children_lack_threads(void) {
+  static bool has_warned;
+  struct error error;
+  if (has_warned || atomic_load_explicit(&recorder.fork_frame, memory_order_relaxed) == 0 ||
+      !task_limit_is_near())
+    return;
+  has_warned = true;
+  error_set(&error, EAGAIN,
+            "tasks are near their limit, so forked children get no thread of the profiler: they "
+            "push nothing, and write one window at their end");
+  warn_user(&error);
+}
+
 /* A write that the end of the process cut short would leave its temporary file behind. */
 int64_t recordings_pass(int64_t now_ns) {
   int64_t sleep_ns = INT64_MAX;
   for (struct recording *at = recordings; at != NULL && !ending_is_near(); at = at->next) {
+    if (at->schedule == SCHEDULE_WINDOWS)
+      warn_if_children_lack_threads();
     const int64_t wanted_ns = schedule_pass(at, now_ns);
     sleep_ns = wanted_ns < sleep_ns ? wanted_ns : sleep_ns;
   }
   return sleep_ns;
-}
-
-void recordings_warn_of_windows(void) {
-  struct error error;
-  for (struct recording *at = recordings; at != NULL; at = at->next)
-    if (at->schedule == SCHEDULE_WINDOWS && !at->has_warned && profiler_goes_without_threads()) {
-      error_set(
-          &error, EAGAIN,
-          "tasks are near their limit, so process %d has no thread of the profiler: it pushes "
-          "nothing, and writes one window at its end",
-          (int)getpid());
-      recording_warn(at, &error);
-    }
 }
 
 /* Those without sinks are dropped but not freed, because freeing would copy their pages. */

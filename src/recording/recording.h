@@ -86,7 +86,6 @@ bool recordings_may_need_saving(void);
 /* ---- Steps in the table of process/lifecycle.c ---- */
 
 int64_t recordings_pass(int64_t now_ns);
-void recordings_warn_of_windows(void);
 void recordings_reset(void);
 void recordings_begin_again(void);
 

@@ -311,13 +311,17 @@ walk_from(struct walker *walker, const struct registers *interrupted, struct sta
   }
 }
 
-enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
-                            struct stack_view *view) {
-  if (LIKELY(!loader.is_valgrind))
-    return walk_from(walker, interrupted, view);
-  valgrind_look_away();
-  const enum walk_result result = walk_from(walker, interrupted, view);
+__attribute__((noinline)) static void vouch_for(const struct walker *walker) {
   valgrind_vouch_for(walker, sizeof *walker);
   valgrind_look_again();
+}
+
+enum walk_result walk_stack(struct walker *walker, const struct registers *interrupted,
+                            struct stack_view *view) {
+  if (UNLIKELY(loader.is_valgrind))
+    valgrind_look_away();
+  const enum walk_result result = walk_from(walker, interrupted, view);
+  if (UNLIKELY(loader.is_valgrind))
+    vouch_for(walker);
   return result;
 }

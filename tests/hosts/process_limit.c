@@ -28,8 +28,12 @@ static void preload_by_descriptor(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1)
+  if (argc > 1) {
+    sigset_t blocked;
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && sigisemptyset(&blocked),
+          "signals are blocked");
     return serve(argv[1][0] != '\0' ? hot_started : NULL);
+  }
   int hold[2];
   preload_by_descriptor();
   skip_unless(setuid(100000 + (uid_t)getpid() % 50000) == 0);
@@ -39,6 +43,8 @@ int main(int argc, char **argv) {
     CHECK(child >= 0, "fork of worker %d: %s", i, strerror(errno));
     if (child == 0) {
       CHECK_SYS(close(hold[1]) == 0 && dup2(hold[0], STDIN_FILENO) == STDIN_FILENO);
+      if (i == 19)
+        burn_ms(20); // so that there is a profile to save
       if (i % 2 == 1)
         CHECK_SYS(execl("/proc/self/exe", argv[0], i == 19 ? "work" : "", NULL) == 0);
       _exit(serve(i == 18 ? hot_forked : NULL));

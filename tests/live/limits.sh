@@ -50,16 +50,18 @@ record_keeps_no_deleted_plugin_open() {
 
 # The ring holds 5,376 samples.
 a_child_without_a_thread_loses_no_sample() {
+  require_root # whom the limit does not bind
   (ulimit -u 8 && preloaded CPUPROFILE=out.txt CPUPROFILE_FREQUENCY=4000 "$SCRIPTED_HOST" \
-    child second 1800 end) || skip "no process can be started under a low limit"
+    child second 1800 end)
   expect_match 'ran without its thread' out_*.txt
   expect_match 'taken, 0 lost' out_*.txt
   expect_match '^ *1\.[78][0-9]* ?s .* burn_second' out_*.txt
 }
 
 windows_say_that_they_lack_a_thread() {
+  require_root # whom the limit does not bind
   (ulimit -u 8 && preloaded CPUPROFILE_DIR=windows CPUPROFILE_FREQUENCY=1000 "$SCRIPTED_HOST" \
-    child second 1300 end) || skip "no process can be started under a low limit"
+    child second 1300 end)
   expect_match 'tasks are near their limit' stderr
   "$CPUPROF" convert -o all.folded windows
   expect_ms burn_second all.folded 1200 1400
@@ -109,7 +111,7 @@ valgrind_finds_no_error() {
       CPUPROFILE_HEAP=heap.prof $host >stdout 2>stderr || fail "status $?: $(<stderr)"
     expect_silence
     cat out*.folded >all && rm out*.folded
-    expect_match 'hot_|burn_first' all
+    expect_match 'hot_|burn_' all
   done
 }
 

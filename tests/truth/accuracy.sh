@@ -39,16 +39,27 @@ perf_resolves_work_in_step_with_the_tick() {
   if exceeds "$error" $LIMIT; then fail "a recorded loop is $error% wrong"; fi
 }
 
-# The notice needs about a second of looks, and more on a busy machine.
+# expect_locked COMMAND...: a thread that waits for a processor stands still where the tick left it,
+# so on a busy machine there may be nothing to see.
+expect_locked() {
+  for _ in 1 2 3; do
+    CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000 "$@" ./in_step 2 >stdout 2>stderr
+    if grep -q '^samples seem locked to the kernel.s tick' out.txt; then return; fi
+    (($(printed running) < 90)) || fail "no word of it: $(head out.txt)"
+  done
+  skip "the machine is too busy"
+}
+
 timers_in_step_with_a_loop_say_so() {
   $CC -O2 -o in_step "$SRCDIR/tests/truth/in_step.c"
-  local timers=(CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000)
-  preloaded CPUPROFILE=out.txt "${timers[@]}" ./in_step 3
-  expect_match '^samples seem locked to the kernel.s tick' out.txt
-  env "${timers[@]}" timeout 120 "$BUILDDIR/cpuprof" record ./in_step 3 2>stderr
+  expect_locked preloaded CPUPROFILE=out.txt
+  expect_locked timeout 120 "$BUILDDIR/cpuprof" record -o out.txt
   expect_match 'samples seem locked' stderr
+}
+
+other_programs_are_not_said_to_be() {
   for scenario in split bursty; do
-    preloaded CPUPROFILE=out.txt "${timers[@]}" "$TRUTH" $scenario 1.5
+    preloaded CPUPROFILE=out.txt CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000 "$TRUTH" $scenario 1.5
     if grep locked out.txt; then fail "$scenario is not in step"; fi
   done
 }
@@ -69,4 +80,5 @@ the_measure_notices_a_wrong_profile() {
 
 run_tests the_measure_notices_a_wrong_profile the_profile_names_the_clock_that_it_used \
   timers_alone_give_true_shares kernel_time_and_brief_threads_are_placed \
-  perf_resolves_work_in_step_with_the_tick timers_in_step_with_a_loop_say_so
+  perf_resolves_work_in_step_with_the_tick timers_in_step_with_a_loop_say_so \
+  other_programs_are_not_said_to_be

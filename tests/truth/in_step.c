@@ -1,5 +1,7 @@
-/* in_step SECONDS: makes eight calls in turn, each of them once between any two ticks. */
+/* in_step SECONDS: makes eight calls in turn, each of them once between any two ticks.
+ * It prints the percent of the time that it had a processor. */
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -24,7 +26,8 @@ int main(int argc, char **argv) {
   struct timespec tick;
   clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   tick_ns = tick.tv_nsec;
-  for (const int64_t end_ns = now_ns() + strtol(argv[argc - 1], NULL, 10) * 1000000000;
-       now_ns() < end_ns;)
+  const long seconds = strtol(argv[argc - 1], NULL, 10);
+  for (const int64_t end_ns = now_ns() + seconds * 1000000000; now_ns() < end_ns;)
     PHASE(0), PHASE(1), PHASE(2), PHASE(3), PHASE(4), PHASE(5), PHASE(6), PHASE(7);
+  printf("running %ld\n", 100 * clock() / CLOCKS_PER_SEC / seconds);
 }
