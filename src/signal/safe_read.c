@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 
 /* FUTEX_CMP_REQUEUE with no waiters to move only compares the word with `value`. */
-static long compare(uintptr_t address, uint32_t value) {
+static inline __attribute__((always_inline)) long compare(uintptr_t address, uint32_t value) {
   valgrind_look_away();
   const long result = machine_syscall6(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
                                        (long)address, value);
@@ -18,12 +18,14 @@ static long compare(uintptr_t address, uint32_t value) {
 
 /* rt_sigprocmask fetches its set before it rejects a bad `how`, and every sandbox allows it.
  * Valgrind answers that call itself, and complains. */
-bool safe_read_probe(uintptr_t address) {
+static inline __attribute__((always_inline)) bool probe(uintptr_t address) {
   const uintptr_t page = address & ~(MACHINE_PAGE - 1);
   if (UNLIKELY(valgrind_is_running()))
     return compare(page, 0) != -EFAULT;
   return page != 0 && machine_syscall(SYS_rt_sigprocmask, -1, (long)page, 0, 8) == -EINVAL;
 }
+
+bool safe_read_probe(uintptr_t address) { return probe(address); }
 
 bool safe_read_equals(uintptr_t address, uint32_t value) { return compare(address, value) >= 0; }
 
@@ -40,7 +42,7 @@ void copy_bytes(void *target, const void *source, size_t size) {
 
 size_t safe_read_own(void *to, uintptr_t from, size_t size) {
   size_t done = 0;
-  while (done < size && safe_read_probe(from + done)) {
+  while (done < size && probe(from + done)) {
     const size_t rest_of_page = MACHINE_PAGE - (from + done) % MACHINE_PAGE;
     const size_t part = rest_of_page < size - done ? rest_of_page : size - done;
     copy_bytes((uint8_t *)to + done, (const uint8_t *)(from + done), part);
@@ -49,7 +51,8 @@ size_t safe_read_own(void *to, uintptr_t from, size_t size) {
   return done;
 }
 
-size_t safe_read(void *to, uintptr_t from, size_t size) {
+/* Apart from its caller, so that it and safe_read_own do not need their stack at the same time. */
+__attribute__((noinline)) static long copy_by_kernel(void *to, uintptr_t from, size_t size) {
   const struct iovec local = {to, size};
   const struct iovec remote = {(void *)from, size};
   /* Pass the thread's id, not the pid, because the process's first thread may have ended. */
@@ -57,6 +60,11 @@ size_t safe_read(void *to, uintptr_t from, size_t size) {
   const long copied =
       machine_syscall6(SYS_process_vm_readv, machine_tid(), (long)&local, 1, (long)&remote, 1, 0);
   valgrind_look_again();
+  return copied;
+}
+
+size_t safe_read(void *to, uintptr_t from, size_t size) {
+  const long copied = copy_by_kernel(to, from, size);
   if (copied >= 0)
     return (size_t)copied;
   /* The kernel also refuses mappings without pages of their own, such as an emulator's vDSO. */

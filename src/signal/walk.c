@@ -271,8 +271,8 @@ static struct walk_frame frame_of(const struct walk *walk, struct rule rule) {
                   rule.ra_slot, rule.fp_slot);
 }
 
-__attribute__((noinline)) static enum walk_result
-walk_from(struct walker *walker, const struct registers *interrupted, struct stack_view *view) {
+ALWAYS_INLINE enum walk_result walk_from(struct walker *walker, const struct registers *interrupted,
+                                         struct stack_view *view) {
   const struct walk_frame *end = frames_end(walker);
   const uintptr_t floor = interrupted->sp < view->own.high ? interrupted->sp : 0;
   struct walk walk = {.walker = walker,
