@@ -20,7 +20,7 @@ static struct lock heap_lock;
 
 static __thread bool skips_masking __attribute__((tls_model("initial-exec")));
 
-void memory_skip_masking(void) { skips_masking = true; }
+void memory_skip_masking(bool skips) { skips_masking = skips; }
 
 void memory_lock(void) { lock_acquire(&heap_lock); }
 void memory_unlock(void) { lock_release(&heap_lock); }

@@ -18,9 +18,9 @@ void *memory_resize(void *block, size_t size);
 void memory_free(void *block);
 
 /* The heap blocks the caller's signals while it holds its lock. This spares the calling thread
- * those two system calls from now on. It is for one whose signals are always blocked, or in whose
- * program no handler waits for the heap. */
-void memory_skip_masking(void);
+ * those two system calls while `skips` holds. It is for one whose signals are always blocked, or in
+ * whose program no handler waits for the heap. */
+void memory_skip_masking(bool skips);
 
 /* Held across fork, with signals blocked, so that the child finds the heap consistent. */
 void memory_lock(void);

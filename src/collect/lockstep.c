@@ -2,9 +2,15 @@
 
 #include "base/bulky.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/valgrind.h"
 #include "signal/record.h"
 
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 
@@ -12,6 +18,9 @@
 #define WORTHY_NS (300 * NS_PER_MS)
 #define LONGEST_REST_NS (60 * NS_PER_S)
 #define MEAN_PAUSE_NS (20 * NS_PER_MS)
+/* A later look has waited for a processor, which the studied thread gives up only at some places.
+ */
+#define ON_TIME_NS (400 * NS_PER_US)
 
 enum { WARM_UP_LOOKS = 2, LOOKS_PER_VERDICT = 16, MOST_LOOKS = 256 };
 
@@ -54,6 +63,17 @@ void lockstep_note(struct lockstep *lockstep, const struct taken_sample *sample)
     count(study, sample);
 }
 
+static bool shares_our_processor(int tid) {
+  enum { PROCESSOR_FIELD = 39 };
+  char path[64], text[1024];
+  (void)snprintf(path, sizeof path, "/proc/%d/task/%d/stat", tid, tid);
+  const char *at =
+      file_read_small(AT_FDCWD, path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
+  for (int field = 2; at != NULL && field < PROCESSOR_FIELD; field++)
+    at = strchr(at + 1, ' ');
+  return at == NULL || strtol(at, NULL, 10) == sched_getcpu();
+}
+
 /* The copy holds every slot of every sample that counts. False if the thread is out of reach. */
 static bool look(struct study *study) {
   static uintptr_t copy[(2 * SP_TOLERANCE + RECORD_NEAR_BYTES) / sizeof(uintptr_t)] BULKY;
@@ -70,6 +90,7 @@ static bool look(struct study *study) {
     call->sightings += is_there;
   }
   study->looks++;
+  study->shared_looks += shares_our_processor(study->tid);
   return size > 0;
 }
 
@@ -82,7 +103,9 @@ static enum verdict judge(const struct study *study, const struct call *call, in
   const double samples = (double)study->samples, looks = study->looks;
   const double sampled = MIN((double)call->sampled_ns / (double)(now_ns - study->from_ns), 1.0);
   const double gap = sampled - call->sightings / looks;
-  if (gap < least_gap)
+  /* Looks that displace the thread favour the places where it gives way. Only samples that nearly
+   * all agree are then evidence, and otherwise the gap must be more than those looks could make. */
+  if (gap < least_gap + (sampled < 0.9 ? sampled * study->shared_looks / looks : 0))
     return FAIR;
   const double pooled = (sampled * samples + call->sightings) / (samples + looks);
   const double variance = pooled * (1 - pooled) * (1 / samples + 1 / looks);
@@ -97,6 +120,8 @@ static enum verdict advance(struct study *study, int64_t now_ns) {
     study->from_ns = now_ns;
     return UNSURE;
   }
+  if (now_ns - study->next_look_ns > ON_TIME_NS)
+    return ++study->late_looks > study->looks / 2 + LOOKS_PER_VERDICT / 2 ? FAIR : UNSURE;
   if (!look(study))
     return FAIR;
   enum verdict verdict = study->looks % LOOKS_PER_VERDICT == 0 ? FAIR : UNSURE;

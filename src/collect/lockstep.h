@@ -25,7 +25,8 @@ struct lockstep {
     int tid; /* 0 between studies */
     uintptr_t sp;
     int64_t from_ns, next_look_ns;
-    int looks; /* negative while earlier samples may still come in */
+    int looks;                    /* negative while earlier samples may still come in */
+    int late_looks, shared_looks; /* the second were made on the thread's own processor */
     int64_t samples;
     size_t call_count;
     struct call {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/sanitizer.h"
 #include "process/lifecycle.h"
 #include "process/own_thread.h"
@@ -188,10 +189,13 @@ void collector_call(void (*function)(void *argument), void *argument) {
   collector_call_within(function, argument, COLLECTOR_NO_LIMIT);
 }
 
-/* Whoever holds the heap's lock has its signals blocked, so that is not this thread. */
+/* Whoever holds the heap's lock has its signals blocked, so that is not this thread. The mask
+ * must stay as it is: any signal would be put on the alternate stack, over the handler's frame. */
 static void drain_in_handler(void) {
   if (!collector_is_running() && lock_try(&lock)) {
+    memory_skip_masking(true);
     lifecycle_run(ON_RING_FILLING);
+    memory_skip_masking(false);
     collector_unlock();
   }
 }

@@ -73,7 +73,7 @@ static void *thread_main(void *argument) {
   struct own_thread *thread = argument;
   self.is_ours = true;
   thread->glibc_block = own_glibc_block();
-  memory_skip_masking();
+  memory_skip_masking(true);
   atomic_store_explicit(&thread->tid, machine_tid(), memory_order_relaxed);
   prctl(PR_SET_NAME, thread->name);
   /* A counted thread may end up running the host's exit handlers, which need its descriptors. */

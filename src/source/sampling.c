@@ -171,15 +171,22 @@ int64_t sampling_pass(int64_t now_ns) {
   return MIN(MIN(round_ns, pause_ns), sampling.next_poll_ns - now_ns);
 }
 
+static void note_limits(void) {
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
+    if (profiler_goes_without_threads())
+      comment_on(session, "the profiler ran without its thread, as tasks were near their limit");
+    if (module_count() == MODULE_MAX_COUNT)
+      comment_on(session, "libraries past the first %d have no names", MODULE_MAX_COUNT);
+  }
+}
+
 void sampling_catch_up(void) {
   sampling_drain();
   wall_settle();
   brief_threads_settle(0, deliver);
   unsampled_tell(sampling.sessions);
   note_perf();
-  if (profiler_goes_without_threads())
-    for (struct session *session = sampling.sessions; session != NULL; session = session->next)
-      comment_on(session, "the profiler ran without its thread, as tasks were near their limit");
+  note_limits();
   if (sampling.sessions != NULL)
     check_sigprof();
 }
