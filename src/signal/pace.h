@@ -1,9 +1,11 @@
 /* Chooses the periods of a thread's perf clock, so that no loop stays in step with it.
  *
- * An event keeps its period, since changing that would need a descriptor. So the event is replaced
- * now and then, more rarely as the thread's samples grow and one stretch of them matters less.
- * Each period is 2% to 22% away from the mean, on the side that brings the rate back to it. Those
- * distances follow the golden ratio from a random start, so no two of them are close. */
+ * An event keeps its period, since changing that would need a descriptor. So it is replaced now and
+ * then. Each period is 3% to 25% away from the mean, on the side that brings the rate back to it.
+ * Those distances follow the golden ratio from a random start, so no two of them are close.
+ *
+ * A fixed period samples a loop more evenly than chance does, unless the two all but agree. Each
+ * new period is one more chance of that, so a period lasts about as long as all before it. */
 #ifndef CPUPROF_SIGNAL_PACE_H
 #define CPUPROF_SIGNAL_PACE_H
 
@@ -22,7 +24,7 @@ struct pace {
 };
 
 /* The next period, which also sets when the one after it is due. `random` matters the first time. A
- * `sparing` pace has far fewer changes. */
+ * `sparing` pace has far fewer changes in a long run. */
 int64_t pace_choose(struct pace *pace, int64_t mean_ns, uint32_t random, bool is_sparing);
 
 static inline bool pace_is_due(const struct pace *pace) {

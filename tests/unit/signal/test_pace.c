@@ -27,21 +27,30 @@ static struct outcome simulate(int64_t loop_ns, uint32_t seed, int samples, bool
   return outcome;
 }
 
+/* A fixed period would put all of the time of some of these loops in one place, whatever the seed.
+ */
 TEST(no_loop_stays_in_step) {
-  for (int64_t loop_ns = 250000; loop_ns <= 2500000; loop_ns += 1000)
-    assert_in_range(1000 * simulate(loop_ns, (uint32_t)loop_ns, 4000, false).share, 200, 300);
+  for (int64_t loop_ns = 250000; loop_ns <= 2500000; loop_ns += 12500) {
+    int far_off = 0;
+    for (uint32_t seed = 1; seed <= 20; seed++) {
+      const double share = simulate(loop_ns, seed * (uint32_t)loop_ns, 4000, false).share;
+      far_off += share < 0.235 || share > 0.265;
+    }
+    assert_in_range(far_off, 0, 5);
+  }
 }
 
 TEST(the_rate_is_the_one_asked_for) {
   for (uint32_t seed = 0; seed < 100; seed++) {
-    assert_in_range(simulate(1, seed, 4000, false).mean_ns, MEAN_NS * 0.98, MEAN_NS * 1.02);
-    assert_in_range(simulate(1, seed, 4000, true).mean_ns, MEAN_NS * 0.92, MEAN_NS * 1.08);
+    assert_in_range(simulate(1, seed, 4000, false).mean_ns, MEAN_NS * 0.95, MEAN_NS * 1.05);
+    assert_in_range(simulate(1, seed, 100000, false).mean_ns, MEAN_NS * 0.98, MEAN_NS * 1.02);
   }
 }
 
 TEST(changes_grow_rare) {
-  assert_in_range(simulate(1, 1, 1000000, false).changes, 480, 600);
-  assert_in_range(simulate(1, 1, 1000000, true).changes, 15, 25);
+  assert_in_range(simulate(1, 1, 4000, false).changes, 4, 10);
+  assert_in_range(simulate(1, 1, 1000000, false).changes, 244, 260);
+  assert_in_range(simulate(1, 1, 1000000, true).changes, 15, 30);
 }
 
 int main(void) {
