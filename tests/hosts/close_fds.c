@@ -2,7 +2,7 @@
 // A spawned copy does the same and exits with its files open, so damage done at exit shows too.
 // A profiler and its unwinder must never read, write or close a number that they no longer own.
 // expect: exit=0 hot=hot_close_fds:500 child=hot_close_fds_child:500
-#include "host.h"
+#include "old_libc.h"
 
 #include <spawn.h>
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ static void check_content(int fd, int index, const char *when) {
 
 static void reuse_descriptors(const char *dir, void (*work)(long)) {
   work(100);
-  closefrom(FIRST_FD); // close_range, where the kernel has it
+  close_from(FIRST_FD); // close_range, where the kernel has it
   for (int i = 0; i < FILES; i++) {
     int fd = open(file_name(dir, i), O_RDWR | O_CREAT | O_TRUNC, 0600);
     CHECK(fd == FIRST_FD + i, "open gave descriptor %d, not %d", fd, FIRST_FD + i);

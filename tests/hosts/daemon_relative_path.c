@@ -1,7 +1,7 @@
 // Becomes a daemon: forks, leaves its folder, closes every descriptor and clears its environment.
 // A profiler must write to the relative path as it was meant at the start.
 // expect: exit=0 hot=hot_daemon:200 child=hot_daemon_child:300
-#include "host.h"
+#include "old_libc.h"
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -17,7 +17,7 @@ int main(void) {
     hot_daemon();
     CHECK_SYS(daemon(0, 0) == 0);
     alarm(20);
-    closefrom(0);
+    close_from(0);
     clearenv();
     umask(0);
     hot_daemon_child();

@@ -2,6 +2,7 @@
 // A profiler must save its samples there without the allocator, and on a small stack.
 // expect: exit=0 child=hot_exit_in_malloc:200
 #include "allocate.h"
+#include "old_libc.h"
 
 static int way;
 
@@ -20,7 +21,7 @@ static void *idle(void *unused) { return unused; }
 
 int main(void) {
   struct sigaction action = {.sa_handler = on_alarm, .sa_flags = SA_ONSTACK};
-  stack_t stack = {.ss_size = 3 * sysconf(_SC_MINSIGSTKSZ) + 4096};
+  stack_t stack = {.ss_size = 3 * signal_frame_size() + 4096};
   stack.ss_sp = map_guarded_stack(stack.ss_size);
   CHECK_SYS(sigaltstack(&stack, NULL) == 0 && sigaction(SIGALRM, &action, NULL) == 0);
   run_threads(1, idle); // From now on malloc takes its locks.

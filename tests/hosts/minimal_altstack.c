@@ -2,12 +2,16 @@
 // frames are large (AMX). A profiler must sample those threads, and leave the stack usable.
 // build: -rdynamic
 // expect: exit=0 hot=hot_minimal_altstack:600
-#include "host.h"
+#include "old_libc.h"
 
 enum { WITH_AMX = 11952 };
 
+unsigned long __getauxval(unsigned long type);
+
 // The profiler's calls bind to this.
-long sysconf(int name) { return name == _SC_MINSIGSTKSZ ? WITH_AMX : __sysconf(name); }
+unsigned long getauxval(unsigned long type) {
+  return type == AUXV_SIGNAL_FRAME ? WITH_AMX : __getauxval(type);
+}
 
 static __thread volatile sig_atomic_t handler_was_on_stack;
 

@@ -2,7 +2,7 @@
 // then on the program's own small alternate stack. A profiler must leave both settings alone,
 // and its handler must fit on that stack even when it interrupts the program's handler there.
 // expect: exit=0 hot=hot_own_segv:800
-#include "host.h"
+#include "old_libc.h"
 
 static volatile char *page;
 static size_t page_size;
@@ -40,7 +40,7 @@ int main(void) {
   page = map_guarded_stack(page_size);
 
   // The traditional 8 KiB, or more where that would not hold two signal frames.
-  size_t two_frames = 2 * sysconf(_SC_MINSIGSTKSZ) + 1024;
+  size_t two_frames = 2 * signal_frame_size() + 1024;
   alternate.ss_size = two_frames > 8192 ? two_frames : 8192;
   alternate.ss_sp = map_guarded_stack(alternate.ss_size);
   CHECK_SYS(sigaltstack(&alternate, NULL) == 0);

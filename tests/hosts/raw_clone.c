@@ -1,7 +1,7 @@
 // Makes a thread with clone, on the main thread's TLS, and processes without fork's hooks.
 // A profiler must sample the thread, and not wait in a child for a collector that is not there.
 // expect: exit=0 hot=hot_raw_clone:400
-#include "host.h"
+#include "old_libc.h"
 
 #include <sys/syscall.h>
 
@@ -18,7 +18,7 @@ int main(void) {
     usleep(1000);
 
   for (int i = 0; i < 4; i++) {
-    pid_t child = i < 2 ? _Fork() : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    pid_t child = i < 2 ? fork_without_hooks() : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (child == 0) {
       alarm(10);
       burn_ms(10);

@@ -35,7 +35,7 @@ host_build() {
   read -ra compiler <<<"$compiler -O2 -g -pthread"
   read -ra flags <<<"$(host_line "$name" build)"
   compiler+=(-I"$SRCDIR/include")
-  if ! "${compiler[@]}" "$source" -o "$HOST_WORK/$name" "${flags[@]}" -ldl -lm; then
+  if ! "${compiler[@]}" "$source" -o "$HOST_WORK/$name" "${flags[@]}" -ldl -lm -lrt; then
     local empty=$HOST_WORK/$name.empty.${source##*.}
     echo 'int main(void) { return 0; }' >"$empty"
     "${compiler[@]}" "$empty" -o "$empty.out" "${flags[@]}" 2>/dev/null && return 1

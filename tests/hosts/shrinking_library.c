@@ -10,6 +10,23 @@ void spin_in_plugin(long steps) { spin(steps); }
 
 #include <link.h>
 
+// The unwind tables are sought in the module that is loaded at `start`.
+struct search {
+  uintptr_t start;
+  off_t offset;
+};
+
+static int find_tables(struct dl_phdr_info *module, size_t size, void *context) {
+  struct search *search = context;
+  (void)size;
+  for (int i = 0; module->dlpi_addr == search->start && i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME) {
+      search->offset = (off_t)module->dlpi_phdr[i].p_offset;
+      return 1;
+    }
+  return 0;
+}
+
 int main(void) {
   char from[PATH_MAX + 16], path[64];
   snprintf(from, sizeof from, "%s.so", self_path());
@@ -20,11 +37,12 @@ int main(void) {
     CHECK_SYS(write(copy, bytes, (size_t)size) == size);
   snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
   void (*spin_there)(long) = find_symbol(open_library(path), "spin_in_plugin");
-  struct dl_find_object object;
-  CHECK(_dl_find_object(spin_there, &object) == 0, "the loader does not know the plugin");
-  const off_t tables =
-      ((char *)object.dlfo_eh_frame - (char *)object.dlfo_map_start) & -getpagesize();
-  if (tables <= (char *)spin_there - (char *)object.dlfo_map_start)
+  Dl_info plugin;
+  CHECK(dladdr(spin_there, &plugin) != 0, "the loader does not know the plugin");
+  struct search search = {.start = (uintptr_t)plugin.dli_fbase};
+  CHECK(dl_iterate_phdr(find_tables, &search) == 1, "the plugin has no unwind tables");
+  const off_t tables = search.offset & -getpagesize();
+  if (tables <= (char *)spin_there - (char *)plugin.dli_fbase)
     skip_host("the tables share a page with the code");
   CHECK_SYS(ftruncate(copy, tables) == 0);
   FOR_CPU_MS(200) { spin_there(1000000); }
