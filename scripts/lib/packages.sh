@@ -23,22 +23,18 @@ libiberty-dev    binutils-devel      has_header libiberty/demangle.h || has_head
 '
 
 readonly PACKAGES_CHECK='
-g++              gcc-c++             command -v g++
 clang            clang               command -v clang++
 libclang-rt-dev  compiler-rt         has_clang_sanitizers
 clang-format     clang-tools-extra   command -v clang-format
 clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
-libunwind-dev    libunwind-devel     pkg-config --exists libunwind
 libseccomp-dev   libseccomp-devel    pkg-config --exists libseccomp
-libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
 google-perftools pprof               command -v google-pprof || command -v pprof
 valgrind         valgrind            command -v valgrind
 strace           strace              command -v strace
 heaptrack        heaptrack           command -v heaptrack
-golang-go        golang              command -v go
 python3          python3             test -x /usr/bin/python3
 openssl          openssl             command -v openssl
 sqlite3          sqlite              command -v sqlite3
@@ -62,7 +58,7 @@ xz-utils         xz                  command -v xz
 time             time                test -x /usr/bin/time
 git              git                 command -v git
 util-linux       util-linux          command -v setpriv
-binutils         binutils-gold       command -v dwp
+binutils-gold    binutils-gold       command -v dwp
 abigail-tools    libabigail          command -v abidw && command -v abidiff
 gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
 libc6-dev-arm64-cross sysroot-aarch64-glibc aarch64-linux-gnu-gcc -E -include stdio.h -xc /dev/null
@@ -73,6 +69,18 @@ readonly PACKAGES_CROSS='
 gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
 libc6-dev-arm64-cross sysroot-aarch64-glibc test -e /usr/aarch64-linux-gnu/include/stdio.h
 qemu-user        qemu-user           command -v qemu-aarch64
+'
+
+readonly PACKAGES_HOSTS='
+g++              gcc-c++             command -v g++
+golang-go        golang              command -v go
+libunwind-dev    libunwind-devel     pkg-config --exists libunwind
+libjemalloc-dev  jemalloc-devel      has_header jemalloc/jemalloc.h
+'
+
+readonly PACKAGES_SYSTEMS='
+debootstrap      debootstrap         command -v debootstrap
+git              git                 command -v git
 '
 
 has_header() { gcc -E - <<<"#include <$1>"; }
@@ -103,11 +111,15 @@ packages_apt() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
 }
 
-# packages_install build|check|cross: leaves stdin and stdout alone.
+# packages_install build|hosts|check|cross|systems: leaves stdin and stdout alone.
 packages_install() {
   local list=$PACKAGES_BUILD missing
-  [[ $1 != check ]] || list+=$PACKAGES_CHECK
-  [[ $1 != cross ]] || list+=$PACKAGES_CROSS
+  case $1 in
+  hosts) list+=$PACKAGES_HOSTS ;;
+  check) list+=$PACKAGES_HOSTS$PACKAGES_CHECK ;;
+  cross) list+=$PACKAGES_CROSS ;;
+  systems) list=$PACKAGES_SYSTEMS ;;
+  esac
   read -ra missing <<<"$(packages_missing debian "$list")"
   ((${#missing[@]})) || return 0
 
