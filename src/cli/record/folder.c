@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "cli/command.h"
+#include "compat/libc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,6 +114,13 @@ static void await_last_user(const struct folder *folder, int channel_id) {
   }
 }
 
+static void close_all_descriptors(void) {
+  if (compat_leave_descriptors(0))
+    return;
+  for (long fd = sysconf(_SC_OPEN_MAX) - 1; fd >= 0; fd--)
+    close((int)fd);
+}
+
 /* It is a grandchild, so that we never wait for it. The first process of a namespace would have to,
  * and takes the folder's users with it anyway. */
 void folder_hire_janitor(struct folder *folder, int channel_id) {
@@ -124,7 +132,7 @@ void folder_hire_janitor(struct folder *folder, int channel_id) {
   if (child != 0)
     return;
   if (setsid() > 0 && fork() == 0 && chdir("/") == 0) {
-    closefrom(0);
+    close_all_descriptors();
     await_last_user(folder, channel_id);
     folder_remove(folder);
   }
