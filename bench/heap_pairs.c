@@ -33,6 +33,7 @@ int main(int argc, char **argv) {
   if (count < 1 || count > MAX_THREADS)
     return 2;
   pairs = strtol(argv[2], NULL, 10);
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the blocks are to stay live until the end */
   for (long live = strtol(argv[3], NULL, 10); live > 0; live--)
     if ((held = malloc(100)) == NULL)
       return 1;

@@ -46,7 +46,9 @@ static long peak_kb(const char *library, int thread_count) {
     setenv("LD_PRELOAD", library, 1);
     setenv("CPUPROFILE", path, 1);
     setenv("CPUPROFILE_FREQUENCY", "1000", 1);
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO); /* gperftools prints its counts */
+    const int null = open("/dev/null", O_WRONLY); /* gperftools prints its counts */
+    if (null < 0 || dup2(null, STDERR_FILENO) < 0)
+      _exit(1);
     execl("/proc/self/exe", "memory", count, (char *)NULL);
     _exit(1);
   }

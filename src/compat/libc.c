@@ -61,7 +61,7 @@ static bool leave_by_range(int first) {
  * stay. Number `first` is closed at once, to make room for the list in a table that is full. */
 static bool leave_by_copy(int first) {
   static const char list[] = "/proc/thread-self/fd";
-  _Alignas(struct dirent64) char entries[2048];
+  _Alignas(struct dirent64) char entries[2048] = {0};
   if (access(list, F_OK) != 0 || machine_syscall(SYS_unshare, CLONE_FILES, 0, 0, 0) != 0)
     return false;
   machine_syscall(SYS_close, first, 0, 0, 0);

@@ -22,7 +22,9 @@ struct label_block {
 };
 
 static inline const struct label_text *label_block_text(const struct label_block *block) {
-  return &block->halves[atomic_load_explicit(&block->current, memory_order_acquire) & 1];
+  /* With an index in place of the choice, gcc 14 warns of reads beyond `current`. */
+  return atomic_load_explicit(&block->current, memory_order_acquire) & 1 ? &block->halves[1]
+                                                                         : &block->halves[0];
 }
 
 #endif
