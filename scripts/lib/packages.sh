@@ -25,7 +25,7 @@ libiberty-dev    binutils-devel      has_header libiberty/demangle.h || has_head
 readonly PACKAGES_CHECK='
 clang            clang               command -v clang++
 libclang-rt-dev  compiler-rt         has_clang_sanitizers
-clang-format     clang-tools-extra   command -v clang-format
+clang-format-19  clang19-tools-extra command -v clang-format-19
 clang-tidy       clang-tools-extra   command -v clang-tidy
 shellcheck       ShellCheck          command -v shellcheck
 libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
