@@ -67,7 +67,7 @@ struct picture {
 static int to_tenths(const struct picture *picture, double value) {
   const int64_t total = picture->boxes.items[0].values[FLAME_NEW];
   const double share = total > 0 ? value / (double)total : 1;
-  return share < 1 ? (int)(share * GRAPH_TENTHS) : GRAPH_TENTHS;
+  return share < 1 ? (int)(share * (double)GRAPH_TENTHS) : GRAPH_TENTHS;
 }
 
 static void add_value(const struct picture *picture, size_t index, int64_t *values) {

@@ -39,8 +39,10 @@ static bool name_locations(const struct profile *profile, struct table *table,
 static bool create_rows(struct table *table, struct tally *tally) {
   const int unknown_row = profile_add_string(table->names, "[unknown]");
   const size_t count = table->names->strings.count;
+  if (unknown_row < 0 || count == 0)
+    return false;
   tally->last_sample = memory_alloc(count * sizeof(size_t));
-  if (unknown_row < 0 || tally->last_sample == NULL || !ARRAY_RESERVE(&table->rows, count))
+  if (tally->last_sample == NULL || !ARRAY_RESERVE(&table->rows, count))
     return false;
   tally->unknown_row = (uint32_t)unknown_row;
   for (size_t i = 0; i < count; i++)

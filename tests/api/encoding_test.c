@@ -49,6 +49,7 @@ TEST(encoding_gives_the_bytes_that_saving_writes) {
     assert_ok(cpuprof_profile_encode(profile, formats[i], &bytes, &size));
     assert_int_equal(((char *)bytes)[size], '\0');
     FILE *file = fopen("encoded", "w");
+    assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     fclose(file);
     cpuprof_bytes_free(bytes);

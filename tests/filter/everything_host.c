@@ -97,7 +97,8 @@ int main(void) {
   if (getenv("CPUPROFILESIGNAL") != NULL)
     raise(SIGUSR2);
   use_api();
-  fclose(fopen("ready", "w"));
+  FILE *ready = fopen("ready", "w");
+  CHECK(ready != NULL && fclose(ready) == 0);
   while (access("go", F_OK) != 0)
     usleep(10000);
   run_child("exec");

@@ -14,6 +14,7 @@ static void *work(void *unused) {
 
 int main(void) {
   int outside = open(".", O_PATH);
+  CHECK_SYS(outside >= 0);
   hot_chroot_jail();
   CHECK_SYS(mkdir("jail", 0755) == 0);
   skip_unless(chroot("jail") == 0 && chdir("/") == 0);

@@ -16,8 +16,10 @@ static const struct {
 
 static void run_limited(int index, int again) {
   struct rlimit limit = {limits[index].most, limits[index].most};
-  if (limits[index].resource == RLIMIT_FSIZE) // A complaint in a file would break this limit.
-    CHECK_SYS(dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) >= 0);
+  if (limits[index].resource == RLIMIT_FSIZE) { // A complaint in a file would break this limit.
+    const int null = open("/dev/null", O_WRONLY);
+    CHECK_SYS(null >= 0 && dup2(null, STDERR_FILENO) >= 0);
+  }
   CHECK_SYS(setrlimit(limits[index].resource, &limit) == 0);
   if (limits[index].resource == RLIMIT_NPROC && geteuid() == 0) { // Root is exempt.
     if (setuid(NOBODY) != 0)

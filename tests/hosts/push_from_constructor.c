@@ -37,7 +37,7 @@ static void reserve_port(void) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   const int fd = socket(AF_INET, SOCK_STREAM, 0);
-  CHECK_SYS(bind(fd, (struct sockaddr *)&address, size) == 0);
+  CHECK_SYS(fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0);
   CHECK_SYS(getsockname(fd, (struct sockaddr *)&address, &size) == 0);
   snprintf(url, sizeof url, "http://127.0.0.1:%d", ntohs(address.sin_port));
 }

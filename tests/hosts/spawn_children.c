@@ -22,7 +22,8 @@ static void spawn_self(char *role, char **environment) {
 
 static void vfork_self(void) {
   char *args[] = {self_path(), "check", NULL};
-  pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): the subject
+  // NOLINTNEXTLINE(*.insecureAPI.vfork,*-unsafe-functions,cert-msc24-c,cert-msc33-c): the subject
+  pid_t child = vfork();
   if (child == 0) {
     execve(args[0], args, no_environment);
     _exit(127);

@@ -6,10 +6,12 @@
 #include <new>
 
 // Some compilers declare the sized forms only on request.
+#ifndef __cpp_sized_deallocation
 void operator delete(void *block, std::size_t size) noexcept;
 void operator delete[](void *block, std::size_t size) noexcept;
 void operator delete(void *block, std::size_t size, std::align_val_t align) noexcept;
 void operator delete[](void *block, std::size_t size, std::align_val_t align) noexcept;
+#endif
 
 static void *kept[8];
 static int handler_calls;

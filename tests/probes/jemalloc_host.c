@@ -113,7 +113,8 @@ static void read_stats(void) {
   struct cpuprof_jemalloc_stats after = {.size = sizeof after};
   CHECK(cpuprof_jemalloc_read_stats(&before) == 0);
   keep_blocks();
-  kept = realloc(kept, 0); /* NOLINT(clang-analyzer-optin.portability.UnixAPI): it is counted */
+  /* NOLINTNEXTLINE(*.portability.UnixAPI,*-realloc-usage): it frees the block, and is counted */
+  kept = realloc(kept, 0);
   CHECK(cpuprof_jemalloc_read_stats(&after) == 0);
   CHECK((after.allocated - before.allocated + 500000) / 1000000 == 41);
   CHECK(after.allocated <= after.active && after.active < after.resident);

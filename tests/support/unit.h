@@ -11,6 +11,12 @@
 
 #include "support/skip.h"
 
+/* A failed assertion leaves the test by longjmp, which the static analyser cannot see. */
+#ifdef __clang_analyzer__
+#undef assert_non_null
+#define assert_non_null(pointer) ((pointer) ? (void)0 : __builtin_trap())
+#endif
+
 /* Opens a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -128,7 +128,8 @@ static int add_stack(struct tree *tree, uint32_t leaf) {
   struct reader *reader = tree->reader;
   const struct node *nodes = tree->nodes.items;
   int64_t values[] = {nodes[leaf].count, 0};
-  if (values[0] < 0 || !document_round((long double)nodes[leaf].time_us * NS_PER_US, &values[1]))
+  if (values[0] < 0 ||
+      !document_round((long double)nodes[leaf].time_us * (int)NS_PER_US, &values[1]))
     return reader_fail(reader, "the count or time of nodes[%" PRIu32 "] is out of range", leaf);
   int result = 0;
   size_t steps = 0;
@@ -148,7 +149,7 @@ static int read_values(struct tree *tree, const json_t *document, double us_per_
   const double start_us = json_number_value(json_object_get(document, "startTime")) * us_per_unit;
   const double end_us = json_number_value(json_object_get(document, "endTime")) * us_per_unit;
   if (end_us > start_us)
-    document_round((long double)(end_us - start_us) * NS_PER_US,
+    document_round((long double)(end_us - start_us) * (int)NS_PER_US,
                    &tree->reader->profile->duration_ns);
   const json_t *samples = json_object_get(document, "samples");
   if (samples != NULL && !json_is_array(samples))

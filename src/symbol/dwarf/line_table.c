@@ -107,6 +107,7 @@ void line_table_read(struct line_table *table, const struct unit *unit, struct q
     return;
   struct cursor cursor = cursor_at(unit->library.sections[SECTION_LINE], start.value);
   unsigned offset_size;
+  /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only the old libdwarf needs it */
   uint64_t end = cursor_extent(&cursor, &offset_size);
   table->from_zero = cursor_number(&cursor, 2) == 5;
   if (cursor.failed)

@@ -80,7 +80,8 @@ static const char *queries_read(query_list *queries) {
 
 /* libdwarf prints some of its complaints on stdout, so the answers get a stream of their own. */
 static FILE *output_take(void) {
-  FILE *out = fdopen(dup(STDOUT_FILENO), "w");
+  const int copy = dup(STDOUT_FILENO);
+  FILE *out = copy < 0 ? NULL : fdopen(copy, "w");
   if (out && !freopen("/dev/null", "w", stdout))
     close(STDOUT_FILENO);
   return out;

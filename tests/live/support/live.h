@@ -8,14 +8,9 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdbool.h>
-#include <stddef.h>
 
-#include <cmocka.h>
-
-#include "support/skip.h"
+#include "support/unit.h"
 
 enum { LIVE_FREQ = 1000 };
 

@@ -5,15 +5,13 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cmocka.h>
+#include "support/unit.h"
 
 #define ID "0123456789abcdef"
 #define WITH_ID "-Wl,--build-id=0x" ID
@@ -324,6 +322,7 @@ static void assert_plt_is_named(const char *compiler, const char *objdump) {
            "%s -dF subject | sed -n 's/^[0-9a-f]* <fopen@plt> (File Offset: \\(.*\\)):/\\1/p'",
            compiler, objdump);
   FILE *output = popen(text, "r");
+  assert_non_null(output);
   assert_non_null(fgets(text, sizeof text, output));
   assert_int_equal(pclose(output), 0);
   const uint64_t offset = strtoull(text, NULL, 16);
@@ -399,30 +398,30 @@ static int test_end(void **state) {
   return descriptor_next() != first_free_descriptor;
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_begin, test_end)
+#define CASE(name) cmocka_unit_test_setup_teardown(name, test_begin, test_end)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(programs_are_named_with_and_without_pie),
-      TEST(programs_linked_by_lld_are_named),
-      TEST(stripped_code_is_named_by_its_function_start),
-      TEST(a_replaced_file_is_used_only_with_the_same_build_id),
-      TEST(a_replaced_file_without_build_id_gives_no_name),
-      TEST(a_held_file_keeps_its_names_until_forgotten),
-      TEST(a_held_file_that_is_overwritten_gives_no_name),
-      TEST(a_fifo_does_not_block),
-      TEST(own_program_is_named_when_its_file_is_gone),
-      TEST(libc_and_the_vdso_have_their_known_names),
-      TEST(only_new_unnamed_locations_are_named),
-      TEST(a_file_replaced_before_it_is_seen_gives_no_name),
-      TEST(two_files_loaded_from_one_path_do_not_share_names),
-      TEST(a_debug_file_is_found_by_build_id_even_without_the_program),
-      TEST(a_linked_debug_file_needs_its_crc),
-      TEST(mini_debug_info_names_stripped_code),
-      TEST(a_given_binary_replaces_placeholders),
-      TEST(plt_entries_are_named_in_each_layout),
-      TEST(jit_code_is_named_as_the_perf_map_grows),
-      TEST(a_perf_map_that_may_not_be_ours_is_ignored),
+      CASE(programs_are_named_with_and_without_pie),
+      CASE(programs_linked_by_lld_are_named),
+      CASE(stripped_code_is_named_by_its_function_start),
+      CASE(a_replaced_file_is_used_only_with_the_same_build_id),
+      CASE(a_replaced_file_without_build_id_gives_no_name),
+      CASE(a_held_file_keeps_its_names_until_forgotten),
+      CASE(a_held_file_that_is_overwritten_gives_no_name),
+      CASE(a_fifo_does_not_block),
+      CASE(own_program_is_named_when_its_file_is_gone),
+      CASE(libc_and_the_vdso_have_their_known_names),
+      CASE(only_new_unnamed_locations_are_named),
+      CASE(a_file_replaced_before_it_is_seen_gives_no_name),
+      CASE(two_files_loaded_from_one_path_do_not_share_names),
+      CASE(a_debug_file_is_found_by_build_id_even_without_the_program),
+      CASE(a_linked_debug_file_needs_its_crc),
+      CASE(mini_debug_info_names_stripped_code),
+      CASE(a_given_binary_replaces_placeholders),
+      CASE(plt_entries_are_named_in_each_layout),
+      CASE(jit_code_is_named_as_the_perf_map_grows),
+      CASE(a_perf_map_that_may_not_be_ours_is_ignored),
   };
   if (mkdtemp(folder) == NULL || chdir(folder) != 0)
     return 1;
