@@ -27,7 +27,7 @@
 #include <unistd.h>
 
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
 
 enum { STACK_BYTES = 64 << 10, MOST_DESCRIPTORS = 1 << 20 };
 

@@ -139,7 +139,7 @@ static bool read_mapped_path(struct module_draft *draft) {
 }
 
 bool module_read_path(struct module_draft *draft, uintptr_t name) {
-  if (!append_name(draft, 0, draft->module.map_start == loader.vdso ? (uintptr_t) "[vdso]" : name))
+  if (!append_name(draft, 0, draft->module.map_start == loader.vdso ? (uintptr_t)"[vdso]" : name))
     return false;
   draft->module.name_hash = 0;
   for (const char *at = draft->text; *at != '\0'; at++)

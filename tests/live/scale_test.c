@@ -56,7 +56,7 @@ static void five_hundred_libraries_are_unwound_and_named(void **state) {
   int64_t spent_ns = 0;
   assert_ok(cpuprof_start(LIVE_FREQ, 1));
   for (int i = 0; i < LIBRARY_COUNT; i++)
-    spent_ns += ((int64_t(*)(int))dlsym(libraries[i], "wide_run"))(4);
+    spent_ns += ((int64_t (*)(int))dlsym(libraries[i], "wide_run"))(4);
   const cpuprof_profile *profile = live_stop();
   assert_weight(profile, spent_ns, .function = "wide_burn", .under = "main");
   assert_true(sum_of(profile, .function = "wide_burn").stacks >= LIBRARY_COUNT / 4);

@@ -128,7 +128,7 @@ static void a_stack_is_whole_through_a_handler_on_an_alternate_stack(void **stat
 static OWN_FRAME int64_t run_plugin(const char *path, const char *function) {
   void *plugin = dlopen(build_path(path), RTLD_NOW);
   assert_non_null(plugin);
-  int64_t (*burner)(int) = (int64_t(*)(int))dlsym(plugin, function);
+  int64_t (*burner)(int) = (int64_t (*)(int))dlsym(plugin, function);
   int64_t spent_ns = burner ? burner(200) : 0;
   assert_int_equal(dlclose(plugin), 0);
   return spent_ns;

@@ -18,7 +18,9 @@ enum { WORDS = 1 << 20, MAX_REPORTS = 10 };
 static uintptr_t words[WORDS];
 static ucontext_t context;
 static struct walker walker;
-static struct { unsigned long rows, complex, faults; } seen;
+static struct {
+  unsigned long rows, complex, faults;
+} seen;
 
 static uintptr_t *register_of(unsigned number) {
   return (uintptr_t *)((char *)&context + machine_register_offset(number));

@@ -214,14 +214,14 @@ static int load(void **state __attribute__((unused))) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-    cmocka_unit_test(another_caller_in_the_same_slots_is_noticed),
-    cmocka_unit_test(a_frame_that_grew_over_its_old_callers_is_noticed),
-    cmocka_unit_test(memory_never_changes_the_walk_of_a_random_stack),
-    cmocka_unit_test(dead_frames_are_not_read_as_the_host_may_have_protected_them),
-    cmocka_unit_test(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost),
+      cmocka_unit_test(another_caller_in_the_same_slots_is_noticed),
+      cmocka_unit_test(a_frame_that_grew_over_its_old_callers_is_noticed),
+      cmocka_unit_test(memory_never_changes_the_walk_of_a_random_stack),
+      cmocka_unit_test(dead_frames_are_not_read_as_the_host_may_have_protected_them),
+      cmocka_unit_test(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost),
 #if defined(__aarch64__)
-    cmocka_unit_test(a_function_that_signs_its_return_address_is_left_by_its_cfi),
-    cmocka_unit_test(the_caller_of_a_function_without_cfi_gets_its_true_sp),
+      cmocka_unit_test(a_function_that_signs_its_return_address_is_left_by_its_cfi),
+      cmocka_unit_test(the_caller_of_a_function_without_cfi_gets_its_true_sp),
 #endif
   };
   return cmocka_run_group_tests(tests, load, NULL);

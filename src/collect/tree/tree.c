@@ -71,9 +71,7 @@ void process_tree_free(struct process_tree *tree) {
 struct harvest *process_tree_harvest(struct process_tree *tree, enum kind kind) {
   return &tree->harvests[kind];
 }
-struct symbolizer *process_tree_symbolizer(struct process_tree *tree) {
-  return tree->symbolizer;
-}
+struct symbolizer *process_tree_symbolizer(struct process_tree *tree) { return tree->symbolizer; }
 
 /* Finds an image or adds it. NULL if there is no room. */
 static struct image *image_with_id(struct process_tree *tree, uint64_t id) {

@@ -24,9 +24,7 @@ struct session_options cpu_file_options(void) {
 
 bool cpu_file_is_on(void) { return atomic_load_explicit(&is_on, memory_order_relaxed); }
 
-struct recording *cpu_file_recording(void) {
-  return recording_find(&is_on, NULL);
-}
+struct recording *cpu_file_recording(void) { return recording_find(&is_on, NULL); }
 
 int cpu_file_open(struct destination *destination, struct session_options options,
                   struct recording **out, struct error *error) {

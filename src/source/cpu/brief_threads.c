@@ -11,7 +11,7 @@ static struct witnesses {
     struct taken_sample *sample;
     int tid;
   } items[WITNESSES];
-} * pools[WEIGHT_POOLS];
+} *pools[WEIGHT_POOLS];
 
 static int current_tid(const struct taken_sample *sample) {
   return thread_tid(thread_at(sample->thread_index));

@@ -42,17 +42,11 @@ static struct thread *thread_of_slot(struct thread_slot *slot) {
   return slot == NULL ? NULL : (struct thread *)((char *)slot - offsetof(struct thread, slot));
 }
 
-struct thread *thread_at(size_t index) {
-  return thread_of_slot(thread_slots.items[index]);
-}
+struct thread *thread_at(size_t index) { return thread_of_slot(thread_slots.items[index]); }
 
-struct thread *thread_find(int tid) {
-  return thread_of_slot(thread_slot_find(tid));
-}
+struct thread *thread_find(int tid) { return thread_of_slot(thread_slot_find(tid)); }
 
-struct thread *thread_of_caller(void) {
-  return thread_of_slot(self.slot);
-}
+struct thread *thread_of_caller(void) { return thread_of_slot(self.slot); }
 
 void threads_keep_departures(bool keeps) {
   atomic_store_explicit(&keeps_departures, keeps, memory_order_relaxed);

@@ -36,9 +36,7 @@ struct channel *join_channel(struct channel_address *address) {
   return joined.channel;
 }
 
-struct channel *join_channel_for(enum kind kind) {
-  return wants(kind) ? joined.channel : NULL;
-}
+struct channel *join_channel_for(enum kind kind) { return wants(kind) ? joined.channel : NULL; }
 
 /* Reading the thread's own clock brings the process's up to date with it. */
 int64_t join_cpu_ns(void) {

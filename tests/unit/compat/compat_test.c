@@ -133,7 +133,7 @@ TEST(a_thread_gets_its_own_descriptors_without_close_range) {
   }
 }
 
-static void *read_count(void *count) { return (void *)(uintptr_t) * (_Atomic unsigned *)count; }
+static void *read_count(void *count) { return (void *)(uintptr_t)*(_Atomic unsigned *)count; }
 
 TEST(the_count_of_threads_is_glibcs) {
   _Atomic unsigned *count = compat_find_thread_count();
