@@ -13,6 +13,7 @@ enum { REGION_SHIFT = 16, CACHE_SIZE = 1024, MOST_ENTRIES = 1 << 16, MOST_WALKS 
 
 static struct {
   const struct link_map *last_permanent;
+  const Elf64_Ehdr *loader_header;
   size_t bounds_offset; /* of l_map_start and l_map_end, in the private part of a link map */
   _Atomic(const struct link_map *) last; /* at the latest walk that reached the end */
 } list;
@@ -39,6 +40,20 @@ void stand_in_prepare(const struct link_map *last_permanent, const void *start) 
       return;
   }
   list.last_permanent = NULL;
+}
+
+void stand_in_note_loader(uintptr_t start) { list.loader_header = (const Elf64_Ehdr *)start; }
+
+static bool is_in_gap_of_loader(uintptr_t address, const struct dl_find_object *module) {
+  const Elf64_Ehdr *header = list.loader_header;
+  if (module->dlfo_map_start != header)
+    return false;
+  const Elf64_Phdr *segments = (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
+  for (size_t i = 0; i < header->e_phnum; i++)
+    if (segments[i].p_type == PT_LOAD &&
+        address - module->dlfo_link_map->l_addr - segments[i].p_vaddr < segments[i].p_memsz)
+      return false;
+  return true;
 }
 
 static bool read_entry(const struct link_map *map, struct entry *entry) {
@@ -110,7 +125,8 @@ static bool find_unloadable(uintptr_t address, struct dl_find_object *result) {
 int stand_in_find_object(void *address, struct dl_find_object *result) {
   for (const struct link_map *map = list.last_permanent; map != NULL; map = map->l_prev)
     if (answer((uintptr_t)address, map, (const uintptr_t *)((uintptr_t)map + list.bounds_offset),
-               result))
+               result) &&
+        !is_in_gap_of_loader((uintptr_t)address, result))
       return 0;
   return list.last_permanent != NULL && find_unloadable((uintptr_t)address, result) ? 0 : -1;
 }

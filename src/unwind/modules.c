@@ -78,6 +78,7 @@ static void choose_finder(void) {
   Dl_info info;
   if (loader.last_permanent != NULL && dladdr(loader.last_permanent->l_ld, &info) != 0)
     stand_in_prepare(loader.last_permanent, info.dli_fbase);
+  stand_in_note_loader(getauxval(AT_BASE));
   loader.find_object = stand_in_find_object;
 }
 
