@@ -5,7 +5,11 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 import zlib
+
+# Python 3.12 and later warn of a fork in a process with threads, and count the profiler's.
+warnings.filterwarnings("ignore", r"This process \(pid=\d+\) is multi-threaded", DeprecationWarning)
 
 library = ctypes.CDLL(None)
 rounds = []

@@ -109,7 +109,7 @@ class Server(unittest.TestCase):
                     "allocs?seconds=1": "Type: alloc_space.*Duration.*deflateInit",
                     "block": "Type: delay", "block?seconds=1": "Type: delay.*Duration",
                     "mutex": "Type: delay", "threads": "Type: threads.* 2 total",
-                    "threadcreate": "Type: threadcreate.*PyThread_start_new_thread",
+                    "threadcreate": "Type: threadcreate.*PyThread_start_(new|joinable)_thread",
                     "goroutine": "Type: threads.*Py_RunMain",
                     "profile?seconds=601": "400.*from 1 to 600"}
         with Host(probes=True) as host, ThreadPoolExecutor(4) as pool:
