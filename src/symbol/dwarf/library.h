@@ -1,4 +1,4 @@
-/* libdwarf, the same in version 20210528 and in 2.x, reading sections that we hand to it. */
+/* libdwarf, the same in versions 20201201, 20210528 and 2.x, reading sections that we hand it. */
 #ifndef CPUPROF_SYMBOL_DWARF_LIBRARY_H
 #define CPUPROF_SYMBOL_DWARF_LIBRARY_H
 
