@@ -18,8 +18,8 @@ AC_DEFUN([CPUPROF_PREFER_ARCHIVE],
    LIBS=$cpuprof_libs LDFLAGS=$cpuprof_ldflags CFLAGS=$cpuprof_cflags])
 
 # CPUPROF_REQUIRE_LIBDWARF
-# Finds libdwarf 2.x through pkg-config, or 20201201 and 20210528, which have no .pc file. The source
-# tells old from new by their headers.
+# Finds libdwarf 0.11 to 2.x through pkg-config, or 20201201 and 20210528, which have no .pc file. The
+# source tells old from new by their headers.
 AC_DEFUN([CPUPROF_REQUIRE_LIBDWARF],
   [PKG_CHECK_MODULES([DWARF], [libdwarf], [], [DWARF_LIBS=-ldwarf])
    AC_MSG_CHECKING([whether libdwarf can be linked])

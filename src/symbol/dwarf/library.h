@@ -1,4 +1,4 @@
-/* libdwarf, the same in versions 20201201, 20210528 and 2.x, reading sections that we hand it. */
+/* libdwarf, the same from version 20201201 to 2.x, reading sections that we hand to it. */
 #ifndef CPUPROF_SYMBOL_DWARF_LIBRARY_H
 #define CPUPROF_SYMBOL_DWARF_LIBRARY_H
 
