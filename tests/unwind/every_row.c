@@ -36,7 +36,8 @@ static void make_stack(void) {
 }
 
 static bool open_cursor(unw_cursor_t *cursor, uintptr_t address) {
-  *register_of(MACHINE_PC) = address;
+  /* On aarch64, libunwind 1.8 can mistake the code at an unaligned pc for a signal return. */
+  *register_of(MACHINE_PC) = MACHINE_HAS_LR ? address & ~(uintptr_t)3 : address;
   return unw_init_local2(cursor, (unw_context_t *)&context, UNW_INIT_SIGNAL_FRAME) == 0;
 }
 

@@ -175,7 +175,8 @@ TEST(a_stack_of_1024_frames_is_whole_and_one_of_1025_keeps_its_innermost) {
 
 #if defined(__aarch64__)
 /* Both call their first argument with their second. In the CFI of the first, 0x2d is the opcode for
- * signing, and also the operand that says where x30 is saved. */
+ * signing, and also the operand that says where x30 is saved. The second begins with a landing pad
+ * for indirect calls (bti c). */
 void call_signed(void (*function)(const struct call *), const struct call *call);
 void call_without_cfi(void (*function)(const struct call *), const struct call *call);
 __asm__(".pushsection .text; .balign 16; .globl call_signed, call_without_cfi\n"
@@ -184,7 +185,7 @@ __asm__(".pushsection .text; .balign 16; .globl call_signed, call_without_cfi\n"
         "  .cfi_def_cfa_offset 368; .cfi_offset 29, -368; .cfi_offset 30, -360\n"
         "  mov x29, sp; mov x2, x0; mov x0, x1; blr x2\n"
         "  ldp x29, x30, [sp], 368; hint 29; ret; .cfi_endproc; .balign 16\n"
-        "call_without_cfi: stp x29, x30, [sp, -368]!\n"
+        "call_without_cfi: hint 34; stp x29, x30, [sp, -368]!\n"
         "  mov x29, sp; mov x2, x0; mov x0, x1; blr x2\n"
         "  ldp x29, x30, [sp], 368; ret; .balign 16; .popsection");
 
