@@ -13,15 +13,14 @@
 /* The number right after `key`, which begins with a newline. -1 if there is none. */
 static inline long status_field(const char *path, const char *key) {
   const long fd = machine_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC, 0);
-  char text[256];
+  char text[256] = {0};
   const char *wanted = key;
   long number = -1;
   for (long size = 0, at = 0; fd >= 0; at++) {
     if (at == size) {
-      at = text[0] = 0;
+      at = 0;
       size = machine_syscall(SYS_read, fd, (long)text, sizeof text, 0);
     }
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the kernel has filled it
     if (size <= 0 || (*wanted == '\0' && (text[at] < '0' || text[at] > '9')))
       break;
     if (*wanted == '\0')
