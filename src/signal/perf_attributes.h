@@ -5,9 +5,11 @@
 #include <linux/perf_event.h>
 
 #define PERF_CLOCK_ATTRIBUTES                                                                      \
-  {                                                                                                \
-    .size = sizeof(struct perf_event_attr), .type = PERF_TYPE_SOFTWARE,                            \
-    .config = PERF_COUNT_SW_TASK_CLOCK, .disabled = 1, .exclude_kernel = 1, .exclude_hv = 1        \
-  }
+  {.size = sizeof(struct perf_event_attr),                                                         \
+   .type = PERF_TYPE_SOFTWARE,                                                                     \
+   .config = PERF_COUNT_SW_TASK_CLOCK,                                                             \
+   .disabled = 1,                                                                                  \
+   .exclude_kernel = 1,                                                                            \
+   .exclude_hv = 1}
 
 #endif
