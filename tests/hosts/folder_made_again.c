@@ -11,9 +11,10 @@ HOT void hot_folder_made_again(void) { burn_ms(200); }
 static void remove_folder(const char *path) {
   while (rmdir(path) != 0) {
     DIR *folder = opendir(path);
-    CHECK_SYS(folder != NULL);
+    const int fd = folder != NULL ? dirfd(folder) : -1;
+    CHECK_SYS(fd >= 0);
     for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-      unlinkat(dirfd(folder), entry->d_name, 0);
+      unlinkat(fd, entry->d_name, 0);
     closedir(folder);
   }
 }
