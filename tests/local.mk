@@ -55,11 +55,12 @@ check-local:
 endif
 
 # What is worth running again in a tree configured with sanitizers. The rest is slow, or builds
-# programs with flags of its own. AddressSanitizer cannot start as a late dependency of node.
+# programs with flags of its own. AddressSanitizer cannot start as a late dependency of node,
+# nor under Valgrind, and its heap cannot be used in a signal handler.
 SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
 .PHONY: check-sanitized fuzz clean-fuzz store-abi
 check-sanitized:
 	$(MAKE) check \
-		TESTS='$(filter-out %/ring_races.sh %/node.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
+		TESTS='$(filter-out %/ring_races.sh %/node.sh %/limits.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
 		check_PROGRAMS='$(filter $(SANITIZED_FOLDERS),$(check_PROGRAMS))' \
 		check_LTLIBRARIES='$(filter $(SANITIZED_FOLDERS),$(check_LTLIBRARIES))'

@@ -18,6 +18,7 @@
 #define WORTHY_NS (300 * NS_PER_MS)
 #define LONGEST_REST_NS (60 * NS_PER_S)
 #define MEAN_PAUSE_NS (20 * NS_PER_MS)
+#define SURVEY_PAUSE_NS (50 * NS_PER_MS) /* at least */
 /* A later look has waited for a processor, which the studied thread gives up only at some places.
  */
 #define ON_TIME_NS (400 * NS_PER_US)
@@ -90,7 +91,6 @@ static bool look(struct study *study) {
     call->sightings += is_there;
   }
   study->looks++;
-  study->shared_looks += shares_our_processor(study->tid);
   return size > 0;
 }
 
@@ -99,7 +99,8 @@ enum verdict { FAIR, UNSURE, LOCKED };
 /* Compares two proportions: the share of the time that samples give the call, and that of the looks
  * which found it. A call that was never found may be in another pid namespace. */
 static enum verdict judge(const struct study *study, const struct call *call, int64_t now_ns) {
-  const double least_gap = 0.08, unsure_deviations = 1.2, sure_deviations = 4.5;
+  const double least_gap = 0.08, sure_deviations = 4.5;
+  const double unsure_deviations = study->is_trial ? 1.2 : 2.2;
   const double samples = (double)study->samples, looks = study->looks;
   const double sampled = MIN((double)call->sampled_ns / (double)(now_ns - study->from_ns), 1.0);
   const double gap = sampled - call->sightings / looks;
@@ -109,27 +110,52 @@ static enum verdict judge(const struct study *study, const struct call *call, in
     return FAIR;
   const double pooled = (sampled * samples + call->sightings) / (samples + looks);
   const double variance = pooled * (1 - pooled) * (1 / samples + 1 / looks);
-  if (call->sightings > 0 && gap * gap > sure_deviations * sure_deviations * variance)
+  if (study->is_trial && call->sightings > 0 &&
+      gap * gap > sure_deviations * sure_deviations * variance)
     return LOCKED;
   return gap * gap > unsure_deviations * unsure_deviations * variance ? UNSURE : FAIR;
 }
 
-static enum verdict advance(struct study *study, int64_t now_ns) {
-  if (study->looks < 0) {
-    study->looks++;
-    study->from_ns = now_ns;
-    return UNSURE;
+static enum verdict judge_all(const struct study *study, int64_t now_ns) {
+  enum verdict verdict = FAIR;
+  for (size_t i = 0; i < study->call_count; i++) {
+    const enum verdict of_call = judge(study, &study->calls[i], now_ns);
+    verdict = MAX(verdict, of_call);
   }
+  return verdict;
+}
+
+/* A trial counts afresh, or it would inherit the chance that led to it. */
+static enum verdict advance_survey(struct study *study, int64_t now_ns) {
+  if (!look(study))
+    return FAIR;
+  if (judge_all(study, now_ns) == FAIR)
+    return study->looks < LOOKS_PER_VERDICT ? UNSURE : FAIR;
+  study->is_trial = true;
+  study->looks = -WARM_UP_LOOKS;
+  study->samples = 0;
+  for (struct call *call = study->calls; call < study->calls + study->call_count; call++)
+    call->sampled_ns = call->sightings = 0;
+  return UNSURE;
+}
+
+static enum verdict advance_trial(struct study *study, int64_t now_ns) {
   if (now_ns - study->next_look_ns > ON_TIME_NS)
     return ++study->late_looks > study->looks / 2 + LOOKS_PER_VERDICT / 2 ? FAIR : UNSURE;
   if (!look(study))
     return FAIR;
-  enum verdict verdict = study->looks % LOOKS_PER_VERDICT == 0 ? FAIR : UNSURE;
-  for (size_t i = 0; i < study->call_count && study->looks % LOOKS_PER_VERDICT == 0; i++) {
-    const enum verdict of_call = judge(study, &study->calls[i], now_ns);
-    verdict = MAX(verdict, of_call);
-  }
+  study->shared_looks += shares_our_processor(study->tid);
+  const enum verdict verdict =
+      study->looks % LOOKS_PER_VERDICT == 0 ? judge_all(study, now_ns) : UNSURE;
   return verdict == UNSURE && study->looks == MOST_LOOKS ? FAIR : verdict;
+}
+
+static enum verdict advance(struct study *study, int64_t now_ns) {
+  if (study->looks >= 0)
+    return study->is_trial ? advance_trial(study, now_ns) : advance_survey(study, now_ns);
+  study->looks++;
+  study->from_ns = now_ns;
+  return UNSURE;
 }
 
 int64_t lockstep_pass(struct lockstep *lockstep, int64_t now_ns) {
@@ -138,13 +164,13 @@ int64_t lockstep_pass(struct lockstep *lockstep, int64_t now_ns) {
     lockstep->rest_until_ns = 0;
   if (study->tid == 0)
     return INT64_MAX;
-  if (now_ns < study->next_look_ns)
-    return study->next_look_ns - now_ns;
-  const enum verdict verdict = advance(study, now_ns);
+  const enum verdict verdict = now_ns >= study->next_look_ns ? advance(study, now_ns) : UNSURE;
   if (verdict == UNSURE) {
-    study->next_look_ns =
-        now_ns + MEAN_PAUSE_NS / 2 + (int64_t)(hash_word((uint64_t)now_ns) % MEAN_PAUSE_NS);
-    return study->next_look_ns - now_ns;
+    const int64_t pause_ns =
+        MEAN_PAUSE_NS / 2 + (int64_t)(hash_word((uint64_t)now_ns) % MEAN_PAUSE_NS);
+    if (now_ns >= study->next_look_ns)
+      study->next_look_ns = now_ns + (study->is_trial ? pause_ns : SURVEY_PAUSE_NS);
+    return study->is_trial ? study->next_look_ns - now_ns : INT64_MAX;
   }
   lockstep->is_locked = verdict == LOCKED;
   lockstep->rest_ns =

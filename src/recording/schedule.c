@@ -11,10 +11,10 @@
  * the write. */
 #define LEAST_INTERVAL_NS (900 * NS_PER_MS)
 enum { RUN_PER_INTERVAL = 111 };
-/* A young run has them sooner, or an end that we do not see would lose all of it. Every Go program
- * ends that way. */
-#define FIRST_INTERVAL_NS (100 * NS_PER_MS)
-enum { YOUNG_RUN_PER_INTERVAL = 3, GO_HASTE = 4 };
+/* A young run has one whenever it has doubled, or an end that we do not see would lose all of it.
+ * Every Go program ends that way, and has more. */
+#define FIRST_INTERVAL_NS (200 * NS_PER_MS)
+enum { GO_HASTE = 8 };
 /* A format that must be rewritten whole can grow costly. The next checkpoint waits at least this
  * many times the CPU time that the last one took. */
 enum { PATIENCE = 100 };
@@ -40,14 +40,14 @@ static void write_checkpoint(struct recording *recording, int64_t now_ns) {
 }
 
 static int64_t interval_after(int64_t run_ns) {
-  const int64_t young_ns = MAX(run_ns / YOUNG_RUN_PER_INTERVAL, FIRST_INTERVAL_NS) /
-                           (module_main_is_go() ? GO_HASTE : 1);
+  const int64_t young_ns = MAX(run_ns, FIRST_INTERVAL_NS) / (module_main_is_go() ? GO_HASTE : 1);
   return MAX(run_ns / RUN_PER_INTERVAL, MIN(young_ns, LEAST_INTERVAL_NS));
 }
 
 static int64_t checkpoints_pass(struct recording *recording, int64_t now_ns) {
   const struct feed *feed = &recording->feeds[0];
-  const int64_t interval_ns = interval_after(now_ns - feed->session->started_ns);
+  const int64_t interval_ns =
+      interval_after(MAX(recording->clean_at_ns - feed->session->started_ns, 0));
   if (!feed_has_news(feed)) {
     recording->clean_at_ns = now_ns;
     return interval_ns;

@@ -155,7 +155,7 @@ int64_t sampling_pass(int64_t now_ns) {
   if (now_ns >= sampling.next_poll_ns - sampling.poll_ns / 2) {
     check_sigprof();
     sampling.poll_ns = discovery_poll(now_ns, sampling.wall_period_ns != 0);
-    sampling.next_poll_ns = now_ns + sampling.poll_ns;
+    sampling.next_poll_ns = now_ns + lockstep_jitter(sampling.poll_ns, now_ns);
     unsampled_tell(sampling.sessions);
   }
   /* What is left of an unloaded module's names does not stay in memory for ever. */

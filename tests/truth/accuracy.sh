@@ -43,7 +43,7 @@ perf_resolves_work_in_step_with_the_tick() {
 # so on a busy machine there may be nothing to see.
 expect_locked() {
   for _ in 1 2 3; do
-    CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000 "$@" ./in_step 2 >stdout 2>stderr
+    CPUPROFILE_CLOCK=timer CPUPROFILE_FREQUENCY=1000 "$@" ./in_step 3 >stdout 2>stderr
     if grep -q '^samples seem locked to the kernel.s tick' out.txt; then return; fi
     (($(printed running) < 90)) || fail "no word of it: $(head out.txt)"
   done

@@ -9,9 +9,12 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* An image is left alone until it has been quiet for this long, so that all it sent has come. */
 #define QUIET_NS NS_PER_S
+/* The reader would otherwise sleep too long for a survey of collect/lockstep.h to end soon. */
+#define SURVEY_PAUSE_NS (100 * NS_PER_MS)
 
 /* An empty session gives the profile its types, its period and any comment on the rate. */
 static bool begin_timed(struct process_tree *tree, struct harvest *harvest) {
@@ -165,7 +168,8 @@ int64_t process_tree_watch_ticks(struct process_tree *tree, int64_t now_ns) {
   const int64_t pause_ns = lockstep_pass(&tree->lockstep, now_ns);
   if (tree->lockstep.is_locked)
     profile_add_comment(tree->timed->profile, LOCKSTEP_COMMENT);
-  return pause_ns;
+  return tree->lockstep.study.tid != 0 ? MIN(pause_ns, lockstep_jitter(SURVEY_PAUSE_NS, now_ns))
+                                       : pause_ns;
 }
 
 static int compare_times(const void *left, const void *right, void *context) {
