@@ -30,6 +30,7 @@ static void preload_by_descriptor(void) {
 int main(int argc, char **argv) {
   if (argc > 1) {
     sigset_t blocked;
+    sigemptyset(&blocked);
     CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && sigisemptyset(&blocked),
           "signals are blocked");
     return serve(argv[1][0] != '\0' ? hot_started : NULL);
