@@ -176,7 +176,10 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
   const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
   const size_t size =
       record_head_size(labels != NULL ? labels->size : 0) + slot->walker.depth * sizeof(uint64_t);
-  if (kind == RECORD_CPU && is_own_work(slot))
+  /* A wall sample in a call of ours belongs to the caller, if there is one: at load there is not.
+   */
+  const bool lacks_caller = kind != RECORD_ANSWER && (flags & RECORD_IS_TRUNCATED) != 0;
+  if ((kind == RECORD_CPU || lacks_caller) && is_own_work(slot))
     flags |= RECORD_IS_OWN;
   if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
     flags |= RECORD_HAS_PERF;

@@ -111,6 +111,14 @@ static bool is_back_after_signal(const struct watch *watch, const struct thread 
          (wait == NULL || wait->sp == atomic_load_explicit(&last_signal->sp, memory_order_relaxed));
 }
 
+static bool is_in_our_call(const struct thread *thread, int tid) {
+  threads_lock();
+  const bool is_inside = thread_tid(thread) == tid && thread->slot.profiler_depth != NULL &&
+                         *thread->slot.profiler_depth > 0;
+  threads_unlock();
+  return is_inside;
+}
+
 static void sample_blocked(struct watch *watch, struct thread *thread, int64_t cpu_ns,
                            const struct task_wait *wait, int64_t weight_ns) {
   struct taken_sample sample = {.is_wall = true};
@@ -120,7 +128,9 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
   const bool is_whole = is_walked &&
                         atomic_load_explicit(&recorder.filter, memory_order_relaxed) == NULL &&
                         still_thread_is_whole(&sample.stack);
-  if (!is_whole && is_back_after_signal(watch, thread, cpu_ns, wait)) {
+  if (!is_whole && is_in_our_call(thread, watch->tid)) { /* the wait is not the host's */
+    forget_last(watch);
+  } else if (!is_whole && is_back_after_signal(watch, thread, cpu_ns, wait)) {
     add_waited(watch, weight_ns);
   } else if (is_whole || wait->syscall == SYS_rt_sigtimedwait ||
              !send_signal(watch, thread, weight_ns, false)) {
