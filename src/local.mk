@@ -7,6 +7,10 @@ libengine_la_LIBADD = libsignal.la
 noinst_LTLIBRARIES += libentry.la
 libentry_la_SOURCES =
 
+# liboutside samples other processes, and only the command links it.
+noinst_LTLIBRARIES += liboutside.la
+liboutside_la_SOURCES =
+
 include src/signal/local.mk
 include src/compat/local.mk
 include src/unwind/local.mk

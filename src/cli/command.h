@@ -68,6 +68,9 @@ const char *option_next(const struct arguments *arguments, const char *name, siz
 int option_integer(const struct arguments *arguments, const char *name, long min, long max,
                    long *value);
 int option_percent(const struct arguments *arguments, const char *name, double *value);
+/* The same for a length of time: seconds, or numbers with units as in 500ms or 1m30s. */
+int option_seconds(const struct arguments *arguments, const char *name, bool may_be_zero,
+                   int64_t *ns);
 /* The same for a point in time, in nanoseconds since the Unix epoch. */
 int option_moment(const struct arguments *arguments, const char *name, int64_t *ns);
 
@@ -90,6 +93,11 @@ bool terminal_has_colour(int fd);
  * is drawn on SIGALRM, so end it before a fork. */
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void progress_end(void);
+bool progress_is_wanted(void);
+
+/* Draws a line at once, which stays until the next or until progress_end. If the terminal is shared
+ * with a program, it goes to the right end of the cursor's row, and the cursor stays. */
+void progress_status(bool is_shared, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Finds a library such as "libcpuprof.so" relative to this program, installed or in a build tree,
  * or else in the configured libdir. The path is absolute. Returns 0 or -ELIBACC. */

@@ -1,7 +1,7 @@
 # The command links no shared library of ours, so libtool leaves the real program in the build tree.
 bin_PROGRAMS = cpuprof
 cpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_LIBDIR='"$(libdir)"'
-cpuprof_LDADD = libjson.la libengine.la libcore.la -lm
+cpuprof_LDADD = libjson.la liboutside.la libengine.la libcore.la -lm
 
 # A file for each command, and a folder for record.
 cpuprof_SOURCES = \
@@ -14,12 +14,14 @@ cpuprof_SOURCES = \
 	src/cli/top.c \
 	src/cli/tree.c \
 	src/cli/record/child.c src/cli/record/child.h \
+	src/cli/record/environment.c src/cli/record/environment.h \
 	src/cli/record/folder.c src/cli/record/folder.h \
 	src/cli/record/gather.c src/cli/record/gather.h \
 	src/cli/record/plan.c src/cli/record/plan.h \
 	src/cli/record/program.c src/cli/record/program.h \
 	src/cli/record/record.c \
-	src/cli/record/summary.c src/cli/record/summary.h
+	src/cli/record/summary.c src/cli/record/summary.h \
+	src/cli/record/watch.c src/cli/record/watch.h
 
 # What the commands share.
 cpuprof_SOURCES += \

@@ -1,4 +1,4 @@
-/* Reads a point in time as people write it. */
+/* Reads a point in time, or a length of time, as people write it. */
 #include "cli/command.h"
 
 #include "base/array.h"
@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MOMENT_MAX_S 9e9 /* whose nanoseconds fit in 63 bits */
+#define LENGTH_MAX_S 1e9
 
 static bool take_number(const char **text, double *number) {
   const size_t length = strspn(*text, "0123456789.");
@@ -23,21 +24,30 @@ static bool parse_unix(const char *text, double *seconds) {
   return take_number(&text, seconds) && *text == '\0';
 }
 
-/* "10m", "1h30m" or "2d ago". */
-static bool parse_ago(const char *text, double *seconds) {
+/* Takes "10m" or "1h30m", up to the end or a space. */
+static bool take_length(const char **text, double *seconds) {
   static const char units[] = "smhdw";
   static const double unit_s[] = {1, 60, 3600, 86400, 604800};
-  *seconds = (double)clock_read_ns(CLOCK_REALTIME) / 1e9;
-  if (strcmp(text, "now") == 0)
-    return true;
+  *seconds = 0;
   do {
     double number;
-    const char *unit = take_number(&text, &number) && *text != '\0' ? strchr(units, *text) : NULL;
+    const char *unit = take_number(text, &number) && **text != '\0' ? strchr(units, **text) : NULL;
     if (unit == NULL)
       return false;
-    *seconds -= number * unit_s[unit - units];
-  } while (*++text != '\0' && strcmp(text, " ago") != 0);
+    const bool is_milli = strncmp(*text, "ms", 2) == 0;
+    *seconds += is_milli ? number / 1000 : number * unit_s[unit - units];
+    *text += 1 + is_milli;
+  } while (**text != '\0' && **text != ' ');
   return true;
+}
+
+/* "10m" or "2d ago". */
+static bool parse_ago(const char *text, double *seconds) {
+  double length = 0;
+  const bool is_valid = strcmp(text, "now") == 0 || (take_length(&text, &length) &&
+                                                     (*text == '\0' || strcmp(text, " ago") == 0));
+  *seconds = (double)clock_read_ns(CLOCK_REALTIME) / 1e9 - length;
+  return is_valid;
 }
 
 static bool parse_calendar_as(const char *text, const char *format, double *seconds) {
@@ -67,6 +77,22 @@ static bool parse_calendar(const char *text, double *seconds) {
     if (parse_calendar_as(text, formats[i], seconds))
       return true;
   return false;
+}
+
+int option_seconds(const struct arguments *arguments, const char *name, bool may_be_zero,
+                   int64_t *ns) {
+  const char *text = option_value(arguments, name), *plain = text, *with_units = text;
+  double seconds = 0;
+  if (text == NULL)
+    return STATUS_OK;
+  if (!((take_number(&plain, &seconds) && *plain == '\0') ||
+        (take_length(&with_units, &seconds) && *with_units == '\0')) ||
+      seconds > LENGTH_MAX_S || (seconds < 1e-3 && !may_be_zero))
+    return command_usage_error(
+        arguments, "--%s takes a number of seconds%s, or a time such as 500ms or 2m, not '%s'",
+        name, may_be_zero ? "" : " above 0", text);
+  *ns = (int64_t)(seconds * 1e9);
+  return STATUS_OK;
 }
 
 int option_moment(const struct arguments *arguments, const char *name, int64_t *ns) {

@@ -12,7 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/time.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { PROGRESS_COLUMNS = 60, PROGRESS_TICK_US = 500000 };
@@ -25,6 +27,7 @@ static struct {
   bool running;
   volatile sig_atomic_t drawn;
   struct sigaction previous;
+  int shared_columns; /* of a status at the right end of a row */
 } progress;
 
 static void draw(int signal_number) {
@@ -42,7 +45,7 @@ static void draw(int signal_number) {
   errno = saved_errno;
 }
 
-static bool progress_is_wanted(void) {
+bool progress_is_wanted(void) {
   const char *kind = getenv("TERM");
   return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
 }
@@ -71,13 +74,48 @@ void progress_show(const char *format, ...) {
   setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-void progress_end(void) {
-  if (!progress.running)
+/* Saves the cursor, goes that far from the row's right end, erases, writes, and goes back. */
+static void draw_at_right(int columns, const char *text) {
+  struct buffer line = {0};
+  buffer_printf(&line, "\0337\033[999C\033[%dD\033[K%s\0338", columns, text);
+  file_write_all(STDERR_FILENO, line.data, line.size);
+  buffer_free(&line);
+}
+
+/* A program that has the terminal in raw mode, such as an editor, owns the whole screen. */
+static bool may_draw(bool is_shared) {
+  struct termios mode;
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  return (foreground < 0 || foreground == getpgrp()) &&
+         (!is_shared || (tcgetattr(STDERR_FILENO, &mode) == 0 && (mode.c_lflag & ICANON) != 0));
+}
+
+void progress_status(bool is_shared, const char *format, ...) {
+  char line[sizeof ERASE + PROGRESS_COLUMNS + 32];
+  char *text = stpcpy(line, ERASE);
+  if (!may_draw(is_shared))
     return;
-  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-  sigaction(SIGALRM, &progress.previous, NULL);
+  va_list values;
+  va_start(values, format);
+  (void)vsnprintf(text, sizeof line - sizeof ERASE, format, values);
+  va_end(values);
+  if (is_shared) {
+    progress.shared_columns = MAX(progress.shared_columns, (int)strlen(text));
+    draw_at_right(progress.shared_columns, text);
+  } else {
+    progress.drawn = file_write_all(STDERR_FILENO, line, strlen(line)) == 0;
+  }
+}
+
+void progress_end(void) {
+  if (progress.running) {
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    sigaction(SIGALRM, &progress.previous, NULL);
+  }
   if (progress.drawn)
     file_write_all(STDERR_FILENO, ERASE, strlen(ERASE));
+  if (progress.shared_columns > 0 && may_draw(true))
+    draw_at_right(progress.shared_columns, "");
   progress.running = false;
-  progress.drawn = 0;
+  progress.drawn = progress.shared_columns = 0;
 }

@@ -3,6 +3,7 @@
 #include "base/bulky.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/proc_text.h"
 #include "base/valgrind.h"
 #include "signal/record.h"
 
@@ -68,11 +69,8 @@ static bool shares_our_processor(int tid) {
   enum { PROCESSOR_FIELD = 39 };
   char path[64], text[1024];
   (void)snprintf(path, sizeof path, "/proc/%d/task/%d/stat", tid, tid);
-  const char *at =
-      file_read_small(AT_FDCWD, path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-  for (int field = 2; at != NULL && field < PROCESSOR_FIELD; field++)
-    at = strchr(at + 1, ' ');
-  return at == NULL || strtol(at, NULL, 10) == sched_getcpu();
+  return file_read_small(AT_FDCWD, path, text, sizeof text) <= 0 ||
+         strtol(stat_field(text, PROCESSOR_FIELD), NULL, 10) == sched_getcpu();
 }
 
 /* The copy holds every slot of every sample that counts. False if the thread is out of reach. */

@@ -30,7 +30,9 @@ int stack_table_begin(struct stack_table *table, struct module_finder modules) {
 static int add_location(const struct stack_table *table, uint64_t frame) {
   struct profile *profile = table->profile;
   const struct module *module = table->modules.find(table->modules.context, frame);
-  const uintptr_t address = frame_address(frame);
+  const uintptr_t address = frame >= KERNEL_START ? frame : frame_address(frame);
+  if (frame == KERNEL_UNKNOWN_FRAME)
+    return profile_add_named_location(profile, PROFILE_FRAME_KERNEL);
   if (address == 0) /* a location needs an address or a name */
     return profile_add_named_location(profile, PROFILE_FRAME_UNKNOWN);
   int mapping = PROFILE_NO_MAPPING;

@@ -40,6 +40,7 @@ libentry_la_SOURCES += \
 	src/entry/wrappers/exits.c \
 	src/entry/wrappers/privileges.c \
 	src/entry/wrappers/signals.c \
+	src/entry/wrappers/spawn.c \
 	src/entry/wrappers/threads.c
 pkginclude_HEADERS = include/cpuprof/cpuprof.hpp include/cpuprof/jemalloc.h include/cpuprof/service.h
 EXTRA_DIST += src/entry/api/cpuprof.map

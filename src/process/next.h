@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <threads.h>
@@ -23,7 +24,7 @@ int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)
   X(pthread_create) X(thrd_create) X(dlclose) X(sigset) X(syscall)                                                \
   X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)         \
   X(_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(execveat)                                   \
-  X(__register_atfork) X(setsid)                                                                   \
+  X(__register_atfork) X(setsid) X(posix_spawn) X(posix_spawnp)                                    \
   X(unshare) X(setns) X(setuid) X(setgid) X(seteuid) X(setegid) X(setreuid) X(setregid)            \
   X(setresuid) X(setresgid) X(setgroups) X(initgroups)
 // clang-format on

@@ -43,14 +43,6 @@ static bool read_task_file(int tid, const char *name, char *text, size_t capacit
   return file_read_small(AT_FDCWD, path, text, capacity) > 0;
 }
 
-/* Fields count from 1, as in proc(5). The second is a name that may hold anything. */
-static const char *stat_field(const char *text, int number) {
-  const char *at = strrchr(text, ')');
-  for (int field = 2; at != NULL && field < number; field++)
-    at = strchr(at + 1, ' ');
-  return at != NULL ? at + 1 : "";
-}
-
 char task_read_state(int tid) {
   enum { STATE = 3 };
   char text[128];
@@ -71,14 +63,7 @@ bool task_read_name(int tid, char *name, size_t capacity) {
 
 bool task_read_wait(int tid, struct task_wait *wait) {
   char text[256];
-  if (!read_task_file(tid, "syscall", text, sizeof text) || text[0] == 'r')
-    return false;
-  char *pc = strrchr(text, ' ');
-  const char *sp = pc != NULL ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
-  if (sp == NULL)
-    return false;
-  *wait = (struct task_wait){strtol(text, NULL, 10), strtoul(sp, NULL, 16), strtoul(pc, NULL, 16)};
-  return true;
+  return read_task_file(tid, "syscall", text, sizeof text) && task_wait_parse(text, wait);
 }
 
 enum task_mask task_read_mask(int tid) {

@@ -2,6 +2,8 @@
 #ifndef CPUPROF_PROCESS_TASK_FILES_H
 #define CPUPROF_PROCESS_TASK_FILES_H
 
+#include "base/proc_text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,12 +34,6 @@ char task_read_state(int tid);
 bool task_is_runnable(int tid);
 
 bool task_read_name(int tid, char *name, size_t capacity);
-
-/* Where a thread is blocked. */
-struct task_wait {
-  long syscall; /* -1 outside any, as in a page fault */
-  uintptr_t sp, pc;
-};
 
 /* False if the thread is running, or if we may not look. */
 bool task_read_wait(int tid, struct task_wait *wait);

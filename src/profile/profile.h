@@ -23,6 +23,7 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
 #define PROFILE_FRAME_STARTUP "[startup]"
 #define PROFILE_FRAME_UNREACHABLE "[unreachable]"
 #define PROFILE_FRAME_ENDED "[ended]"
+#define PROFILE_FRAME_KERNEL "[kernel]"
 #define PROFILE_FRAME_UNKNOWN "[unknown]"
 #define PROFILE_FRAME_OVERFLOW "[overflow]"
 

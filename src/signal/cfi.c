@@ -1,5 +1,5 @@
-/* Finds a function's entry in .eh_frame, and runs its instructions up to an address. The format is
- * that of DWARF's .debug_frame, with the changes in the Linux Standard Base. */
+/* Finds a function's entry, and runs its instructions up to an address. The format is that of
+ * DWARF's .debug_frame, or for .eh_frame the same with the changes in the Linux Standard Base. */
 #include "signal/cfi.h"
 
 /* How an address is encoded: its form, plus what it is relative to. */
@@ -89,13 +89,16 @@ static uintptr_t search_table(struct cfi *cfi, uintptr_t address) {
 
 /* Limits the span to the entry, and returns the address of its common entry: its own, if it is one.
  */
-static uintptr_t open_entry(struct span *span, uintptr_t entry) {
+static uintptr_t open_entry(struct cfi *cfi, uintptr_t entry) {
+  struct span *span = &cfi->span;
   span_seek(span, entry);
   const uint64_t size = span_unsigned(span, 4);
   span->failed |= size > CFI_MAX_ENTRY_BYTES;
   span_limit(span, size);
-  const uint64_t distance = span_unsigned(span, 4);
-  return distance == 0 ? entry : entry + 4 - distance;
+  const uint64_t link = span_unsigned(span, 4);
+  if (cfi->is_debug_frame)
+    return link == UINT32_MAX ? entry : cfi->header + link;
+  return link == 0 ? entry : entry + 4 - link;
 }
 
 /* `letters` has the augmentation string after its 'z', first letter lowest. */
@@ -120,8 +123,10 @@ static void read_augmentation(struct span *span, uint64_t letters, struct cfi_co
 }
 
 /* Leaves the span on the entry's instructions. */
-static void read_common(struct span *span, uintptr_t entry, struct cfi_common *common) {
-  span->failed |= open_entry(span, entry) != entry;
+static void read_common(struct cfi *cfi, uintptr_t entry) {
+  struct span *span = &cfi->span;
+  struct cfi_common *common = &cfi->common;
+  span->failed |= open_entry(cfi, entry) != entry;
   const uint8_t version = span_byte(span);
   uint64_t letters = 0;
   for (unsigned shift = 0, letter; (letter = span_byte(span)) != 0 && !span->failed; shift += 8) {
@@ -129,7 +134,10 @@ static void read_common(struct span *span, uintptr_t entry, struct cfi_common *c
     letters |= (uint64_t)letter << shift;
   }
   *common = (struct cfi_common){.has_augmentation = (char)letters == 'z'};
-  span->failed |= (version != 1 && version != 3) || (letters != 0 && !common->has_augmentation);
+  span->failed |=
+      (version != 1 && version != 3 && version != 4) || (letters != 0 && !common->has_augmentation);
+  if (version == 4) /* the size of an address, and that of a segment's number */
+    span->failed |= span_unsigned(span, 2) != sizeof(uintptr_t);
   common->code_factor = span_uleb128(span);
   common->data_factor = span_sleb128(span);
   const uint64_t ra_register = version == 1 ? span_byte(span) : span_uleb128(span);
@@ -251,28 +259,46 @@ static void run_up_to(struct cfi *cfi, uintptr_t location, uintptr_t address) {
     location = run_instruction(cfi, location);
 }
 
-bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address) {
+/* After read_common. Leaves the span on the size of the function's code. */
+static uintptr_t open_function(struct cfi *cfi, uintptr_t entry) {
+  cfi->span.failed |= open_entry(cfi, entry) == entry;
+  return read_address(&cfi->span, cfi->common.address_encoding);
+}
+
+uintptr_t cfi_read_start(struct cfi *cfi, uintptr_t entry) {
+  cfi->span.failed = false;
+  read_common(cfi, open_entry(cfi, entry));
+  const uintptr_t start = open_function(cfi, entry);
+  return cfi->span.failed ? 0 : start;
+}
+
+bool cfi_read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address) {
   static const struct cfi_row empty;
   struct span *span = &cfi->span;
   span->failed = false;
-  cfi->header = header;
   cfi->remembered_count = 0;
   copy_row(&cfi->row, &empty);
   copy_row(&cfi->initial, &empty);
 
-  const uintptr_t entry = search_table(cfi, address);
-  read_common(span, open_entry(span, entry), &cfi->common);
+  read_common(cfi, open_entry(cfi, entry));
   run_up_to(cfi, 0, 0);
   copy_row(&cfi->initial, &cfi->row);
 
-  span->failed |= open_entry(span, entry) == entry;
-  const uintptr_t start = read_address(span, cfi->common.address_encoding);
-  if (address - start >= read_form(span, cfi->common.address_encoding))
+  cfi->function_start = open_function(cfi, entry);
+  cfi->function_size = read_form(span, cfi->common.address_encoding);
+  if (address - cfi->function_start >= cfi->function_size)
     return false;
   if (cfi->common.has_augmentation)
     span_skip(span, span_uleb128(span));
-  run_up_to(cfi, start, address);
+  run_up_to(cfi, cfi->function_start, address);
   return !span->failed;
+}
+
+bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address) {
+  cfi->span.failed = cfi->is_debug_frame = false;
+  cfi->header = header;
+  const uintptr_t entry = search_table(cfi, address);
+  return !cfi->span.failed && cfi_read_row(cfi, entry, address);
 }
 
 /* Sets *slot to the number of words below the CFA, or to 0 for a register that is not saved. */

@@ -45,6 +45,8 @@ struct cfi_common {
 struct cfi {
   struct span span;
   uintptr_t header;
+  bool is_debug_frame;                     /* `header` is then the start of that section */
+  uintptr_t function_start, function_size; /* of the row's entry */
   struct cfi_common common;
   struct cfi_row row, initial;
   size_t remembered_count;
@@ -56,6 +58,14 @@ struct cfi {
 /* Sets cfi->row. `header` is the address of .eh_frame_hdr. False if no entry covers the address, or
  * if that entry is damaged or past the limits above. */
 bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address);
+
+/* These two are for a table without a header. The caller sets cfi->header and is_debug_frame too.
+ */
+
+/* As cfi_find_row, for the entry at this address. */
+bool cfi_read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address);
+/* The first address that an entry covers. 0 for a common entry, or one that is damaged. */
+uintptr_t cfi_read_start(struct cfi *cfi, uintptr_t entry);
 
 /* The row as a rule: RULE_SP, RULE_FP, RULE_END or RULE_COMPLEX. */
 struct rule cfi_rule(const struct cfi *cfi);

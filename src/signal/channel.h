@@ -10,14 +10,22 @@
 #include "signal/record.h"
 
 enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 4 };
+enum { CHANNEL_REQUESTS = 64, CHANNEL_PAUSED = 0x70617573 /* unlikely to be scribbled */ };
 
-/* The reader writes `secret`, `round` and `repairs` again on each pass. The ring follows, and then
- * the cells, if a counting kind is recorded. All is relaxed: the ring orders the messages. */
+/* The reader writes `secret`, `round`, `repairs` and `pause` again on each pass. The ring follows,
+ * and then the cells, if a counting kind is recorded. All is relaxed: the ring orders the messages.
+ */
 struct channel {
   _Alignas(64) _Atomic uint64_t secret; /* tells this memory from any other with the same id */
   _Atomic uint32_t round;               /* changes when a profile begins; 0 while none runs */
   _Atomic uint32_t repairs;             /* grows when messages may have been spoiled */
   _Atomic uint32_t wakes, passes;       /* futexes: of the reader, and of those who wait for it */
+  _Atomic uint32_t pause;               /* CHANNEL_PAUSED before --delay and after --duration */
+  _Atomic int64_t next_edge_ns;         /* when that will change, on CLOCK_MONOTONIC; or 0 */
+  /* Futexes. A member puts a process here that is to be sampled from outside, and the reader takes
+   * it out. `is_deaf` is set by a member that has waited in vain, and cleared by the reader. */
+  _Atomic int32_t requests[CHANNEL_REQUESTS];
+  _Atomic uint32_t is_deaf;
   _Atomic uint32_t next_cell;
   _Atomic int32_t unsent_sites;
   _Atomic int32_t tried_filters;         /* by the reader: see perf_event.h */
@@ -67,6 +75,7 @@ enum message_type {
   MESSAGE_SITE,    /* struct sent_site */
   MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
   MESSAGE_UNLOAD,  /* the id of a module that is gone, as a uint64_t */
+  MESSAGE_FILE,    /* struct sent_file; only from source/outside/, and never in a ring */
 };
 
 /* Followed by its body. */
@@ -79,6 +88,7 @@ struct message {
 };
 
 enum stage { STAGE_RUNNING, STAGE_EXEC, STAGE_EXIT };
+enum way { WAY_MEMBER, WAY_PERF, WAY_PTRACE }; /* by which an image is sampled */
 enum { STATUS_NAME_SIZE = 64 };
 
 /* All that is known of an image so far, so that only the newest one counts. */
@@ -91,12 +101,18 @@ struct status {
   int64_t own_cpu_ns; /* of our threads */
   int64_t wall_ns;    /* of all threads, if the wall clock runs */
   int64_t lost_count, lost_ns;
-  int32_t pid;
+  int32_t pid, inner_pid; /* the second, if above 0, is its id in its own namespace */
   uint32_t uid;
   uint32_t first_round; /* that was running when it began */
   uint16_t program;     /* the id of that module */
-  uint8_t stage;
+  uint8_t stage, way;
   char name[STATUS_NAME_SIZE];
+};
+
+/* Followed by the file's path. The receiver closes the descriptor, unless it is negative. */
+struct sent_file {
+  int fd;
+  char build_id[2 * BUILD_ID_MAX + 1];
 };
 
 struct sent_sample {

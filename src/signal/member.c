@@ -15,9 +15,13 @@ static struct channel *own_channel(void) {
   return atomic_load_explicit(&member.channel, memory_order_acquire);
 }
 
+static bool is_paused(const struct channel *channel) {
+  return atomic_load_explicit(&channel->pause, memory_order_relaxed) == CHANNEL_PAUSED;
+}
+
 uint32_t member_round(void) {
   const struct channel *channel = own_channel();
-  if (channel == NULL)
+  if (channel == NULL || is_paused(channel))
     return 0;
   return member.is_on_demand ? atomic_load_explicit(&channel->round, memory_order_relaxed) : 1;
 }
@@ -162,7 +166,7 @@ void member_count_sample(int64_t count, int64_t weight_ns, bool was_sent) {
 
 bool member_await_pass(void) {
   struct channel *channel = own_channel();
-  if (channel == NULL || member.is_on_demand)
+  if (channel == NULL || member.is_on_demand || is_paused(channel))
     return false;
   const uint32_t passes = atomic_load_explicit(&channel->passes, memory_order_acquire);
   if (atomic_load_explicit(&member.stalled_at, memory_order_relaxed) == (uint64_t)passes + 1)
@@ -194,4 +198,19 @@ bool member_tell_unload(const struct module *module) {
   *id = module->id;
   member_publish(&outgoing);
   return true;
+}
+
+void member_ask_for_sampling(int pid, bool waits) {
+  struct channel *channel = own_channel();
+  for (size_t i = 0; channel != NULL && i < CHANNEL_REQUESTS; i++) {
+    int32_t none = 0;
+    if (!atomic_compare_exchange_strong(&channel->requests[i], &none, pid))
+      continue;
+    wake_reader(channel);
+    if (waits && atomic_load_explicit(&channel->is_deaf, memory_order_relaxed) == 0 &&
+        machine_syscall(SYS_futex, (long)&channel->requests[i], FUTEX_WAIT, pid,
+                        (long)&(struct timespec){0, PATIENCE_NS}) == -ETIMEDOUT)
+      atomic_store_explicit(&channel->is_deaf, 1, memory_order_relaxed);
+    return;
+  }
 }

@@ -55,4 +55,7 @@ void member_await_files(void);
 /* Asks the reader to close the file of a module that is gone. False if nothing was sent. */
 bool member_tell_unload(const struct module *module);
 
+/* Asks the reader to sample a process from outside, and may give it a moment to attach. */
+void member_ask_for_sampling(int pid, bool waits);
+
 #endif

@@ -19,6 +19,11 @@ enum { MODULE_MAX_COUNT = 8192, MODULE_MAX_SEGMENTS = 4, MODULE_MAX_PATH = 4096 
 /* A frame is an address with, above its 48 bits, the id of its module if that can be unloaded. */
 enum { FRAME_MODULE_SHIFT = 48 };
 
+/* A kernel address has all those bits set, and so is a frame of this module as it stands. */
+enum { KERNEL_MODULE_ID = UINT16_MAX };
+#define KERNEL_START (UINT64_MAX << FRAME_MODULE_SHIFT)
+#define KERNEL_UNKNOWN_FRAME UINT64_MAX /* somewhere in the kernel */
+
 static inline uintptr_t frame_address(uint64_t frame) {
   return frame & ((UINT64_C(1) << FRAME_MODULE_SHIFT) - 1);
 }

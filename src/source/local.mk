@@ -39,5 +39,24 @@ libcore_la_SOURCES += src/source/cpu/perf_trial.c src/source/cpu/perf_trial.h
 libengine_la_SOURCES += \
 	src/source/comment.c src/source/comment.h \
 	src/source/tree/descendants.c src/source/tree/descendants.h \
+	src/source/tree/foreign.c src/source/tree/foreign.h \
 	src/source/tree/join.c src/source/tree/join.h \
 	src/source/tree/mirror.c src/source/tree/mirror.h
+
+liboutside_la_SOURCES += \
+	src/source/outside/family.c src/source/outside/family.h \
+	src/source/outside/files.c src/source/outside/files.h \
+	src/source/outside/kernel_time.c src/source/outside/kernel_time.h \
+	src/source/outside/outbox.c src/source/outside/outbox.h \
+	src/source/outside/outside.c src/source/outside/outside.h \
+	src/source/outside/peek.c src/source/outside/peek.h \
+	src/source/outside/perf_records.c \
+	src/source/outside/perf_rings.c src/source/outside/perf_rings.h \
+	src/source/outside/perf_sampler.c src/source/outside/perf_sampler.h \
+	src/source/outside/permits.c src/source/outside/permits.h \
+	src/source/outside/poller.c src/source/outside/poller.h \
+	src/source/outside/proc.c src/source/outside/proc.h \
+	src/source/outside/samples.c src/source/outside/samples.h \
+	src/source/outside/space.c src/source/outside/space.h \
+	src/source/outside/targets.c src/source/outside/targets.h \
+	src/source/outside/tracer.c src/source/outside/tracer.h

@@ -20,6 +20,7 @@
 #include "collect/lockstep.h"
 #include "process/own_thread.h"
 #include "process/profiler.h"
+#include "signal/go_table.h"
 #include "source/comment.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
@@ -130,7 +131,7 @@ static int64_t watch_ticks(int64_t now_ns) {
 static void check_sigprof(void) {
   const bool is_lost = !actions_have_sigprof();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next)
-    if (forward_host_uses_sigprof())
+    if (forward_host_uses_sigprof() && go_table.text == 0) /* Go's runtime seldom blocks it */
       comment_on(session, "the program uses SIGPROF itself, so time spent with "
                           "it blocked is not sampled");
   if (is_lost == sampling.has_lost_sigprof)

@@ -98,7 +98,7 @@ static void binary_unload(struct binary *binary) {
 }
 
 void binary_note_load(struct binary *binary) {
-  if (binary->build_id[0] != '\0' || binary->stamp.inode == 0)
+  if (binary->build_id[0] != '\0' || binary->stamp.inode == 0 || binary->was_given)
     return;
   const struct file_stamp now = binary_current_stamp(binary);
   if (now.inode != 0 && memcmp(&now, &binary->stamp, sizeof now) != 0) {
@@ -231,6 +231,25 @@ void binary_hold(struct binary *binary, int tid) {
     return;
   binary->held_fd = binary->source.fd;
   binary_close(binary);
+}
+
+bool binary_take_file(struct binary *binary, int fd, bool is_new) {
+  struct stat status;
+  if (fstat(fd, &status) != 0)
+    return false;
+  const struct file_stamp stamp = stamp_of(&status);
+  binary->was_given = true;
+  if (is_new && binary->build_id[0] == '\0')
+    binary->stamp = stamp;
+  if (binary->build_id[0] == '\0' && memcmp(&stamp, &binary->stamp, sizeof stamp) != 0) {
+    binary->stamp = (struct file_stamp){0};
+    binary_unload(binary);
+    return false;
+  }
+  if (binary->held_fd >= 0)
+    return false;
+  binary->held_fd = fd;
+  return true;
 }
 
 void binary_let_go(struct binary *binary) {

@@ -17,6 +17,7 @@ enum { BINARY_NO_DESCRIPTOR_EVER = -2 };
 struct binary {
   const char *path, *build_id;
   bool own_process;
+  bool was_given;                  /* by binary_take_file, so its path need not lead to it */
   int held_fd;                     /* or -1 */
   unsigned uses;                   /* see holdings.h */
   struct elf_excerpt *excerpt;     /* or NULL */
@@ -51,6 +52,10 @@ void binary_look_as(struct binary *binary, int tid);
 /* Keeps the file open, if it can be found. Unless `tid` is 0, that thread's root and program are
  * tried too. */
 void binary_hold(struct binary *binary, int tid);
+/* Makes `fd` the held descriptor, unless that is not needed: then the caller keeps it. `is_new`
+ * says that no file has stood for the module yet. Two different ones are treated as in
+ * binary_note_load. */
+bool binary_take_file(struct binary *binary, int fd, bool is_new);
 /* Closes that file, and frees its index of symbols. */
 void binary_let_go(struct binary *binary);
 

@@ -172,6 +172,18 @@ static int symbol_name(struct code_file *file, uint64_t address, const char **na
   return mini_debug_name(&file->mini, address, name);
 }
 
+static int go_name(struct code_file *file, uint64_t address, const char **name) {
+  const struct binary *binary = file->binary;
+  if (!file->go_searched &&
+      go_file_find_table(&binary->image, &binary->source, &file->go, &file->go_offset) == -ENOMEM)
+    return -ENOMEM;
+  file->go_searched = true;
+  const int status =
+      go_file_name(&file->go, file->go_offset, &binary->source, address, &file->text);
+  *name = (const char *)file->text.data;
+  return status;
+}
+
 static int plt_name(struct code_file *file, uint64_t address, const char **name) {
   struct buffer *text = &file->text;
   uint64_t resolver = 0;
@@ -220,7 +232,9 @@ static int vdso_name(struct code_file *file, uint64_t address, const char **name
 }
 
 int code_file_name(struct code_file *file, uint64_t address, const char **name) {
-  const int status = symbol_name(file, address, name);
+  int status = symbol_name(file, address, name);
+  if (status == -ENOENT && file->is_open)
+    status = go_name(file, address, name);
   if (status != -ENOENT || !file->is_open)
     return status;
   return binary_is_vdso(file->binary) ? vdso_name(file, address, name)

@@ -1,9 +1,10 @@
-/* All that names one module's code: its symbols, its debug file, MiniDebugInfo, its PLT and the
- * bounds of its functions. Each is read when it is first needed. */
+/* All that names one module's code: its symbols, its debug file, MiniDebugInfo, Go's table, its PLT
+ * and the bounds of its functions. Each is read when it is first needed. */
 #ifndef CPUPROF_SYMBOL_CODE_FILE_H
 #define CPUPROF_SYMBOL_CODE_FILE_H
 
 #include "elf/function_bounds.h"
+#include "elf/go_file.h"
 #include "elf/mini_debug.h"
 #include "symbol/binary.h"
 #include "symbol/symbolizer.h"
@@ -13,7 +14,9 @@ struct code_file {
   struct binary *binary; /* at `path`, unless the user gave another file */
   struct binary *debug;  /* or NULL */
   struct mini_debug mini;
-  bool has_stand_in, debug_searched, mini_loaded;
+  struct go_table go; /* empty unless it is a Go program */
+  uint64_t go_offset;
+  bool has_stand_in, go_searched, debug_searched, mini_loaded;
   bool is_open, debug_is_open;
   struct function_bounds last_bounds; /* found since it was opened; or empty */
   struct buffer text;

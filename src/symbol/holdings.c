@@ -59,6 +59,13 @@ static void close_at(struct holdings *holdings, size_t index) {
   binary_let_go(binary);
 }
 
+void holdings_take(struct holdings *holdings, struct binary *binary) {
+  if (holdings->open.count < holdings->most_descriptors && ARRAY_PUSH(&holdings->open, binary))
+    return;
+  make_excerpt(holdings, binary);
+  binary_let_go(binary);
+}
+
 void holdings_remove(struct holdings *holdings, struct binary *binary, bool closes_now) {
   binary->uses -= binary->uses > 0;
   for (size_t i = 0; i < holdings->open.count && binary->uses == 0 && closes_now; i++)

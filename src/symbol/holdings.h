@@ -22,6 +22,8 @@ void holdings_free(struct holdings *holdings);
 
 /* Counts a use. `tid` is as for binary_hold. */
 void holdings_add(struct holdings *holdings, struct binary *binary, int tid);
+/* For a binary that has just been given its descriptor. It counts no use. */
+void holdings_take(struct holdings *holdings, struct binary *binary);
 /* Ends a use. After the last one the file is closed: now, or else once it has been deleted. */
 void holdings_remove(struct holdings *holdings, struct binary *binary, bool closes_now);
 /* Closes the deleted files that have no use. */

@@ -7,6 +7,8 @@ libcore_la_SOURCES += \
 	src/symbol/demangle.h \
 	src/symbol/holdings.c \
 	src/symbol/holdings.h \
+	src/symbol/kernel.c \
+	src/symbol/kernel.h \
 	src/symbol/perf_map.c \
 	src/symbol/perf_map.h \
 	src/symbol/text_scan.c \

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/proc_text.h"
 #include "symbol/text_scan.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 256, STAT_BYTES = 1024, STAT_FIELDS_TO_START = 20, CLOCK_SLACK_S = 2 };
+enum { TAIL_BYTES = 256, STAT_BYTES = 1024, STAT_START_FIELD = 22, CLOCK_SLACK_S = 2 };
 
 struct perf_entry {
   uint64_t start;
@@ -26,13 +27,9 @@ static int64_t process_start_s(void) {
   char text[STAT_BYTES];
   if (file_read_small(AT_FDCWD, "/proc/self/stat", text, sizeof text) <= 0)
     return 0;
-  const char *field = strrchr(text, ')');
-  for (int i = 0; i < STAT_FIELDS_TO_START && field != NULL; i++)
-    field = strchr(field + 1, ' ');
-  if (field == NULL)
-    return 0;
   const int64_t boot_ns = clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME);
-  return boot_ns / NS_PER_S + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+  return boot_ns / NS_PER_S +
+         strtoll(stat_field(text, STAT_START_FIELD), NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
 /* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with the
@@ -91,11 +88,23 @@ static int entries_update(struct perf_map *map, const struct stat *status) {
   return result == -ENOMEM ? result : 0;
 }
 
-int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner) {
-  char path[sizeof "/tmp/perf--2147483648.map"];
+/* A process in a container has its own /tmp, and knows itself by another id. */
+static bool open_file(struct perf_map *map, const struct perf_map_owner *owner,
+                      struct stat *status) {
+  char path[sizeof "/proc/-2147483648/root/tmp/perf--2147483648.map"];
+  if (owner != NULL && owner->inner_pid > 0) {
+    (void)snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-%d.map", owner->pid,
+                   owner->inner_pid);
+    if (elf_source_open(&map->source, path, O_NOFOLLOW, status))
+      return true;
+  }
   (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", owner != NULL ? owner->pid : getpid());
+  return elf_source_open(&map->source, path, O_NOFOLLOW, status);
+}
+
+int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner) {
   struct stat status;
-  if (!elf_source_open(&map->source, path, O_NOFOLLOW, &status))
+  if (!open_file(map, owner, &status))
     return -ENOENT;
   const int result = file_is_of(&status, owner) ? entries_update(map, &status) : -ENOENT;
   if (result < 0)

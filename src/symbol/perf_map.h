@@ -19,6 +19,7 @@ struct perf_map_owner {
   int pid;
   uint32_t uid;
   int64_t began_s; /* since the epoch */
+  int inner_pid;   /* its id in its own namespace, if that is known */
 };
 
 /* Zero is empty. */

@@ -5,11 +5,13 @@
 #include "symbol/code_file.h"
 #include "symbol/demangle.h"
 #include "symbol/holdings.h"
+#include "symbol/kernel.h"
 #include "symbol/perf_map.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* In a host, the memory is the host's. */
 enum { OWN_EXCERPT_BYTES = 16 << 20, EXCERPT_BYTES = 256 << 20 };
@@ -21,6 +23,7 @@ struct symbolizer {
   struct hash_index by_name;
   struct holdings holdings;
   struct perf_map perf_map;
+  struct kernel_symbols kernel;
   struct buffer text; /* the name being made */
   struct buffer dwarf_path;
 };
@@ -61,6 +64,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
   hash_index_free(&symbolizer->by_name);
   holdings_free(&symbolizer->holdings);
   perf_map_free(&symbolizer->perf_map);
+  kernel_symbols_free(&symbolizer->kernel);
   buffer_free(&symbolizer->text);
   buffer_free(&symbolizer->dwarf_path);
   arena_free(&symbolizer->strings);
@@ -99,8 +103,14 @@ static struct code_file *file_of_mapping(struct symbolizer *symbolizer,
   return file;
 }
 
+static bool is_running_kernel(const struct symbolizer *symbolizer, const char *path) {
+  return symbolizer->options.is_live && strcmp(path, KERNEL_PATH) == 0;
+}
+
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
                      int tid) {
+  if (is_running_kernel(symbolizer, path))
+    kernel_symbols_load(&symbolizer->kernel);
   const size_t known_count = symbolizer->files.count;
   const struct code_file *file = file_intern(symbolizer, path, build_id);
   if (file == NULL)
@@ -110,6 +120,16 @@ void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char
   else if (tid != 0)
     binary_look_as(file->binary, tid);
   holdings_add(&symbolizer->holdings, file->binary, tid);
+}
+
+void symbolizer_take_file(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                          int fd) {
+  const size_t known_count = symbolizer->files.count;
+  const struct code_file *file = file_intern(symbolizer, path, build_id);
+  if (file != NULL && binary_take_file(file->binary, fd, symbolizer->files.count > known_count))
+    holdings_take(&symbolizer->holdings, file->binary);
+  else
+    close(fd);
 }
 
 void symbolizer_release(struct symbolizer *symbolizer, const char *path, const char *build_id,
@@ -200,9 +220,26 @@ static int location_name(struct symbolizer *symbolizer, struct profile *profile,
   return is_new ? location_set_offset(symbolizer, profile, index, file->path, address) : 0;
 }
 
+static int kernel_requests_serve(struct symbolizer *symbolizer, struct profile *profile,
+                                 const struct request *requests, size_t count) {
+  int status = 0;
+  kernel_symbols_load(&symbolizer->kernel);
+  for (size_t i = 0; i < count && status == 0; i++)
+    status = location_set_name(profile, requests[i].location,
+                               kernel_symbols_name(&symbolizer->kernel, requests[i].address)
+                                   ?: PROFILE_FRAME_KERNEL);
+  if (symbolizer->kernel.sorted.count == 0)
+    profile_add_comment(profile, "the kernel's functions have no names, as /proc/kallsyms hides "
+                                 "their addresses: run as root, with kernel.kptr_restrict below 2");
+  return status;
+}
+
 /* Names locations that share a mapping, so that its file is opened once. */
 static int requests_serve(struct symbolizer *symbolizer, struct profile *profile,
                           const struct request *requests, size_t count) {
+  if (is_running_kernel(symbolizer,
+                        profile_string(profile, profile->mappings.items[requests->mapping].path)))
+    return kernel_requests_serve(symbolizer, profile, requests, count);
   struct code_file *file = file_of_mapping(symbolizer, profile, requests->mapping);
   if (file == NULL)
     return -ENOMEM;

@@ -35,6 +35,10 @@ void symbolizer_free(struct symbolizer *symbolizer);
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
                      int tid);
 
+/* Takes over a descriptor of a module's file, which is then read in place of its path. */
+void symbolizer_take_file(struct symbolizer *symbolizer, const char *path, const char *build_id,
+                          int fd);
+
 /* Undoes one hold. After the last, the file is closed: now, or else by symbolizer_close_deleted.
  * Its names stay in memory, as holdings.h describes. */
 void symbolizer_release(struct symbolizer *symbolizer, const char *path, const char *build_id,

@@ -9,6 +9,7 @@ readonly WRAPPERS=(dlclose pthread_create thrd_create __register_atfork __asan_d
   bsd_signal ssignal sysv_signal sigset syscall
   sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
   _exit _Exit daemon setsid execl execle execlp execv execve execveat execvp execvpe fexecve
+  posix_spawn posix_spawnp
   unshare setns setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups
   initgroups __gmon_start__)
 

@@ -14,6 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                  .text_end = TEXT + TEXT_BYTES,
                                  .low = low,
                                  .size = size - 2,
+                                 .bytes = data + 2,
+                                 .names = low,
                                  .programs = low,
                                  .functions = low,
                                  .count = data[0],

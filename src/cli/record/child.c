@@ -2,18 +2,16 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "source/outside/tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* How long to wait for descendants after the program ends. Those that got the same Ctrl-C can save
- * their profiles in that time, and others can reach a checkpoint. */
-#define GRACE_NS NS_PER_S
 
 enum { STATUS_SIGNALLED = 128 };
 
@@ -31,10 +29,13 @@ static sigset_t awaited_signals(void) {
   return set;
 }
 
-void run_prepare(struct run *run) {
-  const sigset_t awaited = awaited_signals();
-  *run = (struct run){.status = 0};
-  sigprocmask(SIG_BLOCK, &awaited, &run->first_mask);
+/* While SIGCHLD is ignored, there is no status to wait for. */
+int run_prepare(struct run *run, struct error *error) {
+  *run = (struct run){.awaited = awaited_signals()};
+  sigprocmask(SIG_BLOCK, &run->awaited, &run->first_mask);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &run->first_child_action);
+  run->signals = signalfd(-1, &run->awaited, SFD_CLOEXEC);
+  return run->signals >= 0 ? 0 : error_system(error, errno, "cannot wait for signals");
 }
 
 static bool is_for_child(const siginfo_t *info, pid_t child) {
@@ -46,58 +47,6 @@ static bool is_for_child(const siginfo_t *info, pid_t child) {
   return info->si_signo == SIGALRM || (info->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
-/* Returns the child's id, or a negative errno value. */
-static pid_t start(const struct run *run, const struct program *program, char *const *argv,
-                   char *const *environment) {
-  int report[2];
-  if (pipe2(report, O_CLOEXEC) != 0)
-    return -errno;
-  struct sigaction inherited; /* while SIGCHLD is ignored, there is no status to wait for */
-  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited);
-  const pid_t child = fork();
-  int failure = child < 0 ? errno : 0;
-  if (child == 0) {
-    sigaction(SIGCHLD, &inherited, NULL);
-    sigprocmask(SIG_SETMASK, &run->first_mask, NULL);
-    /* execvpe hands what the kernel refuses to the shell, which suits only a script. */
-    (program->is_elf ? execve : execvpe)(program->path, argv, environment);
-    failure = errno;
-    file_write_all(report[1], &failure, sizeof failure);
-    _exit(1);
-  }
-  close(report[1]);
-  if (child > 0 && TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) > 0)
-    waitpid(child, NULL, 0);
-  close(report[0]);
-  return failure != 0 ? -failure : child;
-}
-
-static int await_child(pid_t child, const sigset_t *awaited) {
-  for (;;) {
-    int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-      if (ended == child)
-        return status;
-    siginfo_t info;
-    if (sigwaitinfo(awaited, &info) > 0 && is_for_child(&info, child))
-      kill(child, info.si_signo);
-  }
-}
-
-/* Waits briefly for the descendants that outlive the program. True if they have all ended. */
-static bool await_orphans(const sigset_t *awaited) {
-  const int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + GRACE_NS;
-  for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-    const int64_t left_ns = deadline_ns - clock_read_ns(CLOCK_MONOTONIC);
-    if (left_ns <= 0)
-      return false;
-    const struct timespec left = clock_timespec(left_ns);
-    if (ended == 0)
-      sigtimedwait(awaited, NULL, &left);
-  }
-  return true;
-}
-
 static int64_t children_cpu_ns(void) {
   struct rusage usage = {0};
   getrusage(RUSAGE_CHILDREN, &usage);
@@ -105,34 +54,107 @@ static int64_t children_cpu_ns(void) {
          (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* Unblocks SIGALRM, which draws the line of progress. */
-static void release_alarm(void) {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGALRM);
-  sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-  sigprocmask(SIG_UNBLOCK, &set, NULL);
+/* It runs nothing unless it is released, and answers only if the exec fails. */
+static void be_child(const struct run *run, int link, const struct program *program,
+                     char *const *argv, char *const *environment) {
+  char go;
+  if (TEMP_FAILURE_RETRY(read(link, &go, 1)) != 1)
+    _exit(1);
+  sigaction(SIGCHLD, &run->first_child_action, NULL);
+  sigprocmask(SIG_SETMASK, &run->first_mask, NULL);
+  /* execvpe hands what the kernel refuses to the shell, which suits only a script. */
+  (program->is_elf ? execve : execvpe)(program->path, argv, environment);
+  const int failure = errno;
+  send(link, &failure, sizeof failure, MSG_NOSIGNAL);
+  _exit(1);
 }
 
-int run_program(struct run *run, const struct program *program, char *const *argv,
-                char *const *environment) {
-  const sigset_t awaited = awaited_signals();
+int run_fork(struct run *run, const struct program *program, char *const *argv,
+             char *const *environment) {
+  int links[2];
   /* If a shell ran us by exec, we may have inherited children that are not the program's. */
-  const bool has_strangers = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-  const int64_t earlier_cpu_ns = children_cpu_ns();
-  const int64_t started_ns = clock_read_ns(CLOCK_MONOTONIC);
-  run->time_ns = clock_read_ns(CLOCK_REALTIME);
+  run->has_strangers = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+  run->earlier_cpu_ns = children_cpu_ns();
   prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
-  const pid_t child = start(run, program, argv, environment);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, links) != 0)
+    return -errno;
+  const pid_t child = fork();
+  const int result = child < 0 ? -errno : 0;
+  close(links[child == 0 ? 0 : 1]);
+  if (child == 0)
+    be_child(run, links[1], program, argv, environment);
   if (child < 0)
-    return child;
-  const int status = await_child(child, &awaited);
-  run->duration_ns = clock_read_ns(CLOCK_MONOTONIC) - started_ns;
+    close(links[0]);
+  run->child = child;
+  run->link = links[0];
+  return result;
+}
+
+int run_release(struct run *run) {
+  int failure = 0;
+  send(run->link, "", 1, MSG_NOSIGNAL);
+  if (TEMP_FAILURE_RETRY(read(run->link, &failure, sizeof failure)) > 0)
+    waitpid(run->child, NULL, 0);
+  close(run->link);
+  return -failure;
+}
+
+static void take_signal(struct run *run, const siginfo_t *info) {
+  const int number = info->si_signo;
+  if (run->child == 0)
+    run->is_interrupted |=
+        number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+  else if (run->ended_ns == 0 && is_for_child(info, run->child))
+    kill(run->child, number);
+}
+
+/* False if there is no child at all. A thread that is traced counts as one. */
+static bool look_for_news(siginfo_t *news) {
+  news->si_pid = 0;
+  return waitid(P_ALL, 0, news, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+bool run_has_news(void) {
+  siginfo_t news;
+  return look_for_news(&news) && news.si_pid != 0;
+}
+
+static void reap(struct run *run, pid_t pid) {
+  int status;
+  if (waitpid(pid, &status, WNOHANG | __WALL) <= 0 || pid != run->child || WIFSTOPPED(status))
+    return;
+  run->ended_ns = clock_read_ns(CLOCK_MONOTONIC);
   run->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   run->status = run->signal != 0 ? STATUS_SIGNALLED + run->signal : WEXITSTATUS(status);
-  run->outlived = !await_orphans(&awaited) && !has_strangers;
-  run->cpu_ns = children_cpu_ns() - earlier_cpu_ns;
+}
+
+void run_attend(struct run *run) {
+  siginfo_t info;
+  while (sigtimedwait(&run->awaited, &info, &(struct timespec){0, 0}) > 0)
+    take_signal(run, &info);
+  while ((run->has_children = look_for_news(&info)) && info.si_pid != 0) {
+    if (info.si_code == CLD_TRAPPED)
+      tracer_release(&info);
+    else
+      reap(run, info.si_pid);
+  }
+}
+
+/* SIGALRM is unblocked, since it draws the line of progress from now on. */
+void run_conclude(struct run *run) {
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  sigdelset(&run->awaited, SIGALRM);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+  sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+  run->outlived =
+      run->child != 0 && (run->ended_ns == 0 || (run->has_children && !run->has_strangers));
+  run->cpu_ns = run->child != 0 ? children_cpu_ns() - run->earlier_cpu_ns : 0;
   prctl(PR_SET_CHILD_SUBREAPER, 0L, 0L, 0L, 0L);
-  release_alarm();
-  return 0;
+}
+
+void run_await_end(struct run *run) {
+  for (run_attend(run); run->ended_ns == 0 && run->has_children; run_attend(run))
+    poll(&(struct pollfd){run->signals, POLLIN, 0}, 1, -1);
 }

@@ -6,7 +6,11 @@
 #include "base/status_field.h"
 #include "source/cpu/perf_trial.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 /* A ring that fills up wakes the thread sooner. */
 #define PAUSE_NS (250 * NS_PER_MS)
@@ -27,24 +31,64 @@ static int32_t try_filters(void) {
   return result == PERF_TRIAL_KILLED ? -filters : filters;
 }
 
-int gather_prepare(struct gathering *gathering, const struct plan *plan, struct error *error) {
+static void check_kernel_stacks(struct plan *plan) {
+  struct error room;
+  const struct permits permits = permits_read();
+  if (permits.has_kernel)
+    return;
+  if (permits.perf == BARRIER_NONE || permits.perf == BARRIER_SETTING)
+    command_warn("there will be no kernel stacks, as kernel.perf_event_paranoid is %d: run cpuprof "
+                 "with sudo, or set that to 1",
+                 permits.paranoid);
+  else
+    command_warn("there will be no kernel stacks, as they need perf, and %s",
+                 permits_why_no_perf(&permits, &room));
+  plan->is_all_outside = plan->pid_count > 0;
+}
+
+int gather_prepare(struct gathering *gathering, struct plan *plan, struct error *error) {
+  if (plan->asks_for_kernel)
+    check_kernel_stacks(plan);
   struct process_tree_options options = {
       .sampling.clock = plan->is_wall ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO,
       .first_round = 1,
       .holds_files = true,
+      .is_all_outside = plan->is_all_outside,
       .debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS")};
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
     options.kinds |= 1U << gather_kind_of(plan, item);
     if (item->kind->id == KIND_CPU)
       options.sampling.freq = (int)item->rate;
   }
-  const int result = inbox_create(&gathering->inbox, options.kinds, error);
+  const unsigned timed_kinds = plan->is_all_outside ? 1U << KIND_CPU | 1U << KIND_WALL : 0;
+  const int result = inbox_create(&gathering->inbox, options.kinds & ~timed_kinds, error);
   if (result < 0)
     return result;
-  atomic_store(&gathering->inbox.channel->tried_filters, try_filters());
+  if (!plan->is_all_outside)
+    atomic_store(&gathering->inbox.channel->tried_filters, try_filters());
+  gathering->is_paused = plan->delay_ns > 0;
+  inbox_set_pause(&gathering->inbox, plan->delay_ns > 0, 0);
+  gathering->requests = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (gathering->requests < 0)
+    return error_system(error, errno, "cannot prepare the thread that collects samples");
   options.cells = channel_cells(gathering->inbox.channel);
   gathering->tree = process_tree_create(&options);
-  return gathering->tree != NULL ? 0 : error_no_memory(error);
+  gathering->outside =
+      outside_create(&(struct outside_options){.freq = options.sampling.freq,
+                                               .is_wall = plan->is_wall,
+                                               .wants_kernel_stacks = plan->is_all_outside,
+                                               .leaves_members = !plan->is_all_outside,
+                                               .copy_bytes = (size_t)plan->copy_kib << 10,
+                                               .debug_folders = options.debug_folders});
+  return gathering->tree != NULL && gathering->outside != NULL ? 0 : error_no_memory(error);
+}
+
+static void take_messages(struct gathering *gathering) {
+  inbox_pass(&gathering->inbox, process_tree_take, gathering->tree);
+  outside_deliver(gathering->outside, process_tree_take, gathering->tree);
+  const struct tree_counts counts = process_tree_counts(gathering->tree);
+  atomic_store(&gathering->sample_count, counts.samples);
+  atomic_store(&gathering->process_count, counts.processes);
 }
 
 static void *collect(void *argument) {
@@ -53,7 +97,11 @@ static void *collect(void *argument) {
     const uint32_t wakes = inbox_wakes(&gathering->inbox);
     if (atomic_load(&gathering->is_stopping))
       return NULL;
-    inbox_pass(&gathering->inbox, process_tree_take, gathering->tree);
+    inbox_set_pause(&gathering->inbox, atomic_load(&gathering->is_paused),
+                    atomic_load(&gathering->next_edge_ns));
+    if (inbox_has_requests(&gathering->inbox))
+      eventfd_write(gathering->requests, 1);
+    take_messages(gathering);
     const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     const int64_t pause_ns = process_tree_watch_ticks(gathering->tree, now_ns);
     process_tree_sweep(gathering->tree, now_ns);
@@ -62,11 +110,30 @@ static void *collect(void *argument) {
 }
 
 int gather_start(struct gathering *gathering, struct error *error) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
   const int failure = pthread_create(&gathering->thread, NULL, collect, gathering);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
   gathering->has_thread = failure == 0;
   return failure == 0
              ? 0
              : error_system(error, failure, "cannot start the thread that collects samples");
+}
+
+void gather_set_pause(struct gathering *gathering, bool is_paused, int64_t next_edge_ns) {
+  const bool was_paused = atomic_exchange(&gathering->is_paused, is_paused);
+  if (atomic_exchange(&gathering->next_edge_ns, next_edge_ns) != next_edge_ns ||
+      was_paused != is_paused)
+    inbox_wake(&gathering->inbox);
+}
+
+static void serve(int pid, void *outside) { outside_consider(outside, pid); }
+
+void gather_serve_requests(struct gathering *gathering) {
+  eventfd_t count;
+  if (eventfd_read(gathering->requests, &count) == 0)
+    inbox_serve_requests(&gathering->inbox, serve, gathering->outside);
 }
 
 static void stop_thread(struct gathering *gathering) {
@@ -80,9 +147,11 @@ static void stop_thread(struct gathering *gathering) {
 
 bool gather_end(struct gathering *gathering) {
   struct inbox *inbox = &gathering->inbox;
+  outside_end(gathering->outside);
   stop_thread(gathering);
-  inbox_pass(inbox, process_tree_take, gathering->tree);
-  inbox_pass(inbox, process_tree_take, gathering->tree);
+  inbox_set_pause(inbox, true, 0);
+  take_messages(gathering);
+  take_messages(gathering);
   return process_tree_end(
       gathering->tree, inbox->damaged,
       atomic_load_explicit(&inbox->channel->unsent_sites, memory_order_relaxed));
@@ -91,5 +160,8 @@ bool gather_end(struct gathering *gathering) {
 void gather_free(struct gathering *gathering) {
   stop_thread(gathering);
   process_tree_free(gathering->tree);
+  outside_free(gathering->outside);
   inbox_free(&gathering->inbox);
+  if (gathering->requests > 0)
+    close(gathering->requests);
 }

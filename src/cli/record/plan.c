@@ -2,7 +2,10 @@
 
 #include "base/file.h"
 #include "format/format.h"
+#include "source/outside/perf_rings.h"
+#include "source/outside/permits.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,10 +18,11 @@ static const struct plan_kind kinds[PLAN_MAX_KINDS] = {
 /* Adds each kind that an option names. Giving a kind's rate asks for that kind too. */
 static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   plan->is_wall = option_value(arguments, "wall") != NULL;
+  plan->asks_for_kernel = option_value(arguments, "kernel") != NULL;
   for (const struct plan_kind *kind = kinds; kind < kinds + PLAN_MAX_KINDS; kind++) {
     if (option_value(arguments, kind_names[kind->id].name) == NULL &&
         option_value(arguments, kind->rate_option) == NULL &&
-        !(kind->id == KIND_CPU && plan->is_wall))
+        !(kind->id == KIND_CPU && (plan->is_wall || plan->asks_for_kernel)))
       continue;
     struct plan_item *item = &plan->items[plan->item_count++];
     *item = (struct plan_item){.kind = kind, .rate = kind->default_rate};
@@ -28,6 +32,64 @@ static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   if (plan->item_count == 0)
     plan->items[plan->item_count++] =
         (struct plan_item){.kind = &kinds[0], .rate = kinds[0].default_rate};
+  return STATUS_OK;
+}
+
+/* Spaces may part the ids too, as pidof and pgrep print them. */
+static int add_pids(struct plan *plan, const struct arguments *arguments, const char *list) {
+  static const char separators[] = ", \n";
+  const char *at = list + strspn(list, separators);
+  do {
+    char *end;
+    const long pid = strtol(at, &end, 10);
+    if (pid <= 0 || pid > INT_MAX || strchr(separators, *end) == NULL)
+      return command_usage_error(arguments, "-p takes process ids, as in 1234,1240, not '%s'",
+                                 list);
+    if (plan->pid_count == PLAN_MAX_PIDS)
+      return command_usage_error(arguments, "-p takes at most %d processes", PLAN_MAX_PIDS);
+    plan->pids[plan->pid_count++] = (int)pid;
+    at = end + strspn(end, separators);
+  } while (*at != '\0');
+  return STATUS_OK;
+}
+
+static int choose_processes(struct plan *plan, const struct arguments *arguments) {
+  size_t cursor = 0;
+  for (const char *list; (list = option_next(arguments, "pid", &cursor)) != NULL;)
+    if (add_pids(plan, arguments, list) != STATUS_OK)
+      return STATUS_USAGE;
+  plan->is_all_outside = plan->pid_count > 0 || plan->asks_for_kernel;
+  if (plan->pid_count == 0 && arguments->operand_count == 0)
+    return command_usage_error(arguments, "name a program to run, or a process with -p");
+  if (plan->pid_count > 0 && arguments->operand_count > 0)
+    return command_usage_error(arguments,
+                               "-p takes the place of a program, but '%s' follows. Put commas "
+                               "between ids, and use --duration to end by itself",
+                               arguments->operands[0]);
+  return STATUS_OK;
+}
+
+static int check_together(const struct plan *plan, const struct arguments *arguments) {
+  if (plan_counts_events(plan) && plan->pid_count > 0)
+    return command_usage_error(arguments, "--heap and --block need a library in the program, so "
+                                          "record must start it: they do not work with -p");
+  if (plan_counts_events(plan) && plan->delay_ns > 0)
+    return command_usage_error(arguments,
+                               "--delay works for CPU and wall time, not with --heap or --block");
+  if (plan->is_wall && plan->asks_for_kernel)
+    return command_usage_error(arguments, "--kernel works for CPU time, not with --wall");
+  return STATUS_OK;
+}
+
+static int check_processes(struct plan *plan) {
+  struct error error;
+  for (size_t i = 0; i < plan->pid_count; i++) {
+    const int given = plan->pids[i];
+    if (permits_check_process(&plan->pids[i], &error) < 0)
+      return command_fail("%s", error.text);
+    if (plan->pids[i] != given)
+      command_warn("%d is a thread, so its whole process %d is recorded", given, plan->pids[i]);
+  }
   return STATUS_OK;
 }
 
@@ -89,7 +151,14 @@ static int add_output(struct plan *plan, const struct arguments *arguments, cons
 }
 
 int plan_make(struct plan *plan, const struct arguments *arguments) {
-  int status = choose_kinds(plan, arguments);
+  int status = choose_kinds(plan, arguments) ?: choose_processes(plan, arguments);
+  status = status ?: option_seconds(arguments, "delay", true, &plan->delay_ns);
+  status = status ?: option_seconds(arguments, "duration", false, &plan->duration_ns);
+  status = status
+               ?: option_integer(arguments, "stack-copy", 1, PERF_MOST_COPY_BYTES >> 10,
+                                 &plan->copy_kib);
+  status = status ?: check_together(plan, arguments);
+  status = status ?: check_processes(plan);
   size_t cursor = 0;
   for (const char *path;
        status == STATUS_OK && (path = option_next(arguments, "output", &cursor)) != NULL;)

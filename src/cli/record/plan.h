@@ -1,4 +1,5 @@
-/* What record's options ask for: which kinds of profile, at what rates, into which files. */
+/* What record's options ask for: which processes, when, which kinds of profile, at what rates, into
+ * which files. */
 #ifndef CPUPROF_CLI_RECORD_PLAN_H
 #define CPUPROF_CLI_RECORD_PLAN_H
 
@@ -6,7 +7,7 @@
 #include "cli/command.h"
 #include "profile/kind.h"
 
-enum { PLAN_MAX_KINDS = 3, PLAN_MAX_OUTPUTS = 8 };
+enum { PLAN_MAX_KINDS = 3, PLAN_MAX_OUTPUTS = 8, PLAN_MAX_PIDS = 4096 };
 
 /* What the command knows about a kind, besides its entry in kind_names. */
 struct plan_kind {
@@ -28,9 +29,24 @@ struct plan_item {
 struct plan {
   struct plan_item items[PLAN_MAX_KINDS]; /* in the order cpu, heap, block */
   size_t item_count;
-  bool is_wall;
+  bool is_wall, asks_for_kernel;
+  bool is_all_outside;           /* no process samples its own time */
+  int64_t delay_ns, duration_ns; /* or 0 */
+  long copy_kib;                 /* or 0 */
+  int pids[PLAN_MAX_PIDS];       /* to attach to; none if we start a program */
+  size_t pid_count;
   struct arena texts;
 };
+
+/* Whether it records CPU or wall time. */
+static inline bool plan_is_timed(const struct plan *plan) {
+  return plan->items[0].kind->id == KIND_CPU;
+}
+
+/* Whether it records allocations or waits for locks. */
+static inline bool plan_counts_events(const struct plan *plan) {
+  return plan->items[plan->item_count - 1].kind->id != KIND_CPU;
+}
 
 /* Fills the plan from the options, and checks that every file can be written. Returns an exit
  * status, and has said why if it is not STATUS_OK. Call plan_free either way. */

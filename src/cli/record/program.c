@@ -1,8 +1,11 @@
 #include "cli/record/program.h"
 
-#include "elf/image.h"
+#include "elf/program.h"
+#include "elf/source.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,24 +60,18 @@ static const char *privilege_obstacle(const char *path) {
   return NULL;
 }
 
-static const char *elf_obstacle(const char *path, const struct elf_source *source) {
+static void examine_elf(const char *path, const struct elf_source *source,
+                        struct program *program) {
   Elf64_Ehdr header;
   if (!elf_source_read(source, 0, &header, sizeof header))
-    return NULL;
+    return;
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != OWN_MACHINE)
-    return "is built for another architecture than cpuprof, so the profiler cannot be loaded into "
-           "it";
-  struct elf_image image = {0};
-  if (elf_image_load(&image, source) < 0)
-    return NULL;
-  /* The dynamic loader has no PT_INTERP, yet it is no static program: it obeys LD_PRELOAD. */
-  bool has_loader = strstr(path, "/ld-linux") != NULL || strstr(path, "/ld.so") != NULL;
-  for (size_t i = 0; i < image.segment_count; i++)
-    has_loader |= image.segments[i].p_type == PT_INTERP;
-  elf_image_free(&image);
-  return has_loader ? NULL
-                    : "is statically linked, so the profiler cannot be loaded into it: link it "
-                      "dynamically";
+    program->obstacle = "is built for another architecture than cpuprof, so the profiler cannot be "
+                        "loaded into it";
+  else
+    program->obstacle = privilege_obstacle(path);
+  program->is_foreign = program->obstacle == NULL && !program_is_glibcs_loader(path) &&
+                        program_is_foreign(program_open(AT_FDCWD, path));
 }
 
 int program_find(const char *name, struct program *program) {
@@ -93,9 +90,7 @@ int program_find(const char *name, struct program *program) {
     if (pread(source.fd, start, sizeof start - 1, 0) >= SELFMAG &&
         memcmp(start, ELFMAG, SELFMAG) == 0) {
       program->is_elf = depth == 0;
-      program->obstacle = elf_obstacle(path, &source);
-      if (program->obstacle == NULL)
-        program->obstacle = privilege_obstacle(path);
+      examine_elf(path, &source, program);
     }
     close(source.fd);
     path = sscanf(start, "#! %255s", line) == 1 ? line : NULL;

@@ -8,6 +8,7 @@
 struct program {
   char path[PATH_MAX];
   bool is_elf;
+  bool is_foreign;      /* it cannot load the library, but can be sampled from outside */
   const char *obstacle; /* a warning to print after the program's name, or NULL */
 };
 

@@ -141,21 +141,21 @@ static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
   return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
 }
 
-static int64_t unseen_ns(const struct harvest *harvest, const struct run *run) {
-  const int64_t gap_ns = run->cpu_ns - harvest->quality.counted_ns - harvest->quality.profiler_ns;
-  return is_notable(gap_ns, run->cpu_ns) ? gap_ns : 0;
+static int64_t unseen_ns(const struct harvest *harvest, int64_t cpu_ns) {
+  const int64_t gap_ns = cpu_ns - harvest->quality.counted_ns - harvest->quality.profiler_ns;
+  return is_notable(gap_ns, cpu_ns) ? gap_ns : 0;
 }
 
-void summary_note_unseen_time(struct harvest *harvest, const struct run *run) {
-  if (unseen_ns(harvest, run) > 0)
+void summary_note_unseen_time(struct harvest *harvest, int64_t cpu_ns) {
+  if (unseen_ns(harvest, cpu_ns) > 0)
     profile_add_comment(
         harvest->profile,
         "%" PRId64 " of %" PRId64 " ms of CPU time are not in the profile: they went to the "
-        "kernel's ending of processes, or to ones that were static or set-uid, or lost LD_PRELOAD",
-        unseen_ns(harvest, run) / NS_PER_MS, run->cpu_ns / NS_PER_MS);
+        "kernel's ending of processes, or to ones that were set-uid or otherwise out of reach",
+        unseen_ns(harvest, cpu_ns) / NS_PER_MS, cpu_ns / NS_PER_MS);
 }
 
-static void print_cpu_gaps(const struct harvest *harvest, const struct run *run) {
+static void print_cpu_gaps(const struct harvest *harvest, int64_t cpu_ns) {
   const struct quality *quality = &harvest->quality;
   const int64_t unsampled_ns = quality->counted_ns - quality->covered_ns;
 
@@ -163,10 +163,11 @@ static void print_cpu_gaps(const struct harvest *harvest, const struct run *run)
   if (is_notable(unsampled_ns, quality->counted_ns))
     command_warn("%" PRId64 " of %" PRId64 " ms have no stack, and show as [unsampled] or [lost]",
                  unsampled_ns / NS_PER_MS, quality->counted_ns / NS_PER_MS);
-  else if (quality->samples < FEW_SAMPLES && (is_wall || unseen_ns(harvest, run) == 0))
+  else if (quality->samples < FEW_SAMPLES && (is_wall || unseen_ns(harvest, cpu_ns) == 0))
     command_warn("the run was too brief to sample%s (%" PRId64 " samples in %" PRId64
                  " ms of CPU time): give it more work%s",
-                 quality->samples > 0 ? " well" : "", quality->samples, run->cpu_ns / NS_PER_MS,
+                 quality->samples > 0 ? " well" : "", quality->samples,
+                 (cpu_ns > 0 || is_wall ? cpu_ns : quality->counted_ns) / NS_PER_MS,
                  is_wall ? "" : ", or use --wall to see where it waits");
 }
 
@@ -179,7 +180,7 @@ static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
                  "--wall shows other waits");
 }
 
-void summary_print(enum kind kind, const struct harvest *harvest, const struct run *run) {
+void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns) {
   const struct profile *profile = harvest->profile;
   print_hottest(kind, harvest);
   for (size_t i = 0; i < profile->comments.count; i++) {
@@ -188,7 +189,7 @@ void summary_print(enum kind kind, const struct harvest *harvest, const struct r
       command_warn("%s", comment);
   }
   if (kind == KIND_CPU)
-    print_cpu_gaps(harvest, run);
+    print_cpu_gaps(harvest, cpu_ns);
   else
     print_event_gaps(kind, harvest);
 }

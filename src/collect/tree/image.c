@@ -80,7 +80,9 @@ static bool take_sample(struct process_tree *tree, struct image *image,
     return false;
   sample.count = sent->count;
   lockstep_note(&tree->lockstep, &sample);
-  tree->has_used_perf |= sample.has_perf;
+  tree->counts.samples += sample.count;
+  tree->has_used_perf |= sample.has_perf || image->status.way == WAY_PERF;
+  tree->has_used_ptrace |= image->status.way == WAY_PTRACE;
   /* Thinning takes a step for each period, and gains nothing for a heavy sample. */
   session_add(image->session, &sample, sample.weight_ns < NS_PER_S ? sent->period_ns : INT64_MAX);
   return true;
@@ -91,6 +93,7 @@ static bool take_site(struct process_tree *tree, struct image *image,
   struct profile *profile = tree->harvests[((const struct sent_site *)(message + 1))->kind].profile;
   const struct sent_site *site =
       profile != NULL && image->sites.count < MOST_SITES ? keep_body(image, message) : NULL;
+  tree->counts.samples += site != NULL;
   if (site != NULL)
     profile->period = (int64_t)MIN(site->period, (uint64_t)INT64_MAX);
   return site != NULL && ARRAY_PUSH(&image->sites, site);
@@ -105,6 +108,7 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
   const void *body = message + 1;
   switch (message->type) {
   case MESSAGE_STATUS:
+    tree->counts.processes += image->status.pid == 0;
     if (image->status.pid == 0 || ((const struct status *)body)->sent_ns >= image->status.sent_ns)
       image->status = *(const struct status *)body;
     return true;
@@ -133,7 +137,8 @@ static struct process process_of(const struct image *image, int64_t weight) {
 
 static void add_named(struct process_tree *tree, const struct image *image, struct harvest *harvest,
                       struct process *process, struct profile *part) {
-  const struct perf_map_owner owner = {image->status.pid, image->status.uid, image->status.began_s};
+  const struct perf_map_owner owner = {image->status.pid, image->status.uid, image->status.began_s,
+                                       image->status.inner_pid};
   harvest_check(harvest, symbolizer_name(tree->symbolizer, part, 0, NULL));
   harvest_check(harvest, symbolizer_name_jit_code(tree->symbolizer, part, &owner));
   harvest_add(harvest, process, part);
@@ -213,9 +218,12 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
       harvest_add_frame(harvest, process, PROFILE_FRAME_UNSAMPLED, 0, uncovered_ns);
     if (!image->has_reason && is_cpu &&
         session_is_much(uncovered_ns, whole_ns, session_period_ns(tree->options.sampling.freq)))
-      add_comment(tree, QUALITY_NOT_SAMPLED
-                  "threads that did not start through pthread_create, were "
-                  "too brief to be sampled, or ran only between the kernel's ticks");
+      add_comment(tree, status->way != WAY_MEMBER ? QUALITY_NOT_SAMPLED
+                            "threads or processes that were too brief for sampling from outside, "
+                            "or that slept whenever they were looked at"
+                                                  : QUALITY_NOT_SAMPLED
+                            "threads that did not start through pthread_create, were "
+                            "too brief to be sampled, or ran only between the kernel's ticks");
     quality = (struct quality){.samples = status->lost_count,
                                .lost = status->lost_count,
                                .covered_ns = startup_ns,
@@ -274,7 +282,7 @@ static void add_sites(struct process_tree *tree, const struct image *image, enum
 }
 
 void image_retire(struct process_tree *tree, struct image *image) {
-  if (tree->timed != NULL) {
+  if (tree->timed != NULL && (image->status.way != WAY_MEMBER || !tree->options.is_all_outside)) {
     image_flush(tree, image);
     image->process = process_of(image, image->process.weight);
     add_gaps(tree, image);

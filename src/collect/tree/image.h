@@ -42,7 +42,8 @@ struct process_tree {
   struct hash_index pools_by_name;
   int64_t now_ns, next_sweep_ns;
   uint64_t dropped; /* messages and cells that were of no use */
-  bool has_heard, has_used_perf;
+  struct tree_counts counts;
+  bool has_heard, has_used_perf, has_used_ptrace;
 };
 
 /* False if the message is dropped. */

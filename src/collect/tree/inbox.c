@@ -56,6 +56,33 @@ void inbox_set_round(struct inbox *inbox, uint32_t round) {
   atomic_store_explicit(&inbox->channel->round, round, memory_order_relaxed);
 }
 
+void inbox_set_pause(const struct inbox *inbox, bool is_paused, int64_t next_edge_ns) {
+  atomic_store_explicit(&inbox->channel->pause, is_paused ? CHANNEL_PAUSED : 0,
+                        memory_order_relaxed);
+  atomic_store_explicit(&inbox->channel->next_edge_ns, next_edge_ns, memory_order_relaxed);
+}
+
+bool inbox_has_requests(const struct inbox *inbox) {
+  for (size_t i = 0; i < CHANNEL_REQUESTS; i++)
+    if (atomic_load_explicit(&inbox->channel->requests[i], memory_order_relaxed) != 0)
+      return true;
+  return false;
+}
+
+void inbox_serve_requests(const struct inbox *inbox, void (*serve)(int pid, void *context),
+                          void *context) {
+  struct channel *channel = inbox->channel;
+  for (size_t i = 0; i < CHANNEL_REQUESTS; i++) {
+    const int pid = atomic_load_explicit(&channel->requests[i], memory_order_relaxed);
+    if (pid == 0)
+      continue;
+    serve(pid, context);
+    atomic_store_explicit(&channel->is_deaf, 0, memory_order_relaxed);
+    atomic_store_explicit(&channel->requests[i], 0, memory_order_relaxed);
+    machine_syscall(SYS_futex, (long)&channel->requests[i], FUTEX_WAKE, INT_MAX, 0);
+  }
+}
+
 static bool is_time(int64_t ns) { return ns >= 0 && ns < MOST_NS; }
 
 static bool is_text(const char *text, size_t size) { return memchr(text, '\0', size) != NULL; }
@@ -64,7 +91,8 @@ static bool is_status(const struct status *status, size_t size) {
   return size >= sizeof *status && is_time(status->loaded_cpu_ns) && is_time(status->from_cpu_ns) &&
          is_time(status->cpu_ns) && is_time(status->own_cpu_ns) && is_time(status->wall_ns) &&
          is_time(status->lost_count) && is_time(status->lost_ns) && status->pid > 0 &&
-         status->stage <= STAGE_EXIT && is_text(status->name, sizeof status->name);
+         status->stage <= STAGE_EXIT && status->way == WAY_MEMBER &&
+         is_text(status->name, sizeof status->name);
 }
 
 static bool is_module(const struct module *module, size_t size) {

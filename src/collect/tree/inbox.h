@@ -35,6 +35,15 @@ void inbox_write_entry(const struct inbox *inbox, char entry[INBOX_ENTRY_SIZE]);
 
 void inbox_set_round(struct inbox *inbox, uint32_t round);
 
+/* While it is paused, members send nothing. `next_edge_ns` is as in struct channel. */
+void inbox_set_pause(const struct inbox *inbox, bool is_paused, int64_t next_edge_ns);
+
+/* Any thread may call these two. The second passes on each process that members want sampled from
+ * outside, which may be any number at all, and then lets the member go on. */
+bool inbox_has_requests(const struct inbox *inbox);
+void inbox_serve_requests(const struct inbox *inbox, void (*serve)(int pid, void *context),
+                          void *context);
+
 /* Empties the ring into `take`. Messages can overtake each other, so samples are held until the
  * next pass: their modules have come by then. Two passes in a row deliver all that was sent before.
  */

@@ -76,6 +76,8 @@ struct harvest *process_tree_harvest(struct process_tree *tree, enum kind kind) 
 }
 struct symbolizer *process_tree_symbolizer(struct process_tree *tree) { return tree->symbolizer; }
 
+struct tree_counts process_tree_counts(const struct process_tree *tree) { return tree->counts; }
+
 /* Finds an image or adds it. NULL if there is no room. */
 static struct image *image_with_id(struct process_tree *tree, uint64_t id) {
   for (uint32_t probe = 0, item; hash_index_next(&tree->by_id, hash_word(id), &probe, &item);)
@@ -96,6 +98,11 @@ void process_tree_take(const struct message *message, void *tree) {
   struct process_tree *self = tree;
   if (message->round < self->options.first_round)
     return;
+  if (message->type == MESSAGE_FILE) {
+    const struct sent_file *file = (const void *)(message + 1);
+    symbolizer_take_file(self->symbolizer, (const char *)(file + 1), file->build_id, file->fd);
+    return;
+  }
   struct image *image = image_with_id(self, message->image);
   self->dropped += image == NULL || !image_take(self, image, message);
   self->has_heard = true;
@@ -111,7 +118,8 @@ static int compare_beginnings(const void *left, const void *right, void *context
 }
 
 /* The CPU clock of a process runs on through exec, so an image's startup begins where the one
- * before it ended. A clock that has gone back is that of another process with the same id. */
+ * before it ended. A clock that has gone back is that of another process with the same id, unless
+ * it is only an estimate from outside. */
 static void link_successors(struct process_tree *tree) {
   array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *),
              compare_beginnings, NULL);
@@ -120,7 +128,8 @@ static void link_successors(struct process_tree *tree) {
     struct image *image = tree->images.items[i];
     if (before->status.pid != 0 && before->status.pid == image->status.pid &&
         before->status.stage != STAGE_EXIT && image->status.loaded_cpu_ns > 0 &&
-        before->status.cpu_ns <= image->status.loaded_cpu_ns) {
+        (before->status.cpu_ns <= image->status.loaded_cpu_ns ||
+         before->status.way != WAY_MEMBER)) {
       image->startup_from_ns = image_last_cpu_ns(before);
       before->is_replaced = true;
     }
@@ -189,8 +198,9 @@ static void end_timed(struct process_tree *tree) {
                           QUALITY_NOT_SAMPLED "processes that ran only between the kernel's ticks, "
                                               "or whose threads could not be sampled");
   }
-  if (tree->has_used_perf && harvest == &tree->harvests[KIND_CPU])
-    memcpy(harvest->quality.clock, "perf", sizeof "perf");
+  if ((tree->has_used_perf || tree->has_used_ptrace) && harvest == &tree->harvests[KIND_CPU])
+    memccpy(harvest->quality.clock, tree->has_used_perf ? "perf" : "ptrace", '\0',
+            sizeof harvest->quality.clock);
 }
 
 bool process_tree_end(struct process_tree *tree, uint64_t damaged, int32_t unsent_sites) {

@@ -18,6 +18,7 @@ struct process_tree_options {
   struct cell *cells;   /* needed for heap and blocking */
   uint32_t first_round; /* messages of earlier rounds are passed over */
   bool holds_files;     /* the caller's descriptors are its own, and stay */
+  bool is_all_outside;  /* members send no time: it is sampled from outside */
   const char *debug_folders;
 };
 
@@ -27,6 +28,12 @@ void process_tree_free(struct process_tree *tree);
 
 /* For inbox_pass, with the tree as its context. */
 void process_tree_take(const struct message *message, void *tree);
+
+/* Of all kinds, so far. An exec makes two processes of one. */
+struct tree_counts {
+  int64_t samples, processes;
+};
+struct tree_counts process_tree_counts(const struct process_tree *tree);
 
 /* Call it between passes. Now and then it sums up the processes that have ended. */
 void process_tree_sweep(struct process_tree *tree, int64_t now_ns);

@@ -6,9 +6,11 @@
 #include "process/masks.h"
 #include "process/next.h"
 #include "process/profiler.h"
+#include "source/tree/foreign.h"
 
 #include <alloca.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +87,8 @@ static int exec_with_origins(const struct exec *exec, char *const *environment) 
 }
 
 static int exec_saved(struct exec exec, char *const *environment) {
+  foreign_note_exec(exec.way >= BY_DESCRIPTOR ? exec.fd : AT_FDCWD, exec.path,
+                    exec.way == BY_SEARCH, environment);
   if (!profiler_owns_process())
     return exec_with_origins(&exec, environment);
   lifecycle_run(ON_EXEC);

@@ -6,6 +6,7 @@
 #include "process/next.h"
 #include "process/self.h"
 #include "signal/forward.h"
+#include "signal/go_table.h"
 #include "source/cpu/clocks.h"
 #include "source/host/labels.h"
 #include "source/host/signal_stack.h"
@@ -62,7 +63,8 @@ static void finish_attaching(struct thread *thread, uint64_t mask) {
   host_blocks_sigprof |= (mask & signal_bit(SIGPROF)) != 0;
   if (host_blocks_sigprof && forward_host_uses_sigprof()) {
     host_blocks_sigprof = false;
-    thread_slot_yield(&thread->slot);
+    if (go_table.text == 0) /* Go's runtime is about to open it behind libc's back */
+      thread_slot_yield(&thread->slot);
     signals_restore(mask | signal_bit(SIGPROF));
   } else {
     signals_restore(mask & ~signal_bit(SIGPROF));

@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define STATUS_EVERY_NS (NS_PER_S / 2)
+#define NEAR_EDGE_NS (30 * NS_PER_MS)
 
 static struct {
   struct channel *channel; /* stays attached, even while this process is the reader */
@@ -239,9 +240,14 @@ static void note_clocks(void) {
   atomic_store_explicit(&member.wall_ns, sampling_joined_wall_ns(), memory_order_relaxed);
 }
 
-/* The wall clock keeps a waiting thread's time to itself for long, which a kill would lose. */
+/* The wall clock keeps a waiting thread's time to itself for long. A kill would lose that, and a
+ * pause would put it on the wrong side. */
 int64_t join_pass(int64_t now_ns) {
-  if (!is_member() || now_ns < joined.next_status_ns)
+  if (!is_member())
+    return INT64_MAX;
+  const int64_t edge_ns = atomic_load_explicit(&joined.channel->next_edge_ns, memory_order_relaxed);
+  const bool is_near_edge = edge_ns > now_ns && edge_ns - now_ns < NEAR_EDGE_NS;
+  if (now_ns < joined.next_status_ns && !is_near_edge)
     return INT64_MAX;
   joined.next_status_ns = now_ns + STATUS_EVERY_NS;
   if (wants(KIND_WALL))

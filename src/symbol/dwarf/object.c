@@ -1,16 +1,15 @@
 #include "symbol/dwarf/object.h"
 
+#include "elf/section.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
 
 enum {
-  COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has only since 2.37 */
   ZDEBUG_HEADER_BYTES = 12,
 };
 
@@ -124,14 +123,7 @@ static struct bytes bytes_inflate(struct bytes stored, size_t header_size, uint6
   if (stored.size <= header_size || !size || size > INFLATED_MAX_BYTES)
     return (struct bytes){0};
   uint8_t *data = malloc(size);
-  const uint8_t *packed = stored.data + header_size;
-  size_t packed_size = stored.size - header_size;
-  uLongf got = size;
-  if (data && method == ELFCOMPRESS_ZLIB && uncompress(data, &got, packed, packed_size) == Z_OK &&
-      got == size)
-    return (struct bytes){data, size};
-  if (data && method == COMPRESSION_ZSTD &&
-      ZSTD_decompress(data, size, packed, packed_size) == size)
+  if (data && elf_inflate(method, stored.data + header_size, stored.size - header_size, data, size))
     return (struct bytes){data, size};
   free(data);
   return (struct bytes){0};
