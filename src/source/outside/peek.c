@@ -20,17 +20,26 @@ enum { MOST_VAIN_LOOKS = 48, MOST_FAULTS = 3, MOST_DEPTH = 128 };
 /* Of the stack, around the last sample's sp. */
 enum { BYTES_BELOW = 16 << 10, BYTES_ABOVE = 32 << 10 };
 
+struct peeked_stack {
+  size_t depth; /* 0 for none */
+  uint64_t frames[MOST_DEPTH];
+};
+
 struct peek {
   bool is_listed, was_running;
   int vain_looks;
   int64_t rest_ns, rest_until_ns;
-  struct proc_schedule schedule; /* at the last look */
-  int64_t faults;
-  int64_t sampled_ns; /* since then */
-  int64_t claimed_ns; /* without samples, since the last look but one that had any */
-  uintptr_t sp;       /* of the last sample */
-  size_t depth;       /* of the stretch's stack; 0 outside a stretch */
-  uint64_t frames[MOST_DEPTH];
+  uintptr_t sp, root_sp;     /* of the last whole sample */
+  struct peeked_stack outer; /* as in struct still_stack */
+
+  /* As of the last look. */
+  struct proc_schedule schedule;
+  int64_t faults, looked_ns;
+  struct peeked_stack seen;
+
+  int64_t sampled_ns;          /* since then */
+  struct peeked_stack stretch; /* the call that the thread is in */
+  int64_t claimed_ns;          /* without samples, since before that call was first seen */
 };
 
 static bool begin_looking(struct peek *peek, int tid) {
@@ -39,22 +48,32 @@ static bool begin_looking(struct peek *peek, int tid) {
     return false;
   peek->faults = stat.faults;
   peek->was_running = false;
+  peek->seen.depth = 0;
   peek->vain_looks = 0;
   peek->sampled_ns = peek->claimed_ns = 0;
   return true;
 }
 
 void peek_note_sample(struct peeker *peeker, struct targets *targets, struct target *target,
-                      struct target_thread *thread) {
+                      struct target_thread *thread, int64_t time_ns) {
   if (peeker->is_refused || (thread->peek == NULL && peeker->count == PEEK_MOST_THREADS))
     return;
   struct peek *peek = thread->peek = thread->peek ?: memory_alloc(sizeof *peek);
   if (peek == NULL)
     return;
-  peek->sp = targets->walk.sps[0];
+  const struct copy_walk *walk = &targets->walk;
+  if (walk->end == COPY_WHOLE && walk->depth > 2) {
+    peek->sp = walk->sps[0];
+    peek->root_sp = walk->sps[walk->depth - 1];
+    peek->outer.depth = MIN(walk->depth - 2, (size_t)MOST_DEPTH);
+    memcpy(peek->outer.frames, walk->frames + walk->depth - peek->outer.depth,
+           peek->outer.depth * sizeof *walk->frames);
+  }
   peek->sampled_ns += targets->period_ns;
-  if (peek->is_listed || peeker->count == PEEK_MOST_THREADS ||
-      clock_read_ns(CLOCK_MONOTONIC) < peek->rest_until_ns || !begin_looking(peek, thread->tid))
+  if (time_ns < peek->looked_ns + targets->period_ns) /* it may have left the kernel by then */
+    peek->seen.depth = 0;
+  if (peek->is_listed || peek->root_sp == 0 || peeker->count == PEEK_MOST_THREADS ||
+      time_ns < peek->rest_until_ns || !begin_looking(peek, thread->tid))
     return;
   peek->is_listed = true;
   peeker->threads[peeker->count++] = (struct peeked){target->pid, thread->tid};
@@ -68,12 +87,13 @@ int64_t peek_claimed_ns(const struct target_thread *thread) {
 
 void peek_end(struct targets *targets, struct target *target, struct target_thread *thread) {
   struct peek *peek = thread != NULL ? thread->peek : NULL;
-  if (peek == NULL || peek->depth == 0)
+  if (peek == NULL || peek->stretch.depth == 0)
     return;
   if (peek->claimed_ns > 0)
-    kernel_time_send(targets, target, thread, peek->claimed_ns, peek->frames, peek->depth);
+    kernel_time_send(targets, target, thread, peek->claimed_ns, peek->stretch.frames,
+                     peek->stretch.depth);
   peek->claimed_ns = 0;
-  peek->depth = 0;
+  peek->stretch.depth = 0;
 }
 
 static bool read_word(void *tid, uintptr_t address, uintptr_t *word) {
@@ -87,10 +107,13 @@ static bool find_stack(struct peeker *peeker, struct targets *targets, struct ta
   const uintptr_t sp = thread->peek->sp;
   for (uintptr_t low = (sp - BYTES_BELOW) & ~(MACHINE_PAGE - 1); low <= sp; low += MACHINE_PAGE) {
     const size_t size = proc_read_memory(thread->tid, low, words, sizeof words);
+    thread->peek->looked_ns = clock_read_ns(CLOCK_MONOTONIC);
     if (low + size > sp)
       return system_call_find(&targets->walk,
                               &(struct still_stack){words, low, size, size < sizeof words,
-                                                    read_word, &thread->tid},
+                                                    thread->peek->outer.frames,
+                                                    thread->peek->outer.depth,
+                                                    thread->peek->root_sp, read_word, &thread->tid},
                               samples_finder(&(struct target_code){targets, target})) &&
              targets->walk.depth <= MOST_DEPTH;
     peeker->is_refused = errno == EPERM || errno == ENOSYS;
@@ -98,15 +121,14 @@ static bool find_stack(struct peeker *peeker, struct targets *targets, struct ta
   return false;
 }
 
-static void take_stack(struct targets *targets, struct target *target,
-                       struct target_thread *thread) {
+/* No sample has come soon after the last look, so what that saw is believed. */
+static void believe(struct targets *targets, struct target *target, struct target_thread *thread) {
   struct peek *peek = thread->peek;
-  const struct copy_walk *walk = &targets->walk;
-  const size_t size = walk->depth * sizeof *walk->frames;
-  if (peek->depth != walk->depth || memcmp(peek->frames, walk->frames, size) != 0)
+  const size_t size = peek->seen.depth * sizeof *peek->seen.frames;
+  if (peek->stretch.depth != peek->seen.depth ||
+      memcmp(peek->stretch.frames, peek->seen.frames, size) != 0)
     peek_end(targets, target, thread);
-  memcpy(peek->frames, walk->frames, size);
-  peek->depth = walk->depth;
+  peek->stretch = peek->seen;
   peek->vain_looks = 0;
   peek->rest_ns = 0;
 }
@@ -129,16 +151,17 @@ static bool look(struct peeker *peeker, struct targets *targets, struct target *
   peek->sampled_ns = 0;
   peek->faults = stat.faults;
   peek->was_running = stat.state == 'R';
+  if (peek->seen.depth > 0)
+    believe(targets, target, thread);
+  peek->seen.depth = 0;
   if (is_in_call && find_stack(peeker, targets, target, thread)) {
-    take_stack(targets, target, thread);
-    peek->claimed_ns += unsampled_ns;
-  } else if (peek->depth > 0) {
-    peek->claimed_ns += unsampled_ns;
-    if (!is_in_call)
-      peek_end(targets, target, thread);
-  } else {
-    peek->claimed_ns = unsampled_ns;
+    peek->seen.depth = targets->walk.depth;
+    memcpy(peek->seen.frames, targets->walk.frames, peek->seen.depth * sizeof *peek->seen.frames);
   }
+  const bool goes_on = peek->stretch.depth > 0 || peek->seen.depth > 0;
+  peek->claimed_ns = unsampled_ns + (goes_on ? peek->claimed_ns : 0);
+  if (peek->seen.depth == 0)
+    peek_end(targets, target, thread);
   return ++peek->vain_looks < MOST_VAIN_LOOKS && !peeker->is_refused;
 }
 

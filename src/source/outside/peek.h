@@ -23,7 +23,7 @@ struct peeker {
 
 /* After the walk of each sample. */
 void peek_note_sample(struct peeker *peeker, struct targets *targets, struct target *target,
-                      struct target_thread *thread);
+                      struct target_thread *thread, int64_t time_ns);
 
 /* Call it when all samples so far have been noted. Returns how long it can wait. */
 int64_t peek_pass(struct peeker *peeker, struct targets *targets, int64_t now_ns);

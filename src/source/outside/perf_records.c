@@ -147,7 +147,7 @@ static unsigned dwarf_number(unsigned index) {
 }
 
 /* False if the thread has no user state, as while it ends. */
-static bool read_user_state(const uint64_t *at, struct stack_copy *copy) {
+static bool read_user_state(const uint64_t *at, size_t asked_bytes, struct stack_copy *copy) {
   const uint64_t abi = *at++;
   if (abi == PERF_SAMPLE_REGS_ABI_NONE)
     return false;
@@ -156,7 +156,7 @@ static bool read_user_state(const uint64_t *at, struct stack_copy *copy) {
   const uint64_t room = *at++;
   copy->bytes = (const uint8_t *)at;
   copy->size = room > 0 && abi == PERF_SAMPLE_REGS_ABI_64 ? MIN(at[room / 8], room) : 0;
-  copy->reaches_end = copy->size < room;
+  copy->reaches_end = copy->size < asked_bytes;
   return true;
 }
 
@@ -179,12 +179,13 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_event_he
     return;
   /* In the midst of an exec, the registers are still those of the old program. */
   const bool is_in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-  if (read_user_state(read_chain((const uint64_t *)(who + 1), kernel, &sample, &copy), &copy) &&
+  if (read_user_state(read_chain((const uint64_t *)(who + 1), kernel, &sample, &copy),
+                      sampler->rings.options.copy_bytes, &copy) &&
       (!is_in_kernel || space_find(&target->space, copy.registers.values[MACHINE_PC]) != NULL)) {
     samples_walk(targets, target, &copy);
     samples_use_walk(targets, &sample);
     if (!sampler->rings.options.samples_kernel)
-      peek_note_sample(&sampler->peeker, targets, target, thread);
+      peek_note_sample(&sampler->peeker, targets, target, thread, (int64_t)who->time_ns);
   } else if (sample.kernel_depth == 0) {
     kernel[sample.kernel_depth++] = KERNEL_UNKNOWN_FRAME;
   }

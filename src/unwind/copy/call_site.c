@@ -12,8 +12,6 @@ static int32_t word_in(const uint8_t *code) {
 
 #if defined(__x86_64__)
 
-static const char SYSTEM_CALL[] = "\x0f\x05";
-
 /* A PLT entry is `jmp *slot(%rip)`, perhaps after endbr64 and the prefix bnd. */
 static struct call_site through_plt(const struct file_rules *rules, uint64_t target) {
   uint8_t code[12];
@@ -52,8 +50,6 @@ struct call_site call_site_before(const struct file_rules *rules, uint64_t retur
 
 #else
 
-static const char SYSTEM_CALL[] = "\x01\x00\x00\xd4";
-
 /* A PLT entry is `adrp x16, page; ldr x17, [x16, offset]`. */
 static struct call_site through_plt(const struct file_rules *rules, uint64_t target) {
   uint32_t code[2];
@@ -80,9 +76,19 @@ struct call_site call_site_before(const struct file_rules *rules, uint64_t retur
 #endif
 
 bool call_site_enters_kernel(const struct file_rules *rules, uint64_t start, uint64_t limit) {
+  static const int32_t served_by_vdso[] = {SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday,
+                                           SYS_getcpu};
   uint8_t code[MOST_WRAPPER_BYTES];
-  return limit - start <= sizeof code && file_rules_read_code(rules, start, code, limit - start) &&
-         memmem(code, limit - start, SYSTEM_CALL, sizeof SYSTEM_CALL - 1) != NULL;
+  const size_t size = limit - start;
+  if (size > sizeof code || !file_rules_read_code(rules, start, code, size))
+    return false;
+  for (size_t i = 0; i < COUNT_OF(served_by_vdso); i++) {
+    uint8_t load[5] = {0xb8}; /* mov $number, %eax */
+    memcpy(load + 1, &served_by_vdso[i], sizeof served_by_vdso[i]);
+    if (memmem(code, size, load, sizeof load) != NULL)
+      return false;
+  }
+  return memmem(code, size, "\x0f\x05", 2) != NULL;
 }
 
 bool call_site_jumps_to(const struct file_rules *rules, uint64_t start, uint64_t limit,
@@ -99,4 +105,18 @@ bool call_site_jumps_to(const struct file_rules *rules, uint64_t start, uint64_t
          start + at + 5 + (uint64_t)word_in(code + at + 1) == target))
       return true;
   return false;
+}
+
+/* sub $byte, %rsp; sub $word, %rsp; or add $-128, %rsp */
+uint32_t call_site_local_bytes(const struct file_rules *rules, uint64_t start) {
+  uint8_t code[64];
+  if (!file_rules_read_code(rules, start, code, sizeof code))
+    return 0;
+  for (const uint8_t *at = code; at + 7 <= code + sizeof code; at++) {
+    if (memcmp(at, "\x48\x83\xec", 3) == 0 || memcmp(at, "\x48\x83\xc4\x80", 4) == 0)
+      return at[3];
+    if (memcmp(at, "\x48\x81\xec", 3) == 0)
+      return (uint32_t)word_in(at + 3);
+  }
+  return 0;
 }

@@ -19,11 +19,15 @@ struct call_site {
 /* The call that ends at this link-time address. A call of a PLT entry is one by its slot. */
 struct call_site call_site_before(const struct file_rules *rules, uint64_t return_address);
 
-/* Whether there is an instruction for a system call between two link-time addresses. */
+/* Whether the function between two link-time addresses makes a system call, other than one that the
+ * vDSO usually spares it. Only for x86-64. */
 bool call_site_enters_kernel(const struct file_rules *rules, uint64_t start, uint64_t limit);
 
 /* Whether the code between two link-time addresses may hold a jump to `target`. Only for x86-64. */
 bool call_site_jumps_to(const struct file_rules *rules, uint64_t start, uint64_t limit,
                         uint64_t target);
+
+/* What the prologue at this link-time address subtracts from sp, or 0. Only for x86-64. */
+uint32_t call_site_local_bytes(const struct file_rules *rules, uint64_t start);
 
 #endif

@@ -3,8 +3,9 @@
 #include "unwind/copy/call_site.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-enum { MOST_FRAME_WORDS = 2048, MOST_WALKS = 64 };
+enum { MOST_PUSHES = 5, MOST_WALKS = 128 };
 
 struct search {
   struct copy_walk *walk;
@@ -82,48 +83,87 @@ static bool walks_from(struct search *search, size_t slot, size_t record) {
     all_registers_set(&copy.registers, MACHINE_FP, stack->low + 8 * record);
   search->walks++;
   copy_walk(search->walk, &copy, search->code);
-  return search->walk->end == COPY_WHOLE && search->walk->depth < WALK_MAX_DEPTH &&
-         calls_agree(search);
+  const struct copy_walk *walk = search->walk;
+  return walk->end == COPY_WHOLE && walk->depth < WALK_MAX_DEPTH &&
+         walk->frames[walk->depth - 1] == stack->outer[stack->outer_depth - 1] &&
+         walk->sps[walk->depth - 1] == stack->root_sp && calls_agree(search);
 }
 
-/* If fp is still in its register, any frame record above the frame that needs it may be the one. */
+/* If fp is still in its register, it lies above sp by what the function's prologue has subtracted,
+ * and by the few registers that it has pushed. */
 static bool is_live(struct search *search, size_t slot) {
-  const struct still_stack *stack = search->stack;
+  const struct copy_walk *walk = search->walk;
+  struct function_place function;
   if (walks_from(search, slot, 0))
     return true;
-  if (search->walk->end != COPY_NEEDS_FP)
+  if (walk->end != COPY_NEEDS_FP ||
+      !find_function(search, frame_address(walk->frames[walk->depth - 1]), &function))
     return false;
-  const size_t first = (search->walk->sps[search->walk->depth - 1] - stack->low) / 8;
-  uintptr_t target;
-  for (size_t record = first; record < first + MOST_FRAME_WORDS && record + 1 < stack->size / 8 &&
-                              search->walks < MOST_WALKS;
-       record++)
-    if (follows_call(search, stack->words[record + 1], &target) && walks_from(search, slot, record))
+  const size_t first = (walk->sps[walk->depth - 1] - search->stack->low +
+                        call_site_local_bytes(function.place.rules, walk->cfi.function_start)) /
+                       8;
+  for (size_t record = first; record <= first + MOST_PUSHES; record++)
+    if (walks_from(search, slot, record))
       return true;
   return false;
 }
 
+/* A function that has been seen far out in the stack is always there, and proves nothing. */
 static bool enters_kernel(const struct search *search, uintptr_t start,
                           struct function_place *function) {
-  return find_function(search, start, function) &&
-         call_site_enters_kernel(function->place.rules, function->place.link_address,
+  if (!find_function(search, start, function))
+    return false;
+  for (size_t i = 0; i < search->stack->outer_depth; i++)
+    if (frame_address(search->stack->outer[i]) - start < function->limit - start)
+      return false;
+  return call_site_enters_kernel(function->place.rules, function->place.link_address,
                                  function->place.link_address + (function->limit - start));
+}
+
+/* Sets *frame to the function that words[slot] would return from. */
+static bool is_candidate(struct search *search, size_t slot, uint64_t *frame) {
+  struct function_place wrapper;
+  uintptr_t target;
+  if (!follows_call(search, search->stack->words[slot], &target) || target == 0 ||
+      !enters_kernel(search, target, &wrapper) || !is_live(search, slot))
+    return false;
+  *frame = target | (uint64_t)wrapper.place.module_id << FRAME_MODULE_SHIFT;
+  return true;
+}
+
+/* A function that enters the kernel may also call another that does. The slot of such a caller is
+ * part of the stack that was found first, and no rival to it. */
+static bool is_a_caller(const uintptr_t *sps, size_t depth, uintptr_t sp) {
+  for (size_t i = 0; i < depth; i++)
+    if (sps[i] == sp)
+      return true;
+  return false;
 }
 
 /* On aarch64 the innermost return address is in a register, so there is nothing to find. */
 bool system_call_find(struct copy_walk *walk, const struct still_stack *stack,
                       struct code_finder code) {
   struct search search = {walk, stack, code, 0};
-  for (size_t slot = 0; !MACHINE_HAS_LR && slot < stack->size / 8 && search.walks < MOST_WALKS;
-       slot++) {
-    struct function_place wrapper;
-    uintptr_t target;
-    if (!follows_call(&search, stack->words[slot], &target) || target == 0 ||
-        !enters_kernel(&search, target, &wrapper) || !is_live(&search, slot))
+  const size_t count = MIN(stack->size, stack->root_sp - stack->low) / 8;
+  uintptr_t sps[WALK_MAX_DEPTH];
+  size_t found = 0, depth = 0;
+  uint64_t frame;
+  for (size_t slot = 0; !MACHINE_HAS_LR && slot < count; slot++) {
+    if (is_a_caller(sps, depth, stack->low + 8 * (slot + 1)) ||
+        !is_candidate(&search, slot, &frame)) {
+      if (search.walks > MOST_WALKS)
+        return false;
       continue;
-    memmove(walk->frames + 1, walk->frames, walk->depth++ * sizeof *walk->frames);
-    walk->frames[0] = target | (uint64_t)wrapper.place.module_id << FRAME_MODULE_SHIFT;
-    return true;
+    }
+    if (depth > 0)
+      return false;
+    found = slot;
+    depth = walk->depth;
+    memcpy(sps, walk->sps, depth * sizeof *sps);
   }
-  return false;
+  if (depth == 0 || !is_candidate(&search, found, &frame))
+    return false;
+  memmove(walk->frames + 1, walk->frames, walk->depth++ * sizeof *walk->frames);
+  walk->frames[0] = frame;
+  return true;
 }
