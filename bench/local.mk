@@ -84,6 +84,9 @@ EXTRA_DIST += bench/top.sh
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 
+BENCHMARKS += $(srcdir)/bench/attach.sh
+EXTRA_DIST += bench/attach.sh
+
 BENCHMARKS += $(srcdir)/bench/heap.sh
 EXTRA_DIST += bench/heap.sh
 EXTRA_PROGRAMS += bench/heap_pairs

@@ -32,6 +32,7 @@ include tests/unit/signal/local.mk
 include tests/unit/compat/local.mk
 include tests/unit/collect/local.mk
 include tests/unit/process/local.mk
+include tests/unit/outside/local.mk
 include tests/unwind/local.mk
 include tests/live/local.mk
 include tests/api/local.mk

@@ -32,6 +32,7 @@ libcmocka-dev    libcmocka-devel     pkg-config --exists cmocka
 libseccomp-dev   libseccomp-devel    pkg-config --exists libseccomp
 libgoogle-perftools-dev gperftools-devel has_header gperftools/profiler.h
 google-perftools pprof               command -v google-pprof || command -v pprof
+musl-tools       musl-gcc            command -v musl-gcc
 valgrind         valgrind            command -v valgrind
 strace           strace              command -v strace
 heaptrack        heaptrack           command -v heaptrack

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "compat/libc.h"
 #include "source/cpu/perf_trial.h"
+#include "source/outside/permits.h"
 #include "symbol/lines.h"
 
 #include <errno.h>
@@ -23,14 +24,14 @@ enum { AMPLE_LIMIT = 1024 };
 
 __attribute__((format(printf, 4, 5))) static void
 put_finding(struct buffer *out, const char *topic, const char *meaning, const char *format, ...) {
-  buffer_printf(out, "%-13s", topic);
+  buffer_printf(out, "%-15s", topic);
   const size_t start = out->size;
   va_list values;
   va_start(values, format);
   buffer_vprintf(out, format, values);
   va_end(values);
   utf8_make_tail_harmless(out, start);
-  buffer_printf(out, "\n%13s%s\n", "", meaning);
+  buffer_printf(out, "\n%15s%s\n", "", meaning);
 }
 
 static void check_tick(struct buffer *out) {
@@ -128,6 +129,32 @@ static void check_perf(struct buffer *out, bool has_own_descriptors) {
         "a filter is in force");
 }
 
+static void check_attaching(struct buffer *out) {
+  const struct permits permits = permits_read();
+  const bool has_perf = permits.perf == BARRIER_NONE, has_ptrace = permits.ptrace == BARRIER_NONE;
+  struct error meaning, perf, ptrace;
+  if (has_ptrace)
+    error_set(&meaning, 0,
+              "record -p stops running threads briefly, at up to 200 Hz. Not with perf: %s.",
+              permits_why_no_perf(&permits, &perf));
+  else
+    error_set(&meaning, 0, "record %s is refused. This would help: %s",
+              has_perf ? "--wall -p" : "-p", permits_remedy(&permits, has_perf));
+  if (has_perf && has_ptrace)
+    put_finding(out, "attaching", "record -p never stops a thread, unless --wall is given.",
+                "with perf, or with ptrace");
+  else if (has_perf || has_ptrace)
+    put_finding(out, "attaching", meaning.text, "with %s", has_perf ? "perf" : "ptrace");
+  else
+    put_finding(out, "attaching", meaning.text, "not possible: perf (%s), ptrace (%s)",
+                permits_why_no_perf(&permits, &perf), permits_why_no_ptrace(&permits, &ptrace));
+  put_finding(out, "kernel stacks",
+              permits.has_kernel
+                  ? "record -p and record --kernel show where the kernel's time goes."
+                  : "They need perf, and root or a kernel.perf_event_paranoid of 1 or less.",
+              permits.has_kernel ? "allowed" : "refused");
+}
+
 static void check_limit(struct buffer *out, const char *topic, int resource, const char *if_ample,
                         const char *if_low) {
   struct rlimit limit;
@@ -157,6 +184,7 @@ static int doctor_run(const struct arguments *arguments) {
   struct buffer text = {0};
   check_tick(&text);
   check_perf(&text, check_system(&text));
+  check_attaching(&text);
   check_limit(&text, "timers", RLIMIT_SIGPENDING,
               "Each sampled thread takes one, out of a limit for all of this user's processes.",
               "Low: threads beyond it show as [unsampled]. Raise it with ulimit -i.");

@@ -10,3 +10,6 @@ EXTRA_DIST += tests/cli/record_kinds.sh tests/cli/kinds_host.c
 
 TESTS += tests/cli/record_tree.sh
 EXTRA_DIST += tests/cli/record_tree.sh tests/cli/tree_host.c
+
+TESTS += tests/cli/attach.sh tests/cli/record_outside.sh
+EXTRA_DIST += tests/cli/attach.sh tests/cli/record_outside.sh tests/cli/attach_host.c

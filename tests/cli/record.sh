@@ -131,11 +131,11 @@ follows_a_user_who_cannot_read_the_awkward_folder() {
 says_why_a_program_cannot_be_profiled() {
   echo 'int main(void) { return 3; }' >three.c
   $CC -static -o static three.c
-  expect_status 3 record ./static
+  expect_status 3 record --heap ./static
   expect_match 'static is statically linked' stderr
   expect_match 'no profile was written' stderr
   $CC -static -o static -xc - <<<'int main(void) { return 0; }'
-  expect_status 1 record ./static
+  expect_status 1 record --heap ./static
   $CC -o foreign three.c
   printf '\377\177' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
   expect_status 126 record ./foreign
@@ -152,7 +152,7 @@ says_that_a_program_is_set_uid() {
 }
 
 says_what_is_missing() {
-  record sh -c 'env -i "$0" first 200; :' "$SCRIPTED_HOST"
+  record sh -c 'env -u CPUPROFILE_CHANNEL "$0" first 200; :' "$SCRIPTED_HOST"
   expect_match 'ms of CPU time are not in the profile' stderr
 }
 

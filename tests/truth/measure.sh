@@ -32,3 +32,25 @@ recorded_error() {
 
 # exceeds FIGURE LIMIT
 exceeds() { awk -v figure="$1" -v limit="$2" 'BEGIN { exit !(figure > limit) }'; }
+
+# attached_error SCENARIO SECONDS [VARIABLE=VALUE...]: the same under record -p, as an ordinary user.
+# The program is held back until the command has attached, so that its own figures cover no more.
+attached_error() {
+  local user=() target
+  ((EUID != 0)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+  rm -f gate pid truth.folded
+  cp -u "$TRUTH" "$BUILDDIR/cpuprof" . && mkfifo -m 666 gate && chmod 777 . || return
+  # shellcheck disable=SC2016 # the inner shell expands these
+  timeout 120 "${user[@]}" sh -c 'echo $$ >pid; read -r _ <gate; exec "$@"' sh ./truth "$1" "$2" >true.txt &
+  until [[ -s pid ]]; do sleep 0.01; done
+  env "${@:3}" "${user[@]}" ./cpuprof record -p "$(<pid)" --duration 120 -o truth.folded 2>recorded.txt &
+  target=$!
+  await_attachment $target
+  echo >gate
+  wait $target && folded_error
+}
+
+# await_attachment PID: until that command has ended, or has attached and gone to sleep.
+await_attachment() {
+  while [[ -e /proc/$1/fd/0 ]] && ! grep -qs poll "/proc/$1/wchan"; do sleep 0.01; done
+}

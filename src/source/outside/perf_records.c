@@ -26,10 +26,6 @@ struct mapping_record {
   char path[];
 };
 
-struct lost_record {
-  uint64_t event_id, count;
-};
-
 static void take_fork(struct targets *targets, const struct task_record *record) {
   const struct target *parent = targets_find(targets, (int)record->parent_pid);
   struct target *target = targets_find(targets, (int)record->pid);
@@ -192,16 +188,14 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_event_he
   samples_send(targets, target, thread, &sample);
 }
 
-static void take_loss(struct perf_sampler *sampler, const struct lost_record *record) {
-  sampler->has_lost_records = true;
-  sampler->targets->lost_count += (int64_t)record->count;
-  sampler->targets->lost_ns += (int64_t)record->count * sampler->rings.options.period_ns;
-  sampler->lost_count += (int64_t)record->count;
-}
-
 void perf_records_take(const struct perf_event_header *record, size_t ring, void *sampler) {
   struct perf_sampler *self = sampler;
   const void *body = record + 1;
+  if (self->rings.full_ns > 0) {
+    self->targets->lost_ns += self->rings.full_ns;
+    self->rings.full_ns = 0;
+    self->has_lost_records = self->was_full = true;
+  }
   if (record->type == PERF_RECORD_SAMPLE)
     take_sample(self, record, ring);
   else if (record->type == PERF_RECORD_MMAP2)
@@ -212,8 +206,6 @@ void perf_records_take(const struct perf_event_header *record, size_t ring, void
     take_exit(self, body);
   else if (record->type == PERF_RECORD_COMM)
     take_name(self->targets, body, (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
-  else if (record->type == PERF_RECORD_LOST)
-    take_loss(self, body);
   else if (record->type == PERF_RECORD_THROTTLE)
     self->was_throttled = true;
 }

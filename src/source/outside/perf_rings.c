@@ -59,6 +59,7 @@ int perf_rings_open(struct perf_rings *perf, const struct perf_options *options)
   const int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
   int result = -EPERM;
   perf->options = *options;
+  perf->drained_ns = clock_read_ns(CLOCK_MONOTONIC);
   for (size_t bytes = MOST_RING_BYTES;
        bytes >= LEAST_RING_BYTES && (result == -EPERM || result == -ENOMEM); bytes /= 2) {
     if (bytes * (size_t)cpu_count > ALL_RINGS_BYTES && bytes > LEAST_RING_BYTES)
@@ -164,11 +165,15 @@ void perf_rings_drain(struct perf_rings *perf,
                                    void *context),
                       void *context) {
   struct perf_ring *const first = perf->rings.items;
+  const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
   size_t owed = 0;
   for (size_t i = 0; i < perf->rings.count; i++) {
     first[i].due = __atomic_load_n(&first[i].page->data_head, __ATOMIC_ACQUIRE);
     owed += first[i].due != first[i].page->data_tail;
+    if (first[i].due - first[i].page->data_tail + 2 * perf->options.copy_bytes > perf->ring_bytes)
+      perf->full_ns += now_ns - perf->drained_ns;
   }
+  perf->drained_ns = now_ns;
   for (size_t i = 0; i < perf->rings.count; i++) {
     first[i].head = __atomic_load_n(&first[i].page->data_head, __ATOMIC_ACQUIRE);
     find_next_time(perf, &first[i]);

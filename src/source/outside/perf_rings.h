@@ -47,6 +47,10 @@ struct perf_rings {
   ARRAY(struct perf_ring) rings;
   size_t ring_bytes;
   ARRAY(struct pollfd) events;
+  /* For how long the rings may have been full, added up. The kernel counts what it drops, but tells
+   * only when it next writes to that ring, which may be never. */
+  int64_t full_ns;
+  int64_t drained_ns;                   /* when they were last emptied, on CLOCK_MONOTONIC */
   int64_t closed_ns;                    /* the CPU time that the events closed so far had counted */
   _Alignas(8) uint8_t scratch[1 << 16]; /* for a record that wraps around */
 };

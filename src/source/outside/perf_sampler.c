@@ -7,7 +7,6 @@
 #include "source/outside/peek.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/param.h>
 
 #define CLOCKS_EVERY_NS (50 * NS_PER_MS)
@@ -146,11 +145,11 @@ void perf_sampler_end(struct perf_sampler *sampler) {
   each_target(sampler, now_ns, settle);
   each_target(sampler, now_ns, perf_sampler_remove);
   send_unseen_time(sampler);
-  if (sampler->lost_count > 0)
+  if (sampler->was_full)
     outbox_comment(&sampler->targets->outbox,
-                   "%" PRId64
-                   " records were lost, as perf's rings of %zu KiB were full: use a lower -F",
-                   sampler->lost_count, sampler->rings.ring_bytes >> 10);
+                   "perf's rings of %zu KiB were full at times, so samples are " PROFILE_FRAME_LOST
+                   ": use a lower -F",
+                   sampler->rings.ring_bytes >> 10);
   if (sampler->was_throttled)
     outbox_comment(&sampler->targets->outbox, QUALITY_NOT_SAMPLED
                    "moments in which the kernel throttled perf: use a lower -F, or raise "

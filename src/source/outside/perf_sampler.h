@@ -13,11 +13,10 @@ struct perf_sampler {
   struct perf_rings rings;
   struct peeker peeker;
   proc_ids escaped; /* processes that lost their events at an exec, for the owner to take */
-  bool has_lost_records, has_duplicates, was_throttled;
+  bool has_lost_records, has_duplicates, was_full, was_throttled;
   /* Of the processes that have left the table: the CPU time that their clocks were seen to advance,
    * and the most that they can have used after the last reading. */
   int64_t seen_ns, most_unseen_ns;
-  int64_t lost_count;
   int64_t next_clocks_ns, next_settling_ns;
 };
 

@@ -109,7 +109,9 @@ const char *permits_remedy(const struct permits *permits, bool needs_ptrace) {
     return "sudo sysctl kernel.yama.ptrace_scope=0";
   if (permits->ptrace == BARRIER_FILTER || (!needs_ptrace && permits->perf == BARRIER_FILTER))
     return "run cpuprof outside the filter: for a container, on its host";
-  return permits->is_root ? "start the program with cpuprof record" : "run cpuprof with sudo";
+  return permits->is_root || permits->ptrace_scope >= NO_PTRACE_AT_ALL
+             ? "start the program with cpuprof record"
+             : "run cpuprof with sudo";
 }
 
 static int explain_refusal(int pid, const char *name, struct error *error) {

@@ -60,12 +60,15 @@ static bool find_code(void *context, uintptr_t address, struct code_place *place
   struct region *region = space_find(&code->target->space, address);
   if (region == NULL || address != frame_address(address))
     return false;
+  struct mapped_file *file = region->file;
+  *place =
+      (struct code_place){.rules = file != NULL && file->trouble == NULL ? &file->rules : NULL};
+  if (place->rules != NULL &&
+      !elf_image_address(&file->image, address - region->start + region->offset,
+                         &place->link_address))
+    return false; /* the rest of a segment's last page */
   announce_region(code->targets, code->target, region);
-  *place = (struct code_place){.module_id = region->module_id};
-  if (region->file != NULL &&
-      elf_image_address(&region->file->image, address - region->start + region->offset,
-                        &place->link_address))
-    place->rules = &region->file->rules;
+  place->module_id = region->module_id;
   return true;
 }
 
@@ -125,7 +128,6 @@ void samples_send(struct targets *targets, struct target *target,
   if (sample->kind != RECORD_CPU)
     target->status.wall_ns += sample->weight_ns;
   if (sent == NULL) {
-    targets->lost_count += sample->count;
     targets->lost_ns += sample->weight_ns;
     return;
   }

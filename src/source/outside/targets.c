@@ -88,9 +88,8 @@ static void end_image(struct targets *targets, struct target *target, enum stage
   status->cpu_ns = MAX(status->cpu_ns, status->from_cpu_ns + target->covered_ns);
   status->lost_ns =
       MIN(status->cpu_ns - status->from_cpu_ns - target->covered_ns, targets->lost_ns);
-  status->lost_count = MIN(status->lost_ns / targets->period_ns, targets->lost_count);
+  status->lost_count = status->lost_ns / targets->period_ns;
   targets->lost_ns -= status->lost_ns;
-  targets->lost_count -= status->lost_count;
   samples_send_status(targets, target, stage);
 }
 

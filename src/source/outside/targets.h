@@ -74,8 +74,8 @@ struct targets {
   struct outbox outbox;
   struct copy_walk walk;
   uint64_t image_count;
-  int64_t lost_count, lost_ns; /* of samples that no process has been charged with yet */
-  int64_t cut_count;           /* of stacks that were longer than their copies */
+  int64_t lost_ns; /* the most that lost samples can weigh, less what processes are charged with */
+  int64_t cut_count; /* of stacks that were longer than their copies */
 };
 
 struct target *targets_find(const struct targets *targets, int pid);

@@ -135,22 +135,31 @@ static bool follow_chain(struct cursor *cursor) {
   return cursor->rule.kind == RULE_END;
 }
 
+/* A pointer to a function can pass for a return address, if the one before it ends with a call. */
+static bool returns_to_known_code(struct cursor *cursor, uintptr_t word) {
+  struct code_place place;
+  struct cfi *cfi = &cursor->walk->cfi;
+  if (!cursor->code.find(cursor->code.context, machine_strip_signature(word) - 1, &place))
+    return false;
+  return place.rules == NULL ||
+         (file_rules_find(place.rules, place.link_address, cfi).kind != RULE_GUESS &&
+          may_return_to(cursor, word) &&
+          !(file_rules_find_row(place.rules, place.link_address + 1, cfi) &&
+            cfi->function_start == place.link_address + 1));
+}
+
 /* Entry code may have no rules, as in musl. It is the end if no code that has them is a caller. */
 static bool ends_here(struct cursor *cursor) {
-  uintptr_t word;
-  size_t count = 0;
-  if (cursor->rule.kind != RULE_GUESS || cursor->place.rules == NULL || cursor->walk->depth < 2 ||
-      cursor->walk->sps[cursor->walk->depth - 1] == 0)
+  const struct copy_walk *walk = cursor->walk;
+  uintptr_t word, at = sp_of(cursor);
+  if (cursor->rule.kind != RULE_GUESS || cursor->place.rules == NULL || walk->depth < 2 ||
+      walk->sps[walk->depth - 1] == 0 || !cursor->copy->reaches_end)
     return false;
-  for (; stack_load(&cursor->view, sp_of(cursor) + 8 * count, &word); count++) {
-    struct code_place place;
-    if (cursor->code.find(cursor->code.context, machine_strip_signature(word) - 1, &place) &&
-        (place.rules == NULL ||
-         file_rules_find(place.rules, place.link_address, &cursor->walk->cfi).kind != RULE_GUESS) &&
-        may_return_to(cursor, word))
+  /* The first thread's stack also holds the program's entry point, after its tag. */
+  for (uintptr_t tag = 0; stack_load(&cursor->view, at, &word); at += sizeof word, tag = word)
+    if (tag != AT_ENTRY && returns_to_known_code(cursor, word))
       return false;
-  }
-  return cursor->copy->reaches_end && count > 0;
+  return at != sp_of(cursor);
 }
 
 static enum copy_end explain_failure(struct cursor *cursor) {
