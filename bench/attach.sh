@@ -37,13 +37,16 @@ part_truth() {
   done
 }
 
-# The shares of self time, as lines of "percent name". perf's leaves are read by our own reader.
+# The shares of self time, as lines of "percent name".
 self_shares() {
   "$CPUPROF" top --json "$1" | python3 -c 'import json, sys
 table = json.load(sys.stdin)
 for row in table["functions"]:
     print(100 * row["self"] / table["total"], row["name"])'
 }
+
+# The two profilers pick different ones of a libc function's names, and of a clone's.
+without_aliases() { sed -E 's/ (__GI_)?_*(libc_)?/ /; s/memcpy/memmove/; s/([a-z])[.@].*/\1/'; }
 
 # compare NAME PID: both profilers sample the same seconds of a server under load.
 compare() {
@@ -52,14 +55,15 @@ compare() {
   perf record -N -q -e task-clock -F 1000 -p "$pids" -o perf.data -- sleep $SERVER_SECONDS &
   quietly "$CPUPROF" record -p "$2" --duration $SERVER_SECONDS -o ours.prof -o ours.folded
   wait $!
-  limit "$1: percent of whole stacks" "$(awk '{ all += $NF } !/^\[/ { whole += $NF }
+  limit "$1: percent of whole stacks" "$(awk '!/^\[unsampled/ { all += $NF } !/^\[/ { whole += $NF }
     END { printf "%.2f", 100 * whole / all }' ours.folded)" at-least 98
+  awk -v name="$1" '{ all += $NF } /^\[unsampled/ { ns += $NF }
+    END { printf "  %-44s %8.2f\n", name ": percent of time without samples", 100 * ns / all }' ours.folded
   perf report -i perf.data --stdio --no-children --sort sym -q 2>/dev/null |
-    awk '$3 !~ /^0x/ && NF > 2 { print $1 + 0, $3 }' >perf.shares
-  self_shares ours.prof >ours.shares
+    awk '$3 !~ /^0x/ && NF > 2 { print $1 + 0, $3 }' | without_aliases >perf.shares
+  self_shares ours.prof | without_aliases >ours.shares
   limit "$1: widest gap in perf's ten hottest" "$(awk 'FILENAME == ARGV[1] { ours[$2] += $1; next }
-    FNR <= 10 { name = $2; sub(/[.@].*/, "", name); gap = $1 - ($2 in ours ? ours[$2] : ours[name])
-      gap = gap < 0 ? -gap : gap; most = gap > most ? gap : most }
+    FNR <= 10 { gap = $1 - ours[$2]; gap = gap < 0 ? -gap : gap; most = gap > most ? gap : most }
     END { printf "%.2f", most }' ours.shares perf.shares)" at-most 2
 
   for _ in $(rounds); do
@@ -84,7 +88,7 @@ part_servers() {
   local load server
   [[ -x $POSTGRES/initdb ]] || fail "install postgresql"
   echo "Servers under load, on unix sockets"
-  "${user[@]}" "$POSTGRES/initdb" -U bench -D database >/dev/null
+  "${user[@]}" "$POSTGRES/initdb" -A trust -U bench -D database >/dev/null
   timeout 1800 "${user[@]}" "$POSTGRES/postgres" -D database -k "$PWD" -h '' -F 2>postgres.log &
   server=$!
   until "$POSTGRES/pg_isready" -q -h "$PWD"; do sleep 0.1; done

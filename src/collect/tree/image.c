@@ -15,6 +15,12 @@ enum { MOST_COMMENTS = 64, MOST_SITES = 2 * CHANNEL_CELLS };
 /* An image with less time than this shares its uncovered time with others of its name. */
 #define BRIEF_NS (100 * NS_PER_MS)
 
+static const char MEMBERS_GAP[] = QUALITY_NOT_SAMPLED
+    "threads that did not start through pthread_create, were too brief to be sampled, or ran only "
+    "between the kernel's ticks";
+static const char OUTSIDE_GAP[] = QUALITY_NOT_SAMPLED
+    "the switching of threads, and threads that ran too briefly to be caught from outside";
+
 static const struct module *module_with_id(const struct image *image, uint16_t id) {
   for (size_t i = 0; i < image->modules.count; i++)
     if (image->modules.items[i]->id == id)
@@ -218,12 +224,7 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
       harvest_add_frame(harvest, process, PROFILE_FRAME_UNSAMPLED, 0, uncovered_ns);
     if (!image->has_reason && is_cpu &&
         session_is_much(uncovered_ns, whole_ns, session_period_ns(tree->options.sampling.freq)))
-      add_comment(tree, status->way != WAY_MEMBER ? QUALITY_NOT_SAMPLED
-                            "threads or processes that were too brief for sampling from outside, "
-                            "or that slept whenever they were looked at"
-                                                  : QUALITY_NOT_SAMPLED
-                            "threads that did not start through pthread_create, were "
-                            "too brief to be sampled, or ran only between the kernel's ticks");
+      add_comment(tree, status->way == WAY_MEMBER ? MEMBERS_GAP : OUTSIDE_GAP);
     quality = (struct quality){.samples = status->lost_count,
                                .lost = status->lost_count,
                                .covered_ns = startup_ns,

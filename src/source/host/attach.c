@@ -31,7 +31,8 @@ static void on_thread_end(void *value) {
     atomic_store_explicit(&thread->ended_ns, clock_read_ns(CLOCK_MONOTONIC), memory_order_relaxed);
   }
   signal_stack_take_back(thread);
-  const bool blocks = (mask & signal_bit(SIGPROF)) != 0;
+  /* Go blocks all signals just before it ends a thread. */
+  const bool blocks = (mask & signal_bit(SIGPROF)) != 0 && go_table.text == 0;
   const bool was_sampled = clocks_is_armed(thread) && clocks_can_signal(thread);
   if (was_sampled)
     weight_settle(&thread->slot.account, weight_clock_ns());

@@ -108,17 +108,23 @@ static bool is_waiting_call(long number) {
   return false;
 }
 
-/* A thread that has just been woken also shows as running. If it needed a processor before it could
- * stop, and was in a wait, then its time was not spent there, and is left for its next sample. */
+/* A thread also shows as running while it queues for a processor. It is then where it gave way or
+ * was woken, not where it spends its time, unless it was our round that displaced it. */
+static bool was_queued(const struct look *look) {
+  const struct snapshot *snapshot = &look->poller->snapshot;
+  const struct proc_schedule *before = &look->thread->schedule;
+  return snapshot->syscall >= 0 && snapshot->schedule.turns != before->turns &&
+         (is_waiting_call(snapshot->syscall) ||
+          snapshot->schedule.queued_ns - before->queued_ns > snapshot->time_ns - look->now_ns);
+}
+
+/* Time for which no fair sample could be had goes to the thread's next one. */
 static void sample_cpu(const struct look *look) {
   struct target_thread *thread = look->thread;
-  const int64_t turns_before = thread->schedule.turns;
   struct outside_sample sample = {.count = 1};
-  if (!stop(look))
+  if (!stop(look) || was_queued(look))
     return;
   const struct proc_schedule schedule = look->poller->snapshot.schedule;
-  if (schedule.turns != turns_before && is_waiting_call(look->poller->snapshot.syscall))
-    return;
   sample.weight_ns = schedule.cpu_ns - thread->settled_ns;
   thread->settled_ns = MAX(schedule.cpu_ns, thread->settled_ns);
   walk(look);

@@ -60,15 +60,17 @@ bool proc_read_schedule(int tid, struct proc_schedule *schedule) {
   char text[96];
   struct proc_stat stat;
   if (read_thread_file(tid, "schedstat", text, sizeof text)) {
-    *schedule = (struct proc_schedule){strtoll(text, NULL, 10),
-                                       strtoll(strrchr(text, ' ') ?: text, NULL, 10)};
+    char *at;
+    schedule->cpu_ns = strtoll(text, &at, 10);
+    schedule->queued_ns = strtoll(at, &at, 10);
+    schedule->turns = strtoll(at, NULL, 10);
     if (schedule->turns != 0)
       return true;
   }
   /* A kernel may be built without that file, or leave it at zero. */
   if (!proc_read_stat(tid, &stat))
     return false;
-  *schedule = (struct proc_schedule){stat.user_ns + stat.system_ns, 0};
+  *schedule = (struct proc_schedule){.cpu_ns = stat.user_ns + stat.system_ns};
   return true;
 }
 
