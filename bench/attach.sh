@@ -108,31 +108,30 @@ part_servers() {
   kill $load $server && wait
 }
 
-# slowed_ms RECORDER...: the workload's wall time, with the recorder attached by -p.
-slowed_ms() {
-  local target started
+# interrupted_ms KIB RECORDER...: with the recorder attached by -p.
+interrupted_ms() {
   rm -f gate && mkfifo gate
-  (read -r _ <gate && exec "${command[@]}" >/dev/null) &
-  target=$!
-  "$@" -p $target >/dev/null 2>&1 &
-  sleep 1
-  started=$EPOCHREALTIME
+  (read -r _ <gate && exec ./interrupted "$1") &
+  "${@:2}" -p $! >/dev/null 2>&1 &
+  sleep 0.5
   echo >gate
-  wait $target
-  ms_since "$started"
   wait
 }
 
+# perf's default copy of 8 KiB would cut the deeper stack short, so that has a second comparison.
 part_cost() {
-  echo "The target's wall time, against that under perf"
-  for name in sqlite clangxx; do
-    workload $name
-    for _ in $(seq $((3 * ${ROUNDS:-5}))); do
-      echo "$(slowed_ms "$CPUPROF" record -o ours.prof)" \
-        "$(slowed_ms perf record -N -e task-clock -F 1000 --call-graph dwarf -o perf.data)" >>cost
-    done
-    verdict $name cost ms x 1
+  local perf=(perf record -N -e task-clock -F 1000 -o perf.data --call-graph) ours
+  $CC -O2 -o interrupted "$SRCDIR/bench/interrupted.c"
+  echo "The time for which the target is interrupted in each second"
+  for _ in $(seq $((3 * ${ROUNDS:-5}))); do
+    echo "$(interrupted_ms 2 "$CPUPROF" record) $(interrupted_ms 2 "${perf[@]}" dwarf)" >>shallow
+    ours=$(interrupted_ms 24 "$CPUPROF" record)
+    echo "$ours $(interrupted_ms 24 "${perf[@]}" dwarf)" >>deep
+    echo "$ours $(interrupted_ms 24 "${perf[@]}" dwarf,32768)" >>whole
   done
+  verdict "2 KiB of stack" shallow ms x 1
+  verdict "24 KiB of stack" deep ms x 1
+  verdict "the same, with perf's copy whole" whole ms x 1
 }
 
 part_threads() {

@@ -85,7 +85,7 @@ BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 
 BENCHMARKS += $(srcdir)/bench/attach.sh
-EXTRA_DIST += bench/attach.sh
+EXTRA_DIST += bench/attach.sh bench/interrupted.c
 
 BENCHMARKS += $(srcdir)/bench/heap.sh
 EXTRA_DIST += bench/heap.sh
