@@ -145,7 +145,7 @@ part_threads() {
   started=$EPOCHREALTIME
   quietly "$CPUPROF" record -p "$pid" --duration 1ms
   limit "attaching, and detaching again, in ms" "$(ms_since "$started")" at-most 1000
-  quietly /usr/bin/time -o peak -f %M "$CPUPROF" record -p "$pid" --duration "$SOAK_SECONDS"
+  /usr/bin/time -o peak -f %M "$CPUPROF" record -p "$pid" --duration "$SOAK_SECONDS" 2>errors
   limit "peak memory in $SOAK_SECONDS s, in MB" $(($(<peak) / 1024)) at-most 200
   touch stop && wait
 }

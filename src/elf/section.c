@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <zlib.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for the custom allocator */
 #include <zstd.h>
 
 enum { COMPRESSED_BY_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which an older elf.h lacks */
@@ -18,13 +19,32 @@ void *elf_bytes_read(const struct elf_source *source, uint64_t offset, uint64_t 
   return NULL;
 }
 
+static void *zlib_alloc(void *context, unsigned count, unsigned size) {
+  return memory_hook_alloc(context, (size_t)count * size);
+}
+
+/* The libraries' one-call forms would use malloc, which the collector must not. */
 bool elf_inflate(uint64_t method, const void *packed, size_t packed_size, void *bytes,
                  size_t size) {
-  uLongf length = size;
-  if (method == COMPRESSED_BY_ZSTD)
-    return ZSTD_decompress(bytes, size, packed, packed_size) == size;
-  return method == ELFCOMPRESS_ZLIB && uncompress(bytes, &length, packed, packed_size) == Z_OK &&
-         length == size;
+  if (method == COMPRESSED_BY_ZSTD) {
+    ZSTD_DCtx *context =
+        ZSTD_createDCtx_advanced((ZSTD_customMem){memory_hook_alloc, memory_hook_free, NULL});
+    const bool is_whole =
+        context != NULL && ZSTD_decompressDCtx(context, bytes, size, packed, packed_size) == size;
+    ZSTD_freeDCtx(context);
+    return is_whole;
+  }
+  z_stream stream = {.next_in = (Bytef *)packed,
+                     .avail_in = (uInt)packed_size,
+                     .next_out = bytes,
+                     .avail_out = (uInt)size,
+                     .zalloc = zlib_alloc,
+                     .zfree = memory_hook_free};
+  if (method != ELFCOMPRESS_ZLIB || inflateInit(&stream) != Z_OK)
+    return false;
+  const bool is_whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out == size;
+  inflateEnd(&stream);
+  return is_whole;
 }
 
 void *elf_section_read(const struct elf_source *source, const Elf64_Shdr *section, uint64_t *size) {

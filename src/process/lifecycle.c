@@ -33,6 +33,7 @@
 #include "source/threads/dump.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
+#include "unwind/file_tables.h"
 #include "unwind/go.h"
 #include "unwind/modules.h"
 
@@ -146,10 +147,17 @@ static const struct step {
     {ON_COLLECTOR_END, names_release},
 };
 
+static int64_t tables_pass(int64_t now_ns) {
+  (void)now_ns;
+  file_tables_serve(settings.debug_folders);
+  return INT64_MAX;
+}
+
 /* Each returns how long it can wait for the next pass. */
 static int64_t (*const passes[])(int64_t now_ns) = {
-    sampling_pass,         join_pass,       descendants_pass,     names_pass, switch_pass,
-    gperftools_state_pass, recordings_pass, profiler_end_if_alone};
+    sampling_pass,        join_pass,   descendants_pass,      names_pass,
+    tables_pass,          switch_pass, gperftools_state_pass, recordings_pass,
+    profiler_end_if_alone};
 
 int64_t lifecycle_pass(int64_t now_ns) {
   int64_t sleep_ns = NS_PER_S / 2;

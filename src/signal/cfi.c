@@ -265,18 +265,33 @@ static uintptr_t open_function(struct cfi *cfi, uintptr_t entry) {
   return read_address(&cfi->span, cfi->common.address_encoding);
 }
 
-uintptr_t cfi_read_start(struct cfi *cfi, uintptr_t entry) {
-  cfi->span.failed = false;
+static void point_at(struct cfi *cfi, const struct cfi_table *table) {
+  cfi->span = (struct span){.bytes = table->bytes, .low = table->low, .size = table->size};
+  cfi->header = table->low;
+  cfi->is_debug_frame = table->is_debug_frame;
+}
+
+uintptr_t cfi_read_start(struct cfi *cfi, const struct cfi_table *table, uintptr_t entry) {
+  point_at(cfi, table);
   read_common(cfi, open_entry(cfi, entry));
   const uintptr_t start = open_function(cfi, entry);
   return cfi->span.failed ? 0 : start;
 }
 
-bool cfi_read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address) {
+static bool has_only_padding(struct span *span) {
+  const uintptr_t at = span->at;
+  const bool is_padding =
+      span->end - at < 8 && span_unsigned(span, (unsigned)(span->end - at)) == 0;
+  span->at = at;
+  return is_padding;
+}
+
+static bool read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address) {
   static const struct cfi_row empty;
   struct span *span = &cfi->span;
   span->failed = false;
   cfi->remembered_count = 0;
+  cfi->is_read = false;
   copy_row(&cfi->row, &empty);
   copy_row(&cfi->initial, &empty);
 
@@ -290,15 +305,40 @@ bool cfi_read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address) {
     return false;
   if (cfi->common.has_augmentation)
     span_skip(span, span_uleb128(span));
+  cfi->is_blank = has_only_padding(span) && cfi->row.cfa_offset == 8 &&
+                  cfi->row.places[MACHINE_LR].kind == PLACE_AT_OFFSET;
   run_up_to(cfi, cfi->function_start, address);
   return !span->failed;
 }
 
-bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address) {
+/* The entry of the last function that starts at or before the address, or else of the first. */
+static uintptr_t search_index(const struct cfi_table *table, uintptr_t address) {
+  const struct cfi_entry *first = table->entries;
+  for (size_t count = table->entry_count; count > 1; count -= count / 2)
+    if (first[count / 2].start <= address)
+      first += count / 2;
+  return table->entry_count > 0 ? first->address : 0;
+}
+
+/* Apart from read_row, so that the two do not need their stack at the same time. */
+__attribute__((noinline)) static uintptr_t find_entry(struct cfi *cfi, uintptr_t header,
+                                                      uintptr_t address) {
   cfi->span.failed = cfi->is_debug_frame = false;
   cfi->header = header;
   const uintptr_t entry = search_table(cfi, address);
-  return !cfi->span.failed && cfi_read_row(cfi, entry, address);
+  return cfi->span.failed ? 0 : entry;
+}
+
+bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address) {
+  const uintptr_t entry = find_entry(cfi, header, address);
+  return entry != 0 && read_row(cfi, entry, address);
+}
+
+bool cfi_find_row_in(struct cfi *cfi, const struct cfi_table *table, uintptr_t address) {
+  point_at(cfi, table);
+  const uintptr_t entry =
+      table->header != 0 ? find_entry(cfi, table->header, address) : search_index(table, address);
+  return entry != 0 && read_row(cfi, entry, address);
 }
 
 /* Sets *slot to the number of words below the CFA, or to 0 for a register that is not saved. */
@@ -313,7 +353,8 @@ struct rule cfi_rule(const struct cfi *cfi) {
   if (ra.kind == PLACE_UNDEFINED)
     return (struct rule){.kind = RULE_END};
   struct rule rule = {.kind = row->cfa.value == MACHINE_FP ? RULE_FP : RULE_SP,
-                      .cfa_offset = (int32_t)row->cfa_offset};
+                      .cfa_offset = (int32_t)row->cfa_offset,
+                      .is_read = cfi->is_read};
   const bool is_simple = row->cfa.kind == PLACE_IN_REGISTER &&
                          (row->cfa.value == MACHINE_FP || row->cfa.value == MACHINE_SP) &&
                          (row->cfa_offset & ~(int64_t)(INT32_MAX - 7)) == 0 &&
@@ -321,5 +362,5 @@ struct rule cfi_rule(const struct cfi *cfi) {
                          cfi->common.ra_register == MACHINE_LR && !cfi->common.is_signal_frame &&
                          find_slot(ra, &rule.ra_slot) && (MACHINE_HAS_LR || rule.ra_slot != 0) &&
                          find_slot(row->places[MACHINE_FP], &rule.fp_slot);
-  return is_simple ? rule : (struct rule){.kind = RULE_COMPLEX};
+  return is_simple ? rule : (struct rule){.kind = RULE_COMPLEX, .is_read = cfi->is_read};
 }

@@ -19,7 +19,11 @@ enum place_kind {
   PLACE_IN_REGISTER,   /* the register with the number `value` */
   PLACE_AT_EXPRESSION, /* [the expression that lies at header + value] */
   PLACE_IS_EXPRESSION,
+  PLACE_BY_REGISTER, /* [a register + an offset]; value is offset * CFI_REGISTER_STEP + its number
+                      */
 };
+
+enum { CFI_REGISTER_STEP = 64, CFI_MOST_REGISTER_OFFSET = INT32_MAX / CFI_REGISTER_STEP };
 
 struct cfi_place {
   int32_t value;
@@ -28,7 +32,7 @@ struct cfi_place {
 
 struct cfi_row {
   int64_t cfa_offset;
-  struct cfi_place cfa; /* in a register, to which cfa_offset is added, or an expression */
+  struct cfi_place cfa; /* an expression; or in or by a register, and then cfa_offset is added */
   struct cfi_place places[MACHINE_REGISTERS];
 };
 
@@ -47,6 +51,8 @@ struct cfi {
   uintptr_t header;
   bool is_debug_frame;                     /* `header` is then the start of that section */
   uintptr_t function_start, function_size; /* of the row's entry */
+  bool is_blank;                           /* that entry has no instructions */
+  bool is_read;                            /* the row has been made from the code */
   struct cfi_common common;
   struct cfi_row row, initial;
   size_t remembered_count;
@@ -59,13 +65,24 @@ struct cfi {
  * if that entry is damaged or past the limits above. */
 bool cfi_find_row(struct cfi *cfi, uintptr_t header, uintptr_t address);
 
-/* These two are for a table without a header. The caller sets cfi->header and is_debug_frame too.
- */
+struct cfi_entry {
+  uint64_t start, address; /* of a function, and of its entry */
+};
 
-/* As cfi_find_row, for the entry at this address. */
-bool cfi_read_row(struct cfi *cfi, uintptr_t entry, uintptr_t address);
+/* A copy of a file's .eh_frame or .debug_frame. Its addresses are link-time ones. */
+struct cfi_table {
+  const uint8_t *bytes;
+  uint64_t low, size;
+  uint64_t header; /* of .eh_frame_hdr; or 0, and then the entries are its index, in order */
+  bool is_debug_frame;
+  const struct cfi_entry *entries;
+  size_t entry_count;
+};
+
+/* As cfi_find_row. It sets the span itself. */
+bool cfi_find_row_in(struct cfi *cfi, const struct cfi_table *table, uintptr_t address);
 /* The first address that an entry covers. 0 for a common entry, or one that is damaged. */
-uintptr_t cfi_read_start(struct cfi *cfi, uintptr_t entry);
+uintptr_t cfi_read_start(struct cfi *cfi, const struct cfi_table *table, uintptr_t entry);
 
 /* The row as a rule: RULE_SP, RULE_FP, RULE_END or RULE_COMPLEX. */
 struct rule cfi_rule(const struct cfi *cfi);

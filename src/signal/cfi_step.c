@@ -180,6 +180,21 @@ static bool fp_is_restored(const struct all_registers *registers, uintptr_t cfa,
          (saved_at < registers->values[MACHINE_SP] || saved_at >= cfa);
 }
 
+static uintptr_t load_by_register(const struct machine *machine, struct cfi_place place) {
+  const int32_t number = place.value & (CFI_REGISTER_STEP - 1);
+  return load(machine, register_value(machine, (uint64_t)number) +
+                           (uintptr_t)(intptr_t)((place.value - number) / CFI_REGISTER_STEP));
+}
+
+static uintptr_t find_cfa(struct machine *machine) {
+  const struct cfi_row *row = &machine->cfi->row;
+  if (row->cfa.kind == PLACE_IS_EXPRESSION)
+    return evaluate(machine, row->cfa);
+  return (uintptr_t)row->cfa_offset + (row->cfa.kind == PLACE_BY_REGISTER
+                                           ? load_by_register(machine, row->cfa)
+                                           : register_value(machine, (uint64_t)row->cfa.value));
+}
+
 static uintptr_t callers_value(struct machine *machine, unsigned number, uintptr_t cfa) {
   const struct cfi_place place = machine->cfi->row.places[number];
   uintptr_t value = cfa + (uintptr_t)(intptr_t)place.value;
@@ -189,6 +204,8 @@ static uintptr_t callers_value(struct machine *machine, unsigned number, uintptr
     return number == MACHINE_SP ? cfa : register_value(machine, number);
   if (place.kind == PLACE_IN_REGISTER)
     return register_value(machine, (uint64_t)place.value);
+  if (place.kind == PLACE_BY_REGISTER)
+    return load_by_register(machine, place);
   if (place.kind >= PLACE_AT_EXPRESSION) {
     machine->depth = 0;
     push(machine, cfa);
@@ -209,10 +226,7 @@ enum step_result cfi_step(struct cfi *cfi, struct all_registers *registers,
   if (row->places[cfi->common.ra_register].kind == PLACE_UNDEFINED)
     return STEP_OUTERMOST;
   cfi->span.failed = row->cfa.kind == PLACE_SAME;
-  const uintptr_t cfa =
-      row->cfa.kind == PLACE_IS_EXPRESSION
-          ? evaluate(&machine, row->cfa)
-          : register_value(&machine, (uint64_t)row->cfa.value) + (uintptr_t)row->cfa_offset;
+  const uintptr_t cfa = find_cfa(&machine);
   if (cfi->span.failed)
     return STEP_FAILED;
 

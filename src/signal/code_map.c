@@ -1,6 +1,7 @@
 #include "signal/code_map.h"
 
 #include "base/bulky.h"
+#include "signal/calls.h"
 #include "signal/go_table.h"
 #include "signal/safe_read.h"
 #include "signal/stubs.h"
@@ -16,6 +17,7 @@ static const struct module *find_module(struct code_lookup *lookup, uintptr_t ad
     if (module_holds(lookup->recent[i], address))
       return lookup->recent[i];
   struct module_draft *draft = &lookup->space->draft;
+  lookup->read_address = 0;
   const struct module *module = module_at(address, lookup->is_unsure, draft);
   if (!module_holds(module, address))
     return NULL;
@@ -39,7 +41,8 @@ static bool is_readable(struct code_lookup *lookup, const struct module *module)
   return true;
 }
 
-static bool find_row(struct code_lookup *lookup, const struct module *module, uintptr_t address) {
+static bool find_row_in_memory(struct code_lookup *lookup, const struct module *module,
+                               uintptr_t address) {
   struct cfi *cfi = &lookup->space->cfi;
   if (module->cfi_header == 0)
     return false;
@@ -51,21 +54,87 @@ static bool find_row(struct code_lookup *lookup, const struct module *module, ui
   return cfi_find_row(cfi, module->cfi_header, address);
 }
 
-bool code_map_row(struct code_lookup *lookup, uintptr_t address) {
-  const struct module *module = find_module(lookup, address);
-  return module != NULL && find_row(lookup, module, address);
+static bool find_row_in_tables(struct code_lookup *lookup, const struct module *module,
+                               uintptr_t address) {
+  struct cfi *cfi = &lookup->space->cfi;
+  lookup->read_address = 0;
+  if (find_row_in_memory(lookup, module, address))
+    return true;
+  const struct module_tables *tables = atomic_load_explicit(&module->tables, memory_order_acquire);
+  return tables != NULL && (cfi_find_row_in(cfi, &tables->eh, address - tables->bias) ||
+                            cfi_find_row_in(cfi, &tables->debug, address - tables->bias));
 }
 
-static struct rule evaluate(struct code_lookup *lookup, uintptr_t address) {
-  if (find_row(lookup, lookup->module, address))
-    return cfi_rule(&lookup->space->cfi);
-  if (address >= go_table.text && address < go_table.text_end)
-    return go_table_rule(&go_table, address);
+/* A jump can lead anywhere, and code need not be readable, so the kernel copies it. */
+static struct span *open_code(struct code_lookup *lookup) {
+  struct span *code = &lookup->space->cfi.span;
+  *code = (struct span){.buffer = lookup->space->buffer};
+  return code;
+}
+
+static bool find_row_in_code(struct code_lookup *lookup, uintptr_t address, bool is_jit) {
+  struct code_space *space = lookup->space;
+  open_code(lookup);
+  space->epilogue.is_exact = lookup->is_exact;
+  space->epilogue.is_jit = is_jit;
+  lookup->read_address = epilogue_find_row(&space->epilogue, &space->cfi, address) ? address : 0;
+  return lookup->read_address != 0;
+}
+
+/* For an address that has a row in the tables. Reading the code leaves that row alone if it fails.
+ */
+static void check_row(struct code_lookup *lookup, uintptr_t address) {
+  if (epilogue_doubts_row(&lookup->space->cfi))
+    find_row_in_code(lookup, address, false);
+}
+
+static bool is_go(uintptr_t address) {
+  return address >= go_table.text && address < go_table.text_end;
+}
+
+bool code_map_row(struct code_lookup *lookup, uintptr_t address) {
+  if (address == lookup->read_address && address != 0)
+    return true;
+  const struct module *module = find_module(lookup, address);
+  if (module == NULL || !find_row_in_tables(lookup, module, address))
+    return !is_go(address) && find_row_in_code(lookup, address, module == NULL);
+  check_row(lookup, address);
+  return true;
+}
+
+static struct rule rule_of_stub(struct code_lookup *lookup, uintptr_t address) {
   uint8_t *code = lookup->space->buffer;
   const uintptr_t start = address - address % STUB_SIZE;
   const size_t size = may_vanish(lookup, lookup->module) ? safe_read(code, start, STUB_SIZE)
                                                          : safe_read_own(code, start, STUB_SIZE);
   return size == STUB_SIZE ? stub_rule(code, address - start) : (struct rule){.kind = RULE_GUESS};
+}
+
+static struct rule evaluate(struct code_lookup *lookup, uintptr_t address) {
+  if (find_row_in_tables(lookup, lookup->module, address)) {
+    check_row(lookup, address);
+    return cfi_rule(&lookup->space->cfi);
+  }
+  if (is_go(address))
+    return go_table_rule(&go_table, address);
+  const struct rule rule = rule_of_stub(lookup, address);
+  if (rule.kind != RULE_GUESS)
+    return rule;
+  if (find_row_in_code(lookup, address, false))
+    return cfi_rule(&lookup->space->cfi);
+  atomic_store_explicit(&((struct module *)lookup->module)->wants_tables, true,
+                        memory_order_relaxed);
+  atomic_store_explicit(&code_map.wants_tables, true, memory_order_relaxed);
+  return rule;
+}
+
+/* JIT code can change, so its rules are not kept. A run of such frames has frame pointers, as with
+ * node and Java. One between native frames may be a trampoline, as with Python. */
+static struct rule rule_of_jit_code(struct code_lookup *lookup, uintptr_t address) {
+  lookup->is_jit = true;
+  return !lookup->is_above_jit && find_row_in_code(lookup, address, true)
+             ? cfi_rule(&lookup->space->cfi)
+             : (struct rule){.kind = RULE_GUESS};
 }
 
 /* Whether a step by this rule reads only between its base register and its CFA. */
@@ -104,6 +173,8 @@ static bool is_in_signal_return(uintptr_t address) {
 struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
   struct rule rule;
   lookup->module = NULL;
+  lookup->is_jit = false;
+  lookup->slot = NULL;
   /* These two are entered by a return, so the byte before them belongs to other code. */
   if (address + 1 == loader.fiber_entry)
     return (struct rule){.kind = RULE_END};
@@ -115,7 +186,7 @@ struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
 
   const struct module *module = lookup->module = find_module(lookup, address);
   if (module == NULL)
-    return (struct rule){.kind = RULE_GUESS};
+    return rule_of_jit_code(lookup, address);
   uintptr_t key = address;
   if (!module->is_permanent) {
     enum { OFFSET_BITS = 34 };
@@ -125,7 +196,59 @@ struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address) {
       return rule;
   }
   rule = evaluate(lookup, address);
+  lookup->slot = slot;
   if (!may_vanish(lookup, module) || module_is_current(module))
     keep_rule(slot, key, rule);
   return rule;
+}
+
+/* A dead call may have left its return address on top of the stack. So the call must have led here.
+ */
+static bool has_led_to(struct span *code, struct call_site call, uintptr_t address) {
+  if (call.kind == CALL_BY_SLOT) {
+    span_seek(code, call.target);
+    call.target = span_unsigned(code, sizeof call.target);
+  }
+  return call.kind == CALL_UNKNOWN ? MACHINE_HAS_LR : address - call.target < CALL_MOST_LEAF_BYTES;
+}
+
+/* Signal handlers and fibers return to code that has not called them. */
+static bool is_entered_without_call(struct code_lookup *lookup, uintptr_t return_address) {
+  if (return_address == loader.fiber_entry || is_in_signal_return(return_address))
+    return true;
+  const struct module *module = find_module(lookup, return_address);
+  return module != NULL && find_row_in_tables(lookup, module, return_address - 1) &&
+         lookup->space->cfi.common.is_signal_frame;
+}
+
+/* A function that has rules of its own is not the one that we are in. A call of it is then that of
+ * an outer frame, and to take it would skip a caller. */
+bool code_map_believes(struct code_lookup *lookup, uintptr_t address, uintptr_t return_address,
+                       enum doubt doubt) {
+  const struct module *module = lookup->is_jit ? NULL : find_module(lookup, address);
+  if ((module == NULL && doubt == DOUBT_FRAME_POINTER) || is_go(address))
+    return true;
+  lookup->read_address = 0;
+  struct span *code = open_code(lookup);
+  const struct call_site call = call_before(code, return_address);
+  if (call.kind == CALL_NONE && !is_entered_without_call(lookup, return_address)) {
+    if (doubt == DOUBT_READ && lookup->slot != NULL)
+      atomic_store_explicit(lookup->slot, 0, memory_order_relaxed);
+    return false;
+  }
+  if (call.kind == CALL_NONE || module == NULL || doubt == DOUBT_READ)
+    return true;
+  if (doubt == DOUBT_NO_FRAME)
+    return has_led_to(code, call, address);
+  return call.kind != CALL_DIRECT || !module_holds(module, call.target) ||
+         !find_row_in_tables(lookup, module, call.target);
+}
+
+void code_map_forget_guesses(void) {
+  const uint64_t guess = code_cache_rule_bits((struct rule){.ra_slot = RULE_GUESS + 1});
+  for (size_t i = 0; i < 2 * (size_t)CODE_CACHE_SIZE; i++) {
+    _Atomic uint64_t *slot = &(i % 2 == 0 ? code_map.cache : code_map.unloadable_cache)[i / 2];
+    if (atomic_load_explicit(slot, memory_order_relaxed) % (1 << CODE_CACHE_KEY_SHIFT) == guess)
+      atomic_store_explicit(slot, 0, memory_order_relaxed);
+  }
 }

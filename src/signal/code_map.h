@@ -1,4 +1,4 @@
-/* Finds the rule for an address: in a cache, or else by evaluating its module's CFI.
+/* Finds the rule for an address: in a cache, or else by evaluating its module's CFI or its code.
  *
  * An entry of a cache is one word that carries its own key, so any handler may write it (relaxed).
  * The key is the address in a module that cannot be unloaded, and otherwise the module's id and the
@@ -6,14 +6,21 @@
 #ifndef CPUPROF_SIGNAL_CODE_MAP_H
 #define CPUPROF_SIGNAL_CODE_MAP_H
 
-#include "signal/cfi.h"
+#include "signal/epilogue.h"
 #include "signal/module.h"
 
 enum { CODE_CACHE_SHIFT = 13, CODE_CACHE_SIZE = 1 << CODE_CACHE_SHIFT };
 
+/* The CFI that a module has only in its file, or that has no index in memory. */
+struct module_tables {
+  uintptr_t bias; /* from link-time addresses to ours */
+  struct cfi_table eh, debug;
+};
+
 struct code_map {
   _Atomic uint64_t cache[CODE_CACHE_SIZE]; /* first, which saves a walk one addition a frame */
   _Atomic uint64_t unloadable_cache[CODE_CACHE_SIZE];
+  _Atomic bool wants_tables;       /* some module does; relaxed */
   _Atomic uintptr_t signal_return; /* aarch64's trampoline, which any handler may note (relaxed) */
 };
 
@@ -53,7 +60,10 @@ struct code_space {
   uint8_t buffer[SPAN_BUFFER_BYTES];
   struct all_registers registers;
   union {
-    struct cfi cfi;
+    struct {
+      struct cfi cfi;
+      struct epilogue epilogue;
+    };
     struct module_draft draft;
   };
 };
@@ -63,6 +73,12 @@ struct code_lookup {
   struct code_space *space;
   /* A module on a live stack cannot be unloaded. This says that an address may be a false one. */
   bool is_unsure;
+  /* Of the frame that is asked about: its address is an instruction's, not the last byte of a call;
+   * and its callee is JIT code. */
+  bool is_exact, is_above_jit;
+  bool is_jit;                 /* the last address is in no module */
+  _Atomic uint64_t *slot;      /* in which its rule has just been kept; or NULL */
+  uintptr_t read_address;      /* for which the row in `space` was made from the code; or 0 */
   const struct module *module; /* of the last address; NULL for a cached rule or no module */
   const struct module *recent[2], *readable[2];
 };
@@ -71,5 +87,15 @@ struct rule code_map_rule(struct code_lookup *lookup, uintptr_t address);
 
 /* Puts the address's row into lookup->space->cfi. False if it has none. */
 bool code_map_row(struct code_lookup *lookup, uintptr_t address);
+
+/* How a return address was found, if not by CFI. */
+enum doubt { DOUBT_READ, DOUBT_FRAME_POINTER, DOUBT_NO_FRAME };
+
+/* Whether that is fit to be believed, for the frame at `address` whose rule was found last. */
+bool code_map_believes(struct code_lookup *lookup, uintptr_t address, uintptr_t return_address,
+                       enum doubt doubt);
+
+/* Drops the guesses from the caches, once a module has more rules. */
+void code_map_forget_guesses(void);
 
 #endif

@@ -1,9 +1,12 @@
 # Signal context: no libc, and no code that a compiler or sanitizer would add behind our back.
 noinst_LTLIBRARIES += libsignal.la
 libsignal_la_SOURCES = \
+	src/signal/calls.c src/signal/calls.h \
 	src/signal/cfi.c src/signal/cfi.h src/signal/cfi_step.c \
 	src/signal/channel.h \
 	src/signal/code_map.c src/signal/code_map.h \
+	src/signal/effects.c src/signal/effects.h \
+	src/signal/epilogue.c src/signal/epilogue.h \
 	src/signal/forward.c src/signal/forward.h \
 	src/signal/handler.c src/signal/handler.h \
 	src/signal/label_block.h \
@@ -24,6 +27,7 @@ libsignal_la_SOURCES = \
 	src/signal/stubs.c src/signal/stubs.h \
 	src/signal/thread_slot.c src/signal/thread_slot.h \
 	src/signal/walk.c src/signal/walk.h src/signal/walk_complex.c \
-	src/signal/weight.c src/signal/weight.h
+	src/signal/weight.c src/signal/weight.h \
+	src/signal/x86.c src/signal/x86.h
 libsignal_la_CFLAGS = $(AM_CFLAGS) -ffreestanding
 $(libsignal_la_OBJECTS): override CFLAGS += -fno-stack-protector -fno-sanitize=all

@@ -137,6 +137,8 @@ static struct module *add(const struct module_draft *draft) {
   module->id = (uint16_t)(index + 1);
   module->tid = machine_tid();
   atomic_store_explicit(&module->is_gone, false, memory_order_relaxed);
+  atomic_store_explicit(&module->wants_tables, false, memory_order_relaxed);
+  atomic_store_explicit(&module->tables, NULL, memory_order_relaxed);
   atomic_store_explicit(&module->told_in_turn, 0, memory_order_relaxed);
   atomic_store_explicit(&table.by_id[index], module, memory_order_release);
   for (size_t i = first_slot_of_build(module);; i = (i + 1) % SLOTS) {

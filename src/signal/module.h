@@ -51,6 +51,10 @@ struct module {
   bool has_weak_fingerprint;
   _Atomic bool is_gone; /* seen to be unloaded, and not met again since; relaxed */
   int tid;              /* of the thread that met it, whose root its path is in */
+  /* A walk sets the first when it finds no rule (relaxed). Rules from the file then go into the
+   * second (release), if it has any: see unwind/file_tables.h. */
+  _Atomic bool wants_tables;
+  _Atomic(const struct module_tables *) tables;
   _Atomic uint32_t confirmed_at_unloads;
   _Atomic uint32_t told_in_turn;                       /* for signal/member.c */
   uint32_t segment_count, path_size;                   /* with its terminator */

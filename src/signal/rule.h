@@ -22,6 +22,8 @@ struct rule {
   int32_t cfa_offset;
   uint16_t ra_slot, fp_slot;
   uint8_t kind;
+  uint8_t
+      is_read; /* it has just been made from the code, and is yet to be checked: see epilogue.h */
 };
 
 #endif

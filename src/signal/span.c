@@ -21,9 +21,10 @@ void span_skip(struct span *span, uint64_t size) {
 uint8_t span_byte_slowly(struct span *span) {
   if (span->buffer != NULL && has_room(span, 1)) {
     span->bytes = span->buffer;
-    span->low = span->at - span->at % SPAN_BUFFER_BYTES;
-    span->size = safe_read(span->buffer, span->low, SPAN_BUFFER_BYTES);
-    if (span->size == SPAN_BUFFER_BYTES)
+    span->low = span->fetch != NULL ? span->at : span->at - span->at % SPAN_BUFFER_BYTES;
+    span->size = span->fetch != NULL ? span->fetch(span->context, span->buffer, span->low)
+                                     : safe_read(span->buffer, span->low, SPAN_BUFFER_BYTES);
+    if (span->at - span->low < span->size)
       return span->bytes[span->at++ - span->low];
   }
   span->failed = true;

@@ -19,6 +19,10 @@ struct span {
   size_t size;
   /* With a buffer, any other address of this process can be read too: the kernel copies it. */
   uint8_t *buffer;
+  /* Outside a handler, this may fill the buffer instead, from an address on. It returns the size.
+   */
+  size_t (*fetch)(void *context, uint8_t *buffer, uintptr_t address);
+  void *context;
 
   uintptr_t at, end;
   bool failed;

@@ -247,7 +247,8 @@ static enum step_result step_slowly(struct walk *walk, struct rule rule) {
                         result == STEP_RETURNED && rule.ra_slot == ra_slot_of(rule.ra_slot) &&
                         rule.ra_slot != 0 &&
                         within_own_stack(&walk->view->own, at->sp, walk->registers.sp, rule);
-  if (frame_module_id(at->frame) != 0 || !(by_slots || rule.kind == RULE_END))
+  if (frame_module_id(at->frame) != 0 || walker->lookup.is_jit ||
+      !(by_slots || rule.kind == RULE_END))
     walk->first_reusable = at + 1;
   else if (rule.kind == RULE_FP)
     need_fp(walker, at, fp);
@@ -271,6 +272,13 @@ static struct walk_frame frame_of(const struct walk *walk, struct rule rule) {
                   rule.ra_slot, rule.fp_slot);
 }
 
+static bool is_believed(const struct walk *walk, bool is_read) {
+  const enum doubt guess =
+      walk->registers.sp > walk->at->sp + 8 ? DOUBT_FRAME_POINTER : DOUBT_NO_FRAME;
+  return code_map_believes(&walk->walker->lookup, frame_address(walk->at->frame),
+                           walk->registers.pc, is_read ? DOUBT_READ : guess);
+}
+
 ALWAYS_INLINE enum walk_result walk_from(struct walker *walker, const struct registers *interrupted,
                                          struct stack_view *view) {
   const struct walk_frame *end = frames_end(walker);
@@ -290,20 +298,25 @@ ALWAYS_INLINE enum walk_result walk_from(struct walker *walker, const struct reg
       return finish(&walk, (uint32_t)(end - walk.join), WALK_COMPLETE);
     const struct walk_frame *before = walk.at;
     run_cached(&walk, walk.join < end ? walk.join->sp : UINTPTR_MAX);
-    if (walk.at != before)
+    if (walk.at != before) {
+      walker->lookup.is_above_jit = false;
       continue;
+    }
 
+    walker->lookup.is_exact = walk.interrupted;
     const struct rule rule = code_map_rule(&walker->lookup, walk.at->frame);
     const struct module *module = walker->lookup.module;
     if (module != NULL && !module->is_permanent)
       walk.at->frame |= (uint64_t)module->id << FRAME_MODULE_SHIFT;
 
+    walker->lookup.is_above_jit = walker->lookup.is_jit && rule.kind == RULE_GUESS;
     const enum step_result result = step_slowly(&walk, rule);
     if (result == STEP_OUTERMOST)
       return finish(&walk, 0, WALK_COMPLETE);
-    if (result == STEP_FAILED || walk.at == walker->frames + WALK_MAX_DEPTH - 1)
-      return finish(&walk, 0, WALK_TRUNCATED);
     walker->lookup.is_unsure |= rule.kind == RULE_GUESS;
+    if (result == STEP_FAILED || walk.at == walker->frames + WALK_MAX_DEPTH - 1 ||
+        ((rule.kind == RULE_GUESS || rule.is_read) && !is_believed(&walk, rule.is_read)))
+      return finish(&walk, 0, WALK_TRUNCATED);
     if (MACHINE_HAS_LR && rule.kind == RULE_GUESS)
       settle_guessed_sp(&walk);
     walk.interrupted = result == STEP_INTERRUPTED;

@@ -20,6 +20,8 @@ static enum step_result step_all(struct walker *walker, const struct walk_frame 
 static void recover_registers(struct walker *walker, const struct walk_frame *at,
                               struct stack_view *view) {
   struct all_registers *all = &walker->space.registers;
+  const bool is_exact = walker->lookup.is_exact;
+  walker->lookup.is_exact = true;
   all->known = 0;
   if (walker->start != NULL)
     all_registers_copy(all, walker->start);
@@ -27,9 +29,12 @@ static void recover_registers(struct walker *walker, const struct walk_frame *at
     all_registers_set(all, number, machine_register(walker->context, number));
   for (const struct walk_frame *frame = walker->frames; frame < at; frame++) {
     all_registers_set(all, MACHINE_SP, frame->sp);
-    if (step_all(walker, frame, view) == STEP_FAILED)
+    const enum step_result result = step_all(walker, frame, view);
+    walker->lookup.is_exact = result == STEP_INTERRUPTED;
+    if (result == STEP_FAILED)
       all->known = 0;
   }
+  walker->lookup.is_exact = is_exact;
 }
 
 enum step_result walk_step_complex(struct walker *walker, const struct walk_frame *at,

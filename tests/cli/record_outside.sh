@@ -142,7 +142,7 @@ delay_and_duration_cut_the_wall_clock_too() {
 
 kernel_stacks_are_had_on_request() {
   if "$CPUPROF" doctor | grep '^kernel stacks *allowed' >/dev/null; then
-    record --kernel --heap sh -c '"$0" kernel 0.4; :' "$BUILDDIR/tests/truth/truth"
+    record --kernel --heap-rate 1 sh -c '"$0" kernel 0.4; :' "$BUILDDIR/tests/truth/truth"
     expect_ms '^_start;.*read_zeros;[^;]*read;.*vfs_read' cpu.folded 50 350
     expect_ms . cpu.folded 380 500
     [[ -s cpu.heap.folded ]] || fail "no heap profile"

@@ -5,8 +5,9 @@
  * Sources: src/elf/debug_file.c src/elf/go_file.c src/elf/go_layout.c src/elf/image.c
  * Sources: src/elf/section.c src/elf/source.c
  * Sources: src/signal/cfi.c src/signal/cfi_step.c src/signal/go_table.c src/signal/safe_read.c
+ * Sources: src/signal/calls.c src/signal/effects.c src/signal/epilogue.c src/signal/x86.c
  * Sources: src/signal/span.c src/signal/stack.c src/signal/step.c src/signal/stubs.c
- * Sources: src/unwind/copy/call_site.c src/unwind/copy/file_rules.c src/unwind/copy/frame_table.c
+ * Sources: src/unwind/copy/patterns.c src/unwind/copy/file_rules.c src/unwind/frame_table.c
  * Sources: src/unwind/copy/system_call.c src/unwind/copy/walk.c */
 #include "elf/go_file.h"
 #include "unwind/copy/system_call.h"
@@ -36,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < sizeof words || elf_image_load(&image, &source) < 0)
     return 0;
   struct file_rules rules = {.image = &image, .source = &source, .path = "subject"};
-  const struct code_finder code = {find, &rules};
+  const struct code_finder code = {find, NULL, &rules};
   const Elf64_Shdr *text = elf_image_section_named(&image, ".text");
   const uint64_t first = text != NULL ? text->sh_addr % (SP / 2) : 0;
   for (size_t i = 0; i < STACK_WORDS; i++)

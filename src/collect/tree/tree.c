@@ -117,19 +117,25 @@ static int compare_beginnings(const void *left, const void *right, void *context
   return COMPARE(a->pid, b->pid) ?: COMPARE(a->began_ns, b->began_ns);
 }
 
+/* A clock that has gone back is that of another process with the same id. From outside, the clock
+ * is only estimated, and an exec may be noticed late or never. */
+static bool is_followed_by(const struct status *before, const struct status *after) {
+  if (before->pid == 0 || before->pid != after->pid || after->loaded_cpu_ns == 0)
+    return false;
+  if (before->way != WAY_MEMBER)
+    return before->stage != STAGE_EXIT || before->sent_ns > after->began_ns;
+  return before->stage != STAGE_EXIT && before->cpu_ns <= after->loaded_cpu_ns;
+}
+
 /* The CPU clock of a process runs on through exec, so an image's startup begins where the one
- * before it ended. A clock that has gone back is that of another process with the same id, unless
- * it is only an estimate from outside. */
+ * before it ended. */
 static void link_successors(struct process_tree *tree) {
   array_sort((void *)tree->images.items, tree->images.count, sizeof(struct image *),
              compare_beginnings, NULL);
   for (size_t i = 1; i < tree->images.count; i++) {
     struct image *before = tree->images.items[i - 1];
     struct image *image = tree->images.items[i];
-    if (before->status.pid != 0 && before->status.pid == image->status.pid &&
-        before->status.stage != STAGE_EXIT && image->status.loaded_cpu_ns > 0 &&
-        (before->status.cpu_ns <= image->status.loaded_cpu_ns ||
-         before->status.way != WAY_MEMBER)) {
+    if (is_followed_by(&before->status, &image->status)) {
       image->startup_from_ns = image_last_cpu_ns(before);
       before->is_replaced = true;
     }

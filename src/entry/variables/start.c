@@ -20,6 +20,7 @@
 #include "sink/file/file.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
+#include "unwind/file_tables.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -103,6 +104,8 @@ static void start_sampling_once(void) {
       environment_text(SETTINGS_CHANNEL_VARIABLE) != NULL ? join_cpu_ns() : 0;
   lifecycle_init();
   gperftools_attach();
+  if (settings.channel != NULL && !collector_is_running())
+    file_tables_prepare(settings.debug_folders);
   if (join_from_settings(loaded_cpu_ns))
     ending_watch_signals();
   if (cpu_file_start_from_settings(&error) < 0)

@@ -84,12 +84,13 @@ static void prepare(struct outside *outside) {
   const struct permits *permits = outside_permits(outside);
   struct rlimit limit;
   outside->has_prepared = true;
+  outside->targets.may_read_memory = permits->ptrace != BARRIER_FILTER;
   if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
   if (permits->perf != BARRIER_NONE || outside->options.is_wall)
     return;
   outside->targets.has_kernel_stacks = outside->options.wants_kernel_stacks && permits->has_kernel;
-  outside->perf.peeker.is_refused = permits->ptrace == BARRIER_FILTER;
+  outside->perf.peeker.is_refused = !outside->targets.may_read_memory;
   outside->rings_result = perf_rings_open(
       &outside->perf.rings,
       &(struct perf_options){outside->targets.period_ns, outside->options.copy_bytes,

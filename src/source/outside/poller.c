@@ -14,6 +14,7 @@ enum { FIRST_COPY_BYTES = 32 << 10 };
 /* Rounds take at most this share of a processor. A long idle thread is seen in few of them. */
 enum { PATIENCE = 5, ROUNDS_PER_IDLE_LOOK = 8 };
 #define IDLE_NS NS_PER_S
+#define YOUNG_NS (200 * NS_PER_MS)
 #define MAPS_LEAST_NS (20 * NS_PER_MS)
 
 /* One look at one thread. */
@@ -56,8 +57,11 @@ static void review_maps(const struct look *look, const struct proc_stat *stat, b
     target_note_exec(targets, target);
   }
   const bool has_grown = stat->memory_bytes != target->memory_bytes;
-  if (has_execed || (!target->is_left && ((is_in_doubt && has_grown) || age_ns > NS_PER_S ||
-                                          ((is_in_doubt || has_grown) && age_ns > MAPS_LEAST_NS))))
+  /* A program that has just begun may be about to load our library. */
+  const bool is_young = look->now_ns - target->status.began_ns < YOUNG_NS;
+  const bool is_due = age_ns > NS_PER_S || (has_grown && (is_in_doubt || is_young)) ||
+                      ((has_grown || is_in_doubt) && age_ns > MAPS_LEAST_NS);
+  if (has_execed || (is_due && !target->is_left))
     target_read_maps(targets, target, look->thread->tid);
 }
 

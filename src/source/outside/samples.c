@@ -72,8 +72,14 @@ static bool find_code(void *context, uintptr_t address, struct code_place *place
   return true;
 }
 
+static size_t fetch_code(void *context, uint8_t *buffer, uintptr_t address) {
+  const struct target_code *code = context;
+  return proc_read_memory(code->target->pid, address, buffer, SPAN_BUFFER_BYTES);
+}
+
 struct code_finder samples_finder(struct target_code *context) {
-  return (struct code_finder){find_code, context};
+  return (struct code_finder){find_code, context->targets->may_read_memory ? fetch_code : NULL,
+                              context};
 }
 
 void samples_walk(struct targets *targets, struct target *target, const struct stack_copy *copy) {

@@ -63,9 +63,9 @@ struct target {
   size_t copy_bytes; /* of its stacks, with ptrace */
 };
 
-/* Zero is empty but for the first four. */
+/* Zero is empty but for the first five. */
 struct targets {
-  bool has_kernel_stacks;
+  bool has_kernel_stacks, may_read_memory;
   bool leaves_members; /* a process that maps our library is left to that */
   int64_t period_ns;
   struct mapped_files files;

@@ -1,6 +1,6 @@
 #include "unwind/copy/system_call.h"
 
-#include "unwind/copy/call_site.h"
+#include "unwind/copy/patterns.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -23,9 +23,9 @@ struct function_place {
 static bool find_function(const struct search *search, uintptr_t address,
                           struct function_place *function) {
   struct code_place *place = &function->place;
-  const struct cfi *cfi = &search->walk->cfi;
+  const struct cfi *cfi = &search->walk->space.cfi;
   if (!search->code.find(search->code.context, address, place) || place->rules == NULL ||
-      !file_rules_find_row(place->rules, place->link_address, &search->walk->cfi))
+      !file_rules_find_entry(place->rules, place->link_address, &search->walk->space.cfi))
     return false;
   function->start = address - (place->link_address - cfi->function_start);
   function->limit = function->start + cfi->function_size;
@@ -38,7 +38,8 @@ static bool follows_call(const struct search *search, uintptr_t return_address, 
   *target = 0;
   if (!search->code.find(search->code.context, return_address - 1, &place) || place.rules == NULL)
     return false;
-  const struct call_site site = call_site_before(place.rules, place.link_address + 1);
+  const struct call_site site =
+      file_rules_call_before(place.rules, place.link_address + 1, &search->walk->space);
   const uintptr_t address = return_address - 1 - place.link_address + site.target;
   if (site.kind == CALL_DIRECT)
     *target = address;
@@ -53,8 +54,8 @@ static bool may_jump_to(const struct search *search, uintptr_t from, uintptr_t t
   if (!find_function(search, from, &function))
     return false;
   const uint64_t bias = from - function.place.link_address;
-  return call_site_jumps_to(function.place.rules, function.start - bias, function.limit - bias,
-                            to - bias);
+  return pattern_jumps_to(function.place.rules, function.start - bias, function.limit - bias,
+                          to - bias);
 }
 
 static bool calls_agree(const struct search *search) {
@@ -76,8 +77,9 @@ static bool walks_from(struct search *search, size_t slot, size_t record) {
   const struct still_stack *stack = search->stack;
   struct stack_copy copy = {.bytes = (const uint8_t *)(stack->words + slot + 1),
                             .size = stack->size - 8 * (slot + 1),
+                            .has_returned = true,
                             .reaches_end = stack->reaches_end};
-  all_registers_set(&copy.registers, MACHINE_PC, stack->words[slot] - 1);
+  all_registers_set(&copy.registers, MACHINE_PC, stack->words[slot]);
   all_registers_set(&copy.registers, MACHINE_SP, stack->low + 8 * (slot + 1));
   if (record != 0)
     all_registers_set(&copy.registers, MACHINE_FP, stack->low + 8 * record);
@@ -100,7 +102,7 @@ static bool is_live(struct search *search, size_t slot) {
       !find_function(search, frame_address(walk->frames[walk->depth - 1]), &function))
     return false;
   const size_t first = (walk->sps[walk->depth - 1] - search->stack->low +
-                        call_site_local_bytes(function.place.rules, walk->cfi.function_start)) /
+                        pattern_local_bytes(function.place.rules, walk->space.cfi.function_start)) /
                        8;
   for (size_t record = first; record <= first + MOST_PUSHES; record++)
     if (walks_from(search, slot, record))
@@ -116,8 +118,8 @@ static bool enters_kernel(const struct search *search, uintptr_t start,
   for (size_t i = 0; i < search->stack->outer_depth; i++)
     if (frame_address(search->stack->outer[i]) - start < function->limit - start)
       return false;
-  return call_site_enters_kernel(function->place.rules, function->place.link_address,
-                                 function->place.link_address + (function->limit - start));
+  return pattern_enters_kernel(function->place.rules, function->place.link_address,
+                               function->place.link_address + (function->limit - start));
 }
 
 /* Sets *frame to the function that words[slot] would return from. */

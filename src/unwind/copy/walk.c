@@ -1,7 +1,5 @@
 #include "unwind/copy/walk.h"
 
-#include "unwind/copy/call_site.h"
-
 #define FP_BIT (UINT64_C(1) << MACHINE_FP)
 
 struct cursor {
@@ -20,15 +18,31 @@ struct cursor {
 
 static uintptr_t sp_of(const struct cursor *cursor) { return cursor->all.values[MACHINE_SP]; }
 
+/* As in code_map.c, only JIT code with a native callee, or none, is read. */
+static struct rule rule_of_jit_code(struct cursor *cursor, uintptr_t address) {
+  struct rule_space *space = &cursor->walk->space;
+  const size_t depth = cursor->walk->depth;
+  if (cursor->code.fetch == NULL ||
+      (depth > 0 && frame_module_id(cursor->walk->frames[depth - 1]) == 0))
+    return (struct rule){.kind = RULE_GUESS};
+  space->cfi.span = (struct span){
+      .buffer = space->buffer, .fetch = cursor->code.fetch, .context = cursor->code.context};
+  space->epilogue.is_jit = true;
+  const bool has_row = epilogue_find_row(&space->epilogue, &space->cfi, address);
+  return has_row && cfi_rule(&space->cfi).kind != RULE_COMPLEX ? cfi_rule(&space->cfi)
+                                                               : (struct rule){.kind = RULE_GUESS};
+}
+
 /* Adds a frame, and finds its rule. False if the address is not one of code. */
 static bool enter(struct cursor *cursor, uintptr_t address, uintptr_t sp) {
   struct copy_walk *walk = cursor->walk;
   struct code_place *place = &cursor->place;
   if (!cursor->code.find(cursor->code.context, address, place))
     return false;
+  walk->space.epilogue.is_exact = cursor->is_interrupted;
   cursor->rule = place->rules != NULL
-                     ? file_rules_find(place->rules, place->link_address, &walk->cfi)
-                     : (struct rule){.kind = RULE_GUESS};
+                     ? file_rules_find(place->rules, place->link_address, &walk->space)
+                     : rule_of_jit_code(cursor, address);
   walk->sps[walk->depth] = sp;
   walk->frames[walk->depth++] = address | (uint64_t)place->module_id << FRAME_MODULE_SHIFT;
   return true;
@@ -39,14 +53,37 @@ static bool may_return_to(const struct cursor *cursor, uintptr_t word) {
   struct code_place place;
   return cursor->code.find(cursor->code.context, machine_strip_signature(word) - 1, &place) &&
          (place.rules == NULL ||
-          call_site_before(place.rules, place.link_address + 1).kind != CALL_NONE);
+          file_rules_call_before(place.rules, place.link_address + 1, &cursor->walk->space).kind !=
+              CALL_NONE);
 }
 
-/* A leaf that has pushed nothing would lose its caller to the frame pointer. */
+/* As code_map_believes: a call of a function that has rules is that of an outer frame. */
+static bool is_own_call(const struct cursor *cursor, uintptr_t word) {
+  struct rule_space *space = &cursor->walk->space;
+  struct code_place place;
+  if (!may_return_to(cursor, word) ||
+      !cursor->code.find(cursor->code.context, machine_strip_signature(word) - 1, &place))
+    return false;
+  if (place.rules == NULL || place.rules != cursor->place.rules)
+    return true;
+  const struct call_site call = file_rules_call_before(place.rules, place.link_address + 1, space);
+  return call.kind != CALL_DIRECT || !file_rules_find_entry(place.rules, call.target, &space->cfi);
+}
+
+/* A leaf that has pushed nothing would lose its caller to the frame pointer. A dead call may have
+ * left its return address on top of the stack too, so the call must have led here. */
 static bool has_no_frame(struct cursor *cursor) {
+  struct code_place place;
   uintptr_t word;
-  return !MACHINE_HAS_LR && cursor->is_interrupted &&
-         stack_load(&cursor->view, sp_of(cursor), &word) && may_return_to(cursor, word);
+  if (MACHINE_HAS_LR || !cursor->is_interrupted || cursor->place.rules == NULL ||
+      !stack_load(&cursor->view, sp_of(cursor), &word) ||
+      !cursor->code.find(cursor->code.context, word - 1, &place) ||
+      place.rules != cursor->place.rules)
+    return false;
+  const struct call_site call =
+      file_rules_call_before(place.rules, place.link_address + 1, &cursor->walk->space);
+  return call.kind == CALL_DIRECT &&
+         cursor->place.link_address - call.target < CALL_MOST_LEAF_BYTES;
 }
 
 static enum step_result step_by_rule(struct cursor *cursor, struct rule rule) {
@@ -60,7 +97,7 @@ static enum step_result step_by_rule(struct cursor *cursor, struct rule rule) {
   const enum step_result result = step_apply(rule, false, &registers, &cursor->view);
   if (result != STEP_RETURNED)
     return result;
-  if (rule.kind == RULE_GUESS && !may_return_to(cursor, registers.pc))
+  if (rule.kind == RULE_GUESS && !is_own_call(cursor, registers.pc))
     return STEP_FAILED;
   const bool has_fp = rule.kind == RULE_GUESS || rule.fp_slot != 0 || (all->known & FP_BIT) != 0;
   all->known = 0;
@@ -73,7 +110,7 @@ static enum step_result step_by_rule(struct cursor *cursor, struct rule rule) {
 
 static enum step_result step_by_row(struct cursor *cursor) {
   const struct all_registers before = cursor->all;
-  const enum step_result result = cfi_step(&cursor->walk->cfi, &cursor->all, &cursor->view);
+  const enum step_result result = cfi_step(&cursor->walk->space.cfi, &cursor->all, &cursor->view);
   if (result == STEP_RETURNED && cursor->all.values[MACHINE_PC] == 0)
     return STEP_OUTERMOST;
   if (result == STEP_FAILED || (cursor->all.known & FP_BIT) == 0)
@@ -93,7 +130,8 @@ static enum step_result step(struct cursor *cursor) {
   if (rule.kind == RULE_END)
     return STEP_OUTERMOST;
   if ((rule.kind == RULE_COMPLEX || (cursor->goes_by_rows && rule.kind != RULE_GUESS)) &&
-      file_rules_find_row(place->rules, place->link_address, &cursor->walk->cfi))
+      place->rules != NULL &&
+      file_rules_find_row(place->rules, place->link_address, &cursor->walk->space))
     return step_by_row(cursor);
   if (rule.kind == RULE_GUESS && has_no_frame(cursor))
     return step_by_rule(cursor, (struct rule){.kind = RULE_SP, .cfa_offset = 8, .ra_slot = 1});
@@ -107,7 +145,8 @@ static enum step_result step(struct cursor *cursor) {
 static bool keeps_frame_record(const struct cursor *cursor) {
   const struct code_place *place = &cursor->place;
   return cursor->rule.kind == RULE_GUESS || cursor->rule.kind == RULE_FP ||
-         (cursor->rule.fp_slot != 0 && file_rules_is_go(place->rules, place->link_address));
+         (cursor->rule.fp_slot != 0 && place->rules != NULL &&
+          file_rules_is_go(place->rules, place->link_address));
 }
 
 /* The place in the kernel's chain of the record that fp points to, or SIZE_MAX. The chain counts
@@ -126,6 +165,7 @@ static size_t place_in_chain(struct cursor *cursor) {
 /* Goes on where the copy ends, or on another stack. True if it reaches the thread's entry. */
 static bool follow_chain(struct cursor *cursor) {
   const struct stack_copy *copy = cursor->copy;
+  cursor->is_interrupted = false;
   for (size_t i = place_in_chain(cursor);
        i < copy->chain_depth && keeps_frame_record(cursor) && cursor->walk->depth < WALK_MAX_DEPTH;
        i++)
@@ -138,13 +178,13 @@ static bool follow_chain(struct cursor *cursor) {
 /* A pointer to a function can pass for a return address, if the one before it ends with a call. */
 static bool returns_to_known_code(struct cursor *cursor, uintptr_t word) {
   struct code_place place;
-  struct cfi *cfi = &cursor->walk->cfi;
+  struct cfi *cfi = &cursor->walk->space.cfi;
   if (!cursor->code.find(cursor->code.context, machine_strip_signature(word) - 1, &place))
     return false;
   return place.rules == NULL ||
-         (file_rules_find(place.rules, place.link_address, cfi).kind != RULE_GUESS &&
+         (file_rules_find_entry(place.rules, place.link_address, cfi) &&
           may_return_to(cursor, word) &&
-          !(file_rules_find_row(place.rules, place.link_address + 1, cfi) &&
+          !(file_rules_find_entry(place.rules, place.link_address + 1, cfi) &&
             cfi->function_start == place.link_address + 1));
 }
 
@@ -175,10 +215,20 @@ static enum copy_end explain_failure(struct cursor *cursor) {
   return is_beyond && !cursor->copy->reaches_end ? COPY_TOO_SHORT : COPY_STUCK;
 }
 
+/* A signal handler returns to code that has not called it. */
+static bool is_called_from(const struct cursor *cursor, uintptr_t return_address) {
+  struct cfi *cfi = &cursor->walk->space.cfi;
+  struct code_place place;
+  return may_return_to(cursor, return_address) ||
+         (cursor->code.find(cursor->code.context, return_address - 1, &place) &&
+          file_rules_find_entry(place.rules, place.link_address, cfi) &&
+          cfi->common.is_signal_frame);
+}
+
 static enum copy_end walk_on(struct cursor *cursor) {
   cursor->walk->depth = 0;
   cursor->all = cursor->copy->registers;
-  cursor->is_interrupted = true;
+  cursor->is_interrupted = !cursor->copy->has_returned;
   while (cursor->walk->depth < WALK_MAX_DEPTH) {
     if (!enter(cursor, cursor->all.values[MACHINE_PC] - !cursor->is_interrupted, sp_of(cursor)))
       return COPY_UNKNOWN_CODE;
@@ -187,6 +237,8 @@ static enum copy_end walk_on(struct cursor *cursor) {
       return COPY_WHOLE;
     if (result == STEP_FAILED)
       return explain_failure(cursor);
+    if (cursor->rule.is_read && !is_called_from(cursor, cursor->all.values[MACHINE_PC]))
+      return COPY_STUCK;
     cursor->is_interrupted = result == STEP_INTERRUPTED;
   }
   return COPY_STUCK;

@@ -9,7 +9,8 @@ struct stack_copy {
   struct all_registers registers; /* at least pc and sp */
   const uint8_t *bytes;           /* from sp on, aligned as sp is */
   size_t size;
-  bool reaches_end; /* of the stack's memory */
+  bool has_returned; /* pc is a return address */
+  bool reaches_end;  /* of the stack's memory */
   /* What the kernel found by following fp, without pc: the return address of each frame record. */
   const uint64_t *chain;
   size_t chain_depth;
@@ -24,6 +25,8 @@ struct code_place {
 
 struct code_finder {
   bool (*find)(void *context, uintptr_t address, struct code_place *place); /* false unless code */
+  /* As in struct span, for code that has no file; or NULL. */
+  size_t (*fetch)(void *context, uint8_t *buffer, uintptr_t address);
   void *context;
 };
 
@@ -41,7 +44,7 @@ struct copy_walk {
   uintptr_t sps[WALK_MAX_DEPTH];   /* of those frames; 0 for one that lies outside the copy */
   size_t depth;
   enum copy_end end;
-  struct cfi cfi;
+  struct rule_space space;
 };
 
 void copy_walk(struct copy_walk *walk, const struct stack_copy *copy, struct code_finder code);

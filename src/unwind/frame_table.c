@@ -1,31 +1,30 @@
-#include "unwind/copy/frame_table.h"
+#include "unwind/frame_table.h"
 
+#include "base/array.h"
 #include "base/memory.h"
+#include "elf/debug_file.h"
 #include "elf/section.h"
 
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* .debug_frame is not loaded, so any address will do for it but 0, which stands for no entry. */
 enum { DEBUG_FRAME_ADDRESS = 4096 };
 
-static void point_at(const struct frame_table *table, struct cfi *cfi) {
-  cfi->span = (struct span){.bytes = table->bytes, .low = table->low, .size = table->size};
-  cfi->header = table->low;
-  cfi->is_debug_frame = table->is_debug_frame;
-}
-
-static void make_index(struct frame_table *table, struct cfi *cfi) {
-  point_at(table, cfi);
+static void make_index(struct cfi_table *table, struct cfi *cfi) {
+  ARRAY(struct cfi_entry) entries = {0};
   for (uint64_t at = 0; at + sizeof(uint32_t) <= table->size;) {
     uint32_t size;
     memcpy(&size, table->bytes + at, sizeof size);
-    const struct frame_entry entry = {cfi_read_start(cfi, table->low + at), table->low + at};
-    if (entry.start != 0 && !ARRAY_PUSH(&table->entries, entry))
+    const struct cfi_entry entry = {cfi_read_start(cfi, table, table->low + at), table->low + at};
+    if (entry.start != 0 && !ARRAY_PUSH(&entries, entry))
       break;
     at += sizeof size + size;
   }
-  array_sort_by_key(table->entries.items, table->entries.count, sizeof(struct frame_entry));
+  array_sort_by_key(entries.items, entries.count, sizeof *entries.items);
+  table->entries = entries.items;
+  table->entry_count = entries.count;
 }
 
 static const Elf64_Phdr *segment_at(const struct elf_image *image, uint64_t address) {
@@ -36,7 +35,7 @@ static const Elf64_Phdr *segment_at(const struct elf_image *image, uint64_t addr
 }
 
 /* The header and the entries lie side by side. Without sections, only their segment is known. */
-static void find_eh_bounds(struct frame_table *table, const struct elf_image *image) {
+static void find_eh_bounds(struct cfi_table *table, const struct elf_image *image) {
   const Elf64_Shdr *section = elf_image_section_named(image, ".eh_frame");
   uint64_t low = section != NULL ? section->sh_addr : 0;
   uint64_t high = section != NULL ? low + section->sh_size : 0;
@@ -52,7 +51,7 @@ static void find_eh_bounds(struct frame_table *table, const struct elf_image *im
   table->size = high - low;
 }
 
-void frame_table_load_eh(struct frame_table *table, const struct elf_image *image,
+void frame_table_load_eh(struct cfi_table *table, const struct elf_image *image,
                          const struct elf_source *source, struct cfi *cfi) {
   uint64_t offset = 0;
   find_eh_bounds(table, image);
@@ -64,10 +63,10 @@ void frame_table_load_eh(struct frame_table *table, const struct elf_image *imag
     make_index(table, cfi);
 }
 
-void frame_table_load_debug(struct frame_table *table, const struct elf_image *image,
-                            const struct elf_source *source, struct cfi *cfi) {
+static void load_section(struct cfi_table *table, const struct elf_image *image,
+                         const struct elf_source *source, struct cfi *cfi) {
   const Elf64_Shdr *section = elf_image_section_named(image, ".debug_frame");
-  *table = (struct frame_table){.low = DEBUG_FRAME_ADDRESS, .is_debug_frame = true};
+  *table = (struct cfi_table){.low = DEBUG_FRAME_ADDRESS, .is_debug_frame = true};
   table->bytes = section != NULL ? elf_section_read(source, section, &table->size) : NULL;
   if (table->bytes == NULL)
     frame_table_free(table);
@@ -75,17 +74,28 @@ void frame_table_load_debug(struct frame_table *table, const struct elf_image *i
     make_index(table, cfi);
 }
 
-void frame_table_free(struct frame_table *table) {
-  memory_free(table->bytes);
-  memory_free(table->entries.items);
-  *table = (struct frame_table){.bytes = NULL};
+void frame_table_load_debug(struct cfi_table *table, const struct elf_image *image,
+                            const struct elf_source *source, const char *path, const char *folders,
+                            struct cfi *cfi) {
+  struct buffer debug_path = {0};
+  struct elf_image debug = {0};
+  struct stat status;
+  load_section(table, image, source, cfi);
+  const int fd =
+      table->bytes == NULL ? debug_file_open_for(image, source, path, folders, &debug_path) : -1;
+  buffer_free(&debug_path);
+  if (fd < 0)
+    return;
+  const struct elf_source debug_source =
+      elf_source_of_file(fd, fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0);
+  if (elf_image_load(&debug, &debug_source) == 0)
+    load_section(table, &debug, &debug_source, cfi);
+  elf_image_free(&debug);
+  close(fd);
 }
 
-bool frame_table_find_row(const struct frame_table *table, uint64_t address, struct cfi *cfi) {
-  point_at(table, cfi);
-  if (table->header != 0)
-    return cfi_find_row(cfi, table->header, address);
-  const size_t count = array_count_up_to(table->entries.items, table->entries.count,
-                                         sizeof(struct frame_entry), address);
-  return count > 0 && cfi_read_row(cfi, table->entries.items[count - 1].address, address);
+void frame_table_free(struct cfi_table *table) {
+  memory_free((void *)table->bytes);
+  memory_free((void *)table->entries);
+  *table = (struct cfi_table){.bytes = NULL};
 }
