@@ -84,8 +84,8 @@ EXTRA_DIST += bench/top.sh
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 
-BENCHMARKS += $(srcdir)/bench/attach.sh
-EXTRA_DIST += bench/attach.sh bench/interrupted.c
+BENCHMARKS += $(srcdir)/bench/attach.sh $(srcdir)/bench/assembly.sh
+EXTRA_DIST += bench/assembly.sh bench/attach.sh bench/interrupted.c
 
 BENCHMARKS += $(srcdir)/bench/heap.sh
 EXTRA_DIST += bench/heap.sh

@@ -226,7 +226,8 @@ static bool is_entered_without_call(struct code_lookup *lookup, uintptr_t return
 bool code_map_believes(struct code_lookup *lookup, uintptr_t address, uintptr_t return_address,
                        enum doubt doubt) {
   const struct module *module = lookup->is_jit ? NULL : find_module(lookup, address);
-  if ((module == NULL && doubt == DOUBT_FRAME_POINTER) || is_go(address))
+  /* Each check costs a system call, and a stack may have many frames of JIT code. */
+  if ((module == NULL && (doubt == DOUBT_FRAME_POINTER || !lookup->is_exact)) || is_go(address))
     return true;
   lookup->read_address = 0;
   struct span *code = open_code(lookup);

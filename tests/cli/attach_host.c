@@ -8,6 +8,7 @@
  *   orphan       the first thread ends, and another burns
  *   spawn ARG... starts a program with posix_spawnp
  *   raw ARG...   becomes a program without libc's exec
+ *   raw-children ARG...  has eight children do that, one after another
  */
 #include "live/support/burn.h"
 
@@ -123,6 +124,12 @@ int main(int argc, char **argv) {
     return spawn(argv + 2);
   if (strcmp(mode, "raw") == 0)
     return (int)syscall(SYS_execve, argv[2], argv + 2, environ);
+  if (strcmp(mode, "raw-children") == 0) {
+    for (int i = 0; i < 8; i++, wait(NULL))
+      if (fork() == 0)
+        _exit((int)syscall(SYS_execve, argv[2], argv + 2, environ));
+    return 0;
+  }
   for (long left = strcmp(mode, "threads") == 0 ? strtol(argv[2], NULL, 10) : 0; left > 0; left--)
     start(idle);
   if (strcmp(mode, "naps") == 0)

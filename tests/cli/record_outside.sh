@@ -51,6 +51,12 @@ it_is_found_however_it_is_started() {
   expect_ms . cpu.folded 600 780
 }
 
+a_silent_parents_later_children_are_whole() {
+  record "$HOST" raw-children "$STATIC" first 100
+  if grep -q 'outside with perf' stderr; then expect_ms burn_first cpu.folded 500 900; fi
+  expect_ms . cpu.folded 100 900
+}
+
 many_brief_ones_keep_their_time() {
   (ulimit -n $((60 + 3 * $(nproc --all))) && record sh -c 'for i in $(seq 40); do "$0" first 10; done' "$STATIC")
   expect_ms . cpu.folded 330 700
@@ -153,7 +159,8 @@ kernel_stacks_are_had_on_request() {
 }
 
 run_tests a_static_program_is_sampled_by_either_way no_process_counts_twice_through_a_chain_of_execs \
-  it_is_found_however_it_is_started many_brief_ones_keep_their_time musl_programs_run_and_are_sampled \
+  it_is_found_however_it_is_started a_silent_parents_later_children_are_whole \
+  many_brief_ones_keep_their_time musl_programs_run_and_are_sampled \
   rules_come_from_debug_frame_or_frame_pointers a_stripped_go_program_has_names_and_whole_stacks \
   go_and_c_get_their_shares delay_and_duration_cut_a_part_out delay_and_duration_cut_the_wall_clock_too \
   kernel_stacks_are_had_on_request

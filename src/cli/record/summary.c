@@ -40,7 +40,9 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
     put_share(text, process->weight, total, unit);
     buffer_puts(text, "  ");
     utf8_append_harmless(text, process->name);
-    buffer_printf(text, " (%d)\n", process->pid);
+    if (process->pid != 0)
+      buffer_printf(text, " (%d)", process->pid);
+    buffer_putc(text, '\n');
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
     buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);

@@ -246,6 +246,15 @@ static bool needs_sampling(const struct outside *outside, struct relative *relat
          (proc_visit_code(pid, note_library, &has_library) && !has_library);
 }
 
+/* A member has started this process without telling, as Go does, and is likely to start more. They
+ * will inherit that member's events, whose own samples are passed over. */
+static void attach_silent_parent(struct outside *outside, int pid) {
+  struct proc_stat stat;
+  if (outside->options.leaves_members && outside->rings_result == 0 && proc_read_stat(pid, &stat) &&
+      stat.parent != getpid())
+    attach_descendant(outside, stat.parent, false);
+}
+
 /* With perf, later descendants inherit events. So the search grows rare once it finds none new. */
 static void search(struct outside *outside, int64_t now_ns) {
   const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -256,6 +265,7 @@ static void search(struct outside *outside, int64_t now_ns) {
     struct relative *relative = &outside->family.known.items[i];
     if (needs_sampling(outside, relative)) {
       attach_descendant(outside, (int)relative->pid, outside->has_startup);
+      attach_silent_parent(outside, (int)relative->pid);
       has_found = true;
     }
   }
@@ -305,14 +315,13 @@ void outside_end(struct outside *outside) {
   perf_sampler_end(&outside->perf);
   poller_end(&outside->poller);
   if (targets->cut_count > 0 && outside->has_told_of_perf)
-    outbox_comment(
-        &targets->outbox,
-        "%" PRId64
-        " stacks were longer than perf's copy of %zu KiB, and end in " PROFILE_FRAME_TRUNCATED "%s",
-        targets->cut_count, outside->perf.rings.options.copy_bytes >> 10,
-        outside->perf.rings.options.copy_bytes < PERF_MOST_COPY_BYTES
-            ? ": --stack-copy 60 takes more"
-            : "");
+    outbox_comment(&targets->outbox,
+                   "%" PRId64 " of the stacks were longer than perf's copy of %zu KiB, and end "
+                   "in " PROFILE_FRAME_TRUNCATED "%s",
+                   targets->cut_count, outside->perf.rings.options.copy_bytes >> 10,
+                   outside->perf.rings.options.copy_bytes < PERF_MOST_COPY_BYTES
+                       ? ": --stack-copy 60 takes more"
+                       : "");
   outbox_post(&targets->outbox, true);
 }
 
