@@ -51,7 +51,7 @@ without_aliases() { sed -E 's/ (__GI_)?_*(libc_)?/ /; s/memcpy/memmove/; s/([a-z
 # compare NAME PID: both profilers sample the same seconds of a server under load.
 compare() {
   local pids stopped ours theirs
-  pids=$({ echo "$2" && pgrep -P "$2" || true; } | paste -sd,)
+  pids=$({ echo "$2"; pgrep -P "$2" || true; } | paste -sd,)
   perf record -N -q -e task-clock -F 1000 -p "$pids" -o perf.data -- sleep $SERVER_SECONDS &
   quietly "$CPUPROF" record -p "$2" --duration $SERVER_SECONDS -o ours.prof -o ours.folded
   wait $!
@@ -150,5 +150,13 @@ part_threads() {
   touch stop && wait
 }
 
-for part in $PARTS; do "part_$part"; done
+for part in $PARTS; do
+  case $part in
+  truth) part_truth ;;
+  servers) part_servers ;;
+  cost) part_cost ;;
+  threads) part_threads ;;
+  *) fail "there is no part $part" ;;
+  esac
+done
 finish

@@ -1,6 +1,7 @@
-/* Measures how much a profiler interrupts a thread, more finely than a workload's time can on a noisy
- * machine. Under so many KiB of stack, it reads the clock for a second, and prints the milliseconds
- * that went to gaps of 1 to 500 microseconds. Longer ones are the work of other programs. */
+/* Measures how much a profiler interrupts a thread, more finely than a workload's time can on a
+ * noisy machine. Under so many KiB of stack, it reads the clock for a second, and prints the
+ * milliseconds that went to gaps of 1 to 500 microseconds. Longer ones are the work of other
+ * programs. */
 #include <alloca.h>
 #include <stdint.h>
 #include <stdio.h>

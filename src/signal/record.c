@@ -1,5 +1,6 @@
 #include "signal/record.h"
 #include "signal/member.h"
+#include "signal/perf_event.h"
 
 #include <linux/futex.h>
 #include <linux/prctl.h>
@@ -181,7 +182,7 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
   const bool lacks_caller = kind != RECORD_ANSWER && (flags & RECORD_IS_TRUNCATED) != 0;
   if ((kind == RECORD_CPU || lacks_caller) && is_own_work(slot))
     flags |= RECORD_IS_OWN;
-  if (atomic_load_explicit(&slot->perf_page, memory_order_relaxed) != 0)
+  if (perf_event_is_given(slot))
     flags |= RECORD_HAS_PERF;
   const struct sketch sketch = {weight_ns, labels, (uint16_t)size, (uint8_t)kind, (uint8_t)flags};
   update_name(&slot->name, weight_ns, kind);

@@ -49,7 +49,7 @@ static pthread_t start(void *(*routine)(void *)) {
   return thread;
 }
 
-static void count_signal(int number) { signals += number == SIGRTMIN; }
+static void count_signal(int number) { signals += number != 0; }
 
 /* It sends itself signals only while it works, so any EINTR is the profiler's doing. */
 static int waits(void) {

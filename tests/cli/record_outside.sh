@@ -36,7 +36,7 @@ no_process_counts_twice_through_a_chain_of_execs() {
 }
 
 it_is_found_however_it_is_started() {
-  printf '#!%s first\n' "$STATIC" >100
+  printf '#!%s first\n' "$STATIC" >./100
   chmod +x 100
   PATH=$SCRATCH:$PWD:$PATH record sh -c 'env static first 100; "$0" spawn static second 100
     env -i "$1" third 100' "$HOST" "$SCRIPTED_HOST"

@@ -51,8 +51,8 @@ OWN_FRAME void assembly(int is_warm) {
 /* Frames of several shapes, which have no CFI if this file is built without it. */
 OWN_FRAME static int shaped(int level) {
   _Alignas(64) volatile int aligned[32];
-  volatile char *sized = __builtin_alloca(16 * (size_t)level + 1);
-  aligned[level] = sized[0] = (char)level;
+  volatile unsigned char *sized = __builtin_alloca(16 * (size_t)level + 1);
+  aligned[level] = sized[0] = (unsigned char)level;
   return aligned[level];
 }
 
@@ -85,7 +85,8 @@ OWN_FRAME static void behind_trampoline(void) { pushes(turns); }
 OWN_FRAME void trampoline(int is_warm) {
   static const char code[] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
   static void *page;
-  if (!is_warm) {
+  (void)is_warm;
+  if (page == NULL) {
     page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy((char *)page + 64, code, sizeof code);
     mprotect(page, 4096, PROT_READ | PROT_EXEC);

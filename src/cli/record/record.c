@@ -94,8 +94,8 @@ static int report_all(struct invocation *invocation, const char *name) {
                         invocation->watch.end == WATCH_ENDED ? "the program ended"
                                                              : "a signal came");
   if (!has_heard && invocation->plan.delay_ns == 0)
-    return command_fail("no profile was written to %s, as the profiler never started in %s%s", path,
-                        name, invocation->program.obstacle != NULL ? "" : "; try cpuprof doctor");
+    return command_fail("no profile was written to %s, as %s could not be sampled%s", path, name,
+                        invocation->program.obstacle != NULL ? "" : "; try cpuprof doctor");
   int status = STATUS_OK;
   for (size_t i = 0; i < invocation->plan.item_count; i++)
     if (report(invocation, &invocation->plan.items[i]) != STATUS_OK)

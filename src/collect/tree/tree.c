@@ -105,7 +105,7 @@ void process_tree_take(const struct message *message, void *tree) {
   }
   struct image *image = image_with_id(self, message->image);
   self->dropped += image == NULL || !image_take(self, image, message);
-  self->has_heard = true;
+  self->has_heard |= message->image != 0; /* a comment alone makes no profile */
   if (image != NULL)
     image->heard_ns = 0; /* the next sweep fills it in */
 }

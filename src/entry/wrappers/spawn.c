@@ -15,8 +15,8 @@
     return error;                                                                                  \
   }
 
-/* libc's parameter names are reserved. */
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+/* libc's parameter names are reserved, and its prototypes are fixed. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
 WRAP_SPAWN(posix_spawn)
 WRAP_SPAWN(posix_spawnp)
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)

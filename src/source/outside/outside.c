@@ -66,6 +66,7 @@ void outside_free(struct outside *outside) {
   perf_rings_free(&outside->perf.rings);
   memory_free(outside->perf.escaped.items);
   memory_free(outside->poller.tids.items);
+  memory_free(outside->poller.late.items);
   memory_free(outside->awaited.items);
   family_free(&outside->family);
   targets_free(&outside->targets);
@@ -173,7 +174,7 @@ static int attach(struct outside *outside, int pid, bool has_startup, struct tar
 int outside_attach(struct outside *outside, int pid, struct error *error) {
   struct target *target = targets_find(&outside->targets, pid);
   const int result = target == NULL ? attach(outside, pid, false, &target, error) : 0;
-  if (result < 0)
+  if (result < 0 || target == NULL)
     return result;
   const long tracer = proc_read_status(pid, "TracerPid");
   if (tracer > 0)
@@ -186,9 +187,9 @@ int outside_attach(struct outside *outside, int pid, struct error *error) {
 }
 
 int outside_attach_child(struct outside *outside, int pid, struct error *error) {
-  struct target *target;
+  struct target *target = NULL;
   const int result = attach(outside, pid, false, &target, error);
-  if (result == 0)
+  if (result == 0 && target != NULL)
     target->is_left = true;
   return result;
 }

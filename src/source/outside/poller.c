@@ -78,10 +78,21 @@ static void walk(const struct look *look) {
   }
 }
 
+static void note_late(struct poller *poller, int tid) {
+  size_t kept = 0;
+  for (size_t i = 0; i < poller->late.count; i++)
+    if (proc_read_status((int)poller->late.items[i], "TracerPid") == getpid())
+      poller->late.items[kept++] = poller->late.items[i];
+  poller->late.count = kept;
+  (void)ARRAY_PUSH(&poller->late, (uint64_t)tid);
+}
+
 static bool stop(const struct look *look) {
   struct target *target = look->target;
   const int result = tracer_take(look->thread->tid, target->copy_bytes, &look->poller->snapshot);
   struct proc_stat stat;
+  if (result == -ETIMEDOUT)
+    note_late(look->poller, look->thread->tid);
   if ((result != -EPERM && result != -ENOEXEC) || target->has_complained ||
       !proc_read_stat(look->thread->tid, &stat) || stat.is_ending)
     return result == 0;
@@ -267,9 +278,18 @@ static void list_threads(struct poller *poller, struct target *target, int64_t n
   }
 }
 
+/* Its time since its last sample is counted, and so shows as unsampled. */
+static void remove_thread(struct poller *poller, struct target *target,
+                          struct target_thread *thread, int64_t now_ns) {
+  end_wait(poller, target, thread);
+  target->status.wall_ns += now_ns - thread->looked_ns;
+  target_remove_thread(target, thread->tid);
+}
+
 static void remove_target(struct poller *poller, struct target *target, int64_t now_ns) {
   target_read_clock(target, now_ns);
-  end_waits(poller, target);
+  while (target->threads.count > 0)
+    remove_thread(poller, target, target->threads.items[target->threads.count - 1].item, now_ns);
   targets_remove(poller->targets, target);
 }
 
@@ -282,8 +302,7 @@ static void look_at_all(struct poller *poller, struct target *target, int64_t no
     struct target_thread *thread = target->threads.items[i].item;
     if (look_at(&(struct look){poller, target, thread, now_ns}))
       continue;
-    end_wait(poller, target, thread);
-    target_remove_thread(target, thread->tid);
+    remove_thread(poller, target, thread, now_ns);
     target->has_new_threads = true;
   }
   if (target->has_new_threads)
@@ -343,6 +362,9 @@ int64_t poller_pass(struct poller *poller, int64_t now_ns) {
   return poller->next_round_ns - clock_read_ns(CLOCK_MONOTONIC);
 }
 
+/* Nobody would let a late thread go on while the profile is written. */
 void poller_end(struct poller *poller) {
+  for (size_t i = 0; i < poller->late.count; i++)
+    tracer_await_late((int)poller->late.items[i]);
   each_target(poller, clock_read_ns(CLOCK_MONOTONIC), remove_target);
 }

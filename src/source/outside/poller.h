@@ -21,6 +21,7 @@ struct poller {
   uint64_t rounds;
   int64_t next_round_ns;
   proc_ids tids;
+  proc_ids late; /* threads that may still be traced: see tracer_take */
   struct snapshot snapshot;
 };
 

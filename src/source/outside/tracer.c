@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* A thread must get a processor before it can stop, and cannot stop in some waits for a disk. */
 #define PATIENCE_NS (100 * NS_PER_MS)
@@ -94,8 +95,8 @@ void tracer_release(const siginfo_t *stop) {
   ptrace(PTRACE_DETACH, stop->si_pid, 0L, stop->si_status >> 8 == 0 ? (long)stop->si_status : 0L);
 }
 
-static int await_stop(int tid, siginfo_t *stop) {
-  const int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+static int await_stop(int tid, int64_t patience_ns, siginfo_t *stop) {
+  const int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + patience_ns;
   sigset_t child;
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
@@ -117,12 +118,18 @@ static int await_stop(int tid, siginfo_t *stop) {
   }
 }
 
+void tracer_await_late(int tid) {
+  siginfo_t stop;
+  if (proc_read_status(tid, "TracerPid") == getpid() && await_stop(tid, NS_PER_S, &stop) == 0)
+    tracer_release(&stop);
+}
+
 static int take(int tid, size_t copy_bytes, struct snapshot *snapshot) {
   siginfo_t stop;
   struct user_regs_struct registers;
   if (ptrace(PTRACE_SEIZE, tid, 0L, 0L) != 0 || ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) != 0)
     return -errno;
-  int result = await_stop(tid, &stop);
+  int result = await_stop(tid, PATIENCE_NS, &stop);
   if (result < 0)
     return result;
   snapshot->time_ns = clock_read_ns(CLOCK_MONOTONIC);

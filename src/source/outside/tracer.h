@@ -29,6 +29,9 @@ int tracer_take(int tid, size_t copy_bytes, struct snapshot *snapshot);
 /* Lets a thread go on whose stop waitid has reported, with WNOWAIT. */
 void tracer_release(const siginfo_t *stop);
 
+/* Gives a thread that was late up to a second more, if it is still traced, and lets it go. */
+void tracer_await_late(int tid);
+
 /* Fills in the memory of a snapshot whose registers are set. The thread must be still. */
 void snapshot_read_stack(struct snapshot *snapshot, int tid, size_t copy_bytes);
 
