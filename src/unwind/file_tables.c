@@ -28,7 +28,8 @@ static bool is_file_of(const struct module *module, const struct elf_image *imag
 }
 
 static bool find_bias(const struct module *module, const struct elf_image *image, uintptr_t *bias) {
-  for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++) {
+  for (size_t i = 0; i < image->segment_count; i++) {
+    const Elf64_Phdr *at = &image->segments[i];
     *bias = module->text_start - (at->p_vaddr & ~(MACHINE_PAGE - 1));
     if (at->p_type == PT_LOAD && (at->p_flags & PF_X) != 0)
       return true;

@@ -28,9 +28,11 @@ static void make_index(struct cfi_table *table, struct cfi *cfi) {
 }
 
 static const Elf64_Phdr *segment_at(const struct elf_image *image, uint64_t address) {
-  for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
+  for (size_t i = 0; i < image->segment_count; i++) {
+    const Elf64_Phdr *at = &image->segments[i];
     if (at->p_type == PT_LOAD && address - at->p_vaddr < at->p_filesz)
       return at;
+  }
   return NULL;
 }
 
@@ -39,7 +41,8 @@ static void find_eh_bounds(struct cfi_table *table, const struct elf_image *imag
   const Elf64_Shdr *section = elf_image_section_named(image, ".eh_frame");
   uint64_t low = section != NULL ? section->sh_addr : 0;
   uint64_t high = section != NULL ? low + section->sh_size : 0;
-  for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++) {
+  for (size_t i = 0; i < image->segment_count; i++) {
+    const Elf64_Phdr *at = &image->segments[i];
     const Elf64_Phdr *whole = at->p_type == PT_GNU_EH_FRAME ? segment_at(image, at->p_vaddr) : NULL;
     if (whole == NULL || (section != NULL && segment_at(image, low) != whole))
       continue;

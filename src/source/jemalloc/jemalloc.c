@@ -1,6 +1,7 @@
 #include "source/jemalloc/jemalloc.h"
 
 #include "base/array.h"
+#include "base/syscall.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -134,20 +135,23 @@ static bool is_at_size_limit(int fd) {
          (rlim_t)status.st_size >= limit.rlim_cur;
 }
 
-/* Dumps with SIGXFSZ blocked: a write past RLIMIT_FSIZE raises it, which would kill the host. */
+/* Dumps with SIGXFSZ blocked: a write past RLIMIT_FSIZE raises it, which would kill the host. Our
+ * own wrapper of pthread_sigmask would let SIGPROF in. */
 static bool dump_into(const struct jemalloc *jemalloc, int fd) {
   char path[48];
   char *argument = path;
   (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
-  sigset_t too_large, old_mask, pending;
+  sigset_t too_large, pending;
+  uint64_t old_mask = 0;
   sigemptyset(&too_large);
   sigaddset(&too_large, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &too_large, &old_mask);
+  machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&too_large, (long)&old_mask,
+                  sizeof old_mask);
   sigpending(&pending);
   const int code = jemalloc->control("prof.dump", NULL, NULL, (void *)&argument, sizeof argument);
   if (!sigismember(&pending, SIGXFSZ))
     sigtimedwait(&too_large, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+  signals_restore(old_mask);
   return code == 0 && !is_at_size_limit(fd);
 }
 

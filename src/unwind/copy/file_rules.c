@@ -52,7 +52,8 @@ bool file_rules_find_entry(struct file_rules *rules, uint64_t address, struct cf
 static size_t fetch_code(void *rules, uint8_t *buffer, uintptr_t address) {
   const struct file_rules *self = rules;
   const struct elf_image *image = self->image;
-  for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++) {
+  for (size_t i = 0; i < image->segment_count; i++) {
+    const Elf64_Phdr *at = &image->segments[i];
     if (at->p_type != PT_LOAD || (at->p_flags & PF_X) == 0 || address - at->p_vaddr >= at->p_filesz)
       continue;
     const size_t size = MIN(at->p_vaddr + at->p_filesz - address, (uint64_t)SPAN_BUFFER_BYTES);
