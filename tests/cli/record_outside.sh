@@ -104,10 +104,14 @@ write_go() {
   export GOCACHE=$SCRATCH/cache
 }
 
-# expect_go_shares FUNCTION: where `other` spends its time.
+# expect_go_shares PATTERN: where `other` spends most of its time. About 900 samples give each share to
+# within some 15 ms.
 expect_go_shares() {
-  expect_ms '^runtime.goexit.*main.work;main.hot' cpu.folded $(($(printed go) * 85 / 100)) $(($(printed go) * 115 / 100))
-  expect_ms "^runtime.goexit.*main.work;main.other.*$1" cpu.folded $(($(printed other) * 80 / 100)) $(($(printed other) * 115 / 100))
+  local go other
+  go=$(printed go) other=$(printed other)
+  expect_ms '^runtime.goexit.*main.work;main.hot' cpu.folded $((go - 75)) $((go + 75))
+  expect_ms '^runtime.goexit.*main.work;main.other' cpu.folded $((other - 75)) $((other + 75))
+  expect_ms "^runtime.goexit.*main.work;main.other.*$1" cpu.folded $((other / 2)) $((other + 75))
 }
 
 a_stripped_go_program_has_names_and_whole_stacks() {

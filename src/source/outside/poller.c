@@ -123,21 +123,19 @@ static bool is_waiting_call(long number) {
   return false;
 }
 
-/* A thread also shows as running while it queues for a processor. It is then where it gave way or
- * was woken, not where it spends its time, unless it was our round that displaced it. */
-static bool was_queued(const struct look *look) {
+/* A thread that has just been woken shows as running too. If it needed a processor before it could
+ * stop, and was in a wait, then that is not where it has spent its time. */
+static bool was_waking(const struct look *look) {
   const struct snapshot *snapshot = &look->poller->snapshot;
-  const struct proc_schedule *before = &look->thread->schedule;
-  return snapshot->syscall >= 0 && snapshot->schedule.turns != before->turns &&
-         (is_waiting_call(snapshot->syscall) ||
-          snapshot->schedule.queued_ns - before->queued_ns > snapshot->time_ns - look->now_ns);
+  return snapshot->schedule.turns != look->thread->schedule.turns &&
+         is_waiting_call(snapshot->syscall);
 }
 
 /* Time for which no fair sample could be had goes to the thread's next one. */
 static void sample_cpu(const struct look *look) {
   struct target_thread *thread = look->thread;
   struct outside_sample sample = {.count = 1};
-  if (!stop(look) || was_queued(look))
+  if (!stop(look) || was_waking(look))
     return;
   const struct proc_schedule schedule = look->poller->snapshot.schedule;
   sample.weight_ns = schedule.cpu_ns - thread->settled_ns;

@@ -60,10 +60,8 @@ bool proc_read_schedule(int tid, struct proc_schedule *schedule) {
   char text[96];
   struct proc_stat stat;
   if (read_thread_file(tid, "schedstat", text, sizeof text)) {
-    char *at;
-    schedule->cpu_ns = strtoll(text, &at, 10);
-    schedule->queued_ns = strtoll(at, &at, 10);
-    schedule->turns = strtoll(at, NULL, 10);
+    *schedule = (struct proc_schedule){strtoll(text, NULL, 10),
+                                       strtoll(strrchr(text, ' ') ?: text, NULL, 10)};
     if (schedule->turns != 0)
       return true;
   }

@@ -27,9 +27,8 @@ struct proc_stat {
 bool proc_read_stat(int tid, struct proc_stat *stat);
 
 struct proc_schedule {
-  int64_t cpu_ns;    /* of a running thread, as of the last tick */
-  int64_t queued_ns; /* in waits for a processor that have ended */
-  int64_t turns;     /* how often it has been given a processor */
+  int64_t cpu_ns; /* of a running thread, as of the last tick */
+  int64_t turns;  /* how often it has been given a processor */
 };
 bool proc_read_schedule(int tid, struct proc_schedule *schedule);
 /* Also false if it is running. */

@@ -132,7 +132,6 @@ static int take(int tid, size_t copy_bytes, struct snapshot *snapshot) {
   int result = await_stop(tid, PATIENCE_NS, &stop);
   if (result < 0)
     return result;
-  snapshot->time_ns = clock_read_ns(CLOCK_MONOTONIC);
   errno = 0;
   if (read_registers(tid, &registers) && proc_read_schedule(tid, &snapshot->schedule)) {
     take_registers(&registers, tid, snapshot);

@@ -17,7 +17,6 @@ struct snapshot {
   struct stack_copy copy;        /* points into this struct */
   long syscall;                  /* that the thread was in, or -1 */
   struct proc_schedule schedule; /* as of the stop, and so exact */
-  int64_t time_ns;               /* of the stop, on CLOCK_MONOTONIC */
   uint64_t chain[TRACER_MOST_CHAIN];
   uint64_t words[TRACER_MOST_COPY_BYTES / 8];
 };
