@@ -84,6 +84,7 @@ __attribute__((format(printf, 2, 3))) static void search_try(struct search *sear
 static void search_by_id(struct search *search, const char *folder, int length) {
   const char *id = search->query->build_id;
   search_try(search, "%.*s/.build-id/%.2s/%s.debug", length, folder, id, id + 2);
+  search_try(search, "%.*s/%s/debuginfo", length, folder, id); /* as in debuginfod's cache */
 }
 
 static void search_by_link(struct search *search, const char *folder, int length) {

@@ -8,6 +8,8 @@
 # cmocka skips. The exit status gives the result of the rest: 0 is PASS, 77 means that nothing
 # else ran, and any other is FAIL.
 set -u
+# No test may ask a debuginfod server that it has not started itself.
+unset "${!DEBUGINFOD_@}"
 
 name='' log='' results='' has_colour=no
 while (($# > 1)) && [[ $1 != -- ]]; do
