@@ -5,11 +5,13 @@
 #include "base/status_field.h"
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "cli/debuginfod.h"
 #include "compat/libc.h"
 #include "source/cpu/perf_trial.h"
 #include "source/outside/permits.h"
 #include "symbol/lines.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
@@ -167,6 +169,18 @@ static void check_limit(struct buffer *out, const char *topic, int resource, con
                 (unsigned long long)limit.rlim_cur);
 }
 
+static void check_debuginfod(struct buffer *out) {
+  if (!debuginfod_is_wanted())
+    put_finding(out, "debuginfod", "Set it to have the names of stripped system code fetched.",
+                "DEBUGINFOD_URLS is not set");
+  else if (dlopen(DEBUGINFOD_LIBRARY, RTLD_LAZY) == NULL)
+    put_finding(out, "debuginfod", "DEBUGINFOD_URLS is ignored. Install libdebuginfod.", "%s",
+                dlerror());
+  else
+    put_finding(out, "debuginfod", "Debug files of stripped code are fetched by DEBUGINFOD_URLS.",
+                "in use");
+}
+
 /* Reports where one of our files is. Returns whether it was found. */
 static bool check_file(struct buffer *out, const char *topic, const char *name,
                        int (*find)(const char *, char *, struct error *), const char *if_found,
@@ -191,6 +205,7 @@ static int doctor_run(const struct arguments *arguments) {
   check_limit(&text, "open files", RLIMIT_NOFILE,
               "Libraries are held open, so they keep their names if replaced during a run.",
               "Low: a library replaced during a run may lose its names. Raise it with ulimit -n.");
+  check_debuginfod(&text);
   bool is_whole = check_file(&text, "library", "libcpuprof.so", installation_find_library,
                              "cpuprof record preloads this.",
                              "Nothing can be recorded. Install cpuprof again.");

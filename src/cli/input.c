@@ -25,10 +25,12 @@ const struct command_option input_options[] = {
 };
 
 /* Leaves *out NULL for a window that has been deleted since it was listed. */
-static int load_one(const struct input_file *file, struct profile **out) {
+static int load_one(const struct input_file *file, struct load_pruning *pruning,
+                    struct profile **out) {
   const char *path = file->path;
   struct error error, warning = {""};
-  const struct load_options options = {.json = &json_reader, .warning = &warning};
+  const struct load_options options = {
+      .json = &json_reader, .warning = &warning, .pruning = pruning};
   const int result = strcmp(path, "-") == 0
                          ? load_descriptor("standard input", STDIN_FILENO, &options, out, &error)
                          : load_path(path, &options, out, &error);
@@ -45,7 +47,7 @@ static int load_one(const struct input_file *file, struct profile **out) {
 
 static int merge_one(struct profile *sum, const struct input_file *file, bool *lost_types) {
   struct profile *profile = NULL;
-  int status = load_one(file, &profile);
+  int status = load_one(file, NULL, &profile);
   if (profile == NULL)
     return status;
   const uint32_t type_count = sum->type_count;
@@ -64,8 +66,10 @@ static void warn_of_lost_types(const struct profile *sum) {
   buffer_free(&types);
 }
 
-/* The first profile becomes the sum, so that a single one is never copied. */
-static int load_all(const struct input_file *files, size_t count, struct profile **sum) {
+/* The first profile becomes the sum, so that a single one is never copied. As in pprof, its
+ * patterns for hiding frames hold for all. */
+static int load_all(const struct input_file *files, size_t count, struct load_pruning *pruning,
+                    struct profile **sum) {
   bool lost_types = false;
   int status = STATUS_OK;
   for (size_t i = 0; i < count && status == STATUS_OK; i++) {
@@ -73,7 +77,8 @@ static int load_all(const struct input_file *files, size_t count, struct profile
       progress_show("Reading %zu of %zu: %s", i + 1, count, basename(files[i].path));
     else
       progress_show("Reading %s", basename(files[i].path));
-    status = *sum == NULL ? load_one(&files[i], sum) : merge_one(*sum, &files[i], &lost_types);
+    status =
+        *sum == NULL ? load_one(&files[i], pruning, sum) : merge_one(*sum, &files[i], &lost_types);
   }
   if (status == STATUS_OK && *sum == NULL) {
     command_fail("the windows were deleted before they could be read");
@@ -124,16 +129,17 @@ int input_load_whole(const struct arguments *arguments, char *const *paths, size
   if (path_count == 0)
     return command_usage_error(arguments, "name a profile, or '-' for standard input");
   struct file_list list = {0};
+  struct load_pruning pruning = {0};
   int status = paths_check(arguments, paths, path_count);
   if (status == STATUS_OK)
     status = file_list_make(arguments, paths, path_count, &list);
   if (status == STATUS_OK)
-    status = load_all(list.files.items, list.files.count, out);
+    status = load_all(list.files.items, list.files.count, &pruning, out);
   file_list_free(&list);
   if (status != STATUS_OK)
     return status;
   return type_choose(*out, option_value(arguments, "type"))
-             ?: naming_apply(arguments, detail, *out);
+             ?: naming_apply(arguments, detail, *out) ?: prune_apply(pruning, out);
 }
 
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,

@@ -3,7 +3,7 @@
 #define CPUPROF_CLI_INPUT_H
 
 #include "cli/command.h"
-#include "profile/profile.h"
+#include "format/load.h"
 
 /* --type, the filters, and where names come from. */
 extern const struct command_option input_options[];
@@ -24,10 +24,19 @@ int input_load_whole(const struct arguments *arguments, char *const *paths, size
                      enum input_detail detail, struct profile **out);
 
 /* Gives a loaded profile the names and lines that it lacks, by --symbols, --binary and --debug-dir.
- * Without them it opens no file unless the profile lacks what `detail` asks for. Returns an exit
- * status. */
+ * Without them it opens no file unless the profile lacks what `detail` asks for. If much stays
+ * without a name, it says what would help. Returns an exit status. */
 int naming_apply(const struct arguments *arguments, enum input_detail detail,
                  struct profile *profile);
+
+/* Names what it can with debug files from DEBUGINFOD_URLS. The lists are as for lines_symbolize.
+ * Returns an exit status. */
+int naming_fetch(struct profile *profile, enum input_detail detail, const char *debug_folders,
+                 const char *binaries);
+
+/* Applies a pprof file's drop_frames and keep_frames, and may replace *profile to do so. Returns an
+ * exit status. */
+int prune_apply(struct load_pruning patterns, struct profile **profile);
 
 /* Follows one --symbols: names the locations that have no name, or only a placeholder. Returns an
  * exit status. */

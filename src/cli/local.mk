@@ -25,9 +25,13 @@ cpuprof_SOURCES = \
 
 # What the commands share.
 cpuprof_SOURCES += \
+	src/cli/advice.c src/cli/advice.h \
 	src/cli/command.h \
+	src/cli/debuginfod.c src/cli/debuginfod.h \
+	src/cli/errand.c src/cli/errand.h \
 	src/cli/file_list.c src/cli/file_list.h \
 	src/cli/filter.c src/cli/filter.h \
+	src/cli/gaps.c src/cli/gaps.h \
 	src/cli/input.c src/cli/input.h \
 	src/cli/installation.c \
 	src/cli/main.c \
@@ -35,6 +39,7 @@ cpuprof_SOURCES += \
 	src/cli/naming.c \
 	src/cli/options.c \
 	src/cli/progress.c \
+	src/cli/prune.c \
 	src/cli/symbols_file.c \
 	src/cli/terminal.c
 

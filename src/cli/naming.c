@@ -3,6 +3,8 @@
 
 #include "base/environment.h"
 #include "base/memory.h"
+#include "cli/advice.h"
+#include "cli/debuginfod.h"
 #include "symbol/lines.h"
 
 #include <errno.h>
@@ -43,9 +45,22 @@ static bool program_lacks_names(const struct census *census) {
   return census->in_program > 0 && census->in_program_named == 0;
 }
 
-static bool lacks_detail(const struct profile *profile, enum input_detail detail) {
+/* Whether a debug file has been installed for a module that much of the profile is unnamed in. */
+static bool advice_was_followed(const struct profile *profile, const char *debug_folders) {
+  struct gaps gaps;
+  bool is_found = false;
+  if (gaps_find(profile, &gaps))
+    for (size_t i = 0; !is_found && advice_is_due(&gaps, i); i++)
+      is_found = gap_has_debug_file(&gaps.modules.items[i], debug_folders);
+  gaps_free(&gaps);
+  return is_found;
+}
+
+static bool lacks_detail(const struct profile *profile, enum input_detail detail,
+                         const char *debug_folders) {
   const struct census census = census_take(profile);
-  if (census.nameless > 0 || program_lacks_names(&census))
+  if (census.nameless > 0 || program_lacks_names(&census) ||
+      advice_was_followed(profile, debug_folders))
     return true;
   return detail == INPUT_LINES &&
          (lines_were_trimmed(profile) ||
@@ -104,12 +119,47 @@ static int symbolize(struct profile *profile, const char *debug_folders, const c
     return command_no_memory();
   if (result < 0)
     command_warn("some lines are missing: %s", error.text);
+  return STATUS_OK;
+}
+
+int naming_fetch(struct profile *profile, enum input_detail detail, const char *debug_folders,
+                 const char *binaries) {
+  const char *cache = debuginfod_fetch(profile, detail == INPUT_LINES, debug_folders);
+  if (cache == NULL)
+    return STATUS_OK;
+  struct buffer folders = {0};
+  buffer_printf(&folders, "%s:%s", debug_folders ?: "", cache);
+  const char *all = buffer_terminate(&folders);
+  const int status = all != NULL ? symbolize(profile, all, binaries) : command_no_memory();
+  buffer_free(&folders);
+  return status;
+}
+
+static void advise(const struct profile *profile) {
+  if (advice_print(profile))
+    return;
   const struct census census = census_take(profile);
   if (program_lacks_names(&census))
     command_warn("found no names for %s: give the same build, unstripped, with --binary, or use "
                  "--debug-dir or --symbols",
                  profile_string(profile, profile->mappings.items[0].path));
-  return STATUS_OK;
+}
+
+/* `folders` has the values of --debug-dir, and `binaries` those of --binary. */
+static int name_from_files(struct profile *profile, enum input_detail detail,
+                           struct buffer *folders, struct buffer *binaries) {
+  const bool is_asked_for = binaries->size + folders->size > 0;
+  const char *usual = environment_text("CPUPROFILE_DEBUG_DIRS");
+  if (usual != NULL)
+    buffer_printf(folders, "%s%s", folders->size > 0 ? ":" : "", usual);
+  const char *folder_list = folders->size > 0 ? buffer_terminate(folders) : NULL;
+  const char *binary_list = binaries->size > 0 ? buffer_terminate(binaries) : NULL;
+  if (binaries->failed || folders->failed)
+    return command_no_memory();
+  int status = STATUS_OK;
+  if (is_asked_for || lacks_detail(profile, detail, folder_list))
+    status = symbolize(profile, folder_list, binary_list);
+  return status ?: naming_fetch(profile, detail, folder_list, binary_list);
 }
 
 int naming_apply(const struct arguments *arguments, enum input_detail detail,
@@ -124,20 +174,13 @@ int naming_apply(const struct arguments *arguments, enum input_detail detail,
     status = paths_join(arguments, "binary", &binaries);
   if (status == STATUS_OK)
     status = paths_join(arguments, "debug-dir", &folders);
-  if (status == STATUS_OK && (binaries.size + folders.size > 0 || lacks_detail(profile, detail))) {
-    const char *usual = environment_text("CPUPROFILE_DEBUG_DIRS");
-    if (usual != NULL)
-      buffer_printf(&folders, "%s%s", folders.size > 0 ? ":" : "", usual);
-    buffer_putc(&binaries, '\0');
-    buffer_putc(&folders, '\0');
-    size_t first = 0;
-    if (binaries.failed || folders.failed ||
-        !program_adopt(profile, option_next(arguments, "binary", &first)))
-      status = command_no_memory();
-    else
-      status = symbolize(profile, folders.size > 1 ? (const char *)folders.data : NULL,
-                         binaries.size > 1 ? (const char *)binaries.data : NULL);
-  }
+  size_t first = 0;
+  if (status == STATUS_OK && !program_adopt(profile, option_next(arguments, "binary", &first)))
+    status = command_no_memory();
+  if (status == STATUS_OK)
+    status = name_from_files(profile, detail, &folders, &binaries);
+  if (status == STATUS_OK)
+    advise(profile);
   buffer_free(&binaries);
   buffer_free(&folders);
   return status;

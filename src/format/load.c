@@ -58,7 +58,8 @@ static const struct reader_format *format_find(const struct reader *reader, bool
 
 static int fail_unknown(struct reader *reader) {
   return reader_fail(reader, "it is not in a format that can be read: give pprof, gperftools, "
-                             "jemalloc, folded stacks, perf script, .cpuprofile or speedscope");
+                             "jemalloc, folded stacks, perf script, .cpuprofile, "
+                             "a Chrome trace or speedscope");
 }
 
 static int read_text(struct loading *loading) {
@@ -71,7 +72,8 @@ static int read_text(struct loading *loading) {
   lookahead = (struct reader){.bytes = reader->bytes, .size = reader->size};
   if (format == NULL && !reader_next_content(&lookahead, &first))
     return reader_fail(reader, "it is empty but for blank lines and comments");
-  if (format == NULL && loading->options.json == NULL && *first.at == '{')
+  if (format == NULL && loading->options.json == NULL &&
+      (*first.at == '{' || text_equals(first, "[") || text_starts_with(first, "[{")))
     return reader_fail(reader, "only the command reads JSON: use cpuprof convert");
   if (format == NULL)
     return fail_unknown(reader);
@@ -136,6 +138,8 @@ static int loading_finish(struct loading *loading, struct profile **out, struct 
               loading->name, reader->skipped_count,
               reader->skipped_count == 1 ? "line that was" : "lines that were",
               reader->skipped_count == 1 ? "" : "the first is ", reader->first_skipped_line);
+  if (loading->options.pruning != NULL)
+    *loading->options.pruning = (struct load_pruning){reader->drop_frames, reader->keep_frames};
   *out = reader->profile;
   return 0;
 }

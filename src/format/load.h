@@ -10,11 +10,18 @@ enum { LOAD_MAX_MB = 512 }; /* of a file, and of what it unpacks to */
 
 struct reader_format;
 
+/* The patterns of a pprof file for the frames to hide, as strings of its profile; 0 for none. They
+ * are left to the caller, since they apply to names that may be added later. */
+struct load_pruning {
+  string_id drop_frames, keep_frames;
+};
+
 /* NULL and zero fields mean defaults. */
 struct load_options {
   const struct reader_format *json; /* &json_reader of format/json/reader.h, in the command */
   struct error *warning;            /* receives a line about what was skipped, or an empty text */
   unsigned max_mb;                  /* in place of LOAD_MAX_MB */
+  struct load_pruning *pruning;     /* receives them */
 };
 
 /* The caller owns *out. The path may be a pipe. Fails with the system's error, -EBADMSG or -EFBIG,

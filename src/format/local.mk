@@ -17,7 +17,8 @@ libcore_la_SOURCES += \
 	src/format/json_string.h \
 	src/format/load.c \
 	src/format/load.h \
-	src/format/perf_line.c \
+	src/format/perf_frame.c \
+	src/format/perf_header.c \
 	src/format/perf_line.h \
 	src/format/perf_reader.c \
 	src/format/pprof_fields.h \
@@ -44,6 +45,7 @@ libjson_la_SOURCES = \
 	src/format/json/formats.h \
 	src/format/json/reader.c \
 	src/format/json/reader.h \
-	src/format/json/speedscope.c
+	src/format/json/speedscope.c \
+	src/format/json/trace.c
 libjson_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 libjson_la_LIBADD = $(JANSSON_LIBS)

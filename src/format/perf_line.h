@@ -1,24 +1,59 @@
 /* Takes apart the lines of perf script, any of whose fields -F may have left out:
  *
- *   COMMAND PID/TID [CPU] TIME: PERIOD EVENT: ADDRESS SYMBOL+OFFSET (OBJECT)
+ *   COMMAND PID/TID [CPU] MODE DATE TIME: PERIOD EVENT: DETAILS ADDRESS SYMBOL+OFFSET (OBJECT) TAIL
  *
- * With call graphs, the last three are repeated on lines of their own. */
+ * With call graphs, each frame is a line of its own that begins with a tab, and the tail follows
+ * the last one. Nothing is quoted, so where words alone leave doubt, the widths of perf's columns
+ * decide. perf_header.c reads up to the event, and perf_frame.c the rest. */
 #ifndef CPUPROF_FORMAT_PERF_LINE_H
 #define CPUPROF_FORMAT_PERF_LINE_H
 
 #include "format/text.h"
 
-struct perf_header {
-  struct text command, event, rest; /* each may be empty */
-  uint64_t period;
-  bool has_time, has_period;
+/* Both an address and a command that has no call graph are padded to this width. */
+enum { PERF_COLUMN = 16 };
+
+enum perf_field {
+  PERF_ID = 1 << 0,
+  PERF_CPU = 1 << 1,
+  PERF_MODE = 1 << 2,
+  PERF_DATE = 1 << 3,
+  PERF_TIME = 1 << 4,
+  PERF_PERIOD = 1 << 5,
+  PERF_EVENT = 1 << 6,
 };
 
-/* False if the line has no time, event or id. */
-bool perf_parse_header(struct text line, struct perf_header *header);
+/* What is known of a file's headers, as sets of enum perf_field. */
+struct perf_layout {
+  unsigned required;
+  unsigned doubtful; /* some headers lack these, so a word like them may be a part of the command */
+};
 
-/* False unless it begins with an address. A missing symbol is "[unknown]". */
-bool perf_parse_frame(struct text line, struct text *symbol);
+struct perf_header {
+  struct text command, event; /* each may be empty */
+  struct text rest;           /* with its leading blanks */
+  uint64_t period;
+  unsigned fields;
+};
+
+struct perf_frame {
+  struct text address, symbol, object; /* each may be empty */
+};
+
+/* False if the line cannot be a header. Many a line of another kind can. */
+bool perf_parse_header(struct text line, struct perf_layout layout, struct perf_header *header);
+
+/* Whether the text begins with a hexadecimal number that is padded to `width` columns or more. */
+bool perf_begins_with_address(struct text text, size_t width);
+
+/* A line of a call graph. False unless it begins with an address. */
+bool perf_parse_frame(struct text line, struct perf_frame *frame);
+
+/* The frame in the rest of a header, among data addresses, registers and the like. */
+bool perf_find_frame(struct text rest, struct perf_frame *frame);
+
+/* Whether a line holds only what perf adds to a sample: a tail, source code or instructions. */
+bool perf_is_detail(struct text line);
 
 /* What -F +srcline puts under a frame. Where perf knows no source, `number` is 0. */
 bool perf_parse_srcline(struct text line, struct text *file, uint32_t *number);

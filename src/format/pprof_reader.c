@@ -236,6 +236,10 @@ static void read_description(struct decoder *decoder, struct protobuf_field *fie
     profile->period = (int64_t)field->value;
   else if (field->number == PPROF_DEFAULT_TYPE && has_wire(decoder, field, PROTOBUF_NUMBER))
     decoder->default_type = string_at(decoder, field->value);
+  else if (field->number == PPROF_DROP_FRAMES && has_wire(decoder, field, PROTOBUF_NUMBER))
+    decoder->input->drop_frames = string_at(decoder, field->value);
+  else if (field->number == PPROF_KEEP_FRAMES && has_wire(decoder, field, PROTOBUF_NUMBER))
+    decoder->input->keep_frames = string_at(decoder, field->value);
   for (uint64_t text; field->number == PPROF_COMMENT && next_number(decoder, field, &text);)
     if (has_room(decoder, profile->comments.count, MAX_COMMENTS, "comments"))
       allocated(decoder, ARRAY_PUSH(&profile->comments, string_at(decoder, text)));

@@ -21,6 +21,7 @@ struct reader {
   size_t size;
   struct profile *profile; /* empty at first; NULL while recognizing */
   struct error *error;
+  string_id drop_frames, keep_frames; /* see struct load_pruning */
 
   size_t position, line_number; /* where the next line begins; the last one given, from 1 */
   size_t line_feed;             /* private: the next '\n', once it has been looked for */
@@ -80,7 +81,7 @@ int reader_add_thread(struct reader *reader, struct text name);
 
 /* pprof's profile.proto, uncompressed. It has no signature, so it is recognized by its first few
  * fields. Fields may come in any order, ids may be sparse, and equal samples are summed.
- * drop_frames and keep_frames are not applied. Reading returns 0, -ENOMEM, -EFBIG, or -EBADMSG with
+ * drop_frames and keep_frames are only noted. Reading returns 0, -ENOMEM, -EFBIG, or -EBADMSG with
  * the offset and the cause. */
 bool pprof_recognize(struct reader *reader);
 int pprof_read(struct reader *reader);

@@ -2,7 +2,7 @@
 # What every shell test starts with: strict mode, and an empty working folder that goes at exit.
 set -euo pipefail
 export LC_ALL=C
-unset "${!CPUPROFILE@}"
+unset "${!CPUPROFILE@}" "${!DEBUGINFOD_@}"
 
 : "${SRCDIR:?run this through make check}" "${BUILDDIR:?run this through make check}"
 export CC=${CC:-cc} LIBRARY=$BUILDDIR/.libs/libcpuprof.so

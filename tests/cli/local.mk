@@ -13,3 +13,7 @@ EXTRA_DIST += tests/cli/record_tree.sh tests/cli/tree_host.c
 
 TESTS += tests/cli/attach.sh tests/cli/record_outside.sh
 EXTRA_DIST += tests/cli/attach.sh tests/cli/record_outside.sh tests/cli/attach_host.c
+
+TESTS += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh tests/cli/perf_script.sh
+EXTRA_DIST += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh \
+	tests/cli/perf_script.sh tests/cli/perf_script

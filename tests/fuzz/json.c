@@ -1,10 +1,11 @@
-/* Reads any bytes as a .cpuprofile or a speedscope file.
+/* Reads any bytes as a .cpuprofile, a Chrome trace or a speedscope file.
  *
  * Sources: src/base/utf8.c
  * Sources: src/base/arena.c src/base/array.c src/base/buffer.c src/base/error.c src/base/hash.c
  * Sources: src/base/lock.c src/base/memory.c src/profile/location.c src/profile/profile.c
  * Sources: src/profile/sample.c src/profile/table.c src/format/reader.c src/format/text.c
- * Sources: src/format/json/cpuprofile.c src/format/json/reader.c src/format/json/speedscope.c */
+ * Sources: src/format/json/cpuprofile.c src/format/json/reader.c src/format/json/speedscope.c
+ * Sources: src/format/json/trace.c */
 #include "format/json/reader.h"
 #include "reader.h"
 

@@ -16,11 +16,25 @@ print(sum(f["self"] for f in json.load(open("top.json"))["functions"] if plain(f
 ' "$1" "$(c++filt "$1")"
 }
 
+# The table counts all of perf's unnamed frames as [unknown]. We name each after its module.
+self_of_unnamed() {
+  python3 -c '
+import json
+print(sum(f["self"] for f in json.load(open("top.json"))["functions"] if f["name"][0] == "["))'
+}
+
 count=0
-while IFS=$'\t' read -r file _ _ expected_total expected_unit expected_hottest _; do
+while IFS=$'\t' read -r file format _ expected_total expected_unit expected_hottest _; do
   top "$PROFILES/$file"
   # speedscope's unit "none" is what pprof calls a count.
   expect "the total of $file" "$total $unit" "$expected_total ${expected_unit/#none/count}"
+  if [[ $format == perf-script && $expected_hottest == '[unknown]' && $total != unread ]]; then
+    expect "in $file, the start of the hottest name" "${hottest:0:1}" '['
+    expect "in $file, the unnamed samples" "$(self_of_unnamed)" \
+      "$(awk 'after_header && $2 == "[unknown]" { n++ } { after_header = /^[^\t#]/ } END { print n }' \
+        "$PROFILES/$file")"
+    expected_hottest=-
+  fi
   # By value, since several functions may tie for first place.
   [[ $expected_hottest == - || $total == unread ]] ||
     expect "in $file, led by $hottest, $expected_hottest" "$(self_of "$expected_hottest")" \

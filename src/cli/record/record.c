@@ -1,7 +1,7 @@
 /* cpuprof record: runs a program or attaches to one, and collects its tree's samples. */
 #include "base/clock.h"
 #include "base/environment.h"
-#include "cli/command.h"
+#include "cli/input.h"
 #include "cli/record/environment.h"
 #include "cli/record/folder.h"
 #include "cli/record/gather.h"
@@ -71,9 +71,11 @@ static int report(const struct invocation *invocation, const struct plan_item *i
     if (format_of_path(item->outputs[i]) > FORMAT_PPROF_ZSTD)
       run_ns = 0;
   progress_show("reading debug information");
-  if (lines_add(process_tree_symbolizer(tree), profile, environment_text("CPUPROFILE_DEBUG_DIRS"),
-                run_ns, &error) < 0)
+  const char *debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS");
+  if (lines_add(process_tree_symbolizer(tree), profile, debug_folders, run_ns, &error) < 0)
     command_warn("some files and lines are missing: %s", error.text);
+  /* A failure has been reported, and the profile is worth saving without those names. */
+  (void)naming_fetch(profile, INPUT_NAMES, debug_folders, NULL);
   progress_show("writing the profile");
   int status = STATUS_OK;
   for (size_t i = 0; i < item->output_count; i++)

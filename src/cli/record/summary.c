@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/utf8.h"
+#include "cli/advice.h"
 #include "cli/command.h"
 #include "format/format.h"
 #include "report/frame.h"
@@ -192,6 +193,8 @@ void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns
     print_cpu_gaps(harvest, cpu_ns);
   else
     print_event_gaps(kind, harvest);
+  if (harvest->quality.samples >= FEW_SAMPLES)
+    advice_print(profile);
 }
 
 /* Appends a path quoted as one word for a shell, and so that no command takes it for an option. */

@@ -19,6 +19,7 @@ struct tree {
   struct reader *reader;
   ARRAY(struct node) nodes;
   struct hash_index ids;
+  uint32_t label_set;
 };
 
 static uint32_t node_find(const struct tree *tree, const json_t *id) {
@@ -141,16 +142,17 @@ static int add_stack(struct tree *tree, uint32_t leaf) {
     else if (nodes[node].parent != NO_NODE || node == leaf)
       result = reader_push(reader, profile_add_named_location(reader->profile, "(root)"));
   }
-  return result < 0 ? result : reader_add_sample(reader, 0, values);
+  return result < 0 ? result : reader_add_sample(reader, tree->label_set, values);
 }
 
 /* Returns whether the samples have times, or a negative errno value. */
 static int read_values(struct tree *tree, const json_t *document, double us_per_unit) {
   const double start_us = json_number_value(json_object_get(document, "startTime")) * us_per_unit;
   const double end_us = json_number_value(json_object_get(document, "endTime")) * us_per_unit;
-  if (end_us > start_us)
-    document_round((long double)(end_us - start_us) * (int)NS_PER_US,
-                   &tree->reader->profile->duration_ns);
+  int64_t duration_ns;
+  if (document_round((long double)(end_us - start_us) * (int)NS_PER_US, &duration_ns) &&
+      duration_ns > tree->reader->profile->duration_ns)
+    tree->reader->profile->duration_ns = duration_ns;
   const json_t *samples = json_object_get(document, "samples");
   if (samples != NULL && !json_is_array(samples))
     return reader_fail(tree->reader, "samples is not an array");
@@ -165,17 +167,18 @@ static int read_values(struct tree *tree, const json_t *document, double us_per_
   return 0;
 }
 
-int cpuprofile_read(struct reader *reader, const json_t *document) {
-  struct tree tree = {.reader = reader};
+int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set) {
+  struct tree tree = {.reader = reader, .label_set = label_set};
   const json_t *nodes = json_object_get(document, "nodes");
   int result = nodes != NULL ? read_listed(&tree, nodes)
                              : read_nested(&tree, json_object_get(document, "head"));
   if (result == 0)
     result = read_values(&tree, document, nodes != NULL ? 1 : US_PER_SECOND);
   const bool has_times = result > 0;
-  if (result >= 0)
+  const bool is_first = reader->profile->type_count == 0;
+  if (result >= 0 && is_first)
     result = reader_check(reader, profile_add_type(reader->profile, "samples", "count"));
-  if (result >= 0 && has_times)
+  if (result >= 0 && is_first && has_times)
     result = reader_check(reader, profile_add_type(reader->profile, "wall", "nanoseconds"));
   reader->profile->default_type = 0;
   for (uint32_t i = 0; result >= 0 && i < tree.nodes.count; i++)

@@ -6,7 +6,9 @@
 
 #include <jansson.h>
 
-int cpuprofile_read(struct reader *reader, const json_t *document);
+/* It may be called again for each further profile of a trace. */
+int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set);
+int trace_read(struct reader *reader, const json_t *events);
 int speedscope_read(struct reader *reader, const json_t *document);
 
 /* The location of a frame. Either string may be missing, and a line out of range is unknown. */

@@ -13,6 +13,7 @@ struct feed {
   struct reader *reader;
   struct text line; /* what is left of it */
   bool has_begun, owes_newline, is_over_limit;
+  bool owes_bracket; /* to close an array of trace events that was left open */
 };
 
 static size_t tree_bytes;
@@ -32,20 +33,45 @@ static void tree_release(void *block) {
   free(block);
 }
 
-/* A folded stack may begin with a brace too, as "{main}" does. */
+/* A folded stack may begin with a brace or a bracket too, as "{main}" and "[unknown]" do. */
 static bool begins_document(struct text line) {
+  if (text_take(&line, "[")) {
+    text_skip_blanks(&line);
+    if (text_is_empty(line) || text_equals(line, "]"))
+      return true;
+  }
   if (!text_take(&line, "{"))
     return false;
   text_skip_blanks(&line);
   return text_is_empty(line) || *line.at == '"' || *line.at == '}';
 }
 
+/* The trace format lets a writer stop after any event, with or without a comma. */
+static bool array_is_left_open(struct reader *reader) {
+  size_t size = reader->size;
+  while (size > 0 && strchr(" \t\r\n,", reader->bytes[size - 1]) != NULL)
+    size--;
+  if (size == 0 || reader->bytes[size - 1] != '}')
+    return false;
+  reader->size = size;
+  reader->line_feed = reader->line_feed < size ? reader->line_feed : size;
+  return true;
+}
+
 static bool feed_next_line(struct feed *feed) {
   struct text *line = &feed->line;
-  if (!reader_next_line(feed->reader, line))
-    return false;
+  if (!reader_next_line(feed->reader, line)) {
+    *line = text_of(feed->owes_bracket ? "]" : "");
+    feed->owes_bracket = false;
+    return !text_is_empty(*line);
+  }
   const struct text content = text_trim(*line);
-  feed->has_begun |= begins_document(content);
+  if (!feed->has_begun && begins_document(content)) {
+    feed->has_begun = true;
+    feed->owes_bracket = *content.at == '[' && array_is_left_open(feed->reader);
+    const char *end = (const char *)feed->reader->bytes + feed->reader->size;
+    line->end = line->end < end ? line->end : end;
+  }
   const bool is_comment = text_starts_with(content, "#") || text_starts_with(content, "//") ||
                           text_starts_with(content, "```");
   if (!feed->has_begun && !is_comment && !text_is_empty(*line))
@@ -88,12 +114,18 @@ static int read_document(struct reader *reader, const json_t *document) {
   reader->line_number = 0; /* from here on, places are paths */
   if (json_object_get(document, "profiles") != NULL || json_object_get(document, "shared") != NULL)
     return speedscope_read(reader, document);
+  if (json_object_get(document, "traceEvents") != NULL)
+    return trace_read(reader, json_object_get(document, "traceEvents"));
+  for (size_t i = 0; i < json_array_size(document); i++)
+    if (json_object_get(json_array_get(document, i), "ph") != NULL)
+      return trace_read(reader, document);
   /* The inspector's Profiler.stop wraps the profile. */
   document = json_object_get(document, "result") ?: document;
   document = json_object_get(document, "profile") ?: document;
   if (json_object_get(document, "nodes") != NULL || json_object_get(document, "head") != NULL)
-    return cpuprofile_read(reader, document);
-  return reader_fail(reader, "it is JSON, but neither a .cpuprofile nor a speedscope file");
+    return cpuprofile_read(reader, document, 0);
+  return reader_fail(reader,
+                     "it is JSON, but neither a .cpuprofile, a Chrome trace nor a speedscope file");
 }
 
 static int read_json(struct reader *reader) {

@@ -142,6 +142,76 @@ TEST(perf_script_may_have_other_fields) {
   assert_string_equal(warning.text, "");
 }
 
+TEST(perf_frames_without_a_symbol_keep_their_module) {
+  expect_read("a 1 1.5: cycles:\n"
+              "\t1f [unknown] (/usr/lib/libz.so.1)\n"
+              "\t2f [unknown] (/opt/a (/b)/libc).so (deleted))\n"
+              "\t3f [unknown] ([kernel.kallsyms])\n"
+              "\t4f [unknown] ([unknown])\n"
+              "\t5f (/opt/app+0x5f)\n"
+              "\t6f\n",
+              "0x6f;[app];[unknown];[kernel.kallsyms];[libc).so];[libz.so.1] 1\n");
+}
+
+TEST(perf_symbols_and_paths_may_hold_parentheses) {
+  expect_read("a 1 1.5: cycles:\n"
+              "\t1f f<void (int)>::g (/opt/a (b/app)\n"
+              "\t2f run (/srv/a.js:1) (/tmp/perf-1.map)\n"
+              "\t3f h+0x1 (/opt/a (/b/app)\n",
+              "h;run (/srv/a.js:1);f<void (int)>::g 1\n");
+}
+
+TEST(perf_takes_the_frame_and_not_another_address) {
+  expect_read("a 1 1.5: sched:switch: a=1 ==> b=2 ffffffff81000010 schedule ([kernel.kallsyms])\n",
+              "schedule 1\n");
+  expect_read("a 1 1.5: branches:      55aa00001139 from (/a) =>     55aa00001200 to (/a)\n",
+              "from 1\n");
+  expect_read("a 1 1.5: cycles:      55aa00001139 f (/a) 0x10/0x20/P/-/-/0  0x30/0x40/M/-/-/3\n",
+              "f 1\n");
+  expect_read("a 1 1.5: faults:     7f10aa001000 table (/a)\n\n"
+              "a 1 1.6: faults:     7f10aa002000 table (/a)\n\t1f f (/a)\n",
+              "[unknown] 1\nf 1\n");
+}
+
+TEST(folded_stacks_with_aligned_counts_are_not_taken_for_perf_script) {
+  expect_read("main                  12\nmain;add              1234\n", "main 12\nmain;add 1234\n");
+}
+
+#define TRACE_NODE(id, name, parent)                                                               \
+  "{\"id\":" #id ",\"parent\":" #parent ",\"callFrame\":{\"functionName\":\"" name "\"}}"
+#define TRACE_CHUNK(pid, nodes, samples, deltas)                                                   \
+  "{\"name\":\"ProfileChunk\",\"ph\":\"P\",\"id\":\"0x1\",\"pid\":" #pid ",\"tid\":9,"             \
+  "\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[" nodes "],\"samples\":[" samples "]},"          \
+  "\"timeDeltas\":[" deltas "]}}}"
+
+TEST(a_chrome_trace_gives_each_of_its_profiles) {
+  static const char *const events[] = {
+      "{\"name\":\"Profile\",\"ph\":\"P\",\"id\":\"0x1\",\"pid\":1,\"tid\":2,"
+      "\"args\":{\"data\":{\"startTime\":100}}}",
+      TRACE_CHUNK(1, TRACE_NODE(1, "(root)", 0) "," TRACE_NODE(2, "f", 1), "2,2", "1,10"),
+      TRACE_CHUNK(5, TRACE_NODE(1, "(root)", 0) "," TRACE_NODE(2, "h", 1), "2,2", "1,7"),
+      TRACE_CHUNK(1, TRACE_NODE(3, "g", 2), "3,2", "20,40"),
+      "{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":2,\"args\":{\"name\":\"Main\"}}"};
+  static const char *const wrappings[][2] = {
+      {"{\"traceEvents\":[", "]}"}, {"[\n", "\n]\n"}, {"[", ",\n"}, {"[", ""}};
+  for (size_t i = 0; i < COUNT_OF(wrappings); i++) {
+    struct buffer text = {0};
+    for (size_t event = 0; event < COUNT_OF(events); event++)
+      buffer_printf(&text, "%s%s", event == 0 ? wrappings[i][0] : ",\n", events[event]);
+    buffer_puts(&text, wrappings[i][1]);
+    expect_stacks(load(text.data, text.size), "f 3\nf;g 1\nh 2\n");
+    struct profile *profile = load(text.data, text.size);
+    assert_string_equal(profile_label_text(profile, profile->samples.items[0].label_set, "thread"),
+                        "Main");
+    profile->default_type = 1;
+    expect_stacks(profile, "f 30000\nf;g 40000\nh 7000\n");
+    buffer_free(&text);
+  }
+  expect_refused("[{\"name\":\"Paint\",\"ph\":\"X\"}]", EBADMSG, "Chrome trace that holds no CPU");
+  expect_refused("[{\"name\":\"Paint\",\"ph\":", EBADMSG, "bad JSON");
+  expect_refused("[{\"name\":\"Paint\"}]", EBADMSG, "neither");
+}
+
 TEST(speedscope_events_may_have_fractional_times) {
   expect_read(
       "{\"shared\":{\"frames\":[{\"name\":\"f\"}]},\"profiles\":[{\"unit\":\"milliseconds\","
@@ -182,6 +252,11 @@ int main(void) {
       cmocka_unit_test(utf16_keeps_surrogate_pairs_and_replaces_lone_surrogates),
       cmocka_unit_test(folded_values_may_be_decimal_or_differential),
       cmocka_unit_test(perf_script_may_have_other_fields),
+      cmocka_unit_test(perf_frames_without_a_symbol_keep_their_module),
+      cmocka_unit_test(perf_symbols_and_paths_may_hold_parentheses),
+      cmocka_unit_test(perf_takes_the_frame_and_not_another_address),
+      cmocka_unit_test(folded_stacks_with_aligned_counts_are_not_taken_for_perf_script),
+      cmocka_unit_test(a_chrome_trace_gives_each_of_its_profiles),
       cmocka_unit_test(speedscope_events_may_have_fractional_times),
       cmocka_unit_test(what_is_damaged_or_no_profile_is_refused),
       cmocka_unit_test(depth_and_nesting_are_limited),

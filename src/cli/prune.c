@@ -1,0 +1,223 @@
+/* Hides the frames that a pprof file asks to have hidden, as pprof does: the outermost function
+ * that matches drop_frames and not keep_frames goes, with all that it called. Matches at the root
+ * of a stack stay, so no stack is left empty.
+ *
+ * The patterns come from the file, and a few bytes can cost regcomp any time and memory. So a child
+ * process does the matching, within limits. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/errand.h"
+#include "cli/input.h"
+#include "profile/merge.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <regex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { MATCH_LIMIT_S = 10, MATCH_LIMIT_MB = 2048 };
+
+struct verdicts {
+  bool is_complete;
+  bool is_dropped[]; /* by function */
+};
+
+struct matching {
+  const struct profile *profile;
+  struct load_pruning patterns;
+  struct verdicts *verdicts;
+};
+
+/* Appends the character after a backslash of Go's syntax. False if POSIX has nothing like it. */
+static bool put_escape(struct buffer *out, char c, bool is_in_class) {
+  const int lower = tolower((unsigned char)c);
+  const char *members = lower == 'd'   ? "0-9"
+                        : lower == 'w' ? "[:alnum:]_"
+                        : lower == 's' ? "[:space:]"
+                                       : NULL;
+  if (members != NULL && !is_in_class)
+    buffer_printf(out, "[%s%s]", c == lower ? "" : "^", members);
+  else if (members != NULL && c == lower)
+    buffer_puts(out, members);
+  else if (is_in_class && ispunct((unsigned char)c))
+    buffer_printf(out, "[.%c.]", c);
+  else if (!is_in_class && (ispunct((unsigned char)c) || c == ' ' || lower == 'b'))
+    buffer_printf(out, "%s%c", strchr("<>`'", c) != NULL ? "" : "\\", c);
+  else
+    return false;
+  return true;
+}
+
+/* Compiles a pattern in Go's syntax, which must match a whole name. */
+static bool compile(regex_t *expression, const char *pattern) {
+  const bool ignores_case = strncmp(pattern, "(?i)", strlen("(?i)")) == 0;
+  struct buffer text = {0};
+  bool is_in_class = false, ok = true;
+  buffer_puts(&text, "^(");
+  for (const char *at = pattern + (ignores_case ? strlen("(?i)") : 0); ok && *at != '\0'; at++) {
+    const char *named_end = is_in_class && at[0] == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
+    if (*at == '\\') {
+      ok = put_escape(&text, *++at, is_in_class);
+      if (!ok)
+        break;
+    } else if (named_end != NULL) {
+      buffer_append(&text, at, (size_t)(named_end + 2 - at));
+      at = named_end + 1;
+    } else {
+      buffer_putc(&text, *at);
+      is_in_class = is_in_class ? *at != ']' : *at == '[';
+      /* Neither what a group captures nor whether a repeat is lazy changes which names match. */
+      if (!is_in_class && strncmp(at, "(?:", strlen("(?:")) == 0)
+        at += 2;
+      else if (!is_in_class && strchr("*+?}", *at) != NULL && at[1] == '?')
+        at++;
+    }
+  }
+  buffer_puts(&text, ")$");
+  ok = ok && buffer_terminate(&text) != NULL &&
+       regcomp(expression, (const char *)text.data,
+               REG_EXTENDED | REG_NOSUB | (ignores_case ? REG_ICASE : 0)) == 0;
+  buffer_free(&text);
+  return ok;
+}
+
+/* The length of a function's name without its parameters. */
+static size_t length_to_match(const char *name) {
+  static const char *const kept[] = {"(anonymous namespace)", "operator()"};
+  const char *at = name;
+  while (*at != '\0') {
+    size_t step = *at != '(';
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+      if (strncmp(at, kept[i], strlen(kept[i])) == 0)
+        step = strlen(kept[i]);
+    if (step == 0)
+      break;
+    at += step;
+  }
+  return (size_t)(at - name);
+}
+
+/* The child's end frees what this allocates. */
+static void match_functions(void *context) {
+  const struct matching *matching = context;
+  const struct profile *profile = matching->profile;
+  const rlim_t most = (rlim_t)MATCH_LIMIT_MB << 20;
+  setrlimit(RLIMIT_DATA, &(struct rlimit){most, most});
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  const bool has_keep = matching->patterns.keep_frames != 0;
+  regex_t drop, keep;
+  if (!compile(&drop, profile_string(profile, matching->patterns.drop_frames)) ||
+      (has_keep && !compile(&keep, profile_string(profile, matching->patterns.keep_frames))))
+    return;
+  struct buffer text = {0};
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    const char *name = profile_function_name(profile, &profile->functions.items[i]);
+    name += name[0] == '.'; /* as functions are named on 64-bit PowerPC */
+    text.size = 0;
+    buffer_append(&text, name, length_to_match(name));
+    const char *simple = buffer_terminate(&text);
+    if (simple == NULL)
+      return;
+    matching->verdicts->is_dropped[i] = name[0] != '\0' &&
+                                        regexec(&drop, simple, 0, NULL, 0) == 0 &&
+                                        (!has_keep || regexec(&keep, simple, 0, NULL, 0) != 0);
+  }
+  matching->verdicts->is_complete = true;
+}
+
+/* How many of a location's lines go, counted from the innermost. */
+static uint32_t lines_dropped(const struct profile *profile, uint32_t index,
+                              const bool *is_dropped) {
+  const struct location *location = &profile->locations.items[index];
+  uint32_t count = location->line_count;
+  while (count > 0 && !is_dropped[profile_line(profile, location, count - 1)->function])
+    count--;
+  return count;
+}
+
+/* The location without its first `dropped` lines, or a negative errno value. */
+static int location_shorten(struct profile *profile, uint32_t index, uint32_t dropped) {
+  const struct location location = profile->locations.items[index];
+  const uint32_t count = location.line_count - dropped;
+  struct line *lines = memory_alloc(count * sizeof *lines);
+  if (lines == NULL)
+    return -ENOMEM;
+  memcpy(lines, profile_line(profile, &location, dropped), count * sizeof *lines);
+  const int result =
+      profile_add_distinct_location(profile, location.mapping, location.address, lines, count);
+  memory_free(lines);
+  return result;
+}
+
+/* Adds a sample's values to its pruned stack. Returns 1 if it did, 0 if the stack stays as it is,
+ * or a negative errno value. */
+static int sample_prune(struct profile *profile, size_t index, const bool *is_dropped) {
+  const struct sample sample = profile->samples.items[index];
+  const uint32_t *frames = profile_frames(profile, index);
+  uint32_t next = sample.depth, dropped = 0;
+  while (next > 0 && lines_dropped(profile, frames[next - 1], is_dropped) > 0)
+    next--;
+  while (next > 0 && dropped == 0)
+    dropped = lines_dropped(profile, frames[--next], is_dropped);
+  if (dropped == 0)
+    return 0;
+  const bool goes_whole = dropped == profile->locations.items[frames[next]].line_count;
+  const uint32_t depth = sample.depth - next - goes_whole;
+  uint32_t *stack = memory_alloc(depth * sizeof *stack);
+  if (stack == NULL)
+    return -ENOMEM;
+  memcpy(stack, frames + next + goes_whole, depth * sizeof *stack);
+  int64_t values[PROFILE_MAX_TYPES];
+  memcpy(values, profile_values(profile, index), profile->type_count * sizeof *values);
+  int result = goes_whole ? (int)stack[0] : location_shorten(profile, stack[0], dropped);
+  stack[0] = (uint32_t)result;
+  if (result >= 0)
+    result = profile_add_sample(profile, stack, depth, sample.label_set, values);
+  memory_free(stack);
+  return result < 0 ? result : 1;
+}
+
+/* Samples cannot be removed, so those that remain are copied into a new profile. */
+static int samples_prune(struct profile **profile, const bool *is_dropped) {
+  struct profile *whole = *profile, *pruned = profile_create();
+  const size_t count = whole->samples.count;
+  bool *wanted = memory_alloc(2 * count + 1);
+  int result = pruned != NULL && wanted != NULL ? 0 : -ENOMEM;
+  for (size_t i = 0; result >= 0 && i < count; i++) {
+    result = sample_prune(whole, i, is_dropped);
+    wanted[i] = result == 0;
+    wanted[count + i] = true;
+  }
+  if (result >= 0)
+    result = profile_merge(pruned, whole, &(struct merge_options){.wanted = wanted}, NULL);
+  *profile = result >= 0 ? pruned : whole;
+  profile_free(result >= 0 ? whole : pruned);
+  memory_free(wanted);
+  return result >= 0 ? STATUS_OK : command_no_memory();
+}
+
+int prune_apply(struct load_pruning patterns, struct profile **profile) {
+  if (patterns.drop_frames == 0)
+    return STATUS_OK;
+  const size_t size = sizeof(struct verdicts) + (*profile)->functions.count;
+  struct matching matching = {*profile, patterns, errand_share(size)};
+  if (matching.verdicts == NULL)
+    return command_no_memory();
+  progress_end();
+  const int result = errand_run(
+      &(struct errand){.work = match_functions,
+                       .context = &matching,
+                       .deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + MATCH_LIMIT_S * NS_PER_S});
+  int status = STATUS_OK;
+  if (matching.verdicts->is_complete)
+    status = samples_prune(profile, matching.verdicts->is_dropped);
+  else
+    command_warn("all frames are shown, as the profile's drop_frames or keep_frames %s",
+                 result == 0 ? "is not a pattern that can be read"
+                             : "could not be matched in the "
+                               "time and memory allowed");
+  munmap(matching.verdicts, size);
+  return status;
+}
