@@ -87,8 +87,11 @@ bool shared_file_open(struct object *shared, struct object *object, const struct
     return false;
   char by_id[sizeof wish.link.id + sizeof ".build-id/xx/.debug" + 8];
   snprintf(by_id, sizeof by_id, ".build-id/%.2s/%s.debug", wish.link.id, wish.link.id + 2);
+  char cached[sizeof wish.link.id + sizeof "/debuginfo"]; /* as in debuginfod's cache */
+  snprintf(cached, sizeof cached, "%s/debuginfo", wish.link.id);
   return try_everywhere(search, wish.link.name, shared_test, &wish) ||
-         try_everywhere(search, by_id, shared_test, &wish);
+         try_everywhere(search, by_id, shared_test, &wish) ||
+         try_everywhere(search, cached, shared_test, &wish);
 }
 
 /* The row of a unit in a package's index, counted from 1; or 0. */
