@@ -129,7 +129,7 @@ static bool is_instruction(struct text line) {
 bool perf_is_detail(struct text line) {
   if (text_starts_with(line, "\t"))
     return is_instruction(line) || text_starts_with(line, "\t IPC: ");
-  return is_source_code(line) ||
+  return is_source_code(line) || text_starts_with(line, "PERF_RECORD_FINISHED") ||
          (text_starts_with(line, " ") && text_is_empty(text_trim(without_tail(line))));
 }
 

@@ -52,7 +52,8 @@ bool perf_parse_frame(struct text line, struct perf_frame *frame);
 /* The frame in the rest of a header, among data addresses, registers and the like. */
 bool perf_find_frame(struct text rest, struct perf_frame *frame);
 
-/* Whether a line holds only what perf adds to a sample: a tail, source code or instructions. */
+/* Whether a line holds only what perf adds to the samples: a tail, source code, instructions, or
+ * the end of a round. */
 bool perf_is_detail(struct text line);
 
 /* What -F +srcline puts under a frame. Where perf knows no source, `number` is 0. */

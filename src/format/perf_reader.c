@@ -23,7 +23,6 @@ struct scanner {
   struct text line;
   enum line_kind kind;
   struct perf_header header; /* of a LINE_HEADER */
-  struct perf_frame frame;   /* of a LINE_FRAME */
 };
 
 struct event {
@@ -53,9 +52,10 @@ static size_t address_column(struct text line, const struct perf_frame *frame) {
 }
 
 /* A frame that is laid out just as perf does it in a call graph. */
-static bool is_exact_frame(struct text line, struct perf_frame *frame) {
-  return text_starts_with(line, "\t") && perf_parse_frame(line, frame) &&
-         address_column(line, frame) == 1 + PERF_COLUMN;
+static bool is_exact_frame(struct text line) {
+  struct text rest = line;
+  return text_starts_with(line, "\t") && perf_begins_with_address(line, 1 + PERF_COLUMN) &&
+         text_take_word(&rest).end - line.at == 1 + PERF_COLUMN;
 }
 
 /* A frame that another program wrote, or whose blanks an editor has changed. */
@@ -114,7 +114,7 @@ static enum line_kind classify(struct scanner *scanner) {
     return LINE_BLANK;
   if (perf_is_detail(line))
     return LINE_IGNORED;
-  if (is_exact_frame(line, &scanner->frame))
+  if (is_exact_frame(line))
     return LINE_FRAME;
   if (scanner->is_in_graph && text_starts_with(line, "  ") && !text_starts_with(line, "   ") &&
       perf_parse_srcline(line, &file, &(uint32_t){0}) && !has_times(scanner->layout))
@@ -127,7 +127,7 @@ static enum line_kind classify(struct scanner *scanner) {
   /* After a call graph comes the tail of the sample, which may begin with a physical address. */
   if (scanner->is_in_graph && *line.at == ' ' && perf_begins_with_address(line, PERF_COLUMN))
     return LINE_IGNORED;
-  return is_loose_frame(line, &scanner->frame) ? LINE_FRAME : LINE_OTHER;
+  return is_loose_frame(line, &(struct perf_frame){0}) ? LINE_FRAME : LINE_OTHER;
 }
 
 static bool scan(struct scanner *scanner) {
@@ -173,14 +173,15 @@ static bool has_timed_sample(const struct reader *reader) {
 /* With no times to go by, many lines must hold a frame that is hard to mistake: one that names an
  * object, or whose address is padded as perf does it and is not the count of a folded stack. */
 static bool has_plain_frame(const struct scanner *scanner) {
-  struct perf_frame frame = scanner->frame;
-  if (scanner->kind == LINE_HEADER ? !perf_find_frame(scanner->header.rest, &frame)
-                                   : scanner->kind != LINE_FRAME)
+  struct perf_frame frame;
+  if (scanner->kind == LINE_HEADER
+          ? !perf_find_frame(scanner->header.rest, &frame)
+          : scanner->kind != LINE_FRAME || !perf_parse_frame(scanner->line, &frame))
     return false;
   if (text_starts_with(frame.object, "/") || text_starts_with(frame.object, "["))
     return true;
   if (scanner->kind == LINE_FRAME)
-    return is_exact_frame(scanner->line, &frame);
+    return is_exact_frame(scanner->line);
   return address_column(scanner->line, &frame) > PERF_COLUMN &&
          (!text_is_decimal(frame.address, &(uint64_t){0}) ||
           (!text_is_empty(frame.symbol) && !text_is_digit(*frame.symbol.at))) &&
@@ -333,8 +334,7 @@ static int sample_open(struct reader *reader, struct script *script,
   return 0;
 }
 
-static int read_frame(struct reader *reader, struct script *script,
-                      const struct perf_frame *frame) {
+static int read_frame(struct reader *reader, struct script *script, struct text line) {
   if (has_times(script->layout) && !script->is_open) {
     reader_skip_line(reader);
     return 0;
@@ -342,8 +342,8 @@ static int read_frame(struct reader *reader, struct script *script,
   /* With -F ip,sym a call graph has no header. */
   const struct perf_header header = header_of_nothing();
   const int result = script->is_open ? 0 : sample_open(reader, script, &header);
-  script->frame = *frame;
-  return result ?: push_frame(reader, frame, text_of(""), 0);
+  perf_parse_frame(line, &script->frame);
+  return result ?: push_frame(reader, &script->frame, text_of(""), 0);
 }
 
 static int read_other(struct reader *reader, struct script *script, struct text line) {
@@ -371,7 +371,7 @@ int perf_read(struct reader *reader) {
     if (scanner.kind == LINE_HEADER)
       result = sample_open(reader, &script, &scanner.header);
     else if (scanner.kind == LINE_FRAME)
-      result = read_frame(reader, &script, &scanner.frame);
+      result = read_frame(reader, &script, scanner.line);
     else if (scanner.kind == LINE_OTHER)
       result = read_other(reader, &script, scanner.line);
     else if (scanner.kind == LINE_BLANK && !has_times(script.layout))
