@@ -1,6 +1,10 @@
 TESTS += tests/cli/naming.sh tests/cli/reports.sh
 EXTRA_DIST += tests/cli/naming.sh tests/cli/reports.sh
 
+TESTS += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh tests/cli/perf_script.sh
+EXTRA_DIST += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh \
+	tests/cli/perf_script.sh tests/cli/perf_script
+
 TESTS += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh
 EXTRA_DIST += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh tests/cli/filtered.c \
 	tests/cli/on_terminal.py
@@ -13,7 +17,3 @@ EXTRA_DIST += tests/cli/record_tree.sh tests/cli/tree_host.c
 
 TESTS += tests/cli/attach.sh tests/cli/record_outside.sh
 EXTRA_DIST += tests/cli/attach.sh tests/cli/record_outside.sh tests/cli/attach_host.c
-
-TESTS += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh tests/cli/perf_script.sh
-EXTRA_DIST += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh \
-	tests/cli/perf_script.sh tests/cli/perf_script
