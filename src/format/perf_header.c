@@ -133,6 +133,13 @@ static bool is_data_address(const struct perf_header *header) {
          text_is_hex(header->command, &(uint64_t){0});
 }
 
+/* Of two readings that reach equally far, the one with the shorter name stands, unless it took a
+ * narrow number for the period where the other finds the id. */
+static bool is_better(const struct perf_header *trial, const struct perf_header *best) {
+  return trial->rest.at > best->rest.at ||
+         (trial->rest.at == best->rest.at && (trial->fields & ~best->fields & PERF_ID) != 0);
+}
+
 bool perf_parse_header(struct text line, struct perf_layout layout, struct perf_header *header) {
   bool is_found = false;
   struct text rest = line;
@@ -147,7 +154,7 @@ bool perf_parse_header(struct text line, struct perf_layout layout, struct perf_
     const struct perf_header trial = parse_fields(line, rest.at, layout.doubtful);
     if ((trial.fields & layout.required) == layout.required && is_complete(&trial) &&
         (!is_long || trial.fields != 0) && !is_data_address(&trial) &&
-        (!is_found || trial.rest.at > header->rest.at)) {
+        (!is_found || is_better(&trial, header))) {
       *header = trial;
       is_found = true;
     }

@@ -107,17 +107,27 @@ static bool is_untimed_header(struct scanner *scanner) {
          frame_follows(scanner->reader, false);
 }
 
+/* -F +srcline indents by two spaces. With the sample's tail or the next frame after it, such a line
+ * could pass for a header that has no time. */
+static bool is_source_line(const struct scanner *scanner) {
+  const struct text line = scanner->line;
+  struct text file;
+  struct perf_frame frame;
+  return text_starts_with(line, "  ") && !text_starts_with(line, "   ") &&
+         perf_parse_srcline(line, &file, &(uint32_t){0}) &&
+         (scanner->is_in_graph ||
+          (!perf_find_frame(line, &frame) && !frame_follows(scanner->reader, true)));
+}
+
 static enum line_kind classify(struct scanner *scanner) {
   const struct text line = scanner->line, content = text_trim(line);
-  struct text file;
   if (text_is_empty(content))
     return LINE_BLANK;
   if (perf_is_detail(line))
     return LINE_IGNORED;
   if (is_exact_frame(line))
     return LINE_FRAME;
-  if (scanner->is_in_graph && text_starts_with(line, "  ") && !text_starts_with(line, "   ") &&
-      perf_parse_srcline(line, &file, &(uint32_t){0}) && !has_times(scanner->layout))
+  if (!has_times(scanner->layout) && is_source_line(scanner))
     return LINE_OTHER;
   if (has_times(scanner->layout) ? perf_parse_header(line, scanner->layout, &scanner->header)
                                  : is_untimed_header(scanner))

@@ -3,7 +3,7 @@ EXTRA_DIST += tests/cli/naming.sh tests/cli/reports.sh
 
 TESTS += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh tests/cli/perf_script.sh
 EXTRA_DIST += tests/cli/advice.sh tests/cli/debuginfod.sh tests/cli/drop_frames.sh \
-	tests/cli/perf_script.sh tests/cli/perf_script
+	tests/cli/perf_script.sh tests/cli/perf_inputs
 
 TESTS += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh
 EXTRA_DIST += tests/cli/diff.sh tests/cli/doctor.sh tests/cli/record.sh tests/cli/filtered.c \

@@ -3,7 +3,7 @@
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 PATH=$BUILDDIR:$PATH
-readonly INPUTS=$SRCDIR/tests/cli/perf_script
+readonly INPUTS=$SRCDIR/tests/cli/perf_inputs
 
 # expect_stacks EXPECTED ARGUMENT...
 expect_stacks() {

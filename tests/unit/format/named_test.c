@@ -168,6 +168,8 @@ TEST(perf_takes_the_frame_and_not_another_address) {
               "from 1\n");
   expect_read("a 1 1.5: cycles:      55aa00001139 f (/a) 0x10/0x20/P/-/-/0  0x30/0x40/M/-/-/3\n",
               "f 1\n");
+  expect_read("             app      55aa00001139 f (/a)\n  f.c:8 ilen: 3               0 4K\n",
+              "f 1\n");
   expect_read("a 1 1.5: faults:     7f10aa001000 table (/a)\n\n"
               "a 1 1.6: faults:     7f10aa002000 table (/a)\n\t1f f (/a)\n",
               "[unknown] 1\nf 1\n");
