@@ -145,6 +145,77 @@ END
   over '' ./program
 }
 
+build_plugin() { $CXX -fno-builtin -shared -fPIC "$HERE/heap_plugin.cc" -o plugin.so "$@"; }
+
+build_plugin_host() { $CC -D_GNU_SOURCE "$HERE/heap_plugin_host.c" -o program "$@" -ldl; }
+
+# with_variable ALLOCATOR ARGUMENT... and with_record likewise: both write the profile `heap`.
+with_variable() { over "$1" CPUPROFILE_HEAP=heap CPUPROFILE_HEAP_RATE=1 ./program "${@:2}"; }
+with_record() {
+  LD_PRELOAD=$1 timeout -k 5 120 "$BUILDDIR/cpuprof" record --heap-rate 1 -o heap -- \
+    ./program "${@:2}" 2>stderr || fail "$(cat stderr)"
+}
+
+expect_plugin_is_exact() {
+  tabulate heap total
+  expect_row site_host 4 20000 0 0
+  expect_row site_constructor 1 100 1 100
+  expect_row site_plugin 3 11001 2 11000
+  "$BUILDDIR/cpuprof" top heap >report
+  if grep 'may miss' report; then fail "a needless warning"; fi
+}
+
+# expect_plugin_is_named WAY
+expect_plugin_is_named() {
+  "$BUILDDIR/cpuprof" top heap >report
+  expect_match "may miss the calls of \./plugin\.so, which was opened with $1" report
+}
+
+a_deeply_bound_plugin_invents_no_leak() {
+  build_plugin_host
+  build_plugin -Wl,-z,lazy
+  with_variable '' lazy
+  expect_plugin_is_exact
+  with_record '' now
+  expect_plugin_is_exact
+  build_plugin_host -Wl,--no-as-needed -lstdc++
+  build_plugin -fno-plt -Wl,-z,relro,-z,now,--hash-style=sysv
+  with_variable '' now
+  expect_plugin_is_exact
+  build_plugin -Wl,--no-as-needed -l:libjemalloc.so.2
+  with_variable libjemalloc.so.2 now
+  expect_plugin_is_exact
+}
+
+a_plugin_that_binds_to_itself_invents_no_leak() {
+  build_plugin_host
+  build_plugin -static-libstdc++ -Wl,-Bsymbolic
+  with_variable '' plain
+  expect_plugin_is_exact
+  with_variable '' lazy
+  expect_plugin_is_exact
+}
+
+a_plugin_with_another_allocator_keeps_it_and_is_named() {
+  build_plugin_host
+  build_plugin -Wl,-z,lazy
+  OWN_BLOCKS=1 with_variable libjemalloc.so.2 lazy
+  expect_plugin_is_named RTLD_DEEPBIND
+  OWN_BLOCKS=1 with_record libjemalloc.so.2 now
+  expect_plugin_is_named RTLD_DEEPBIND
+}
+
+a_plugin_in_another_namespace_is_named() {
+  $CC -fsyntax-only -xc - <<<$'#include <link.h>\nstruct r_debug_extended list;' 2>/dev/null ||
+    skip "it needs glibc 2.35"
+  build_plugin_host
+  build_plugin
+  OWN_BLOCKS=1 with_variable '' apart close
+  expect_plugin_is_named dlmopen
+  OWN_BLOCKS=1 with_record '' apart
+  expect_plugin_is_named dlmopen
+}
+
 the_error_says_how_to_load_the_wrappers() {
   timeout 60 "$HOST" >absent
   expect_match 'needs libcpuprof-heap.so' absent
@@ -161,4 +232,6 @@ run_tests every_entry_point_is_exact_at_rate_1 the_default_rate_is_within_a_tent
   jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it \
   new_is_counted_once_and_still_throws a_programs_own_new_is_still_called \
   new_throws_in_the_plugin_of_a_c_program the_error_says_how_to_load_the_wrappers \
-  the_profilers_own_memory_never_shows
+  the_profilers_own_memory_never_shows a_deeply_bound_plugin_invents_no_leak \
+  a_plugin_that_binds_to_itself_invents_no_leak a_plugin_in_another_namespace_is_named \
+  a_plugin_with_another_allocator_keeps_it_and_is_named

@@ -31,7 +31,8 @@ tests_probes_threads_host_SOURCES = tests/probes/threads_host.c
 tests_probes_threads_host_CFLAGS = $(TEST_CFLAGS)
 
 TESTS += tests/probes/heap.sh
-EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_new.cc
+EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_new.cc \
+	tests/probes/heap_plugin.cc tests/probes/heap_plugin_host.c
 
 check_PROGRAMS += tests/probes/heap_parts_test
 TESTS += tests/probes/heap_parts_test

@@ -9,6 +9,7 @@
 #include "process/self.h"
 #include "signal/member.h"
 #include "signal/module.h"
+#include "source/heap/heap_gaps.h"
 #include "source/host/attach.h"
 #include "source/host/discovery.h"
 #include "source/threads/threadcreate.h"
@@ -75,6 +76,7 @@ static void close_unloaded_files(void) {
 
 /* Next, the host may delete or replace the plugin's file, or unmount its disk. */
 EXPORT int dlclose(void *handle) {
+  heap_gaps_refresh();
   const int result = NEXT(dlclose)(handle);
   atomic_fetch_add_explicit(&loader.unloads, 1, memory_order_relaxed);
   if (profiler_is_held_here())

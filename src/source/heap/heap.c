@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "process/profiler.h"
 #include "process/self.h"
+#include "source/heap/heap_gaps.h"
 #include "source/heap/heap_live.h"
 #include "source/heap/heap_odds.h"
 #include "source/sites.h"
@@ -176,6 +177,7 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
     profile_free(profile);
     return error_no_memory(error);
   }
+  heap_gaps_describe(profile);
   *out = profile;
   return 0;
 }

@@ -28,12 +28,17 @@ static void write_cell(struct cell *cell, struct site *site) {
 }
 
 /* A burst of new stacks can fill the ring, and a site cannot be spared as a sample can. */
+static void *claim(struct outgoing *outgoing, enum message_type type, size_t size) {
+  void *body = NULL;
+  for (int i = 0; i < SEND_ATTEMPTS && body == NULL && (i == 0 || member_await_pass()); i++)
+    body = member_introduce() ? member_claim(outgoing, type, size) : NULL;
+  return body;
+}
+
 static bool send_site(const struct sent_site *head, const uint64_t *frames) {
   struct outgoing outgoing;
   const size_t size = head->depth * sizeof *frames;
-  struct sent_site *body = NULL;
-  for (int i = 0; i < SEND_ATTEMPTS && body == NULL && (i == 0 || member_await_pass()); i++)
-    body = member_introduce() ? member_claim(&outgoing, MESSAGE_SITE, sizeof *body + size) : NULL;
+  struct sent_site *body = claim(&outgoing, MESSAGE_SITE, sizeof *body + size);
   if (body == NULL)
     return false;
   *body = *head;
@@ -100,4 +105,15 @@ void mirror_lost(const struct sites *sites, uint8_t tag, const double values[COU
   memcpy(head.values, values, sizeof head.values);
   if (channel != NULL && !send_site(&head, NULL))
     atomic_fetch_add_explicit(&channel->unsent_sites, 1, memory_order_relaxed);
+}
+
+bool mirror_comment(enum kind kind, const char *text) {
+  struct outgoing outgoing;
+  const size_t size = strlen(text) + 1;
+  char *body = join_channel_for(kind) != NULL ? claim(&outgoing, MESSAGE_COMMENT, size) : NULL;
+  if (body == NULL)
+    return false;
+  memcpy(body, text, size);
+  member_publish(&outgoing);
+  return true;
 }

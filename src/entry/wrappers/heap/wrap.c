@@ -15,6 +15,7 @@ static void free_first(void *block) {
 }
 
 struct allocator allocator = {.free = free_first};
+static void (*next_finalize)(void *);
 
 #define FIND(name) (allocator.name = (__typeof__(allocator.name))dlsym(RTLD_NEXT, #name))
 
@@ -33,6 +34,7 @@ bool allocator_find(void) {
     FIND(memalign);
     FIND(valloc);
     FIND(pvalloc);
+    next_finalize = (void (*)(void *))dlsym(RTLD_NEXT, "__cxa_finalize");
     state = FOUND;
   }
   if (state != FOUND)
@@ -83,6 +85,14 @@ bool wrap_is_reached(void) {
   program_free(program_malloc(1));
   countdown.search_depth--;
   return countdown.rate != other_rate;
+}
+
+/* Only passes the call on. source/heap/deep_binding.c knows a library that was opened with
+ * RTLD_DEEPBIND by its not being bound to this function. */
+EXPORT void __cxa_finalize(void *module);
+void __cxa_finalize(void *module) {
+  if (allocator_find())
+    next_finalize(module);
 }
 
 void wrap_search_begin(void) {
