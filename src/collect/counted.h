@@ -19,4 +19,7 @@ int counted_add(struct stack_table *table, enum kind kind, uint8_t tag,
                 const struct walked_stack *stack, const char *stand_in,
                 const double values[COUNTED_VALUES]);
 
+/* How a comment begins that names a library whose calls to the allocator are not seen. */
+#define COUNTED_HEAP_GAP "the heap profile may miss the calls of "
+
 #endif

@@ -16,10 +16,13 @@ libengine_la_SOURCES += \
 	src/source/cpu/perf_clock.c src/source/cpu/perf_clock.h \
 	src/source/cpu/sample_filter.c src/source/cpu/sample_filter.h \
 	src/source/wall/wall.c src/source/wall/wall.h \
+	src/source/heap/deep_binding.c src/source/heap/deep_binding.h \
 	src/source/heap/heap.c \
+	src/source/heap/heap_gaps.c src/source/heap/heap_gaps.h \
 	src/source/heap/heap_link.h \
 	src/source/heap/heap_live.c src/source/heap/heap_live.h \
 	src/source/heap/heap_odds.c src/source/heap/heap_odds.h \
+	src/source/heap/loaded.c src/source/heap/loaded.h \
 	src/source/locks/block.c \
 	src/source/locks/block_hooks.h \
 	src/source/threads/dump.c src/source/threads/dump.h \

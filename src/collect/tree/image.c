@@ -106,8 +106,11 @@ static bool take_site(struct process_tree *tree, struct image *image,
 }
 
 static void add_comment(struct process_tree *tree, const char *text) {
-  if (tree->timed != NULL && tree->timed->profile->comments.count < MOST_COMMENTS)
-    profile_add_comment(tree->timed->profile, "%s", text);
+  const bool is_of_heap = strncmp(text, COUNTED_HEAP_GAP, strlen(COUNTED_HEAP_GAP)) == 0;
+  const struct harvest *harvest = is_of_heap ? &tree->harvests[KIND_HEAP] : tree->timed;
+  if (harvest != NULL && harvest->profile != NULL &&
+      harvest->profile->comments.count < MOST_COMMENTS)
+    profile_add_comment(harvest->profile, "%s", text);
 }
 
 bool image_take(struct process_tree *tree, struct image *image, const struct message *message) {

@@ -18,6 +18,7 @@
 #include "recording/push.h"
 #include "recording/recording.h"
 #include "sink/file/file.h"
+#include "source/heap/deep_binding.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
 
@@ -114,6 +115,8 @@ static void start_sampling_once(void) {
  * cannot run so early, since its runtime is not yet ready. */
 void __gmon_start__(void);
 EXPORT void __gmon_start__(void) {
+  if (!SANITIZED)
+    deep_binding_mend(__builtin_return_address(0));
   if (SANITIZED || environ == NULL ||
       (environment_text(SETTINGS_CHANNEL_VARIABLE) == NULL &&
        environment_text("CPUPROFILE") == NULL &&
