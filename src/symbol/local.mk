@@ -5,6 +5,10 @@ libcore_la_SOURCES += \
 	src/symbol/code_file.h \
 	src/symbol/demangle.c \
 	src/symbol/demangle.h \
+	src/symbol/overloads.c \
+	src/symbol/overloads.h \
+	src/symbol/rust_name.c \
+	src/symbol/rust_name.h \
 	src/symbol/holdings.c \
 	src/symbol/holdings.h \
 	src/symbol/kernel.c \

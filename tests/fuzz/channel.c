@@ -6,6 +6,7 @@
  * Sources: src/profile/quality.c src/profile/sample.c src/profile/table.c src/elf/debug_file.c
  * Sources: src/elf/function_bounds.c src/elf/image.c src/elf/mini_debug.c src/elf/plt.c
  * Sources: src/elf/source.c src/elf/symbols.c src/symbol/binary.c src/symbol/code_file.c
+ * Sources: src/symbol/rust_name.c
  * Sources: src/symbol/demangle.c src/symbol/perf_map.c src/symbol/symbolizer.c
  * Sources: src/symbol/text_scan.c src/collect/tree/harvest.c src/collect/tree/image.c
  * Sources: src/collect/tree/inbox.c src/collect/tree/tree.c src/collect/counted.c
