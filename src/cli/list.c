@@ -6,6 +6,7 @@
 #include "report/listing.h"
 #include "report/render.h"
 #include "report/text.h"
+#include "symbol/overloads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,28 +141,39 @@ static int print_listing(const struct arguments *arguments, const struct profile
   return command_print(&text);
 }
 
-/* Chooses the function with exactly this name, or else all that match it as a pattern. */
-static void functions_choose(const struct profile *profile, const char *text, bool *chosen) {
-  bool is_whole_name = false;
+static bool functions_choose_by_name(const struct profile *profile, const char *name,
+                                     bool *chosen) {
+  bool has_any = false;
   for (size_t i = 0; i < profile->functions.count; i++) {
-    chosen[i] = strcmp(profile_function_name(profile, &profile->functions.items[i]), text) == 0;
-    is_whole_name |= chosen[i];
+    chosen[i] = strcmp(profile_function_name(profile, &profile->functions.items[i]), name) == 0;
+    has_any |= chosen[i];
   }
-  if (is_whole_name)
-    return;
+  return has_any;
+}
+
+/* Chooses all overloads of this name, or else the one that reports show so, or else all functions
+ * that match it as a pattern. False when memory runs out. */
+static bool functions_choose(struct profile *profile, const char *text, bool *chosen) {
+  const bool is_whole_name = functions_choose_by_name(profile, text, chosen);
+  if (overloads_separate(profile, NULL) < 0)
+    return false;
+  if (is_whole_name || functions_choose_by_name(profile, text, chosen))
+    return true;
   struct pattern pattern;
   pattern_compile(&pattern, text);
   for (size_t i = 0; i < profile->functions.count; i++)
     chosen[i] =
         pattern_matches(&pattern, profile_function_name(profile, &profile->functions.items[i]));
   pattern_free(&pattern);
+  return true;
 }
 
-static int list_functions(const struct arguments *arguments, const struct profile *profile) {
+static int list_functions(const struct arguments *arguments, struct profile *profile) {
   bool *chosen = memory_alloc(profile->functions.count + 1);
-  if (chosen == NULL)
+  if (chosen == NULL || !functions_choose(profile, arguments->operands[0], chosen)) {
+    memory_free(chosen);
     return command_no_memory();
-  functions_choose(profile, arguments->operands[0], chosen);
+  }
   struct listing listing;
   struct error error;
   int status = STATUS_OK;

@@ -101,6 +101,13 @@ static int function_add(struct answer *answer, const struct call_site *site,
                                &answer->shown);
 }
 
+/* A function may be inlined into itself, and has its ELF name there too. */
+static bool site_is_same_function(const struct call_site *site, const struct call_site *other) {
+  return site == other || (site->name.size > 0 && site->name.size == other->name.size &&
+                           site->start_line == other->start_line &&
+                           memcmp(site->name.text, other->name.text, site->name.size) == 0);
+}
+
 static int location_apply(struct answer *answer, uint32_t index, struct profile *profile) {
   const struct location location = profile->locations.items[index];
   const size_t count = answer->chain.count;
@@ -109,7 +116,8 @@ static int location_apply(struct answer *answer, uint32_t index, struct profile 
   const struct function outermost = *profile_function(profile, &location, location.line_count - 1);
   for (size_t i = 0; i < count; i++) {
     const struct call_site *site = &answer->chain.items[i];
-    const int function = function_add(answer, site, i + 1 == count ? &outermost : NULL, profile);
+    const bool is_holder = site_is_same_function(site, &answer->chain.items[count - 1]);
+    const int function = function_add(answer, site, is_holder ? &outermost : NULL, profile);
     if (function < 0)
       return function;
     answer->lines.items[i] =

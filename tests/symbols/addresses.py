@@ -1,6 +1,7 @@
 """Chooses addresses in a file, and compares what is said of them with llvm-symbolizer.
 
   addresses.py choose DEBUG_FILE BINARY PROFILE    prints them, and writes a profile without names
+  addresses.py all BINARY PROFILE [EXPORTED]       writes one of all the code, or of one function
   addresses.py compare DEBUG_FILE PROFILE          judges that profile once it has been named
 """
 import collections
@@ -22,9 +23,9 @@ def output_of(*command, text=None):
     return subprocess.run(command, input=text, text=True, check=True, stdout=subprocess.PIPE).stdout
 
 
-def functions(path):
+def functions(path, *options):
     """Yields each function's name, start and size."""
-    for row in output_of("nm", "--defined-only", "-S", path).splitlines():
+    for row in output_of("nm", "--defined-only", "-S", *options, path).splitlines():
         fields = row.split()
         if len(fields) == 4 and fields[2] in "tTwWi":
             yield fields[3].split("@")[0], int(fields[0], 16), int(fields[1], 16)
@@ -66,11 +67,26 @@ def peer_frame(entry, objects):
     return frame(entry["FunctionName"], file, entry["Line"])
 
 
+def without_split_calls(entries):
+    """Where gcc has split a function and inlined one part into the other, the peer shows a call from
+    the function's first line to itself. The outermost function may go by an alias."""
+    kept = []
+    for entry in entries:
+        inner = kept[-1] if kept and not entry["FileName"].endswith(".rs") else None
+        place = entry["StartFileName"], entry["Line"], entry["StartLine"]
+        if inner and place == (inner["StartFileName"], inner["StartLine"], inner["StartLine"] or None) and (
+                entry is entries[-1] or entry["FunctionName"] == inner["FunctionName"]):
+            inner["FunctionName"] = entry["FunctionName"]
+        else:
+            kept.append(entry)
+    return kept
+
+
 def peer_chains(path, addresses):
     objects = set(re.findall(r" a (.+)", output_of("nm", "--debug-syms", path)))
     command = "llvm-symbolizer", "--output-style=JSON", "--no-demangle", f"--obj={path}"
     for row in output_of(*command, text="".join(f"{a:#x}\n" for a in addresses)).splitlines():
-        yield [peer_frame(entry, objects) for entry in json.loads(row)["Symbol"]]
+        yield [peer_frame(entry, objects) for entry in without_split_calls(json.loads(row)["Symbol"])]
 
 
 def our_chains(path):
@@ -90,11 +106,16 @@ def our_chains(path):
 
 
 def agree(ours, theirs, starts):
-    """The outermost function may go by an alias."""
-    if ours[:-1] != theirs[:-1] or ours[-1][1:] != theirs[-1][1:]:
+    """The outermost function may go by an alias, and so may its copies that are inlined into it. The
+    peer leaves out the scope of a function that has no linkage name."""
+    if [frame[1:] for frame in ours] != [frame[1:] for frame in theirs]:
         return False
-    name, symbol = ours[-1][0], theirs[-1][0].split("@")[0]
-    return name == symbol or bool(starts[name] & starts[symbol])
+    for (name, *_), (other, *_) in zip(ours, theirs):
+        symbol = other.split("@")[0]
+        is_alias = name == ours[-1][0] and (starts[name] & starts[symbol] or name.startswith(symbol + "."))
+        if name != symbol and not is_alias and not name.endswith("::" + symbol):
+            return False
+    return True
 
 
 def compare(path, profile):
@@ -116,5 +137,10 @@ if sys.argv[1] == "choose":
     chosen = choose(sys.argv[2])
     write_profile(sys.argv[4], sys.argv[3], chosen)
     print("\n".join(f"{address:#x}" for address in chosen))
+elif sys.argv[1] == "all":
+    wanted = sys.argv[4:]
+    listed = functions(sys.argv[2], *(["-D"] if wanted else []))
+    spans = [range(at, at + size) for name, at, size in listed if wanted in ([], [name])]
+    write_profile(sys.argv[3], sys.argv[2], sorted({a for span in spans for a in span}))
 else:
     sys.exit(not compare(*sys.argv[2:]))

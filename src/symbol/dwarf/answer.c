@@ -125,7 +125,8 @@ static int unit_answer(struct reader *reader, struct queries queries, FILE *out)
   line_table_read(&lines, unit, queries);
   struct unit *split = split_unit_open(&reader->split, unit, reader->search);
   scope_list scopes = {0};
-  scopes_find(&scopes, &reader->catalog, split ? split : unit, queries);
+  struct arena names = {0};
+  scopes_find(&scopes, &names, &reader->catalog, split ? split : unit, queries);
 
   struct buffer text = {0};
   int result = 0;
@@ -142,6 +143,7 @@ static int unit_answer(struct reader *reader, struct queries queries, FILE *out)
 
   buffer_free(&text);
   memory_free(scopes.items);
+  arena_free(&names);
   unit_close(split);
   line_table_free(&lines);
   unit_close(unit);

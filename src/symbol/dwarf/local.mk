@@ -16,8 +16,12 @@ cpuprof_dwarf_SOURCES = \
 	src/symbol/dwarf/line_table.c \
 	src/symbol/dwarf/line_table.h \
 	src/symbol/dwarf/main.c \
+	src/symbol/dwarf/naming.c \
+	src/symbol/dwarf/naming.h \
 	src/symbol/dwarf/object.c \
 	src/symbol/dwarf/object.h \
+	src/symbol/dwarf/parents.c \
+	src/symbol/dwarf/parents.h \
 	src/symbol/dwarf/query.h \
 	src/symbol/dwarf/ranges.c \
 	src/symbol/dwarf/ranges.h \

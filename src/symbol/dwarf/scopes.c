@@ -1,74 +1,18 @@
 #include "symbol/dwarf/scopes.h"
 
+#include "symbol/dwarf/naming.h"
 #include "symbol/dwarf/ranges.h"
 #include "symbol/dwarf/sibling.h"
 
-enum { REFERENCES_MAX = 16 }; /* followed for one name; damage can make a loop of them */
-
 struct walk {
   scope_list *scopes;
+  struct arena *names;
   struct catalog *catalog;
   const struct unit *unit;
   struct queries queries;
   size_t homeless; /* queries that are in no function yet */
   bool nests;      /* functions may be defined inside functions and types */
 };
-
-/* An entry, in a unit of a catalog. */
-struct place {
-  struct catalog *catalog;
-  const struct unit *unit;
-  Dwarf_Off offset; /* within the unit */
-};
-
-static bool place_follow(struct place *place, struct attribute reference) {
-  place->offset = reference.value;
-  switch (reference.form) {
-  case DW_FORM_GNU_ref_alt:
-  case DW_FORM_ref_sup4:
-  case DW_FORM_ref_sup8:
-    place->catalog = place->catalog->shared;
-    break;
-  case DW_FORM_ref_addr:
-    if (place->unit->skeleton)
-      return false;
-    break;
-  default:
-    return true;
-  }
-  place->unit = place->catalog ? catalog_find(place->catalog, reference.value) : NULL;
-  if (place->unit)
-    place->offset -= place->unit->header.start;
-  return place->unit;
-}
-
-/* Fills in a scope from its entry, then from that entry's abstract origin and declaration, which
- * hold the attributes that they share with it. */
-static void scope_describe(struct scope *scope, struct place place) {
-  const char *linkage_name = NULL;
-  for (int i = 0; i < REFERENCES_MAX; i++) {
-    Dwarf_Die die;
-    if (dwarf_offdie_b(place.unit->library.debug, place.offset, true, &die, NULL) != DW_DLV_OK)
-      break;
-    if (!linkage_name)
-      linkage_name = die_string(place.unit, die, DW_AT_linkage_name);
-    if (!linkage_name)
-      linkage_name = die_string(place.unit, die, DW_AT_MIPS_linkage_name);
-    if (!linkage_name && !scope->name)
-      scope->name = die_string(place.unit, die, DW_AT_name);
-    if (!scope->start_line)
-      scope->start_line = die_number(die, DW_AT_decl_line);
-    struct attribute reference;
-    bool more = !(linkage_name && scope->start_line) &&
-                (die_attribute(die, DW_AT_abstract_origin, &reference) ||
-                 die_attribute(die, DW_AT_specification, &reference));
-    dwarf_dealloc_die(die);
-    if (!more || !place_follow(&place, reference))
-      break;
-  }
-  if (linkage_name)
-    scope->name = linkage_name;
-}
 
 struct claim {
   struct queries queries;
@@ -96,14 +40,21 @@ static size_t scope_enter(struct walk *walk, Dwarf_Die die, size_t caller) {
   if (!claim.count)
     return 0;
   struct scope *scope = &walk->scopes->items[walk->scopes->count++];
-  *scope = (struct scope){.caller = caller};
-  scope_describe(scope, place);
+  const struct naming naming = naming_of_function(place, walk->names);
+  *scope = (struct scope){.caller = caller, .name = naming.name, .start_line = naming.line};
   if (caller)
     scope->call =
         (struct position){die_number(die, DW_AT_call_file), die_number(die, DW_AT_call_line),
                           die_number(die, DW_AT_call_column)};
   else
     walk->homeless -= claim.count;
+  /* gcc splits a function in two, and may then inline the second part into the first. It places
+   * that call, which is in no source, at the function's own name. */
+  const struct scope *outer = caller ? &walk->scopes->items[caller - 1] : NULL;
+  if (outer && outer->name && naming.name && strcmp(outer->name, naming.name) == 0 &&
+      naming.column && scope->call.line == naming.line && scope->call.column == naming.column &&
+      outer->start_line == naming.line)
+    *scope = *outer;
   return claim.to;
 }
 
@@ -158,11 +109,12 @@ static Dwarf_Off children_walk(struct walk *walk, Dwarf_Die parent, size_t scope
   return end != 0 ? end + 1 : 0;
 }
 
-void scopes_find(scope_list *scopes, struct catalog *catalog, const struct unit *unit,
-                 struct queries queries) {
+void scopes_find(scope_list *scopes, struct arena *names, struct catalog *catalog,
+                 const struct unit *unit, struct queries queries) {
   /* rustc calls itself clang too. */
   const char *producer = die_string(unit, unit->root, DW_AT_producer);
   struct walk walk = {.scopes = scopes,
+                      .names = names,
                       .catalog = catalog,
                       .unit = unit,
                       .queries = queries,

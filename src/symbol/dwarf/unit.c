@@ -1,5 +1,7 @@
 #include "symbol/dwarf/unit.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 
 bool unit_header_read(struct bytes info, uint64_t offset, struct unit_header *header) {
@@ -52,7 +54,8 @@ static bool root_read(Dwarf_Debug debug, Dwarf_Die *root) {
 static struct unit *unit_start(struct unit *unit, uint64_t offset) {
   struct library *library = &unit->library;
   struct bytes *info = &library->sections[SECTION_INFO];
-  if (!unit_header_read(*info, offset, &unit->header))
+  unit->outline = calloc(1, sizeof *unit->outline);
+  if (!unit->outline || !unit_header_read(*info, offset, &unit->header))
     goto failed;
   *info = bytes_slice(*info, offset, unit->header.end - offset);
   if (!library_open(library) || !root_read(library->debug, &unit->root))
@@ -94,6 +97,9 @@ void unit_close(struct unit *unit) {
   if (unit->root)
     dwarf_dealloc_die(unit->root);
   library_close(&unit->library);
+  if (unit->outline)
+    memory_free(unit->outline->entries.items);
+  free(unit->outline);
   free(unit);
 }
 

@@ -6,12 +6,24 @@
 #ifndef CPUPROF_SYMBOL_DWARF_UNIT_H
 #define CPUPROF_SYMBOL_DWARF_UNIT_H
 
+#include "base/array.h"
 #include "symbol/dwarf/library.h"
 
 struct unit_header {
   uint64_t start, end; /* in .debug_info */
   uint64_t split_id;
   unsigned version, type, offset_size, address_size;
+};
+
+struct outline_entry {
+  uint64_t offset;                   /* first, as the key of searches */
+  uint32_t first_child, child_count; /* both are 0 until the children are listed */
+};
+
+/* The entries that parents.c has listed so far. The root comes first, and the children of an entry
+ * are adjacent. */
+struct outline {
+  ARRAY(struct outline_entry) entries;
 };
 
 struct unit {
@@ -23,6 +35,7 @@ struct unit {
   const struct unit *skeleton; /* NULL unless this is a split unit */
   uint64_t base_address, addresses_base, strings_base, rnglists_base;
   uint64_t split_ranges_base; /* of a DWARF 4 skeleton, for its split unit */
+  struct outline *outline;
 };
 
 /* False if no whole unit begins at `offset`. */
