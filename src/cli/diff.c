@@ -8,6 +8,7 @@
 #include "profile/sample_weight.h"
 #include "report/flame.h"
 #include "report/output.h"
+#include "symbol/overloads.h"
 
 #include <unistd.h>
 
@@ -70,6 +71,8 @@ static int compare(const struct arguments *arguments, struct diff_side old, stru
       option_value(arguments, "cum") != NULL ? TABLE_BY_CUMULATIVE : TABLE_BY_SELF;
   struct diff diff;
   struct error error;
+  if (overloads_separate(old.profile, new.profile) < 0)
+    return command_no_memory();
   if (diff_build(old, new, measure, &diff, &error) < 0) {
     diff_free(&diff);
     return command_fail("%s", error.text);

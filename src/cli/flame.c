@@ -28,8 +28,8 @@ static int flame_run(const struct arguments *arguments) {
   if (path == NULL || (format_of_path(path) != FORMAT_HTML && format_of_path(path) != FORMAT_SVG))
     return command_usage_error(arguments, "name the file to write: -o OUT.html or -o OUT.svg");
   struct profile *profile = NULL;
-  int status =
-      input_load(arguments, arguments->operands, arguments->operand_count, INPUT_LINES, &profile);
+  int status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
+                                     INPUT_LINES, &profile);
   if (status == STATUS_OK)
     status = write_graph(arguments, profile, path);
   profile_free(profile);

@@ -5,6 +5,7 @@
 #include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"
+#include "symbol/overloads.h"
 
 #include <errno.h>
 #include <string.h>
@@ -140,4 +141,10 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
                enum input_detail detail, struct profile **out) {
   return input_load_whole(arguments, paths, path_count, detail, out)
              ?: filter_apply(arguments, out);
+}
+
+int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
+                          enum input_detail detail, struct profile **out) {
+  const int status = input_load(arguments, paths, path_count, detail, out);
+  return status == STATUS_OK && overloads_separate(*out, NULL) < 0 ? command_no_memory() : status;
 }

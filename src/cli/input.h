@@ -19,7 +19,11 @@ enum input_detail {
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
                enum input_detail detail, struct profile **out);
 
-/* The same, but leaves the filters for the caller to apply with filter_apply. */
+/* The same, and gives overloads names of their own: see symbol/overloads.h. */
+int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
+                          enum input_detail detail, struct profile **out);
+
+/* As input_load, but leaves the filters for the caller to apply with filter_apply. */
 int input_load_whole(const struct arguments *arguments, char *const *paths, size_t path_count,
                      enum input_detail detail, struct profile **out);
 

@@ -57,8 +57,8 @@ static int top_run(const struct arguments *arguments) {
   struct profile *profile = NULL;
   int status = option_integer(arguments, "rows", 0, INT_MAX, &rows);
   if (status == STATUS_OK)
-    status =
-        input_load(arguments, arguments->operands, arguments->operand_count, INPUT_NAMES, &profile);
+    status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
+                                   INPUT_NAMES, &profile);
   if (status == STATUS_OK)
     status = print_table(arguments, profile, rows > 0 ? (size_t)rows : SIZE_MAX, as_json);
   profile_free(profile);

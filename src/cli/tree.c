@@ -92,8 +92,8 @@ static int tree_run(const struct arguments *arguments) {
   if (status == STATUS_OK)
     status = option_integer(arguments, "depth", 1, INT_MAX, &view.max_depth);
   if (status == STATUS_OK)
-    status =
-        input_load(arguments, arguments->operands, arguments->operand_count, INPUT_NAMES, &profile);
+    status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
+                                   INPUT_NAMES, &profile);
   if (status == STATUS_OK)
     status = print_tree(profile, view);
   profile_free(profile);

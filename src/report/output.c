@@ -3,8 +3,9 @@
 #include "base/file.h"
 #include "report/flame.h"
 #include "report/render.h"
+#include "symbol/overloads.h"
 
-int output_encode(const struct profile *profile, enum format format, struct buffer *out,
+static int encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error) {
   switch (format) {
   case FORMAT_TABLE:
@@ -16,6 +17,19 @@ int output_encode(const struct profile *profile, enum format format, struct buff
   default:
     return format_encode(profile, format, out, error);
   }
+}
+
+/* pprof files keep plain names, so that they merge and compare whatever overloads each has. */
+int output_encode(const struct profile *profile, enum format format, struct buffer *out,
+                  struct error *error) {
+  if (format == FORMAT_PPROF_GZIP || format == FORMAT_PPROF_ZSTD || !overloads_exist(profile))
+    return encode(profile, format, out, error);
+  struct profile *copy = profile_copy(profile);
+  const int result = copy != NULL && overloads_separate(copy, NULL) == 0
+                         ? encode(copy, format, out, error)
+                         : error_no_memory(error);
+  profile_free(copy);
+  return result;
 }
 
 int output_save_as(const struct profile *profile, enum format format, const char *path,

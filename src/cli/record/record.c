@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "report/output.h"
 #include "symbol/lines.h"
+#include "symbol/overloads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,6 +80,7 @@ static int report(const struct invocation *invocation, const struct plan_item *i
   for (size_t i = 0; i < item->output_count; i++)
     if (save(profile, item->outputs[i], kind_names[item->kind->id].name) != STATUS_OK)
       status = STATUS_FAILURE;
+  overloads_separate(profile, NULL); /* without memory, they share a row of the summary */
   summary_print(item->kind->id, harvest, cpu_ns);
   for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
     summary_print_written(item->kind->id, item->outputs[i], i + 1 == item->output_count);
