@@ -20,8 +20,13 @@ static void write_json(const struct profile *profile, const struct table *table,
     const struct table_row *row = &table->rows.items[i];
     buffer_puts(out, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
     json_string_append(out, row->name);
-    buffer_printf(out, ", \"self\": %" PRId64 ", \"total\": %" PRId64 "}", row->self,
-                  row->cumulative);
+    buffer_printf(out, ", \"self\": %" PRId64 ", \"total\": %" PRId64, row->self, row->cumulative);
+    if (row->caller != NULL) {
+      buffer_puts(out, ", \"under\": ");
+      json_string_append(out, row->caller);
+      buffer_printf(out, ", \"under_percent\": %d", row->caller_percent);
+    }
+    buffer_putc(out, '}');
   }
   buffer_puts(out, "\n]}\n");
 }

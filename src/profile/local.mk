@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/profile/kind.c src/profile/kind.h \
 	src/profile/location.c \
 	src/profile/merge.c src/profile/merge.h \
+	src/profile/placeholder.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/quality.c src/profile/quality.h \
 	src/profile/sample.c \

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/report/callers.c \
+	src/report/callers.h \
 	src/report/frame.c \
 	src/report/frame.h \
 	src/report/listing.c \

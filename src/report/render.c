@@ -1,6 +1,7 @@
 #include "report/render.h"
 
 #include "base/utf8.h"
+#include "report/callers.h"
 #include "report/frame.h"
 #include "report/text.h"
 
@@ -89,7 +90,7 @@ void render_rows(const struct table *table, size_t limit, const struct render_st
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];
     render_values(style, row->self, row->cumulative, false, out);
-    utf8_append_harmless(out, row->name);
+    callers_append_name(out, row);
     buffer_putc(out, '\n');
   }
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "report/callers.h"
 #include "report/frame.h"
 
 #include <errno.h>
@@ -90,16 +91,17 @@ int table_build(const struct profile *profile, uint32_t type, struct table *tabl
                      type, profile->type_count);
   struct tally tally = {0};
   table->names = profile_create();
-  const bool ok =
+  bool ok =
       table->names != NULL && name_locations(profile, table, &tally) && create_rows(table, &tally);
   if (ok) {
     for (size_t i = 0; i < profile->samples.count; i++)
       count_sample(profile, i, profile_values(profile, i)[type], table, &tally);
     drop_empty_rows(table);
     table_sort(table, TABLE_BY_SELF);
-  } else {
-    table_free(table);
+    ok = callers_find(profile, type, table);
   }
+  if (!ok)
+    table_free(table);
   memory_free(tally.rows.items);
   memory_free(tally.first_row);
   memory_free(tally.last_sample);

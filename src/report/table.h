@@ -11,6 +11,9 @@ struct table_row {
   const char *name; /* owned by the table; it may hold control characters */
   int64_t self;
   int64_t cumulative; /* counts a sample once, however often the function is in its stack */
+  /* For a stripped function, the nearest named caller that has most of `cumulative`; or NULL. */
+  const char *caller;
+  int caller_percent;
 };
 
 struct table {

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "format/format.h"
+#include "report/callers.h"
 #include "report/frame.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -56,7 +57,7 @@ static void put_functions(struct buffer *text, const struct table *table, const 
     put_share(text, row->cumulative, table->total, unit);
     buffer_puts(text, "  ");
     size_t end = text->size + NAME_BYTES_SHOWN;
-    utf8_append_harmless(text, row->name);
+    callers_append_name(text, row);
     if (text->size > end) {
       while ((text->data[end] & 0xc0) == 0x80)
         end--;
