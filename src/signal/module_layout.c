@@ -138,12 +138,21 @@ static bool read_mapped_path(struct module_draft *draft) {
   return length > 0;
 }
 
+static bool starts_with(const char *text, const char *start) {
+  for (; *start != '\0' && *text == *start; text++)
+    start++;
+  return *start == '\0';
+}
+
 bool module_read_path(struct module_draft *draft, uintptr_t name) {
   if (!append_name(draft, 0, draft->module.map_start == loader.vdso ? (uintptr_t)"[vdso]" : name))
     return false;
   draft->module.name_hash = 0;
   for (const char *at = draft->text; *at != '\0'; at++)
     draft->module.name_hash = (draft->module.name_hash + (uint8_t)*at) * 0x9e3779b97f4a7c15U;
+  /* A path through a descriptor, as for a memfd, means something else to each who follows it. */
+  if (starts_with(draft->text, "/proc/") || starts_with(draft->text, "/dev/fd/"))
+    return read_mapped_path(draft) || append_name(draft, 0, name);
   if (draft->text[0] == '/' || draft->module.map_start == loader.vdso || read_mapped_path(draft))
     return true;
   /* The size of the working directory includes its terminator, which becomes the slash. */

@@ -125,6 +125,9 @@ bool conform_cut_stack(struct profile *profile, size_t sample, uint32_t depth) {
 bool conform_profile(struct profile *profile, const struct target *target, struct error *notice) {
   struct conformer conformer = {.profile = profile, .target = target, .notice = notice};
   types_conform(&conformer);
+  /* The server has no binaries, so it is to keep the names that it is sent, placeholders too. */
+  for (size_t i = 0; i < profile->mappings.count && profile->functions.count > 0; i++)
+    profile->mappings.items[i].has_functions = true;
   for (size_t i = 1; i < profile->label_sets.count && !conformer.has_failed; i++)
     label_set_conform(&conformer, &profile->label_sets.items[i]);
   for (size_t i = 0; i < profile->samples.count && !conformer.has_failed; i++)
