@@ -1,6 +1,7 @@
 libengine_la_SOURCES += \
 	src/collect/counted.c src/collect/counted.h \
 	src/collect/intake.c src/collect/intake.h \
+	src/collect/jit.c src/collect/jit.h \
 	src/collect/label_table.c src/collect/label_table.h \
 	src/collect/lockstep.c src/collect/lockstep.h \
 	src/collect/names.c src/collect/names.h \

@@ -2,6 +2,7 @@
 
 #include "base/bulky.h"
 #include "base/private_file.h"
+#include "collect/jit.h"
 #include "process/collector.h"
 #include "process/profiler.h"
 #include "process/settings.h"
@@ -9,9 +10,11 @@
 #include "unwind/modules.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 static struct lines_options lines_options; /* without a program if lines are not wanted */
 static struct symbolizer *symbolizer;
+static struct jit jit = {.map.is_own = true};
 static size_t modules_held;
 static ARRAY(const struct module *) plugins; /* those of them that can be unloaded, while loaded */
 static bool has_closed_files;
@@ -37,8 +40,21 @@ static struct symbolizer *current_symbolizer(void) {
   return symbolizer;
 }
 
+static const struct module *find_module(const void *context, uint64_t frame) {
+  return jit_note_module(&jit, module_of_frame(context, frame));
+}
+
+/* Without a collector, samples may come in where no file can be opened. */
 struct module_finder names_own_modules(void) {
-  return (struct module_finder){module_main(), module_of_frame, NULL};
+  return (struct module_finder){
+      .program = module_main(), .find = find_module, .jit = collector_is_running() ? &jit : NULL};
+}
+
+static void hold_file(const struct module *module) {
+  const struct module_segment *code = module->segments;
+  const struct load_site site = {module->tid, getpid(), code->start, code->limit,
+                                 code->file_offset};
+  symbolizer_hold(symbolizer, module_path(module), module->build_id, &site);
 }
 
 static void close_unloaded(void) {
@@ -64,7 +80,7 @@ void names_hold_files(void) {
                              atomic_load_explicit(&module->is_gone, memory_order_relaxed)))
         continue;
       if (module->is_permanent || ARRAY_PUSH(&plugins, module))
-        symbolizer_hold(symbolizer, module_path(module), module->build_id, module->tid);
+        hold_file(module);
     }
     close_unloaded();
   }
@@ -78,26 +94,29 @@ bool names_have_closed_files(void) {
 }
 
 int64_t names_pass(int64_t now_ns) {
-  (void)now_ns;
   names_hold_files();
-  return INT64_MAX;
+  jit.is_fresh = false;
+  return jit_is_busy(&jit, now_ns) ? JIT_PAUSE_NS : INT64_MAX;
 }
 
 /* Frees the symbol tables once nothing holds the profiler, so that an idle library keeps none. */
 void names_release(void) {
-  if (symbolizer != NULL && !profiler_wants_collector()) {
+  if (profiler_wants_collector())
+    return;
+  perf_map_free(&jit.map);
+  if (symbolizer != NULL)
     symbolizer_free(current_symbolizer());
-    symbolizer = NULL;
-  }
+  symbolizer = NULL;
 }
 
 int names_give(struct profile *profile, size_t *named, struct error *error) {
   if (current_symbolizer() == NULL)
     return error_no_memory(error);
   const int result = symbolizer_name(symbolizer, profile, *named, error);
-  if (result == 0)
-    *named = profile->locations.count;
-  return result;
+  if (result < 0)
+    return result;
+  *named = profile->locations.count;
+  return symbolizer_name_jit_code(profile, &jit.map) < 0 ? error_no_memory(error) : 0;
 }
 
 struct lines_job *names_plan_lines(const struct profile *profile) {

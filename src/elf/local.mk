@@ -10,8 +10,12 @@ libcore_la_SOURCES += \
 	src/elf/go_file.h \
 	src/elf/go_layout.c \
 	src/elf/go_layout.h \
+	src/elf/ifunc.c \
+	src/elf/ifunc.h \
 	src/elf/image.c \
 	src/elf/image.h \
+	src/elf/loaded.c \
+	src/elf/loaded.h \
 	src/elf/mini_debug.c \
 	src/elf/mini_debug.h \
 	src/elf/plt.c \

@@ -109,6 +109,16 @@ struct status {
   char name[STATUS_NAME_SIZE];
 };
 
+/* The path that names an image. `started_as` is the one that was given to exec, so it may be a
+ * link's or a script's. It says nothing if it leads through a descriptor or through /proc. */
+static inline const char *status_path(const char *started_as, const char *program_path) {
+  return started_as == NULL || started_as[0] == '\0' ||
+                 __builtin_strncmp(started_as, "/proc/", sizeof "/proc") == 0 ||
+                 __builtin_strncmp(started_as, "/dev/fd/", sizeof "/dev/fd") == 0
+             ? program_path
+             : started_as;
+}
+
 /* Followed by the file's path. The receiver closes the descriptor, unless it is negative. */
 struct sent_file {
   int fd;

@@ -1,6 +1,7 @@
 #include "symbol/binary.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "symbol/text_scan.h"
 
@@ -199,6 +200,14 @@ void binary_close(struct binary *binary) {
   binary->source = elf_source_of_file(-1, 0);
 }
 
+bool binary_is_in_reach(struct binary *binary) {
+  if (binary->held_fd >= 0 || binary_is_vdso(binary))
+    return true;
+  const int status = binary_open(binary);
+  binary_close(binary);
+  return status != -ENOENT;
+}
+
 /* NULL when memory runs out. */
 static const char *path_as_seen_by(const struct binary *binary, int tid, struct buffer *path) {
   buffer_printf(path, "/proc/%d/root%s", tid, binary->path);
@@ -233,6 +242,15 @@ void binary_hold(struct binary *binary, int tid) {
   binary_close(binary);
 }
 
+bool binary_hold_descriptor(struct binary *binary, int fd) {
+  if (fd >= 0 && binary_try_descriptor(binary, fd) == 0)
+    binary->held_fd = fd;
+  else if (fd >= 0)
+    close(fd);
+  binary_close(binary);
+  return binary->held_fd >= 0;
+}
+
 bool binary_take_file(struct binary *binary, int fd, bool is_new) {
   struct stat status;
   if (fstat(fd, &status) != 0)
@@ -265,6 +283,36 @@ bool binary_make_excerpt(struct binary *binary, size_t most, size_t most_with_dw
   binary->excerpt_stamp = binary->stamp;
   binary_close(binary);
   return binary->excerpt != NULL;
+}
+
+/* An excerpt from memory has no inode, so a hash of its content stands for one. */
+static struct file_stamp stamp_of_excerpt(const struct elf_excerpt *excerpt) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < excerpt->source.piece_count; i++)
+    hash = hash_bytes(excerpt->pieces[i].bytes, excerpt->pieces[i].size, hash);
+  return (struct file_stamp){.inode = hash | 1};
+}
+
+bool binary_take_excerpt(struct binary *binary, struct elf_excerpt *excerpt) {
+  if (excerpt == NULL)
+    return false;
+  const struct file_stamp stamp = stamp_of_excerpt(excerpt);
+  if (binary->build_id[0] == '\0') {
+    const bool fits = !binary->is_from_memory || memcmp(&stamp, &binary->stamp, sizeof stamp) == 0;
+    binary->stamp = fits ? stamp : (struct file_stamp){0};
+    binary->is_from_memory = true;
+    binary_unload(binary);
+  }
+  const bool is_kept =
+      binary->excerpt == NULL && binary_try_source(binary, &excerpt->source, stamp) == 0;
+  binary_close(binary);
+  if (!is_kept) {
+    memory_free(excerpt);
+    return false;
+  }
+  binary->excerpt = excerpt;
+  binary->excerpt_stamp = stamp;
+  return true;
 }
 
 void binary_drop_excerpt(struct binary *binary) {

@@ -18,6 +18,7 @@ struct binary {
   const char *path, *build_id;
   bool own_process;
   bool was_given;                  /* by binary_take_file, so its path need not lead to it */
+  bool is_from_memory;             /* it has no build id, and binary_take_excerpt gave its stamp */
   int held_fd;                     /* or -1 */
   unsigned uses;                   /* see holdings.h */
   struct elf_excerpt *excerpt;     /* or NULL */
@@ -44,6 +45,8 @@ void binary_note_load(struct binary *binary);
  * image that was read earlier then remains. */
 int binary_open(struct binary *binary);
 void binary_close(struct binary *binary);
+/* Whether there is a file or an excerpt to open. */
+bool binary_is_in_reach(struct binary *binary);
 
 /* For a module without a build id that has just been loaded: ties it to the file that the thread
  * sees at `path`, which may be in another mount namespace. */
@@ -56,11 +59,16 @@ void binary_hold(struct binary *binary, int tid);
  * says that no file has stood for the module yet. Two different ones are treated as in
  * binary_note_load. */
 bool binary_take_file(struct binary *binary, int fd, bool is_new);
+/* Makes `fd` the held descriptor if its build id fits, or else closes it. It may be -1. */
+bool binary_hold_descriptor(struct binary *binary, int fd);
 /* Closes that file, and frees its index of symbols. */
 void binary_let_go(struct binary *binary);
 
 /* As elf_excerpt_create. The excerpt is read whenever the file is out of reach. */
 bool binary_make_excerpt(struct binary *binary, size_t most, size_t most_with_dwarf);
+/* Takes over an excerpt from a process's memory, or NULL, and says whether it is kept. For a module
+ * without a build id, two different ones are treated as in binary_note_load. */
+bool binary_take_excerpt(struct binary *binary, struct elf_excerpt *excerpt);
 void binary_drop_excerpt(struct binary *binary);
 
 /* Replaces the content of `path` with a terminated one by which a child process can read an open

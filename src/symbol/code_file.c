@@ -69,6 +69,7 @@ void code_file_free(struct code_file *file) {
   if (file->debug != NULL)
     binary_free(file->debug);
   mini_debug_free(&file->mini);
+  ifunc_choices_free(&file->ifuncs);
   buffer_free(&file->text);
   memory_free(file);
 }
@@ -201,6 +202,20 @@ static int plt_name(struct code_file *file, uint64_t address, const char **name)
   return *name != NULL ? 0 : -ENOMEM;
 }
 
+static int ifunc_name(struct code_file *file, uint64_t address, const char **name) {
+  const struct binary *binary = file->binary;
+  if (!file->ifuncs_loaded &&
+      ifunc_choices_load(&file->ifuncs, &binary->image, &binary->source) < 0)
+    return -ENOMEM;
+  file->ifuncs_loaded = true;
+  if (file->ifuncs.sorted.count == 0)
+    return -ENOENT;
+  const int status = ifunc_choices_name(&file->ifuncs, &binary->source,
+                                        code_file_function_start(file, address), &file->text);
+  *name = (const char *)file->text.data;
+  return status;
+}
+
 /* Where the code that ends at `limit` jumps with its last instruction, or 0. */
 static uint64_t last_jump_target(const struct binary *binary, uint64_t limit) {
   enum { X86_JUMP = 0xe9, ARM_JUMP = 5, ARM_SIGN = 1 << 25 };
@@ -237,8 +252,10 @@ int code_file_name(struct code_file *file, uint64_t address, const char **name) 
     status = go_name(file, address, name);
   if (status != -ENOENT || !file->is_open)
     return status;
-  return binary_is_vdso(file->binary) ? vdso_name(file, address, name)
-                                      : plt_name(file, address, name);
+  if (binary_is_vdso(file->binary))
+    return vdso_name(file, address, name);
+  status = plt_name(file, address, name);
+  return status == -ENOENT ? ifunc_name(file, address, name) : status;
 }
 
 uint64_t code_file_function_start(struct code_file *file, uint64_t address) {

@@ -1,10 +1,11 @@
-/* All that names one module's code: its symbols, its debug file, MiniDebugInfo, Go's table, its PLT
- * and the bounds of its functions. Each is read when it is first needed. */
+/* All that names one module's code: its symbols, its debug file, MiniDebugInfo, Go's table, its
+ * PLT, its IFUNCs and the bounds of its functions. Each is read when it is first needed. */
 #ifndef CPUPROF_SYMBOL_CODE_FILE_H
 #define CPUPROF_SYMBOL_CODE_FILE_H
 
 #include "elf/function_bounds.h"
 #include "elf/go_file.h"
+#include "elf/ifunc.h"
 #include "elf/mini_debug.h"
 #include "symbol/binary.h"
 #include "symbol/symbolizer.h"
@@ -16,7 +17,8 @@ struct code_file {
   struct mini_debug mini;
   struct go_table go; /* empty unless it is a Go program */
   uint64_t go_offset;
-  bool has_stand_in, go_searched, debug_searched, mini_loaded;
+  struct ifunc_choices ifuncs;
+  bool has_stand_in, go_searched, ifuncs_loaded, debug_searched, mini_loaded;
   bool is_open, debug_is_open;
   struct function_bounds last_bounds; /* found since it was opened; or empty */
   struct buffer text;

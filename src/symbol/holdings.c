@@ -38,6 +38,15 @@ static void drop_oldest(struct holdings *holdings) {
   binary_drop_excerpt(binary);
 }
 
+/* The caller has reserved room in the list. */
+static void count_excerpt(struct holdings *holdings, struct binary *binary) {
+  holdings->excerpted.items[holdings->excerpted.count++] = binary;
+  holdings->bytes += binary->excerpt->bytes;
+  holdings->dwarf_count += binary->excerpt->has_dwarf;
+  while (holdings->bytes > holdings->most_bytes)
+    drop_oldest(holdings);
+}
+
 static void make_excerpt(struct holdings *holdings, struct binary *binary) {
   const bool may_take_dwarf =
       holdings->dwarf_count < holdings->most_descriptors / DWARF_SHARE_OF_DESCRIPTORS;
@@ -45,11 +54,7 @@ static void make_excerpt(struct holdings *holdings, struct binary *binary) {
       !binary_make_excerpt(binary, holdings->most_bytes,
                            may_take_dwarf ? holdings->most_bytes / DWARF_SHARE_OF_BYTES : 0))
     return;
-  holdings->excerpted.items[holdings->excerpted.count++] = binary;
-  holdings->bytes += binary->excerpt->bytes;
-  holdings->dwarf_count += binary->excerpt->has_dwarf;
-  while (holdings->bytes > holdings->most_bytes)
-    drop_oldest(holdings);
+  count_excerpt(holdings, binary);
 }
 
 static void close_at(struct holdings *holdings, size_t index) {
@@ -64,6 +69,23 @@ void holdings_take(struct holdings *holdings, struct binary *binary) {
     return;
   make_excerpt(holdings, binary);
   binary_let_go(binary);
+}
+
+/* Without a build id nothing shows that a file is the right one, so only the memory is read. It is
+ * read at each load, to see whether the same path has stood for different code. */
+void holdings_rescue(struct holdings *holdings, struct binary *binary, const struct load_site *site,
+                     bool is_new) {
+  const bool has_id = binary->build_id[0] != '\0';
+  if (has_id || is_new ? binary_is_in_reach(binary) : !binary->is_from_memory)
+    return;
+  if (has_id && binary->held_fd < 0 &&
+      binary_hold_descriptor(binary, unlinked_open(site, binary->path))) {
+    holdings_take(holdings, binary);
+    return;
+  }
+  if (ARRAY_RESERVE(&holdings->excerpted, 1) &&
+      binary_take_excerpt(binary, unlinked_copy(site, holdings->most_bytes)))
+    count_excerpt(holdings, binary);
 }
 
 void holdings_remove(struct holdings *holdings, struct binary *binary, bool closes_now) {

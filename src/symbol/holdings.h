@@ -7,6 +7,7 @@
 #define CPUPROF_SYMBOL_HOLDINGS_H
 
 #include "symbol/binary.h"
+#include "symbol/unlinked.h"
 
 /* Zero but for the first two, which holdings_begin sets. */
 struct holdings {
@@ -22,6 +23,10 @@ void holdings_free(struct holdings *holdings);
 
 /* Counts a use. `tid` is as for binary_hold. */
 void holdings_add(struct holdings *holdings, struct binary *binary, int tid);
+/* After holdings_add. If the file is out of reach, takes it or an excerpt from the process that has
+ * loaded it. `is_new` is as for binary_take_file. */
+void holdings_rescue(struct holdings *holdings, struct binary *binary, const struct load_site *site,
+                     bool is_new);
 /* For a binary that has just been given its descriptor. It counts no use. */
 void holdings_take(struct holdings *holdings, struct binary *binary);
 /* Ends a use. After the last one the file is closed: now, or else once it has been deleted. */

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/symbol/binary.h \
 	src/symbol/code_file.c \
 	src/symbol/code_file.h \
+	src/symbol/code_ranges.c \
+	src/symbol/code_ranges.h \
 	src/symbol/demangle.c \
 	src/symbol/demangle.h \
 	src/symbol/holdings.c \
@@ -13,6 +15,8 @@ libcore_la_SOURCES += \
 	src/symbol/perf_map.h \
 	src/symbol/text_scan.c \
 	src/symbol/text_scan.h \
+	src/symbol/unlinked.c \
+	src/symbol/unlinked.h \
 	src/symbol/symbolizer.c \
 	src/symbol/symbolizer.h
 libcore_la_SOURCES += \

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/proc_text.h"
 #include "symbol/text_scan.h"
 
@@ -17,10 +16,7 @@
 
 enum { TAIL_BYTES = 256, STAT_BYTES = 1024, STAT_START_FIELD = 22, CLOCK_SLACK_S = 2 };
 
-struct perf_entry {
-  uint64_t start;
-  uint32_t size, name_offset;
-};
+enum { PATH_BYTES = sizeof "/proc/-2147483648/root/tmp/perf--2147483648.map" };
 
 /* In seconds since the epoch; 0 if unknown. */
 static int64_t process_start_s(void) {
@@ -34,11 +30,14 @@ static int64_t process_start_s(void) {
 
 /* Whether the map can be trusted. Anyone can make a file in /tmp, and an earlier process with the
  * same id may have left one. */
-static bool file_is_of(const struct stat *status, const struct perf_map_owner *owner) {
-  return (status->st_uid == (owner != NULL ? owner->uid : geteuid()) || status->st_uid == 0) &&
-         status->st_nlink == 1 &&
-         status->st_mtim.tv_sec + CLOCK_SLACK_S >=
-             (owner != NULL ? owner->began_s : process_start_s());
+static bool file_is_of(const struct stat *status, struct perf_map *map) {
+  struct perf_map_owner *owner = &map->owner;
+  if (map->is_own) {
+    owner->uid = geteuid();
+    owner->began_s = owner->began_s ?: process_start_s();
+  }
+  return (status->st_uid == owner->uid || status->st_uid == 0) && status->st_nlink == 1 &&
+         status->st_mtim.tv_sec + CLOCK_SLACK_S >= owner->began_s;
 }
 
 /* Hashes the last bytes read, to tell a file that has grown from one that was written anew. */
@@ -60,53 +59,55 @@ static bool hex_take(const char **text, uint64_t *value) {
   return valid;
 }
 
-static int entry_add(const char *line, uint64_t offset, void *context) {
-  struct perf_map *map = context;
-  if (map->entries.count == PERF_MAP_ENTRIES_MAX)
-    return -E2BIG;
-  const char *rest = line;
-  uint64_t start = 0;
-  uint64_t size = 0;
-  if (!hex_take(&rest, &start) || !hex_take(&rest, &size) || size > UINT32_MAX || *rest == '\0')
-    return 0;
-  const struct perf_entry entry = {start, (uint32_t)size,
-                                   (uint32_t)offset + (uint32_t)(rest - line)};
-  return ARRAY_PUSH(&map->entries, entry) ? 0 : -ENOMEM;
+/* Returns the name, or NULL if the line is malformed. */
+static const char *line_parse(const char *text, uint64_t *start, uint64_t *size) {
+  return hex_take(&text, start) && hex_take(&text, size) && *text != '\0' ? text : NULL;
 }
 
-static int entries_update(struct perf_map *map, const struct stat *status) {
-  /* This also makes a forked child, which has another file, start afresh. */
-  if (status->st_ino != map->inode || tail_hash(map) != map->tail_hash) {
-    map->inode = status->st_ino;
-    map->entries.count = 0;
-    map->read_bytes = 0;
-  }
-  const uint64_t limit = MIN(map->source.size, (uint64_t)PERF_MAP_MAX_BYTES);
-  const int result = text_scan(map->source.fd, &map->read_bytes, limit, entry_add, map);
+static int line_add(const char *text, uint64_t offset, void *context) {
+  struct perf_map *map = context;
+  uint64_t start = 0, size = 0;
+  return line_parse(text, &start, &size) == NULL ||
+                 code_ranges_put(&map->ranges, start, size, map->replaced_bytes + offset + 1)
+             ? 0
+             : -ENOMEM;
+}
+
+static int lines_update(struct perf_map *map, const struct stat *status) {
+  if (status->st_ino != map->inode || tail_hash(map) != map->tail_hash)
+    perf_map_free(map);
+  else if (map->read_bytes == map->source.size)
+    return 0;
+  map->inode = status->st_ino;
+  const uint64_t limit = MIN(map->source.size, map->read_bytes + PERF_MAP_STEP_BYTES);
+  const int result = text_scan(map->source.fd, &map->read_bytes, limit, line_add, map);
   map->source.size = MAX(map->source.size, map->read_bytes);
   map->tail_hash = tail_hash(map);
-  return result == -ENOMEM ? result : 0;
+  return result;
 }
 
 /* A process in a container has its own /tmp, and knows itself by another id. */
-static bool open_file(struct perf_map *map, const struct perf_map_owner *owner,
-                      struct stat *status) {
-  char path[sizeof "/proc/-2147483648/root/tmp/perf--2147483648.map"];
-  if (owner != NULL && owner->inner_pid > 0) {
-    (void)snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-%d.map", owner->pid,
-                   owner->inner_pid);
-    if (elf_source_open(&map->source, path, O_NOFOLLOW, status))
+static bool file_find(struct perf_map *map, char path[PATH_BYTES], struct stat *status) {
+  struct perf_map_owner *owner = &map->owner;
+  if (map->is_own && owner->pid != getpid()) { /* a forked child has a map of its own */
+    *owner = (struct perf_map_owner){.pid = getpid()};
+    perf_map_free(map);
+  }
+  if (owner->inner_pid > 0) {
+    (void)snprintf(path, PATH_BYTES, "/proc/%d/root/tmp/perf-%d.map", owner->pid, owner->inner_pid);
+    if (stat(path, status) == 0)
       return true;
   }
-  (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", owner != NULL ? owner->pid : getpid());
-  return elf_source_open(&map->source, path, O_NOFOLLOW, status);
+  (void)snprintf(path, PATH_BYTES, "/tmp/perf-%d.map", owner->pid);
+  return stat(path, status) == 0;
 }
 
-int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner) {
+int perf_map_open(struct perf_map *map) {
+  char path[PATH_BYTES];
   struct stat status;
-  if (!open_file(map, owner, &status))
+  if (!file_find(map, path, &status) || !elf_source_open(&map->source, path, O_NOFOLLOW, &status))
     return -ENOENT;
-  const int result = file_is_of(&status, owner) ? entries_update(map, &status) : -ENOENT;
+  const int result = file_is_of(&status, map) ? lines_update(map, &status) : -ENOENT;
   if (result < 0)
     perf_map_close(map);
   return result;
@@ -118,32 +119,35 @@ void perf_map_close(struct perf_map *map) {
 }
 
 void perf_map_free(struct perf_map *map) {
-  memory_free(map->entries.items);
-  *map = (struct perf_map){0};
+  code_ranges_free(&map->ranges);
+  map->replaced_bytes += map->read_bytes;
+  map->inode = map->read_bytes = map->stamp = 0;
 }
 
-void perf_map_find(const struct perf_map *map, struct perf_query *queries, size_t count) {
-  array_sort_by_key(queries, count, sizeof *queries);
-  size_t unanswered = count;
-  for (size_t left = map->entries.count; left > 0 && unanswered > 0; left--) {
-    const struct perf_entry *entry = &map->entries.items[left - 1];
-    for (size_t i = array_count_below(queries, count, sizeof *queries, entry->start);
-         i < count && queries[i].address - entry->start < entry->size; i++) {
-      if (queries[i].name_offset == 0) {
-        queries[i].name_offset = entry->name_offset;
-        unanswered--;
-      }
-    }
-  }
+bool perf_map_poll(struct perf_map *map) {
+  char path[PATH_BYTES];
+  struct stat status;
+  if (!file_find(map, path, &status))
+    return false;
+  const uint64_t fields[] = {status.st_ino, (uint64_t)status.st_size,
+                             (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
+  const uint64_t stamp = hash_bytes(fields, sizeof fields, 0);
+  if (stamp == map->stamp)
+    return false;
+  const int result = perf_map_open(map);
+  if (result == 0)
+    perf_map_close(map);
+  map->stamp = result == -ENOMEM ? 0 : stamp;
+  return result == 0;
 }
 
-const char *perf_map_name(struct perf_map *map, const struct perf_query *query) {
-  if (query->name_offset == 0)
-    return NULL;
-  const size_t size = MIN(map->read_bytes - query->name_offset, sizeof map->name - 1);
-  if (!elf_source_read(&map->source, query->name_offset, map->name, size))
-    return NULL;
-  map->name[size] = '\0';
-  map->name[strcspn(map->name, "\r\n")] = '\0';
-  return map->name[0] != '\0' ? map->name : NULL;
+bool perf_map_read(const struct perf_map *map, uint64_t id, struct perf_map_line *line) {
+  const uint64_t offset = id - 1 - map->replaced_bytes;
+  const size_t length = MIN(map->read_bytes - offset, sizeof line->text - 1);
+  if (offset >= map->read_bytes || !elf_source_read(&map->source, offset, line->text, length))
+    return false;
+  line->text[length] = '\0';
+  line->text[strcspn(line->text, "\r\n")] = '\0';
+  line->name = line_parse(line->text, &line->start, &line->size);
+  return line->name != NULL;
 }

@@ -1,17 +1,16 @@
 /* The names that a runtime gives its JIT code in /tmp/perf-PID.map.
  *
  * Each line is START SIZE NAME, with the numbers in hex. Lines come in any order, the file grows,
- * and the last line to cover an address wins. Names stay in the file until asked for. */
+ * and the last line so far to cover an address wins. Names stay in the file until asked for. */
 #ifndef CPUPROF_SYMBOL_PERF_MAP_H
 #define CPUPROF_SYMBOL_PERF_MAP_H
 
-#include "base/array.h"
 #include "elf/source.h"
+#include "symbol/code_ranges.h"
 
 enum {
-  PERF_MAP_MAX_BYTES = 1 << 28, /* what comes after either limit is ignored */
-  PERF_MAP_ENTRIES_MAX = 1 << 21,
-  PERF_MAP_NAME_MAX_BYTES = 1024, /* a longer name is cut */
+  PERF_MAP_STEP_BYTES = 1 << 28,  /* the most that is read at once */
+  PERF_MAP_LINE_MAX_BYTES = 1088, /* the name in a longer line is cut */
 };
 
 /* The process whose map is wanted. */
@@ -22,31 +21,41 @@ struct perf_map_owner {
   int inner_pid;   /* its id in its own namespace, if that is known */
 };
 
-/* Zero is empty. */
+/* Zero is empty but for one of the first two. */
 struct perf_map {
-  ARRAY(struct perf_entry) entries;
+  bool is_own; /* it is of this process, so the owner is filled in here */
+  struct perf_map_owner owner;
+  struct code_ranges ranges;
   struct elf_source source; /* between perf_map_open and perf_map_close */
   uint64_t inode, read_bytes, tail_hash;
-  char name[PERF_MAP_NAME_MAX_BYTES + 1];
+  /* A line's id is its offset plus one, plus the sizes of the files that this one has replaced. */
+  uint64_t replaced_bytes;
+  uint64_t stamp; /* of the file, when perf_map_poll last saw it */
 };
 
-struct perf_query {
-  uint64_t address;     /* first, as the key of sorts and searches */
-  uint32_t tag;         /* the caller's */
-  uint32_t name_offset; /* 0 until it is found */
+struct perf_map_line {
+  uint64_t start, size;
+  const char *name; /* in `text` */
+  char text[PERF_MAP_LINE_MAX_BYTES + 1];
 };
 
 /* Reads what is new. The file must be a regular one and no link, belong to the owner's user or to
- * root, and have been written since the owner began. NULL is this process. Returns 0, after which
- * the caller closes the map, or -ENOENT or -ENOMEM. */
-int perf_map_open(struct perf_map *map, const struct perf_map_owner *owner);
+ * root, and have been written since the owner began. Returns 0, after which the caller closes the
+ * map, or -ENOENT or -ENOMEM. */
+int perf_map_open(struct perf_map *map);
 void perf_map_close(struct perf_map *map);
+/* Forgets what has been read. The map can be used again, and gives no id twice. */
 void perf_map_free(struct perf_map *map);
 
-/* Sorts the queries and answers them all in one pass. */
-void perf_map_find(const struct perf_map *map, struct perf_query *queries, size_t count);
+/* Reads what is new, and says whether there was any. It costs one stat if there is none. */
+bool perf_map_poll(struct perf_map *map);
 
-/* The name that a query found, which lasts until the next call, or NULL. */
-const char *perf_map_name(struct perf_map *map, const struct perf_query *query);
+/* The id of the last line read that covers an address, or 0. */
+static inline uint64_t perf_map_find(const struct perf_map *map, uint64_t address) {
+  return code_ranges_find(&map->ranges, address);
+}
+
+/* For an open map. False if the line is gone. */
+bool perf_map_read(const struct perf_map *map, uint64_t id, struct perf_map_line *line);
 
 #endif

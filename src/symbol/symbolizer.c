@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
+#include "profile/placeholder.h"
 #include "symbol/code_file.h"
 #include "symbol/demangle.h"
 #include "symbol/holdings.h"
@@ -22,7 +23,6 @@ struct symbolizer {
   ARRAY(struct code_file *) files;
   struct hash_index by_name;
   struct holdings holdings;
-  struct perf_map perf_map;
   struct kernel_symbols kernel;
   struct buffer text; /* the name being made */
   struct buffer dwarf_path;
@@ -63,7 +63,6 @@ void symbolizer_free(struct symbolizer *symbolizer) {
   memory_free((void *)symbolizer->files.items);
   hash_index_free(&symbolizer->by_name);
   holdings_free(&symbolizer->holdings);
-  perf_map_free(&symbolizer->perf_map);
   kernel_symbols_free(&symbolizer->kernel);
   buffer_free(&symbolizer->text);
   buffer_free(&symbolizer->dwarf_path);
@@ -108,18 +107,22 @@ static bool is_running_kernel(const struct symbolizer *symbolizer, const char *p
 }
 
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
-                     int tid) {
+                     const struct load_site *site) {
   if (is_running_kernel(symbolizer, path))
     kernel_symbols_load(&symbolizer->kernel);
   const size_t known_count = symbolizer->files.count;
   const struct code_file *file = file_intern(symbolizer, path, build_id);
   if (file == NULL)
     return;
-  if (symbolizer->files.count == known_count)
+  const bool is_new = symbolizer->files.count > known_count;
+  const int tid = site != NULL ? site->tid : 0;
+  if (!is_new)
     binary_note_load(file->binary);
   else if (tid != 0)
     binary_look_as(file->binary, tid);
   holdings_add(&symbolizer->holdings, file->binary, tid);
+  if (tid != 0)
+    holdings_rescue(&symbolizer->holdings, file->binary, site, is_new);
 }
 
 void symbolizer_take_file(struct symbolizer *symbolizer, const char *path, const char *build_id,
@@ -148,11 +151,7 @@ void symbolizer_forget_descriptors(struct symbolizer *symbolizer) {
 }
 
 bool symbolizer_is_placeholder(const char *name) {
-  const char *plus = strrchr(name, '+');
-  if (plus == NULL)
-    return strcmp(name, PROFILE_FRAME_UNKNOWN) == 0;
-  const size_t digits = strncmp(plus, "+0x", 3) == 0 ? strspn(plus + 3, "0123456789abcdef") : 0;
-  return digits != 0 && plus[3 + digits] == '\0';
+  return placeholder_is_offset(name) || strcmp(name, PROFILE_FRAME_UNKNOWN) == 0;
 }
 
 static bool location_has_placeholder(const struct profile *profile,
@@ -271,6 +270,23 @@ static int requests_serve_all(struct symbolizer *symbolizer, struct profile *pro
   return status;
 }
 
+/* pprof leaves alone a mapping that claims to have its functions, even when given its binary. The
+ * locations before `first` have been through here, and so have the mappings up to their last. */
+static void mappings_mark_named(struct profile *profile, size_t first) {
+  const struct location *locations = profile->locations.items;
+  struct mapping *mappings = profile->mappings.items;
+  size_t marked = 0;
+  for (size_t i = 0; i < first && i < profile->locations.count; i++)
+    if (locations[i].mapping != PROFILE_NO_MAPPING && locations[i].mapping >= marked)
+      marked = locations[i].mapping + 1;
+  for (size_t i = marked; i < profile->mappings.count; i++)
+    mappings[i].has_functions = true;
+  for (size_t i = first; i < profile->locations.count; i++)
+    if (locations[i].mapping != PROFILE_NO_MAPPING &&
+        location_has_placeholder(profile, &locations[i]))
+      mappings[locations[i].mapping].has_functions = false;
+}
+
 static int modules_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
                         bool afresh) {
   ARRAY(struct request) requests = {0};
@@ -289,51 +305,29 @@ static int modules_name(struct symbolizer *symbolizer, struct profile *profile, 
   if (status == 0 && requests.count != 0)
     status = requests_serve_all(symbolizer, profile, requests.items, requests.count);
   memory_free(requests.items);
-  for (size_t i = 0; i < profile->mappings.count && status == 0; i++)
-    profile->mappings.items[i].has_functions = true;
-  return status;
-}
-
-/* Names JIT code from the perf map. Old locations are looked up again, since a runtime may write
- * its map late, as Java does at exit. */
-static int jit_code_name(struct symbolizer *symbolizer, struct profile *profile,
-                         const struct perf_map_owner *owner) {
-  struct perf_map *map = &symbolizer->perf_map;
-  int status = perf_map_open(map, owner);
-  if (status < 0)
-    return status == -ENOENT ? 0 : status;
-  ARRAY(struct perf_query) queries = {0};
-  for (size_t i = 0; i < profile->locations.count && status == 0; i++) {
-    const struct location *location = &profile->locations.items[i];
-    if (location_has_placeholder(profile, location) &&
-        !ARRAY_PUSH(&queries,
-                    (struct perf_query){.address = location->address, .tag = (uint32_t)i}))
-      status = -ENOMEM;
-  }
-  perf_map_find(map, queries.items, queries.count);
-  for (size_t i = 0; i < queries.count && status == 0; i++) {
-    const char *name = perf_map_name(map, &queries.items[i]);
-    if (name != NULL)
-      status = location_set_name(profile, queries.items[i].tag, name);
-  }
-  memory_free(queries.items);
-  perf_map_close(map);
+  if (status == 0)
+    mappings_mark_named(profile, first);
   return status;
 }
 
 int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
                     struct error *error) {
-  int status = modules_name(symbolizer, profile, first, false);
-  if (status == 0 && symbolizer->options.own_process)
-    status = jit_code_name(symbolizer, profile, NULL);
-  return status < 0 ? error_no_memory(error) : 0;
+  return modules_name(symbolizer, profile, first, false) < 0 ? error_no_memory(error) : 0;
 }
 
-int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile,
-                             const struct perf_map_owner *owner) {
-  const int status = jit_code_name(symbolizer, profile, owner);
-  perf_map_free(&symbolizer->perf_map);
-  symbolizer->perf_map = (struct perf_map){.inode = 0};
+int symbolizer_name_jit_code(struct profile *profile, struct perf_map *map) {
+  int status = perf_map_open(map);
+  if (status < 0)
+    return status == -ENOENT ? 0 : status;
+  struct perf_map_line line;
+  for (size_t i = 0; i < profile->locations.count && status == 0; i++) {
+    const struct location *location = &profile->locations.items[i];
+    if (location_has_placeholder(profile, location) &&
+        perf_map_read(map, perf_map_find(map, location->address), &line))
+      status = location_set_name(profile, (uint32_t)i, line.name);
+  }
+  perf_map_close(map);
+  mappings_mark_named(profile, 0);
   return status;
 }
 

@@ -8,12 +8,13 @@
 
 #include "base/error.h"
 #include "profile/profile.h"
+#include "symbol/unlinked.h"
 
 struct symbolizer;
 
 struct symbolizer_options {
-  /* The profile is of this very process, so /proc may supply a program whose file is gone, the
-   * vDSO is read from memory, and JIT code is named from the perf map. */
+  /* The profile is of this very process, so /proc may supply a program whose file is gone, and the
+   * vDSO is read from memory. */
   bool own_process;
   bool is_live; /* its processes have only just run here, so a file newer than the profile is right
                  */
@@ -30,10 +31,10 @@ void symbolizer_free(struct symbolizer *symbolizer);
 /* Opens a module's file now and keeps the descriptor, so that the module keeps its names if the
  * file is later deleted, replaced or out of reach. Only for a thread with a descriptor table of its
  * own. It holds a bounded number, well under RLIMIT_NOFILE; other files are opened for each use.
- * Cheap for a module that it has seen. Unless `tid` is 0, the file is also looked for as that
- * thread sees it. */
+ * Cheap for a module that it has seen. Unless `site` is NULL, the file is also looked for as that
+ * thread sees it, and a module that has no file any more is read from that process. */
 void symbolizer_hold(struct symbolizer *symbolizer, const char *path, const char *build_id,
-                     int tid);
+                     const struct load_site *site);
 
 /* Takes over a descriptor of a module's file, which is then read in place of its path. */
 void symbolizer_take_file(struct symbolizer *symbolizer, const char *path, const char *build_id,
@@ -48,20 +49,19 @@ void symbolizer_close_deleted(struct symbolizer *symbolizer);
 /* Drops the held descriptors without closing them, because their table is gone. */
 void symbolizer_forget_descriptors(struct symbolizer *symbolizer);
 
-/* Gives a line to each location from index `first` on that has an address and no lines, and sets
- * has_functions on the mappings. A file whose build id differs is never used. An address that no
- * symbol covers gets a placeholder: its module and the start of its function there (failing that,
- * its own address), as in `libfoo.so+0x1a2b0`, or `[unknown]` outside any module. Placeholders,
- * even before `first`, are looked up in the perf map at each call. Fails only when memory runs
- * out. */
+/* Gives a line to each location from index `first` on that has an address and no lines. A file
+ * whose build id differs is never used. An address that no symbol covers gets a placeholder: its
+ * module and the start of its function there (failing that, its own address), as in
+ * `libfoo.so+0x1a2b0`, or `[unknown]` outside any module. Sets has_functions on the mappings that
+ * have no placeholder. Fails only when memory runs out. */
 int symbolizer_name(struct symbolizer *symbolizer, struct profile *profile, size_t first,
                     struct error *error);
 
-struct perf_map_owner;
+struct perf_map;
 
-/* After symbolizer_name, for the profile of another live process. Returns 0 or -ENOMEM. */
-int symbolizer_name_jit_code(struct symbolizer *symbolizer, struct profile *profile,
-                             const struct perf_map_owner *owner);
+/* After symbolizer_name, looks up every placeholder in the process's perf map. A runtime may write
+ * that late, as Java does at exit. Returns 0 or -ENOMEM. */
+int symbolizer_name_jit_code(struct profile *profile, struct perf_map *map);
 
 /* For a profile from elsewhere: as symbolizer_name from 0, but also names afresh each location that
  * has only a placeholder, if its module is found here. */

@@ -2,12 +2,14 @@
  *
  * Sources: src/base/array.c src/base/buffer.c src/base/memory.c src/base/lock.c
  * Sources: src/elf/debug_file.c src/elf/excerpt.c src/elf/function_bounds.c
- * Sources: src/elf/image.c
+ * Sources: src/elf/ifunc.c src/elf/image.c src/elf/loaded.c
  * Sources: src/elf/mini_debug.c src/elf/plt.c src/elf/source.c src/elf/symbols.c */
 #include "base/memory.h"
 #include "elf/debug_file.h"
 #include "elf/excerpt.h"
 #include "elf/function_bounds.h"
+#include "elf/ifunc.h"
+#include "elf/loaded.h"
 #include "elf/mini_debug.h"
 #include "elf/plt.h"
 
@@ -23,6 +25,7 @@ struct subject {
   struct elf_symbols symbols;
   struct function_index functions;
   struct mini_debug mini;
+  struct ifunc_choices ifuncs;
   struct buffer text;
 };
 
@@ -37,6 +40,8 @@ static void address_probe(struct subject *subject, uint64_t address) {
     require(strlen(name) != 0);
   if (mini_debug_name(&subject->mini, address, &name) == 0)
     require(strlen(name) != 0);
+  if (ifunc_choices_name(&subject->ifuncs, &subject->source, address, &subject->text) == 0)
+    require(subject->text.size != 0);
   struct function_bounds bounds;
   if (function_bounds_find(&subject->functions, &subject->image, &subject->source, address,
                            &bounds))
@@ -57,6 +62,20 @@ static void excerpt_probe(const struct subject *subject) {
   memory_free(excerpt);
 }
 
+/* A file is much like the memory of a process that has loaded it at address 0. */
+static void loaded_probe(const struct subject *subject) {
+  enum { MOST_BYTES = 1 << 16 };
+  struct elf_excerpt *excerpt = elf_loaded_copy(&subject->source, 0, 0, MOST_BYTES);
+  struct elf_image image = {0};
+  struct elf_symbols symbols = {0};
+  require(excerpt == NULL || excerpt->bytes <= MOST_BYTES);
+  if (excerpt != NULL && elf_image_load(&image, &excerpt->source) == 0)
+    require(elf_symbols_load(&symbols, &image, &excerpt->source) == 0);
+  elf_symbols_free(&symbols);
+  elf_image_free(&image);
+  memory_free(excerpt);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct subject subject = {.source = elf_source_of_memory(data, size)};
   const struct elf_image *image = &subject.image;
@@ -64,11 +83,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
   require(elf_symbols_load(&subject.symbols, image, &subject.source) == 0);
   require(mini_debug_load(&subject.mini, image, &subject.source) == 0);
+  require(ifunc_choices_load(&subject.ifuncs, image, &subject.source) == 0);
   for (size_t i = 0; i < image->section_count && i < SECTIONS_PROBED; i++) {
     address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size / 2);
     address_probe(&subject, image->sections[i].sh_addr + image->sections[i].sh_size - 1);
   }
   excerpt_probe(&subject);
+  loaded_probe(&subject);
   uint64_t address = 0;
   if (elf_image_address(image, size / 3, &address))
     address_probe(&subject, address);
@@ -76,6 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (fd >= 0)
     close(fd);
   buffer_free(&subject.text);
+  ifunc_choices_free(&subject.ifuncs);
   mini_debug_free(&subject.mini);
   elf_symbols_free(&subject.symbols);
   function_index_free(&subject.functions);

@@ -76,3 +76,4 @@ tests_live_plugin_wide_la_CFLAGS = $(TEST_CFLAGS)
 tests_live_plugin_wide_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 include tests/workloads/local.mk
+include tests/names/local.mk

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/counted.h"
-#include "symbol/perf_map.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,6 +13,8 @@ enum { MOST_COMMENTS = 64, MOST_SITES = 2 * CHANNEL_CELLS };
 
 /* An image with less time than this shares its uncovered time with others of its name. */
 #define BRIEF_NS (100 * NS_PER_MS)
+/* For this long, a new image is watched as if it had JIT code, which only its samples can show. */
+#define YOUNG_NS (500 * NS_PER_MS)
 
 static const char MEMBERS_GAP[] = QUALITY_NOT_SAMPLED
     "threads that did not start through pthread_create, were too brief to be sampled, or ran only "
@@ -28,8 +29,7 @@ static const struct module *module_with_id(const struct image *image, uint16_t i
   return NULL;
 }
 
-static const struct module *find_module(const void *context, uint64_t frame) {
-  const struct image *image = context;
+static const struct module *module_of(const struct image *image, uint64_t frame) {
   if (frame_module_id(frame) != 0)
     return module_with_id(image, frame_module_id(frame));
   for (size_t i = 0; i < image->modules.count; i++) {
@@ -40,8 +40,29 @@ static const struct module *find_module(const void *context, uint64_t frame) {
   return NULL;
 }
 
-static struct module_finder finder_of(const struct image *image) {
-  return (struct module_finder){module_with_id(image, image->status.program), find_module, image};
+static const struct module *find_module(const void *context, uint64_t frame) {
+  struct image *image = (struct image *)context;
+  return jit_note_module(&image->jit, module_of(image, frame));
+}
+
+static struct module_finder finder_of(struct image *image) {
+  return (struct module_finder){.program = module_with_id(image, image->status.program),
+                                .find = find_module,
+                                .context = image,
+                                .jit = &image->jit};
+}
+
+int64_t images_follow_jit(struct process_tree *tree, int64_t now_ns) {
+  bool is_busy = tree->counts.processes == 0 || now_ns - tree->newest_image_ns < YOUNG_NS;
+  for (size_t i = 0; i < tree->images.count; i++) {
+    struct image *image = tree->images.items[i];
+    image->jit.is_fresh = false;
+    if (image->session == NULL || !jit_is_busy(&image->jit, now_ns))
+      continue;
+    jit_poll(&image->jit);
+    is_busy = true;
+  }
+  return is_busy ? JIT_PAUSE_NS : INT64_MAX;
 }
 
 static const void *keep_body(struct image *image, const struct message *message) {
@@ -57,9 +78,11 @@ static bool take_module(struct process_tree *tree, struct image *image,
   const struct module *module = keep_body(image, message);
   if (module == NULL || !ARRAY_PUSH(&image->modules, module))
     return false;
+  const struct module_segment *code = module->segments;
+  const struct load_site site = {module->is_permanent ? image->status.pid : module->tid,
+                                 image->status.pid, code->start, code->limit, code->file_offset};
   if (tree->options.holds_files && ARRAY_PUSH(&image->held, module))
-    symbolizer_hold(tree->symbolizer, module_path(module), module->build_id,
-                    module->is_permanent ? image->status.pid : module->tid);
+    symbolizer_hold(tree->symbolizer, module_path(module), module->build_id, &site);
   return true;
 }
 
@@ -110,13 +133,24 @@ static void add_comment(struct process_tree *tree, const char *text) {
     profile_add_comment(tree->timed->profile, "%s", text);
 }
 
+static void take_status(struct process_tree *tree, struct image *image,
+                        const struct status *status) {
+  if (image->status.pid == 0) {
+    tree->counts.processes++;
+    tree->newest_image_ns = clock_read_ns(CLOCK_MONOTONIC);
+  } else if (status->sent_ns < image->status.sent_ns) {
+    return;
+  }
+  image->status = *status;
+  image->jit.map.owner =
+      (struct perf_map_owner){status->pid, status->uid, status->began_s, status->inner_pid};
+}
+
 bool image_take(struct process_tree *tree, struct image *image, const struct message *message) {
   const void *body = message + 1;
   switch (message->type) {
   case MESSAGE_STATUS:
-    tree->counts.processes += image->status.pid == 0;
-    if (image->status.pid == 0 || ((const struct status *)body)->sent_ns >= image->status.sent_ns)
-      image->status = *(const struct status *)body;
+    take_status(tree, image, body);
     return true;
   case MESSAGE_MODULE:
     return take_module(tree, image, message);
@@ -141,12 +175,10 @@ static struct process process_of(const struct image *image, int64_t weight) {
   return process;
 }
 
-static void add_named(struct process_tree *tree, const struct image *image, struct harvest *harvest,
+static void add_named(struct process_tree *tree, struct image *image, struct harvest *harvest,
                       struct process *process, struct profile *part) {
-  const struct perf_map_owner owner = {image->status.pid, image->status.uid, image->status.began_s,
-                                       image->status.inner_pid};
   harvest_check(harvest, symbolizer_name(tree->symbolizer, part, 0, NULL));
-  harvest_check(harvest, symbolizer_name_jit_code(tree->symbolizer, part, &owner));
+  harvest_check(harvest, symbolizer_name_jit_code(part, &image->jit.map));
   harvest_add(harvest, process, part);
 }
 
@@ -175,6 +207,7 @@ void image_flush(struct process_tree *tree, struct image *image) {
   add_saturating(&image->own_ns, session->own_ns);
   session_free(session);
   image->session = NULL;
+  perf_map_free(&image->jit.map);
 }
 
 static void add_to_pool(struct process_tree *tree, const struct process *process,
@@ -252,7 +285,7 @@ static bool read_cell(struct cell *cell, uint64_t image, double values[CELL_VALU
   return newest != 0;
 }
 
-static void add_sites(struct process_tree *tree, const struct image *image, enum kind kind) {
+static void add_sites(struct process_tree *tree, struct image *image, enum kind kind) {
   struct harvest *harvest = &tree->harvests[kind];
   struct stack_table table = {.profile = counted_begin(kind, 0)};
   int result = table.profile != NULL ? stack_table_begin(&table, finder_of(image)) : -ENOMEM;
@@ -297,6 +330,7 @@ void image_retire(struct process_tree *tree, struct image *image) {
 
 void image_free(struct image *image) {
   session_free(image->session);
+  perf_map_free(&image->jit.map);
   memory_free((void *)image->modules.items);
   memory_free((void *)image->held.items);
   memory_free((void *)image->sites.items);

@@ -4,6 +4,7 @@
  * private to collect/tree/. */
 
 #include "base/arena.h"
+#include "collect/jit.h"
 #include "collect/lockstep.h"
 #include "collect/tree/tree.h"
 
@@ -18,6 +19,7 @@ struct image {
   ARRAY(const struct module *) modules;
   ARRAY(const struct module *) held; /* those whose files it keeps open */
   ARRAY(const struct sent_site *) sites;
+  struct jit jit;
   struct session *session;    /* the samples that are not yet in the harvest, or NULL */
   struct process process;     /* its weight in the timed harvest so far */
   int64_t covered_ns, own_ns; /* of the samples that are */
@@ -41,13 +43,18 @@ struct process_tree {
   ARRAY(struct brief_pool) pools;
   struct hash_index pools_by_name;
   int64_t now_ns, next_sweep_ns;
-  uint64_t dropped; /* messages and cells that were of no use */
+  int64_t newest_image_ns; /* when the last new one was heard of */
+  uint64_t dropped;        /* messages and cells that were of no use */
   struct tree_counts counts;
   bool has_heard, has_used_perf, has_used_ptrace;
 };
 
 /* False if the message is dropped. */
 bool image_take(struct process_tree *tree, struct image *image, const struct message *message);
+
+/* Call this after each pass: the samples that have just come are taken in the next one, by the perf
+ * maps as they are now. Returns how long that pass can wait. */
+int64_t images_follow_jit(struct process_tree *tree, int64_t now_ns);
 
 /* The process's CPU clock at the last moment that we know of. */
 int64_t image_last_cpu_ns(const struct image *image);

@@ -1,9 +1,11 @@
 #include "source/outside/targets.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "source/outside/samples.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -173,10 +175,42 @@ bool mapping_is_our_library(const struct proc_mapping *mapping) {
   return strncmp(basename(mapping->path), "libcpuprof.so", strlen("libcpuprof.so")) == 0;
 }
 
-static void name_after(struct target *target, const struct region *program) {
+/* Reads the path that was given to exec. False if the process has since ended or run another
+ * program than this one. */
+static bool read_exec_path(int tid, const char *program, char path[PATH_MAX]) {
+  enum { MOST_ENTRIES = 64 };
+  char link[PROC_PATH_SIZE];
+  Elf64_auxv_t entries[MOST_ENTRIES] = {0};
+  file_read_small(AT_FDCWD, proc_path(link, tid, "auxv"), (char *)entries, sizeof entries);
+  const ssize_t length = readlink(proc_path(link, tid, "exe"), path, PATH_MAX - 1);
+  path[MAX(length, 0)] = '\0';
+  proc_cut_deleted(path);
+  if (strcmp(path, program) != 0)
+    return false;
+  for (size_t i = 0; i < MOST_ENTRIES; i++)
+    if (entries[i].a_type == AT_EXECFN)
+      return memchr(path, '\0', proc_read_memory(tid, entries[i].a_un.a_val, path, PATH_MAX)) !=
+             NULL;
+  return false;
+}
+
+/* Right after an exec, the thread has the first 15 bytes of the name that it was started with. That
+ * serves for a process that we hear of too late. */
+static void name_after(struct target *target, int tid, const struct region *program,
+                       bool is_after_exec) {
+  char started_as[PATH_MAX];
+  const char *path = program->file->path;
+  const struct target_thread *thread = is_after_exec ? target_find_thread(target, tid) : NULL;
+  const char *brief = thread != NULL ? thread->name : "";
+  if (read_exec_path(tid, path, started_as) &&
+      strncmp(basename(started_as), brief, strlen(brief)) == 0)
+    path = status_path(started_as, path);
+  else if (strncmp(basename(path), brief, THREAD_NAME_SIZE - 1) != 0 && strcmp(brief, "exe") != 0 &&
+           brief[strspn(brief, "0123456789")] != '\0') /* as for /proc/self/exe and /dev/fd/3 */
+    path = brief;
   target->program_start = program->start;
-  (void)snprintf(target->status.name, sizeof target->status.name, "%s",
-                 basename(program->file->path));
+  (void)snprintf(target->status.name, sizeof target->status.name, "%.*s", STATUS_NAME_SIZE - 1,
+                 basename(path));
 }
 
 struct noting {
@@ -201,7 +235,7 @@ static void note_mapping(const struct proc_mapping *mapping, void *context) {
                                 mapped_files_open(&targets->files, noting->tid, mapping), 0};
   if (target->program_start == 0 && region.file != NULL &&
       (noting->program == NULL || strcmp(noting->program, mapping->path) == 0))
-    name_after(target, &region);
+    name_after(target, noting->tid, &region, noting->program == NULL);
   space_add(&target->space, region);
 }
 

@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -82,7 +83,8 @@ static void adopt(struct channel *channel, struct channel_address address) {
     joined.sampling.clock = CPUPROF_CLOCK_WALL;
   const struct module *program = module_main();
   member.status.program = program != NULL ? program->id : 0;
-  memccpy(member.status.name, basename(loader.program_path), '\0', sizeof member.status.name - 1);
+  const char *path = status_path((const char *)getauxval(AT_EXECFN), loader.program_path);
+  memccpy(member.status.name, basename(path), '\0', sizeof member.status.name - 1);
 }
 
 /* Go's runtime changes its threads' signal masks and stacks behind libc's back. */

@@ -1,5 +1,6 @@
 /* The symbolizer, on programs built from subject.c and on this process. */
 #include "elf/build_id.h"
+#include "symbol/perf_map.h"
 #include "symbol/symbolizer.h"
 
 #include <dlfcn.h>
@@ -26,6 +27,7 @@ struct place {
 };
 
 static struct symbolizer *symbolizer;
+static struct perf_map perf_map;
 static char folder[] = "/tmp/cpuprof-symbol-XXXXXX";
 
 static void run(const char *command) { assert_int_equal(system(command), 0); }
@@ -101,8 +103,8 @@ static const char *name_of(const struct place *place) {
   const int location = profile_add_location(profile, profile_add_mapping(profile, &mapping),
                                             place->address, NULL, 0);
   assert_int_equal(symbolizer_name(symbolizer, profile, 0, NULL), 0);
-  assert_true(profile->mappings.items[0].has_functions);
   snprintf(name, sizeof name, "%s", location_name(profile, location));
+  assert_int_equal(profile->mappings.items[0].has_functions, !symbolizer_is_placeholder(name));
   profile_free(profile);
   return name;
 }
@@ -168,7 +170,7 @@ static void a_held_file_keeps_its_names_until_forgotten(void **state) {
   const struct place place = subject_build(NO_ID, "");
   subject_map();
   const int held = descriptor_next();
-  symbolizer_hold(symbolizer, PROGRAM, "", 0);
+  symbolizer_hold(symbolizer, PROGRAM, "", NULL);
   assert_int_equal(fcntl(held, F_GETFD), FD_CLOEXEC);
   subject_build("-DSUBJECT=impostor " NO_ID, "");
   assert_string_equal(name_of(&place), "original");
@@ -180,7 +182,7 @@ static void a_held_file_keeps_its_names_until_forgotten(void **state) {
 static void a_held_file_that_is_overwritten_gives_no_name(void **state) {
   (void)state;
   const struct place place = subject_build(WITH_ID, ID);
-  symbolizer_hold(symbolizer, PROGRAM, ID, 0);
+  symbolizer_hold(symbolizer, PROGRAM, ID, NULL);
   assert_string_equal(name_of(&place), "original");
   run("echo text >" PROGRAM);
   assert_unnamed(&place);
@@ -189,7 +191,7 @@ static void a_held_file_that_is_overwritten_gives_no_name(void **state) {
 static void a_fifo_does_not_block(void **state) {
   (void)state;
   run("rm -f " PROGRAM " && mkfifo " PROGRAM);
-  symbolizer_hold(symbolizer, PROGRAM, ID, 0);
+  symbolizer_hold(symbolizer, PROGRAM, ID, NULL);
   assert_string_equal(name_of(&(struct place){0x1000, 0x2000, 0x100, 0x1010, PROGRAM, ID}),
                       "subject+0x110");
 }
@@ -244,10 +246,10 @@ static void two_files_loaded_from_one_path_do_not_share_names(void **state) {
   (void)state;
   subject_build(NO_ID, "");
   subject_map();
-  symbolizer_hold(symbolizer, PROGRAM, "", 0);
+  symbolizer_hold(symbolizer, PROGRAM, "", NULL);
   const struct place place = subject_build("-DSUBJECT=impostor " NO_ID, "");
   subject_map();
-  symbolizer_hold(symbolizer, PROGRAM, "", 0);
+  symbolizer_hold(symbolizer, PROGRAM, "", NULL);
   assert_unnamed(&place);
 }
 
@@ -349,6 +351,7 @@ static void assert_jit_name(struct profile *profile, const char *command, const 
   snprintf(text, sizeof text, "map=/tmp/perf-%d.map; %s", getpid(), command);
   run(text);
   assert_int_equal(symbolizer_name(symbolizer, profile, 0, NULL), 0);
+  assert_int_equal(symbolizer_name_jit_code(profile, &perf_map), 0);
   assert_string_equal(location_name(profile, profile->locations.count - 1), expected);
 }
 
@@ -381,12 +384,91 @@ static void a_perf_map_that_may_not_be_ours_is_ignored(void **state) {
   profile_free(profile);
 }
 
+static void new_code_takes_the_place_of_what_it_overlaps(void **state) {
+  (void)state;
+  enum { SPAN = 3 << 16 };
+  static uint16_t expected[SPAN];
+  struct code_ranges ranges = {0};
+  for (uint16_t id = 1; id < 3000; id++) {
+    const uint64_t start = hash_word(id) % SPAN;
+    const uint64_t size = hash_word(start) % (id % 500 == 0 ? SPAN : 300) % (SPAN - start);
+    assert_true(code_ranges_put(&ranges, start, size, id));
+    for (uint64_t i = 0; i < size; i++)
+      expected[start + i] = id;
+  }
+  for (uint64_t i = 0; i < SPAN; i++)
+    assert_int_equal(code_ranges_find(&ranges, i), expected[i]);
+  code_ranges_free(&ranges);
+}
+
+static void too_much_code_loses_names_and_gets_no_stale_ones(void **state) {
+  (void)state;
+  struct code_ranges ranges = {0};
+  for (uint64_t i = 1; i <= CODE_RANGES_MAX; i++)
+    assert_true(code_ranges_put(&ranges, 64 * i, 64, i));
+  assert_true(code_ranges_put(&ranges, 80, 8, UINT32_MAX));
+  assert_int_equal(code_ranges_find(&ranges, 80), UINT32_MAX);
+  assert_true(ranges.count <= CODE_RANGES_MAX);
+  code_ranges_free(&ranges);
+}
+
+/* Each of these libraries is stripped, and has `copy_wide` among the choices of an IFUNC. */
+static void assert_choice_is_named(const char *compiler, const char *tools) {
+  char text[512];
+  snprintf(
+      text, sizeof text,
+      "%s -shared -fPIC " WITH_ID " -I\"$SRCDIR/tests\" \"$SRCDIR/tests/names/plugin.c\" -o new"
+      " && %sobjdump -dF new | sed -n 's/^[0-9a-f]* <copy_wide> (File Offset: \\(.*\\)):/\\1/p'"
+      " && %sstrip new && mv new subject",
+      compiler, tools, tools);
+  FILE *output = popen(text, "r");
+  assert_non_null(output);
+  assert_non_null(fgets(text, sizeof text, output));
+  assert_int_equal(pclose(output), 0);
+  const uint64_t offset = strtoull(text, NULL, 16);
+  symbolizer_renew((struct symbolizer_options){0});
+  assert_string_equal(name_of(&(struct place){0, 1 << 20, 0, offset + 8, PROGRAM, ID}), "copy");
+}
+
+static void the_choices_of_an_ifunc_are_found_on_each_machine(void **state) {
+  (void)state;
+  assert_choice_is_named("${CC:-cc} -O0", "");
+  if (system("command -v aarch64-linux-gnu-gcc >/dev/null") == 0)
+    assert_choice_is_named("aarch64-linux-gnu-gcc -O2", "aarch64-linux-gnu-");
+}
+
+static void assert_named_from_memory(const char *flags) {
+  char command[256];
+  snprintf(command, sizeof command,
+           "${CC:-cc} %s -shared -fPIC " NO_ID " -I\"$SRCDIR/tests\" "
+           "\"$SRCDIR/tests/names/plugin.c\" -o " PROGRAM,
+           flags);
+  run(command);
+  void *library = dlopen(PROGRAM, RTLD_NOW);
+  assert_non_null(library);
+  assert_int_equal(unlink(PROGRAM), 0);
+  const struct place place = place_of_own(dlsym(library, "call_static"));
+  const struct load_site site = {getpid(), getpid(), place.start, place.limit, place.file_offset};
+  symbolizer_renew((struct symbolizer_options){.own_process = true});
+  symbolizer_hold(symbolizer, place.path, "", &site);
+  assert_string_equal(name_of(&place), "call_static");
+  assert_int_equal(dlclose(library), 0);
+}
+
+static void a_deleted_library_is_named_from_memory_in_each_layout(void **state) {
+  (void)state;
+  assert_named_from_memory("-Wl,--hash-style=gnu");
+  if (system("command -v ld.lld >/dev/null") == 0)
+    assert_named_from_memory("-fuse-ld=lld -Wl,--hash-style=sysv");
+}
+
 static int first_free_descriptor;
 
 static int test_begin(void **state) {
   (void)state;
   first_free_descriptor = descriptor_next();
   symbolizer = symbolizer_create(&(struct symbolizer_options){.own_process = true});
+  perf_map = (struct perf_map){.is_own = true};
   return symbolizer == NULL;
 }
 
@@ -394,6 +476,7 @@ static int test_begin(void **state) {
 static int test_end(void **state) {
   (void)state;
   symbolizer_free(symbolizer);
+  perf_map_free(&perf_map);
   unlink(PROGRAM);
   return descriptor_next() != first_free_descriptor;
 }
@@ -420,6 +503,10 @@ int main(void) {
       CASE(mini_debug_info_names_stripped_code),
       CASE(a_given_binary_replaces_placeholders),
       CASE(plt_entries_are_named_in_each_layout),
+      CASE(the_choices_of_an_ifunc_are_found_on_each_machine),
+      CASE(a_deleted_library_is_named_from_memory_in_each_layout),
+      CASE(new_code_takes_the_place_of_what_it_overlaps),
+      CASE(too_much_code_loses_names_and_gets_no_stale_ones),
       CASE(jit_code_is_named_as_the_perf_map_grows),
       CASE(a_perf_map_that_may_not_be_ours_is_ignored),
   };
