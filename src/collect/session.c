@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/jit.h"
 #include "process/settings.h"
 #include "profile/quality.h"
 #include "signal/walk.h"
@@ -106,8 +107,8 @@ void session_add(struct session *session, const struct taken_sample *sample,
   if (session->options.merge_threads)
     labels.thread_name = NULL;
   const int label_set = label_table_add(&session->labels, session->profile, &labels);
-  if (label_set < 0 ||
-      stack_table_add(&session->stacks, &sample->stack, (uint32_t)label_set, values) < 0) {
+  const struct walked_stack stack = jit_mark_frames(&session->stacks.modules, &sample->stack);
+  if (label_set < 0 || stack_table_add(&session->stacks, &stack, (uint32_t)label_set, values) < 0) {
     session_add_lost(session, values[0], values[1]);
     return;
   }

@@ -2,6 +2,7 @@
 
 #include "base/bulky.h"
 #include "base/memory.h"
+#include "collect/jit.h"
 #include "signal/walk.h"
 
 #include <errno.h>
@@ -29,6 +30,8 @@ int stack_table_begin(struct stack_table *table, struct module_finder modules) {
 
 static int add_location(const struct stack_table *table, uint64_t frame) {
   struct profile *profile = table->profile;
+  if (frame_module_id(frame) == JIT_MODULE_ID)
+    return jit_add_location(table->modules.jit, profile, frame);
   const struct module *module = table->modules.find(table->modules.context, frame);
   const uintptr_t address = frame >= KERNEL_START ? frame : frame_address(frame);
   if (frame == KERNEL_UNKNOWN_FRAME)

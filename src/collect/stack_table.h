@@ -20,6 +20,7 @@ struct walked_stack {
   bool is_truncated;
 };
 
+struct jit;
 struct module;
 struct module_segment;
 
@@ -28,6 +29,7 @@ struct module_finder {
   const struct module *program; /* or NULL */
   const struct module *(*find)(const void *context, uint64_t frame);
   const void *context;
+  struct jit *jit; /* or NULL: see jit.h */
 };
 
 /* Initialize with zeros and a `profile`, which the table does not own. */
