@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* A ring that fills up wakes the thread sooner. */
@@ -104,8 +105,8 @@ static void *collect(void *argument) {
     take_messages(gathering);
     const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     const int64_t pause_ns = process_tree_watch_ticks(gathering->tree, now_ns);
-    process_tree_sweep(gathering->tree, now_ns);
-    inbox_sleep(&gathering->inbox, wakes, pause_ns < PAUSE_NS ? pause_ns : PAUSE_NS);
+    const int64_t sweep_ns = process_tree_sweep(gathering->tree, now_ns);
+    inbox_sleep(&gathering->inbox, wakes, MIN(MIN(pause_ns, sweep_ns), PAUSE_NS));
   }
 }
 

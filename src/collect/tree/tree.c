@@ -153,10 +153,11 @@ static bool retire_if_gone(struct process_tree *tree, struct image *image) {
   return has_said_so;
 }
 
-void process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
+int64_t process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
+  const int64_t pause_ns = images_follow_jit(tree, now_ns);
   tree->now_ns = now_ns;
   if (now_ns < tree->next_sweep_ns)
-    return;
+    return pause_ns;
   tree->next_sweep_ns = now_ns + QUIET_NS;
   link_successors(tree);
   hash_index_free(&tree->by_id);
@@ -171,6 +172,7 @@ void process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
   }
   tree->images.count = kept;
   symbolizer_close_deleted(tree->symbolizer);
+  return pause_ns;
 }
 
 int64_t process_tree_watch_ticks(struct process_tree *tree, int64_t now_ns) {

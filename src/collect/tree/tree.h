@@ -35,8 +35,9 @@ struct tree_counts {
 };
 struct tree_counts process_tree_counts(const struct process_tree *tree);
 
-/* Call it between passes. Now and then it sums up the processes that have ended. */
-void process_tree_sweep(struct process_tree *tree, int64_t now_ns);
+/* Call it between passes. Now and then it sums up the processes that have ended. Returns how long
+ * the next pass can wait. */
+int64_t process_tree_sweep(struct process_tree *tree, int64_t now_ns);
 
 /* Call it between passes too: see collect/lockstep.h. Returns how long it can wait. */
 int64_t process_tree_watch_ticks(struct process_tree *tree, int64_t now_ns);

@@ -1,13 +1,13 @@
 #include "source/outside/files.h"
 
 #include "base/memory.h"
+#include "symbol/unlinked.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_UNUSED = 64 };
+enum { MOST_UNUSED = 64, MOST_COPY_BYTES = 256 << 20 };
 
 static const char VDSO_PATH[] = "[vdso]";
 
@@ -30,16 +30,33 @@ static bool try_path(struct mapped_file *file, const char *path, int64_t older_t
   return false;
 }
 
-/* Its own path does for a process that has ended, and for one in a chroot. Only root may open
- * map_files, which has even a deleted file. */
+/* Keeps `fd`, which may be -1, if it is the mapped file or a copy. */
+static bool try_descriptor(struct mapped_file *file, int fd, bool is_copy) {
+  if (fd >= 0 && fstat(fd, &file->status) == 0 && (is_copy || file->status.st_ino == file->inode))
+    file->source = elf_source_of_file(fd, (uint64_t)file->status.st_size);
+  else if (fd >= 0)
+    close(fd);
+  return file->source.fd >= 0;
+}
+
+/* The process's memory has the exported names and the unwind tables. */
+static bool try_memory(struct mapped_file *file, const struct load_site *site) {
+  struct elf_excerpt *excerpt = unlinked_copy(site, MOST_COPY_BYTES);
+  const int fd = excerpt != NULL ? elf_excerpt_open(excerpt) : -1;
+  memory_free(excerpt);
+  return try_descriptor(file, fd, true);
+}
+
+/* Its own path does for a process that has ended, and for one in a chroot. */
 static bool find_file(struct mapped_file *file, int tid, const struct proc_mapping *mapping,
                       int64_t older_than_s) {
-  char rooted[PROC_PATH_SIZE + PATH_MAX], mapped[PROC_PATH_SIZE], program[PROC_PATH_SIZE];
+  char rooted[PROC_PATH_SIZE + PATH_MAX], program[PROC_PATH_SIZE];
+  const struct load_site site = {tid, tid, mapping->start, mapping->limit, mapping->offset};
   (void)snprintf(rooted, sizeof rooted, "/proc/%d/root%s", tid, file->path);
-  (void)snprintf(mapped, sizeof mapped, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                 mapping->start, mapping->limit);
-  return try_path(file, rooted, 0) || try_path(file, file->path, 0) || try_path(file, mapped, 0) ||
-         try_path(file, proc_path(program, tid, "exe"), 0) || try_path(file, rooted, older_than_s);
+  return try_path(file, rooted, 0) || try_path(file, file->path, 0) ||
+         try_descriptor(file, unlinked_open(&site, file->path), false) ||
+         try_path(file, proc_path(program, tid, "exe"), 0) ||
+         try_path(file, rooted, older_than_s) || try_memory(file, &site);
 }
 
 static struct mapped_file *create(const struct mapped_files *files, int tid,
