@@ -8,7 +8,12 @@
 
 #include <errno.h>
 
-static void expect_row(const struct table *table, size_t index, struct table_row expected) {
+struct row {
+  const char *name;
+  int64_t self, cumulative;
+};
+
+static void expect_row(const struct table *table, size_t index, struct row expected) {
   assert_true(index < table->rows.count);
   assert_string_equal(table->rows.items[index].name, expected.name);
   assert_int_equal(table->rows.items[index].self, expected.self);
@@ -22,15 +27,31 @@ TEST(recursion_counts_once_in_any_sample_type) {
   struct table table;
   assert_int_equal(table_build(profile, 1, &table, NULL), 0);
   assert_int_equal(table.rows.count, 3);
-  expect_row(&table, 0, (struct table_row){"f", 10, 14});
-  expect_row(&table, 1, (struct table_row){"g", 4, 14});
-  expect_row(&table, 2, (struct table_row){"main", 0, 14});
+  expect_row(&table, 0, (struct row){"f", 10, 14});
+  expect_row(&table, 1, (struct row){"g", 4, 14});
+  expect_row(&table, 2, (struct row){"main", 0, 14});
   table_free(&table);
   assert_int_equal(table_build(profile, 0, &table, NULL), 0);
-  expect_row(&table, 0, (struct table_row){"f", 1, 2});
+  expect_row(&table, 0, (struct row){"f", 1, 2});
   table_free(&table);
   assert_int_equal(table_build(profile, 2, &table, NULL), -EINVAL);
   profile_free(profile);
+}
+
+TEST(a_stripped_function_has_its_heaviest_named_caller) {
+  struct profile *profile = example_create();
+  example_add(profile, "main>sort>lib+0x10>lib+0x20>lib+0x20", NULL, 30);
+  example_add(profile, "main>find>[unknown]>lib+0x20", NULL, 10);
+  example_add(profile, "[truncated]>lib+0x30", NULL, 5);
+  struct table table;
+  assert_int_equal(table_build(profile, 1, &table, NULL), 0);
+  profile_free(profile);
+  expect_row(&table, 0, (struct row){"lib+0x20", 40, 40});
+  assert_string_equal(table.rows.items[0].caller, "sort");
+  assert_int_equal(table.rows.items[0].caller_percent, 75);
+  expect_row(&table, 1, (struct row){"lib+0x30", 5, 5});
+  assert_null(table.rows.items[1].caller);
+  table_free(&table);
 }
 
 TEST(inlined_and_nameless_frames_have_rows_that_outlive_the_profile) {
@@ -42,11 +63,11 @@ TEST(inlined_and_nameless_frames_have_rows_that_outlive_the_profile) {
   profile_free(profile);
   table_sort(&table, TABLE_BY_CUMULATIVE);
   assert_int_equal(table.total, 55);
-  expect_row(&table, 0, (struct table_row){"main", 0, 50});
-  expect_row(&table, 1, (struct table_row){"inner", 30, 30});
-  expect_row(&table, 2, (struct table_row){"outer", 0, 30});
-  expect_row(&table, 3, (struct table_row){"[app]", 20, 20});
-  expect_row(&table, 4, (struct table_row){"[unknown]", -5, -5});
+  expect_row(&table, 0, (struct row){"main", 0, 50});
+  expect_row(&table, 1, (struct row){"inner", 30, 30});
+  expect_row(&table, 2, (struct row){"outer", 0, 30});
+  expect_row(&table, 3, (struct row){"[app]", 20, 20});
+  expect_row(&table, 4, (struct row){"[unknown]", -5, -5});
   table_free(&table);
 }
 
@@ -111,6 +132,7 @@ TEST(each_failed_allocation_is_reported_and_leaks_nothing) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(recursion_counts_once_in_any_sample_type),
+      cmocka_unit_test(a_stripped_function_has_its_heaviest_named_caller),
       cmocka_unit_test(inlined_and_nameless_frames_have_rows_that_outlive_the_profile),
       cmocka_unit_test(quantities_are_scaled_after_rounding),
       cmocka_unit_test(control_characters_are_replaced_and_other_text_is_kept),
