@@ -13,7 +13,9 @@ static BURNER(copy_narrow);
 
 static volatile int is_wide = 1;
 
-static __typeof__(HOT) *choose_copy(void) { return is_wide ? copy_wide : copy_narrow; }
+__attribute__((used)) static __typeof__(HOT) *choose_copy(void) {
+  return is_wide ? copy_wide : copy_narrow;
+}
 int64_t copy(int ms) __attribute__((ifunc("choose_copy")));
 
 OWN_FRAME int64_t call_exported(int ms) { return HOT(ms) + 1; }
