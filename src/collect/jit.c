@@ -74,7 +74,7 @@ static int location_add(struct profile *profile, const struct perf_map_line *cod
 
 int jit_add_location(struct jit *jit, struct profile *profile, uint64_t frame) {
   static struct perf_map_line line BULKY;
-  const bool is_open = jit != NULL && perf_map_open(&jit->map) == 0;
+  const bool is_open = jit != NULL && perf_map_reopen(&jit->map);
   const bool is_read = is_open && perf_map_read(&jit->map, frame_address(frame), &line);
   if (is_open)
     perf_map_close(&jit->map);

@@ -81,8 +81,10 @@ static bool part_put(struct code_ranges *ranges, uint64_t number, struct code_ra
   if (block == NULL && (block = block_add(ranges, number)) == NULL)
     return false;
   const size_t others = ranges->count - block->sorted.count;
-  if (ranges->count >= CODE_RANGES_MAX)
+  if (ranges->count >= CODE_RANGES_MAX) {
     block_clear(block);
+    ranges->has_forgotten = true;
+  }
   const bool is_put = block_put(block, range);
   ranges->count = others + block->sorted.count;
   return is_put;

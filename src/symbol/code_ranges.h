@@ -20,6 +20,7 @@ struct code_ranges {
   ARRAY(struct code_block) blocks;
   struct hash_index by_number;
   size_t count;
+  bool has_forgotten; /* for want of room */
 };
 
 /* `id` is not 0. False when memory runs out; the addresses may then have no piece. */

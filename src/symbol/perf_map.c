@@ -73,12 +73,9 @@ static int line_add(const char *text, uint64_t offset, void *context) {
              : -ENOMEM;
 }
 
-static int lines_update(struct perf_map *map, const struct stat *status) {
-  if (status->st_ino != map->inode || tail_hash(map) != map->tail_hash)
-    perf_map_free(map);
-  else if (map->read_bytes == map->source.size)
+static int lines_update(struct perf_map *map) {
+  if (map->read_bytes == map->source.size)
     return 0;
-  map->inode = status->st_ino;
   const uint64_t limit = MIN(map->source.size, map->read_bytes + PERF_MAP_STEP_BYTES);
   const int result = text_scan(map->source.fd, &map->read_bytes, limit, line_add, map);
   map->source.size = MAX(map->source.size, map->read_bytes);
@@ -102,12 +99,25 @@ static bool file_find(struct perf_map *map, char path[PATH_BYTES], struct stat *
   return stat(path, status) == 0;
 }
 
-int perf_map_open(struct perf_map *map) {
+bool perf_map_reopen(struct perf_map *map) {
   char path[PATH_BYTES];
   struct stat status;
   if (!file_find(map, path, &status) || !elf_source_open(&map->source, path, O_NOFOLLOW, &status))
+    return false;
+  if (!file_is_of(&status, map)) {
+    perf_map_close(map);
+    return false;
+  }
+  if (status.st_ino != map->inode || tail_hash(map) != map->tail_hash)
+    perf_map_free(map);
+  map->inode = status.st_ino;
+  return true;
+}
+
+int perf_map_open(struct perf_map *map) {
+  if (!perf_map_reopen(map))
     return -ENOENT;
-  const int result = file_is_of(&status, map) ? lines_update(map, &status) : -ENOENT;
+  const int result = lines_update(map);
   if (result < 0)
     perf_map_close(map);
   return result;

@@ -43,6 +43,8 @@ struct perf_map_line {
  * root, and have been written since the owner began. Returns 0, after which the caller closes the
  * map, or -ENOENT or -ENOMEM. */
 int perf_map_open(struct perf_map *map);
+/* The same without reading on, for the names of lines that are known. False if it is not open. */
+bool perf_map_reopen(struct perf_map *map);
 void perf_map_close(struct perf_map *map);
 /* Forgets what has been read. The map can be used again, and gives no id twice. */
 void perf_map_free(struct perf_map *map);

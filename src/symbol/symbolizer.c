@@ -320,7 +320,9 @@ int symbolizer_name_jit_code(struct profile *profile, struct perf_map *map) {
   if (status < 0)
     return status == -ENOENT ? 0 : status;
   struct perf_map_line line;
-  for (size_t i = 0; i < profile->locations.count && status == 0; i++) {
+  /* Code that was forgotten when it ran must not get the name of its successor. */
+  for (size_t i = 0; i < profile->locations.count && status == 0 && !map->ranges.has_forgotten;
+       i++) {
     const struct location *location = &profile->locations.items[i];
     if (location_has_placeholder(profile, location) &&
         perf_map_read(map, perf_map_find(map, location->address), &line))

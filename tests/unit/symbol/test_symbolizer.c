@@ -408,7 +408,7 @@ static void too_much_code_loses_names_and_gets_no_stale_ones(void **state) {
     assert_true(code_ranges_put(&ranges, 64 * i, 64, i));
   assert_true(code_ranges_put(&ranges, 80, 8, UINT32_MAX));
   assert_int_equal(code_ranges_find(&ranges, 80), UINT32_MAX);
-  assert_true(ranges.count <= CODE_RANGES_MAX);
+  assert_true(ranges.count <= CODE_RANGES_MAX && ranges.has_forgotten);
   code_ranges_free(&ranges);
 }
 
