@@ -12,7 +12,7 @@
  * Sources: src/collect/label_table.c src/collect/session.c src/collect/stack_table.c
  * Sources: src/elf/excerpt.c src/symbol/holdings.c src/collect/lockstep.c
  * Sources: src/collect/jit.c src/elf/ifunc.c src/elf/loaded.c src/symbol/code_ranges.c
- * Sources: src/symbol/unlinked.c
+ * Sources: src/symbol/unlinked.c src/symbol/kernel.c src/elf/go_file.c src/elf/go_layout.c
  * Sources: src/collect/taken_sample.c src/signal/ring.c */
 #include "collect/tree/inbox.h"
 #include "collect/tree/tree.h"
