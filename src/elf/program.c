@@ -29,20 +29,36 @@ bool program_is_glibcs_loader(const char *path) {
   return strstr(path, "ld-linux") != NULL || strstr(path, "/ld.so") != NULL;
 }
 
+/* Linkers list the libraries first. */
+static bool needs_no_library(long fd, union head *head, uint64_t dynamic_offset) {
+  const long size = read_at(fd, head, dynamic_offset);
+  Elf64_Dyn entry;
+  for (long at = 0; at + (long)sizeof entry <= size; at += (long)sizeof entry) {
+    memcpy(&entry, head->text + at, sizeof entry);
+    if (entry.d_tag == DT_NEEDED || entry.d_tag == DT_NULL)
+      return entry.d_tag == DT_NULL;
+  }
+  return false;
+}
+
+/* A pure Go program that is position-independent has glibc's loader, but no libc. */
 static bool elf_is_foreign(long fd, union head *head, size_t size) {
   const Elf64_Ehdr elf = head->elf;
-  Elf64_Phdr segment;
+  Elf64_Phdr segment, loader = {.p_type = PT_NULL}, dynamic = {.p_type = PT_NULL};
   if (elf.e_ident[EI_CLASS] != ELFCLASS64 || elf.e_phoff > size)
     return false;
   for (size_t i = 0; i < elf.e_phnum && elf.e_phoff + (i + 1) * sizeof segment <= size; i++) {
     memcpy(&segment, head->text + elf.e_phoff + i * sizeof segment, sizeof segment);
-    if (segment.p_type != PT_INTERP)
-      continue;
-    if (segment.p_offset < size && segment.p_filesz <= size - segment.p_offset)
-      return !program_is_glibcs_loader(head->text + segment.p_offset);
-    return read_at(fd, head, segment.p_offset) > 0 && !program_is_glibcs_loader(head->text);
+    if (segment.p_type == PT_INTERP || segment.p_type == PT_DYNAMIC)
+      *(segment.p_type == PT_INTERP ? &loader : &dynamic) = segment;
   }
-  return true;
+  if (loader.p_type == PT_NULL)
+    return true;
+  const bool is_in_head = loader.p_offset < size && loader.p_filesz <= size - loader.p_offset;
+  if (!is_in_head)
+    read_at(fd, head, loader.p_offset);
+  return !program_is_glibcs_loader(head->text + (is_in_head ? loader.p_offset : 0)) ||
+         (dynamic.p_type != PT_NULL && needs_no_library(fd, head, dynamic.p_offset));
 }
 
 bool program_is_foreign(long fd) {

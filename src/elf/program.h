@@ -8,8 +8,8 @@
 /* Returns a descriptor or a negative errno value. `folder` is as for openat. */
 long program_open(int folder, const char *path);
 
-/* Whether it is static or has another libc. A script is judged by its interpreter. It closes `fd`,
- * and is false for a negative one. */
+/* Whether it is static, or has another libc or none. A script is judged by its interpreter. It
+ * closes `fd`, and is false for a negative one. */
 bool program_is_foreign(long fd);
 
 /* The loader itself names no loader, yet it is no static program: it obeys LD_PRELOAD. */

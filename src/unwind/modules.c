@@ -142,3 +142,10 @@ bool module_main_is_go(void) {
   }
   return false;
 }
+
+bool module_main_has_libraries(void) {
+  const Elf64_Dyn *entry = loader.program != NULL ? loader.program->l_ld : NULL;
+  while (entry != NULL && entry->d_tag != DT_NEEDED && entry->d_tag != DT_NULL)
+    entry++;
+  return entry == NULL || entry->d_tag == DT_NEEDED;
+}

@@ -23,4 +23,7 @@ const struct module *module_main(void);
 /* Whether Go's linker has left its note in the main program. */
 bool module_main_is_go(void);
 
+/* False for a main program that links no library, and so makes all its system calls itself. */
+bool module_main_has_libraries(void);
+
 #endif

@@ -119,6 +119,10 @@ a_stripped_go_program_has_names_and_whole_stacks() {
   CGO_ENABLED=0 go build -ldflags='-s -w' -o pure main.go
   record ./pure
   expect_go_shares 'runtime.systemstack;runtime.callers'
+  CGO_ENABLED=0 go build -buildmode=pie -o pure main.go
+  record sh -c './pure; :'
+  expect_go_shares 'runtime.systemstack[.a-z0-9]*;runtime.callers'
+  expect_ms . cpu.folded 850 1200
 }
 
 go_and_c_get_their_shares() {

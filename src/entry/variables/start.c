@@ -22,6 +22,7 @@
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
 #include "unwind/file_tables.h"
+#include "unwind/modules.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -107,7 +108,8 @@ static void start_sampling_once(void) {
   gperftools_attach();
   if (settings.channel != NULL && !collector_is_running())
     file_tables_prepare(settings.debug_folders);
-  if (join_from_settings(loaded_cpu_ns))
+  /* A program without libc is out of our wrappers' reach, and is sampled from outside. */
+  if (module_main_has_libraries() && join_from_settings(loaded_cpu_ns))
     ending_watch_signals();
   if (cpu_file_start_from_settings(&error) < 0)
     warn_user(&error);

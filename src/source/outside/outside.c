@@ -4,11 +4,13 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "collect/session.h"
+#include "elf/program.h"
 #include "source/outside/family.h"
 #include "source/outside/perf_sampler.h"
 #include "source/outside/poller.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -244,7 +246,8 @@ static bool needs_sampling(const struct outside *outside, struct relative *relat
   relative->judged = program.st_ino + 1;
   /* A member that has changed its user is closed to us, and must not be called unsampled. */
   return !outside->options.leaves_members ||
-         (proc_visit_code(pid, note_library, &has_library) && !has_library);
+         (proc_visit_code(pid, note_library, &has_library) &&
+          (!has_library || program_is_foreign(program_open(AT_FDCWD, path))));
 }
 
 /* A member has started this process without telling, as Go does, and is likely to start more. They

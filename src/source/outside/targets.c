@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "elf/program.h"
 #include "source/outside/samples.h"
 
 #include <fcntl.h>
@@ -220,11 +221,27 @@ struct noting {
   const char *program; /* its path; or NULL after an exec, when it is the first file to be mapped */
 };
 
+static bool has_loader(const struct elf_image *image) {
+  for (size_t i = 0; i < image->segment_count; i++)
+    if (image->segments[i].p_type == PT_INTERP)
+      return true;
+  return false;
+}
+
+/* A program without libc may have our library loaded, but does not join. One without a loader may
+ * be running another that does, as ld.so and Valgrind do. */
+static bool may_join(const struct target *target) {
+  const struct region *program = space_find(&target->space, target->program_start);
+  return program == NULL || program->file == NULL || program->file->source.fd < 0 ||
+         !has_loader(&program->file->image) ||
+         !program_is_foreign(fcntl(program->file->source.fd, F_DUPFD_CLOEXEC, 0));
+}
+
 static void note_mapping(const struct proc_mapping *mapping, void *context) {
   const struct noting *noting = context;
   struct targets *targets = noting->targets;
   struct target *target = noting->target;
-  if (targets->leaves_members && mapping_is_our_library(mapping)) {
+  if (targets->leaves_members && mapping_is_our_library(mapping) && may_join(target)) {
     if (target->is_announced)
       end_image(targets, target, STAGE_EXEC);
     target->is_left = true;
