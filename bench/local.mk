@@ -81,6 +81,9 @@ bench: | tests/flame/pages
 BENCHMARKS += $(srcdir)/bench/top.sh
 EXTRA_DIST += bench/top.sh
 
+BENCHMARKS += $(srcdir)/bench/long.sh
+EXTRA_DIST += bench/long.sh
+
 BENCHMARKS += bench/truth.sh
 EXTRA_DIST += bench/truth.sh
 

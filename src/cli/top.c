@@ -1,12 +1,24 @@
 /* cpuprof top: the table by function. */
 #include "cli/input.h"
 #include "format/json_string.h"
+#include "report/losses.h"
 #include "report/render.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 enum { TOP_DEFAULT_ROWS = 20 };
+
+static void write_losses(const struct profile *profile, struct buffer *out) {
+  struct losses losses;
+  losses_find(profile, profile->default_type, &losses);
+  for (size_t i = 0; i < losses.count; i++) {
+    buffer_puts(out, i > 0 ? ", " : ", \"losses\": [");
+    json_string_append(out, losses.texts[i]);
+  }
+  if (losses.count > 0)
+    buffer_putc(out, ']');
+}
 
 static void write_json(const struct profile *profile, const struct table *table, size_t limit,
                        struct buffer *out) {
@@ -15,6 +27,7 @@ static void write_json(const struct profile *profile, const struct table *table,
   json_string_append(out, profile_string(profile, type.type));
   buffer_puts(out, ", \"unit\": ");
   json_string_append(out, profile_string(profile, type.unit));
+  write_losses(profile, out);
   buffer_printf(out, ", \"total\": %" PRId64 ", \"functions\": [", table->total);
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];

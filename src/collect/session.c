@@ -54,6 +54,7 @@ struct session *session_create(const struct session_options *options,
   session->started_ns = clock_read_ns(CLOCK_MONOTONIC);
   session->random = hash_word((uint64_t)session->started_ns);
   session->due_ns = (int64_t)(session->random % (uint64_t)session->period_ns);
+  session->stacks.shares_callers = true;
   session->stacks.profile = session->profile = profile_create();
   if (session->profile == NULL || !describe(session, options->title) ||
       stack_table_begin(&session->stacks, modules) < 0) {
@@ -74,9 +75,40 @@ void session_free(struct session *session) {
   memory_free(session);
 }
 
+bool session_is_crowded(const struct session *session) {
+  return session->profile != NULL && session->taken_count >= session->no_room_until &&
+         stack_table_is_crowded(&session->stacks);
+}
+
+/* What has been saved of a sample goes where its values go. */
+static void move_saved(struct session *session, const uint32_t *moved, int64_t *saved) {
+  const size_t types = session->profile->type_count;
+  for (size_t i = 0; i < session->saved_values.count; i++)
+    saved[moved[i / types] * types + i % types] += session->saved_values.items[i];
+  memory_free(session->saved_values.items);
+  session->saved_values.items = saved;
+  session->saved_values.count = session->saved_values.capacity = session->profile->values.count;
+}
+
+void session_make_room(struct session *session) {
+  const struct profile *profile = session->profile;
+  const bool is_named = session->named_locations == profile->locations.count;
+  uint32_t *moved = memory_alloc(profile->samples.count * sizeof *moved);
+  int64_t *saved = memory_alloc(profile->values.count * sizeof *saved);
+  if (moved != NULL && saved != NULL &&
+      stack_table_thin(&session->stacks, hash_word(++session->random), moved) == 0) {
+    move_saved(session, moved, saved);
+    session->named_locations = is_named ? profile->locations.count : 0;
+  } else {
+    memory_free(saved);
+    session->no_room_until = session->taken_count + session->taken_count / 4 + 1;
+  }
+  memory_free(moved);
+}
+
 /* Keeps about one sample a period, with the weight of those passed over. The intervals are random,
  * because fixed ones would fall in step with threads that take turns. */
-static int64_t thin(struct session *session, int64_t weight_ns) {
+static int64_t slow_down(struct session *session, int64_t weight_ns) {
   int64_t kept_ns = 0;
   for (session->credit_ns += weight_ns; session->credit_ns > session->due_ns;) {
     kept_ns += session->period_ns;
@@ -96,12 +128,14 @@ void session_add(struct session *session, const struct taken_sample *sample,
   }
   int64_t values[] = {sample->count, sample->weight_ns};
   if (session->period_ns > clock_period_ns) {
-    values[1] = thin(session, sample->weight_ns);
+    values[1] = slow_down(session, sample->weight_ns);
     if (values[1] / session->period_ns < values[0])
       values[0] = values[1] / session->period_ns;
   }
   if (values[1] == 0)
     return;
+  if (stack_table_is_full(&session->stacks) && session_is_crowded(session))
+    session_make_room(session);
   struct sample_labels labels = sample->labels;
   if (session->options.merge_threads)
     labels.thread_name = NULL;

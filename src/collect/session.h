@@ -20,13 +20,16 @@ struct session_options {
 struct session {
   struct session *next;
   struct session_options options;
-  struct profile *profile; /* NULL in the session that stands for the channel's reader */
+  /* Its samples share callers: see profile_add_shared_sample. It is NULL in the session that stands
+   * for the channel's reader. */
+  struct profile *profile;
   struct stack_table stacks;
   struct label_table labels;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
-  int64_t ended_ns;    /* 0 while it runs */
-  int64_t taken_count; /* every sample that has come in, lost ones too */
+  int64_t ended_ns;      /* 0 while it runs */
+  int64_t taken_count;   /* every sample that has come in, lost ones too */
+  int64_t no_room_until; /* after a failure to make room, the `taken_count` for the next try */
   int64_t lost_count, lost_ns, truncated_count, covered_ns;
   int64_t counted_from_ns, counted_to_ns;   /* the system's count, as the source last read it */
   int64_t profiler_from_ns, profiler_to_ns; /* the same for the CPU time of our threads */
@@ -59,6 +62,11 @@ void session_free(struct session *session);
 void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t clock_period_ns);
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
+
+/* Whether it is time to name the profile's locations, and then to make room by profile/thin.h. If
+ * the table fills up first, session_add makes room by the names that there are. */
+bool session_is_crowded(const struct session *session);
+void session_make_room(struct session *session);
 
 void session_note_saved(struct session *session);
 /* Subtracts the values as of session_note_saved, so that the rest can go into another file. */

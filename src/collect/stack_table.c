@@ -2,9 +2,15 @@
 
 #include "base/bulky.h"
 #include "base/memory.h"
+#include "profile/thin.h"
 #include "signal/walk.h"
 
 #include <errno.h>
+
+_Static_assert((int)WALK_MAX_DEPTH < PROFILE_MAX_SHARED_DEPTH, "any stack can be thinned");
+
+/* Up to this many locations, their two indexes take half the memory that they take at the limit. */
+enum { CROWDED_LOCATIONS = 125000 };
 
 int stack_table_add_mapping(struct profile *profile, const struct module *module,
                             const struct module_segment *segment) {
@@ -33,6 +39,8 @@ static int add_location(const struct stack_table *table, uint64_t frame) {
   const uintptr_t address = frame >= KERNEL_START ? frame : frame_address(frame);
   if (frame == KERNEL_UNKNOWN_FRAME)
     return profile_add_named_location(profile, PROFILE_FRAME_KERNEL);
+  if (frame == STACK_OMITTED_FRAME)
+    return profile_add_named_location(profile, PROFILE_FRAME_OMITTED);
   if (address == 0) /* a location needs an address or a name */
     return profile_add_named_location(profile, PROFILE_FRAME_UNKNOWN);
   int mapping = PROFILE_NO_MAPPING;
@@ -59,8 +67,31 @@ static int location_of(struct stack_table *table, uint64_t frame, bool may_add) 
 bool stack_table_is_full(const struct stack_table *table) {
   const struct profile *profile = table->profile;
   return profile->samples.count >= STACK_TABLE_MAX_STACKS ||
-         profile->frames.count >= STACK_TABLE_MAX_FRAMES ||
+         profile->frames.count + profile->shared_frames >= STACK_TABLE_MAX_FRAMES ||
          profile->locations.count >= STACK_TABLE_MAX_LOCATIONS;
+}
+
+bool stack_table_is_crowded(const struct stack_table *table) {
+  const struct profile *profile = table->profile;
+  return profile->samples.count >= STACK_TABLE_MAX_STACKS - STACK_TABLE_MAX_STACKS / 16 ||
+         profile->frames.count + profile->shared_frames >=
+             STACK_TABLE_MAX_FRAMES - STACK_TABLE_MAX_FRAMES / 16 ||
+         profile->locations.count >= CROWDED_LOCATIONS;
+}
+
+static void forget_frames(struct stack_table *table) {
+  memory_free(table->known.items);
+  hash_index_free(&table->index);
+  table->known.items = NULL;
+  table->known.count = table->known.capacity = table->last_depth = 0;
+}
+
+int stack_table_thin(struct stack_table *table, uint64_t seed, uint32_t *moved) {
+  forget_frames(table);
+  const int result = profile_thin(table->profile, seed, moved);
+  if (result == 0)
+    table->folded = 0;
+  return result;
 }
 
 static int add_folded(struct stack_table *table, const struct walked_stack *stack,
@@ -118,11 +149,13 @@ int stack_table_add(struct stack_table *table, const struct walked_stack *stack,
     return result == -ENOENT ? add_folded(table, stack, values) : result;
   if (is_full && profile_find_sample(table->profile, locations, depth, label_set) < 0)
     return add_folded(table, stack, values);
-  return profile_add_sample(table->profile, locations, depth, label_set, values);
+  result = profile_add_shared_sample(table->profile, locations, depth, label_set, values,
+                                     table->shares_callers ? table->last_sample : SIZE_MAX);
+  table->last_sample = (size_t)result;
+  return result;
 }
 
 void stack_table_free(struct stack_table *table) {
-  memory_free(table->known.items);
-  hash_index_free(&table->index);
+  forget_frames(table);
   *table = (struct stack_table){.profile = NULL};
 }

@@ -16,6 +16,11 @@ int compress_append(enum format format, const struct buffer *plain, struct buffe
 int compress_append_cheaply(enum format format, const struct buffer *plain, struct buffer *out,
                             struct error *error);
 
+/* Appends a profile as pprof, in one gzip member or in zstd frames. `is_cheap` is as above, but
+ * only for a profile of at most PPROF_PIECE_BYTES. */
+int compress_profile(enum format format, const struct profile *profile, bool is_cheap,
+                     struct buffer *out, struct error *error);
+
 bool decompress_recognize(const uint8_t *bytes, size_t size);
 
 /* Joins all members or frames in `out`, which starts empty and which the caller frees in any case.

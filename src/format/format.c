@@ -1,7 +1,6 @@
 #include "format/format.h"
 
 #include "format/compress.h"
-#include "format/pprof_writer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -58,9 +57,5 @@ int format_encode(const struct profile *profile, enum format format, struct buff
     return speedscope_write(profile, out, error);
   if (format != FORMAT_PPROF_GZIP && format != FORMAT_PPROF_ZSTD)
     return error_set(error, EINVAL, "a report is not a data format: render it instead");
-  struct buffer plain = {0};
-  pprof_write(profile, &plain);
-  const int result = compress_append(format, &plain, out, error);
-  buffer_free(&plain);
-  return result;
+  return compress_profile(format, profile, false, out, error);
 }

@@ -7,10 +7,13 @@
 #include "format/pprof_writer.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* The file may grow by this much beyond doubling before it is encoded afresh. A small file would
  * otherwise be encoded afresh at nearly every update. */
 enum { GROWTH_ALLOWANCE_BYTES = 4096 };
+/* The file is kept in memory, so a large one grows only by this much, or by a quarter. */
+enum { GROWTH_MOST_BYTES = 2 << 20 };
 
 /* An update of BURST_MIN_BYTES or more is stored uncompressed while the file is under
  * LOOSE_MAX_BYTES. A large C++ program brings such a burst of names at first, and deflating it
@@ -27,6 +30,7 @@ struct journal {
   /* What the settled pieces hold. */
   struct pprof_counts counts;
   uint64_t mappings_hash;
+  uint32_t thinnings;
   ARRAY(int64_t) values;
 };
 
@@ -69,62 +73,77 @@ static uint64_t hash_mappings(const struct profile *profile, size_t count) {
   return hash;
 }
 
-static bool may_append(const struct journal *journal, const struct profile *profile) {
-  return journal->settled_size > 0 &&
-         journal->settled_size <= 2 * journal->fresh_size + GROWTH_ALLOWANCE_BYTES &&
-         journal->mappings_hash == hash_mappings(profile, journal->counts.mappings);
+/* pprof would count a negative correction towards the total. */
+static bool has_fallen(const struct journal *journal, const struct profile *profile) {
+  for (size_t i = 0; i < journal->values.count; i++) {
+    int64_t gain;
+    if (__builtin_sub_overflow(profile->values.items[i], journal->values.items[i], &gain) ||
+        gain < 0)
+      return true;
+  }
+  return false;
 }
 
-/* Writes what each sample has gained over the first `known_count` of the profile's values. False if
- * one has fallen: pprof would count a negative correction towards the total. */
-static bool write_gains(const struct profile *profile, const int64_t *known, size_t known_count,
-                        struct buffer *out) {
-  for (size_t i = 0; i < profile->samples.count; i++) {
+static bool may_append(const struct journal *journal, const struct profile *profile) {
+  const size_t growth = MIN(journal->fresh_size, MAX(journal->fresh_size / 4, GROWTH_MOST_BYTES));
+  return journal->settled_size > 0 && journal->thinnings == profile->thinnings &&
+         journal->settled_size <= journal->fresh_size + growth + GROWTH_ALLOWANCE_BYTES &&
+         journal->mappings_hash == hash_mappings(profile, journal->counts.mappings) &&
+         !has_fallen(journal, profile);
+}
+
+/* Writes what each sample has gained, from the update's next one on, until the piece is full.
+ * Returns whether there is more. */
+static bool write_gains(const struct journal *journal, const struct profile *profile,
+                        struct update *update) {
+  const size_t known_count = update->fresh ? 0 : journal->values.count;
+  size_t i = update->counts.samples;
+  for (; i < profile->samples.count && update->plain.size < PPROF_PIECE_BYTES; i++) {
     const int64_t *values = profile_values(profile, i);
     const size_t first = i * profile->type_count;
     int64_t gains[PROFILE_MAX_TYPES];
     if (first < known_count) {
       int64_t any = 0;
-      for (uint32_t type = 0; type < profile->type_count; type++) {
-        if (__builtin_sub_overflow(values[type], known[first + type], &gains[type]))
-          return false;
-        any |= gains[type];
-      }
-      if (any < 0)
-        return false;
+      for (uint32_t type = 0; type < profile->type_count; type++)
+        any |= gains[type] = values[type] - journal->values.items[first + type];
       if (any == 0)
         continue;
       values = gains;
     }
-    const struct sample *sample = &profile->samples.items[i];
-    pprof_write_sample(profile, profile_frames(profile, i), sample->depth, sample->label_set,
-                       values, out);
+    pprof_write_stored_sample(profile, i, values, &update->plain);
   }
-  return true;
+  update->counts.samples = i;
+  return i < profile->samples.count;
 }
 
-static int prepare_piece(const struct journal *journal, const struct profile *profile,
-                         struct update *update, struct error *error) {
-  update->counts = journal->counts;
-  update->fresh =
-      !may_append(journal, profile) ||
-      !write_gains(profile, journal->values.items, journal->values.count, &update->plain);
-  if (update->fresh) {
-    update->plain.size = 0;
-    update->counts = (struct pprof_counts){0};
-    pprof_write_header(profile, &update->plain);
-    write_gains(profile, NULL, 0, &update->plain);
-  }
-  pprof_write_tables(profile, &update->counts, &update->plain);
+static int pack_piece(const struct journal *journal, struct update *update, struct error *error) {
   if (update->plain.size == 0 && !update->plain.failed)
     return 0;
-  const size_t kept_size = update->fresh ? 0 : journal->settled_size;
+  const size_t kept_size = (update->fresh ? 0 : journal->settled_size) + update->packed.size;
   const bool is_loose =
       update->plain.size >= BURST_MIN_BYTES && kept_size + update->plain.size <= LOOSE_MAX_BYTES;
   const int result =
       is_loose ? compress_append_cheaply(journal->format, &update->plain, &update->packed, error)
                : compress_append(journal->format, &update->plain, &update->packed, error);
   update->settled_size = update->packed.size;
+  update->plain.size = 0;
+  return result;
+}
+
+static int prepare_pieces(const struct journal *journal, const struct profile *profile,
+                          struct update *update, struct error *error) {
+  update->fresh = !may_append(journal, profile);
+  if (update->fresh)
+    pprof_write_header(profile, &update->plain);
+  else
+    update->counts = journal->counts;
+  update->counts.samples = 0;
+  int result = 0;
+  for (bool has_more = true; has_more && result == 0;) {
+    has_more = write_gains(journal, profile, update) ||
+               pprof_write_tables(profile, &update->counts, PPROF_PIECE_BYTES, &update->plain);
+    result = pack_piece(journal, update, error);
+  }
   return result;
 }
 
@@ -147,7 +166,8 @@ static bool make_room(struct journal *journal, const struct profile *profile,
     journal->file.failed = false; /* its bytes are intact, and the next update may succeed */
     return false;
   }
-  return ARRAY_RESERVE(&journal->values, profile->values.count - journal->values.count);
+  return profile->values.count <= journal->values.count ||
+         ARRAY_RESERVE(&journal->values, profile->values.count - journal->values.count);
 }
 
 static void commit(struct journal *journal, const struct profile *profile, struct update *update) {
@@ -162,6 +182,7 @@ static void commit(struct journal *journal, const struct profile *profile, struc
     journal->settled_size += update->settled_size;
   }
   journal->counts = update->counts;
+  journal->thinnings = profile->thinnings;
   journal->mappings_hash = hash_mappings(profile, profile->mappings.count);
   journal->values.count = profile->values.count;
   if (profile->values.count > 0)
@@ -171,7 +192,7 @@ static void commit(struct journal *journal, const struct profile *profile, struc
 int journal_update(struct journal *journal, const struct profile *profile,
                    const struct journal_extra *extras, size_t extra_count, struct error *error) {
   struct update update = {0};
-  int result = prepare_piece(journal, profile, &update, error);
+  int result = prepare_pieces(journal, profile, &update, error);
   if (result == 0)
     result = prepare_tail(journal, profile, extras, extra_count, &update, error);
   if (result == 0 && !make_room(journal, profile, &update))

@@ -107,6 +107,26 @@ void pprof_write_sample(const struct profile *profile, const uint32_t *locations
   protobuf_end(out, start);
 }
 
+/* Not inlined, so that only a thread that gathers samples needs the stack for this. */
+__attribute__((noinline)) static void write_shared_sample(const struct profile *profile,
+                                                          size_t index, const int64_t *values,
+                                                          struct buffer *out) {
+  uint32_t room[PROFILE_MAX_SHARED_DEPTH];
+  const struct sample *sample = &profile->samples.items[index];
+  pprof_write_sample(profile, profile_stack(profile, index, room), sample->depth, sample->label_set,
+                     values, out);
+}
+
+void pprof_write_stored_sample(const struct profile *profile, size_t index, const int64_t *values,
+                               struct buffer *out) {
+  const struct sample *sample = &profile->samples.items[index];
+  if (sample->shared_depth > 0)
+    write_shared_sample(profile, index, values, out);
+  else
+    pprof_write_sample(profile, profile_frames(profile, index), sample->depth, sample->label_set,
+                       values, out);
+}
+
 void pprof_write_header(const struct profile *profile, struct buffer *out) {
   for (uint32_t i = 0; i < profile->type_count; i++)
     write_value_type(PPROF_SAMPLE_TYPE, profile->types[i], out);
@@ -126,27 +146,35 @@ void pprof_write_comment(string_id text, struct buffer *out) {
   protobuf_uint(out, PPROF_COMMENT, text);
 }
 
-void pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
-                        struct buffer *out) {
-  while (written->strings < profile->strings.count)
+bool pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
+                        size_t most_bytes, struct buffer *out) {
+  while (written->strings < profile->strings.count && out->size < most_bytes)
     write_string(profile, written->strings++, out);
-  while (written->mappings < profile->mappings.count)
+  while (written->mappings < profile->mappings.count && out->size < most_bytes)
     write_mapping(profile, written->mappings++, out);
-  while (written->functions < profile->functions.count)
+  while (written->functions < profile->functions.count && out->size < most_bytes)
     write_function(profile, written->functions++, out);
-  while (written->locations < profile->locations.count)
+  while (written->locations < profile->locations.count && out->size < most_bytes)
     write_location(profile, written->locations++, out);
-  while (written->comments < profile->comments.count)
+  while (written->comments < profile->comments.count && out->size < most_bytes)
     pprof_write_comment(profile->comments.items[written->comments++], out);
+  return out->size >= most_bytes;
+}
+
+bool pprof_write_piece(const struct profile *profile, struct pprof_counts *written,
+                       size_t most_bytes, struct buffer *out) {
+  if (written->strings == 0) {
+    pprof_write_header(profile, out);
+    pprof_write_progress(profile, out);
+  }
+  if (pprof_write_tables(profile, written, most_bytes, out))
+    return true;
+  for (; written->samples < profile->samples.count && out->size < most_bytes; written->samples++)
+    pprof_write_stored_sample(profile, written->samples, profile_values(profile, written->samples),
+                              out);
+  return written->samples < profile->samples.count;
 }
 
 void pprof_write(const struct profile *profile, struct buffer *out) {
-  pprof_write_header(profile, out);
-  pprof_write_progress(profile, out);
-  pprof_write_tables(profile, &(struct pprof_counts){0}, out);
-  for (size_t i = 0; i < profile->samples.count; i++) {
-    const struct sample *sample = &profile->samples.items[i];
-    pprof_write_sample(profile, profile_frames(profile, i), sample->depth, sample->label_set,
-                       profile_values(profile, i), out);
-  }
+  pprof_write_piece(profile, &(struct pprof_counts){0}, SIZE_MAX, out);
 }

@@ -10,11 +10,20 @@
 
 /* How many items of each table a file holds. */
 struct pprof_counts {
-  size_t strings, mappings, functions, locations, comments;
+  size_t strings, mappings, functions, locations, comments, samples;
 };
+
+/* A large profile is compressed in pieces of about this size, so that it is never in memory whole
+ * and uncompressed. */
+enum { PPROF_PIECE_BYTES = 3 << 20 };
 
 /* The whole profile. */
 void pprof_write(const struct profile *profile, struct buffer *out);
+
+/* The same in pieces: goes on from `written`, which starts as zero, until `out` has `most_bytes`.
+ * Returns whether there may be more. */
+bool pprof_write_piece(const struct profile *profile, struct pprof_counts *written,
+                       size_t most_bytes, struct buffer *out);
 
 /* The sample types, the period's type and the start time: once in a file. */
 void pprof_write_header(const struct profile *profile, struct buffer *out);
@@ -22,14 +31,18 @@ void pprof_write_header(const struct profile *profile, struct buffer *out);
 /* The duration and the period. They may be repeated, and the last wins. */
 void pprof_write_progress(const struct profile *profile, struct buffer *out);
 
-/* The items that follow those counted in `written`, which is brought up to date. */
-void pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
-                        struct buffer *out);
+/* As pprof_write_piece, for the tables that samples refer to, and the comments. */
+bool pprof_write_tables(const struct profile *profile, struct pprof_counts *written,
+                        size_t most_bytes, struct buffer *out);
 
 void pprof_write_comment(string_id text, struct buffer *out);
 
 /* One sample, given as to profile_add_sample. Readers sum equal ones. */
 void pprof_write_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set, const int64_t *values, struct buffer *out);
+
+/* One of the profile's samples, with these values. */
+void pprof_write_stored_sample(const struct profile *profile, size_t index, const int64_t *values,
+                               struct buffer *out);
 
 #endif

@@ -85,7 +85,7 @@ static void write_threads(struct profile *flat, uint32_t *order, struct buffer *
 
 /* The format has no counts. This key is our own, and lets cpuprof diff work out the noise. */
 static void write_sample_weight(const struct profile *profile, struct buffer *out) {
-  const double weight = sample_weight_stated(profile, profile->default_type);
+  const double weight = sample_weight_of_noise(profile, profile->default_type);
   if (weight > 1 && weight < (double)INT64_MAX)
     buffer_printf(out, "\"sampleWeight\":%" PRId64 ",", (int64_t)weight);
 }

@@ -7,4 +7,5 @@ libcore_la_SOURCES += \
 	src/profile/quality.c src/profile/quality.h \
 	src/profile/sample.c \
 	src/profile/sample_weight.c src/profile/sample_weight.h \
-	src/profile/table.c src/profile/table.h
+	src/profile/table.c src/profile/table.h \
+	src/profile/thin.c src/profile/thin.h

@@ -39,6 +39,20 @@ static bool strings_copy(struct profile *copy, const struct profile *profile) {
   return true;
 }
 
+/* `copy` has its samples, and no frames yet. */
+static bool frames_unshare(struct profile *copy, const struct profile *profile) {
+  if (!ARRAY_RESERVE(&copy->frames, profile->frames.count + profile->shared_frames))
+    return false;
+  for (size_t i = 0; i < copy->samples.count; i++) {
+    struct sample *sample = &copy->samples.items[i];
+    uint32_t *room = copy->frames.items + copy->frames.count;
+    memmove(room, profile_stack(profile, i, room), sample->depth * sizeof *room);
+    *sample = (struct sample){(uint32_t)copy->frames.count, sample->depth, sample->label_set, 0, 0};
+    copy->frames.count += sample->depth;
+  }
+  return true;
+}
+
 static bool tables_copy(struct profile *copy, const struct profile *profile) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     if (!hash_index_copy(&copy->indexes->of[i], &profile->indexes->of[i]))
@@ -47,7 +61,8 @@ static bool tables_copy(struct profile *copy, const struct profile *profile) {
   (TABLE_STAGE(&copy->table, profile->table.items, profile->table.count) == 0 &&                   \
    (copy->table.count = profile->table.count, true))
   return COPY(comments) && COPY(mappings) && COPY(functions) && COPY(lines) && COPY(locations) &&
-         COPY(labels) && COPY(label_sets) && COPY(frames) && COPY(samples) && COPY(values);
+         COPY(labels) && COPY(label_sets) && COPY(samples) && COPY(values) &&
+         (profile->shared_frames > 0 ? frames_unshare(copy, profile) : COPY(frames));
 #undef COPY
 }
 

@@ -1,9 +1,9 @@
 /* The data model of every kind of profile: pprof's, with each table interned.
  *
- * Tables only grow, and items refer to each other by index. The functions that add an item return
- * its index, or that of an equal item, or a negative errno value (-ENOMEM, or -E2BIG for a table
- * that is full); after a failure the profile is still consistent. Read the fields freely. One
- * thread at a time may change a profile. */
+ * Tables only grow, but for profile/thin.h, and items refer to each other by index. The functions
+ * that add an item return its index, or that of an equal item, or a negative errno value (-ENOMEM,
+ * or -E2BIG for a table that is full); after a failure the profile is still consistent. Read the
+ * fields freely. One thread at a time may change a profile. */
 #ifndef CPUPROF_PROFILE_PROFILE_H
 #define CPUPROF_PROFILE_PROFILE_H
 
@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
+enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX, PROFILE_MAX_SHARED_DEPTH = 2048 };
 
 /* Frames that stand in for a stack, or a part of one, that is missing. */
 #define PROFILE_FRAME_TRUNCATED "[truncated]"
@@ -26,6 +26,7 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX };
 #define PROFILE_FRAME_KERNEL "[kernel]"
 #define PROFILE_FRAME_UNKNOWN "[unknown]"
 #define PROFILE_FRAME_OVERFLOW "[overflow]"
+#define PROFILE_FRAME_OMITTED "[omitted]"
 
 #define PROFILE_LABEL_THREAD "thread"
 #define PROFILE_LABEL_THREAD_ID "thread_id"
@@ -73,9 +74,11 @@ struct label_set {
   uint32_t first, count;
 };
 
-/* Its locations, leaf first, are frames.items[first_frame...]. */
+/* Its locations, leaf first, are frames.items[first_frame...]. One from profile_add_shared_sample
+ * lacks the outermost `shared_depth` of them there: they are those of the earlier sample `base`. */
 struct sample {
   uint32_t first_frame, depth, label_set;
+  uint32_t shared_depth, base;
 };
 
 struct profile {
@@ -95,6 +98,8 @@ struct profile {
   ARRAY(uint32_t) frames;
   ARRAY(struct sample) samples;
   ARRAY(int64_t) values; /* type_count for each sample */
+  size_t shared_frames;  /* the sum of the samples' shared_depth */
+  uint32_t thinnings;    /* each has given the samples and locations new indexes */
 
   struct profile_indexes *indexes; /* private to profile/ */
 };
@@ -102,7 +107,8 @@ struct profile {
 /* NULL when memory runs out. */
 struct profile *profile_create(void);
 
-/* A deep copy in which every index is the same. NULL when memory runs out. */
+/* A deep copy in which every index is the same, and no sample shares frames. NULL when memory runs
+ * out. */
 struct profile *profile_copy(const struct profile *profile);
 void profile_free(struct profile *profile);
 
@@ -144,6 +150,16 @@ int profile_add_label_set(struct profile *profile, const struct label *labels, s
 /* Adds `values` (type_count of them; sums saturate) to the sample with this stack and labels. */
 int profile_add_sample(struct profile *profile, const uint32_t *locations, size_t depth,
                        uint32_t label_set, const int64_t *values);
+
+/* The same, but a new sample shares the callers that it has in common with the sample `like`, if
+ * that exists. Such a profile is only for gathering: profile_frames does not work on it. Copy it,
+ * merge it into another, write it as pprof, or read it with profile_stack. */
+int profile_add_shared_sample(struct profile *profile, const uint32_t *locations, size_t depth,
+                              uint32_t label_set, const int64_t *values, size_t like);
+
+/* A sample's locations, leaf first. If it shares some, they are put together in `room`, which holds
+ * PROFILE_MAX_SHARED_DEPTH of them, or the sample's depth. */
+const uint32_t *profile_stack(const struct profile *profile, size_t sample, uint32_t *room);
 
 /* These look up without adding, and return -ENOENT for what is not there. */
 int profile_find_location(const struct profile *profile, uint32_t mapping, uint64_t address);

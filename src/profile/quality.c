@@ -96,6 +96,10 @@ bool quality_is_not_sampled(const char *comment) {
   return after(comment, QUALITY_NOT_SAMPLED) != NULL;
 }
 
+bool quality_is_less_detail(const char *comment) {
+  return after(comment, QUALITY_LESS_DETAIL) != NULL;
+}
+
 const char *quality_read_title(const struct profile *profile) {
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *title = after(profile_string(profile, profile->comments.items[i]), TITLE);

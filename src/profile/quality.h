@@ -8,6 +8,9 @@
 /* Begins a comment that says why a thread has no samples. */
 #define QUALITY_NOT_SAMPLED "not sampled: "
 
+/* Begins a comment that says what was given up to keep a profile within its bounds. */
+#define QUALITY_LESS_DETAIL "less detail: "
+
 struct quality {
   char clock[16];
   int64_t asked_hz, achieved_hz;
@@ -33,6 +36,7 @@ struct quality quality_read(const struct profile *profile);
 bool quality_is_comment(const char *comment);
 
 bool quality_is_not_sampled(const char *comment);
+bool quality_is_less_detail(const char *comment);
 
 /* The first title, which belongs to the profile, or "". */
 const char *quality_read_title(const struct profile *profile);

@@ -3,6 +3,8 @@
 
 #include "profile/table.h"
 
+#include <sys/param.h>
+
 static int label_compare(const void *first, const void *second, void *context) {
   (void)context;
   const struct label *a = first, *b = second;
@@ -62,13 +64,47 @@ static uint64_t sample_hash(const uint32_t *locations, size_t depth, uint32_t la
   return hash_bytes(locations, depth * sizeof(*locations), label_set);
 }
 
+const uint32_t *profile_stack(const struct profile *profile, size_t sample, uint32_t *room) {
+  const struct sample *part = &profile->samples.items[sample];
+  if (part->shared_depth == 0)
+    return profile_frames(profile, sample);
+  uint32_t *at = room;
+  for (uint32_t left = part->depth; left > 0; part = &profile->samples.items[part->base]) {
+    const uint32_t count = left - part->shared_depth;
+    memcpy(at, profile->frames.items + part->first_frame + (part->depth - left),
+           count * sizeof *at);
+    at += count;
+    left -= count;
+  }
+  return room;
+}
+
+/* How many of the outermost frames of a sample equal those of a stack. The parts of a sample come
+ * leaf first, so the last difference that is met is the one nearest to the root. */
+static uint32_t common_depth(const struct profile *profile, size_t sample,
+                             const uint32_t *locations, size_t depth) {
+  const struct sample *part = &profile->samples.items[sample];
+  uint32_t common = (uint32_t)MIN(depth, part->depth);
+  for (uint32_t left = common; left > 0; part = &profile->samples.items[part->base]) {
+    const size_t root = (size_t)part->first_frame + part->depth - 1;
+    uint32_t level = part->shared_depth;
+    while (level < left && profile->frames.items[root - level] == locations[depth - 1 - level])
+      level++;
+    if (level < left)
+      common = level;
+    left = MIN(left, part->shared_depth);
+  }
+  return common;
+}
+
 static int sample_find(const struct profile *profile, uint64_t hash, const uint32_t *locations,
                        size_t depth, uint32_t label_set) {
   TABLE_FOR_EACH_MATCH(profile, TABLE_SAMPLES, hash, item) {
     const struct sample *known = &profile->samples.items[item];
     if (known->depth == depth && known->label_set == label_set &&
-        (depth == 0 ||
-         memcmp(profile_frames(profile, item), locations, depth * sizeof(*locations)) == 0))
+        (known->shared_depth > 0 || depth == 0
+             ? common_depth(profile, item, locations, depth) == depth
+             : memcmp(profile_frames(profile, item), locations, depth * sizeof(*locations)) == 0))
       return (int)item;
   }
   return -ENOENT;
@@ -80,8 +116,23 @@ int profile_find_sample(const struct profile *profile, const uint32_t *locations
                      label_set);
 }
 
-int profile_add_sample(struct profile *profile, const uint32_t *locations, size_t depth,
-                       uint32_t label_set, const int64_t *values) {
+/* The leaf is never shared. The base is the sample that itself holds the innermost shared frame, so
+ * that each step from a sample to its base gives at least one frame. */
+static void share_callers(const struct profile *profile, const uint32_t *locations, size_t like,
+                          struct sample *sample) {
+  if (like >= profile->samples.count || sample->depth < 2 ||
+      sample->depth > PROFILE_MAX_SHARED_DEPTH)
+    return;
+  sample->shared_depth = common_depth(profile, like, locations + 1, sample->depth - 1);
+  if (sample->shared_depth == 0)
+    return;
+  sample->base = (uint32_t)like;
+  while (profile->samples.items[sample->base].shared_depth >= sample->shared_depth)
+    sample->base = profile->samples.items[sample->base].base;
+}
+
+int profile_add_shared_sample(struct profile *profile, const uint32_t *locations, size_t depth,
+                              uint32_t label_set, const int64_t *values, size_t like) {
   const uint64_t hash = sample_hash(locations, depth, label_set);
   int result = sample_find(profile, hash, locations, depth, label_set);
   if (result >= 0) {
@@ -89,15 +140,22 @@ int profile_add_sample(struct profile *profile, const uint32_t *locations, size_
       add_saturating(&profile_values(profile, (size_t)result)[type], values[type]);
     return result;
   }
-  const struct sample sample = {(uint32_t)profile->frames.count, (uint32_t)depth, label_set};
-  result = TABLE_STAGE(&profile->frames, locations, depth);
+  struct sample sample = {(uint32_t)profile->frames.count, (uint32_t)depth, label_set, 0, 0};
+  share_callers(profile, locations, like, &sample);
+  result = TABLE_STAGE(&profile->frames, locations, depth - sample.shared_depth);
   if (result == 0)
     result = TABLE_STAGE(&profile->values, values, profile->type_count);
   if (result == 0)
     result = TABLE_APPEND(profile, TABLE_SAMPLES, hash, &profile->samples, sample);
   if (result < 0)
     return result;
-  profile->frames.count += depth;
+  profile->frames.count += depth - sample.shared_depth;
+  profile->shared_frames += sample.shared_depth;
   profile->values.count += profile->type_count;
   return result;
+}
+
+int profile_add_sample(struct profile *profile, const uint32_t *locations, size_t depth,
+                       uint32_t label_set, const int64_t *values) {
+  return profile_add_shared_sample(profile, locations, depth, label_set, values, SIZE_MAX);
 }

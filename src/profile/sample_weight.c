@@ -1,6 +1,7 @@
 #include "profile/sample_weight.h"
 
 #include "base/memory.h"
+#include "profile/quality.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,12 +21,35 @@ enum {
   LEAST_SAMPLES = 100, /* assumed of a file without rare stacks, so that growth by half shows */
 };
 
+/* In a thinned profile, one stack was drawn to stand for several samples, so the noise is that of
+ * fewer and heavier ones. Most stacks are rare, so the count that three quarters of them stay
+ * within tells how many were merged. It is found to a power of two. */
+static double samples_per_draw(const struct profile *profile, uint32_t count_type) {
+  bool is_thinned = false;
+  for (size_t i = 0; i < profile->comments.count; i++)
+    is_thinned |= quality_is_less_detail(profile_string(profile, profile->comments.items[i]));
+  for (int64_t most = 1; is_thinned && most < INT32_MAX; most *= 2) {
+    size_t within = 0;
+    for (size_t i = 0; i < profile->samples.count; i++)
+      within += profile_values(profile, i)[count_type] <= most;
+    if (within >= profile->samples.count / 4 * 3)
+      return (double)most;
+  }
+  return 1;
+}
+
 double sample_weight_stated(const struct profile *profile, uint32_t type) {
   const int count_type = profile_find_type(profile, "samples", "count");
   const int64_t count = count_type >= 0 ? profile_total(profile, (uint32_t)count_type) : 0;
   if (count > 0)
     return (double)profile_total(profile, type) / (double)count;
   return profile->period_type.unit == profile->types[type].unit ? (double)profile->period : 0;
+}
+
+double sample_weight_of_noise(const struct profile *profile, uint32_t type) {
+  const int count_type = profile_find_type(profile, "samples", "count");
+  return sample_weight_stated(profile, type) *
+         (count_type >= 0 ? samples_per_draw(profile, (uint32_t)count_type) : 1);
 }
 
 /* Such a stack holds what is left over, which may be any amount. */

@@ -8,6 +8,9 @@
  * has neither. */
 double sample_weight_stated(const struct profile *profile, uint32_t type);
 
+/* The same, but samples that profile/thin.h has merged count as one. */
+double sample_weight_of_noise(const struct profile *profile, uint32_t type);
+
 struct sample_weight {
   int64_t value;   /* 0 if the profile's own counts or period are to be used */
   bool is_assumed; /* no stack was rare enough to show it */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "profile/quality.h"
+#include "report/losses.h"
 #include "report/text.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ static int add_profile(struct comparison *comparison, struct diff *diff,
   }
   diff->sample_weights[side] = given->weight.value > 0
                                    ? (double)given->weight.value
-                                   : sample_weight_stated(profile, (uint32_t)types[0]);
+                                   : sample_weight_of_noise(profile, (uint32_t)types[0]);
   return result;
 }
 
@@ -199,15 +200,24 @@ static void render_row(const struct diff *diff, const struct diff_row *row, bool
   buffer_putc(out, '\n');
 }
 
-static void render_not_sampled(const char *side, const struct profile *profile,
-                               struct buffer *out) {
+static void render_remark(const char *side, const char *text, struct buffer *out) {
+  buffer_printf(out, "%s: ", side);
+  utf8_append_harmless(out, text);
+  buffer_putc(out, '\n');
+}
+
+/* Says what one of the two profiles lacks. */
+static void render_gaps(const struct diff *diff, const char *side, const struct profile *profile,
+                        struct buffer *out) {
+  struct losses losses;
+  const int type = profile_find_type(profile, diff->type, NULL);
+  losses_find(profile, type >= 0 ? (uint32_t)type : profile->default_type, &losses);
+  for (size_t i = 0; i < losses.count; i++)
+    render_remark(side, losses.texts[i], out);
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (!quality_is_not_sampled(comment))
-      continue;
-    buffer_printf(out, "%s: ", side);
-    utf8_append_harmless(out, comment);
-    buffer_putc(out, '\n');
+    if (quality_is_not_sampled(comment))
+      render_remark(side, comment, out);
   }
 }
 
@@ -215,8 +225,8 @@ static void render_heading(const struct diff *diff, struct buffer *out) {
   utf8_append_harmless(out, diff->type);
   buffer_puts(out, diff->knows_noise ? ": ~ marks a change within sampling noise\n"
                                      : ": without sample counts, noise cannot be marked\n");
-  render_not_sampled("old", diff->old.profile, out);
-  render_not_sampled("new", diff->new.profile, out);
+  render_gaps(diff, "old", diff->old.profile, out);
+  render_gaps(diff, "new", diff->new.profile, out);
   if (diff->old.weight.value > 1 || diff->new.weight.value > 1)
     buffer_printf(out,
                   "The values are weights: one sample is taken to weigh %.0f in old and %.0f in "

@@ -6,6 +6,7 @@
 #include "report/flame_text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define LABEL_PROCESS "process"
 
@@ -43,9 +44,24 @@ static void put_string_index(struct buffer *out, struct profile *strings, const 
 
 static uint64_t whole(double value) { return value < 1e18 ? (uint64_t)(value + 0.5) : INT64_MAX; }
 
+static void put_losses(const struct flame_stacks *stacks, struct buffer *out) {
+  buffer_puts(out, "\"losses\":[");
+  for (enum flame_side side = 0; side < FLAME_SIDES; side++) {
+    struct losses losses;
+    const char *prefix = flame_stacks_losses(stacks, side, &losses);
+    for (size_t i = 0; i < losses.count; i++) {
+      char text[2 * LOSSES_TEXT_SIZE];
+      (void)snprintf(text, sizeof text, "%s%s", prefix, losses.texts[i]);
+      put_text(out, text);
+    }
+  }
+  end_list(out, "],");
+}
+
 static void put_heading(const struct flame_stacks *stacks, struct buffer *out) {
   buffer_puts(out, "\"title\":");
   put_text(out, stacks->title);
+  put_losses(stacks, out);
   buffer_puts(out, "\"comments\":[");
   for (size_t side = 0; side < FLAME_SIDES && stacks->profiles[side] != NULL; side++) {
     const struct profile *profile = stacks->profiles[side];

@@ -32,8 +32,8 @@ static int pair_types(struct flame_stacks *stacks, struct error *error) {
       if (index < 0)
         continue;
       type.index[FLAME_OLD] = (uint32_t)index;
-      const double means[] = {sample_weight_stated(profile, i),
-                              sample_weight_stated(old, (uint32_t)index)};
+      const double means[] = {sample_weight_of_noise(profile, i),
+                              sample_weight_of_noise(old, (uint32_t)index)};
       if (means[FLAME_NEW] > 0 && means[FLAME_OLD] > 0)
         memcpy(type.per_sample, means, sizeof means);
     }
@@ -206,4 +206,14 @@ int64_t flame_stacks_value(const struct flame_stacks *stacks, const struct flame
   const int64_t *values = profile_values(stacks->profiles[stack->side], stack->sample);
   const int64_t value = values[stacks->types[type].index[stack->side]];
   return value > 0 ? value : 0;
+}
+
+const char *flame_stacks_losses(const struct flame_stacks *stacks, enum flame_side side,
+                                struct losses *losses) {
+  losses->count = 0;
+  if (stacks->profiles[side] != NULL)
+    losses_find(stacks->profiles[side], stacks->types[stacks->default_type].index[side], losses);
+  if (stacks->profiles[FLAME_OLD] == NULL)
+    return "";
+  return side == FLAME_NEW ? "New: " : "Old: ";
 }

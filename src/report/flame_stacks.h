@@ -3,6 +3,7 @@
 #define CPUPROF_REPORT_FLAME_STACKS_H
 
 #include "report/flame.h"
+#include "report/losses.h"
 
 enum { FLAME_MAX_FRAMES = 1 << 27 }; /* in all stacks together, with inlined calls */
 
@@ -55,6 +56,11 @@ uint32_t flame_stacks_shared(const struct flame_stacks *stacks, const struct fla
 /* A stack's value of one type. A negative value gives 0. */
 int64_t flame_stacks_value(const struct flame_stacks *stacks, const struct flame_stack *stack,
                            uint32_t type);
+
+/* Finds the losses of one side, which has none if it has no profile. Returns the words that go
+ * before each. */
+const char *flame_stacks_losses(const struct flame_stacks *stacks, enum flame_side side,
+                                struct losses *losses);
 
 #define FLAME_NEGATIVES_REMARK "Negative values are left out."
 

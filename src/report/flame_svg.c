@@ -14,7 +14,7 @@
 enum {
   WIDTH_PX = 1200,
   MARGIN_PX = 12,
-  HEADING_PX = 58,
+  HEADING_GAP_PX = 14,
   ROW_PX = 18,
   NOTE_PX = 16,
   MAX_ROWS = 256,
@@ -261,7 +261,21 @@ static void put_note(const char *text, uint32_t *y_px, struct buffer *out) {
   buffer_puts(out, "</text>\n");
 }
 
-static void put_heading(const struct picture *picture, struct buffer *out) {
+static void put_losses(const struct picture *picture, uint32_t *y_px, struct buffer *out) {
+  for (enum flame_side side = 0; side < FLAME_SIDES; side++) {
+    struct losses losses;
+    const char *prefix = flame_stacks_losses(&picture->stacks, side, &losses);
+    for (size_t i = 0; i < losses.count; i++) {
+      begin_note(y_px, out);
+      buffer_puts(out, prefix);
+      flame_text_xml(out, losses.texts[i], NOTE_COLUMNS);
+      buffer_puts(out, "</text>\n");
+    }
+  }
+}
+
+/* Returns its height. */
+static uint32_t put_heading(const struct picture *picture, struct buffer *out) {
   uint32_t y_px = 28;
   buffer_printf(out, "<text class=\"title\" x=\"%d\" y=\"%" PRIu32 "\">", MARGIN_PX, y_px);
   flame_text_xml(out, picture->stacks.title, TITLE_COLUMNS);
@@ -273,6 +287,8 @@ static void put_heading(const struct picture *picture, struct buffer *out) {
   if (picture->differential)
     put_change(picture, &picture->boxes.items[0], out);
   buffer_puts(out, picture->inverted ? ", inverted</text>\n" : "</text>\n");
+  put_losses(picture, &y_px, out);
+  return y_px + HEADING_GAP_PX;
 }
 
 static void put_notes(const struct picture *picture, uint32_t *y_px, struct buffer *out) {
@@ -299,10 +315,19 @@ static void put_notes(const struct picture *picture, uint32_t *y_px, struct buff
     put_note("The HTML flame graph has the rest of the comments.", y_px, out);
 }
 
+/* Frees `part`. */
+static void put_part(struct buffer *part, struct buffer *out) {
+  if (part->size > 0)
+    buffer_append(out, part->data, part->size);
+  out->failed |= part->failed;
+  buffer_free(part);
+}
+
 static void put_picture(const struct picture *picture, struct buffer *out) {
   const uint32_t last_row = picture->boxes.items[picture->boxes.count - 1].row;
-  uint32_t height_px = HEADING_PX + (last_row + 1) * ROW_PX + 2;
-  struct buffer notes = {0};
+  struct buffer heading = {0}, notes = {0};
+  const uint32_t heading_px = put_heading(picture, &heading);
+  uint32_t height_px = heading_px + (last_row + 1) * ROW_PX + 2;
   put_notes(picture, &height_px, &notes);
   height_px += MARGIN_PX;
   buffer_printf(out,
@@ -311,16 +336,13 @@ static void put_picture(const struct picture *picture, struct buffer *out) {
                 "\" viewBox=\"0 0 %d %" PRIu32 "\">\n%s"
                 "<rect class=\"page\" width=\"100%%\" height=\"100%%\" rx=\"6\"/>\n",
                 WIDTH_PX, height_px, WIDTH_PX, height_px, STYLE);
-  put_heading(picture, out);
+  put_part(&heading, out);
   for (size_t i = 0; i < picture->boxes.count; i++) {
     const struct box *box = &picture->boxes.items[i];
     const uint32_t from_top = picture->inverted ? box->row : last_row - box->row;
-    put_box(picture, box, HEADING_PX + from_top * ROW_PX, out);
+    put_box(picture, box, heading_px + from_top * ROW_PX, out);
   }
-  if (notes.size > 0)
-    buffer_append(out, notes.data, notes.size);
-  out->failed |= notes.failed;
-  buffer_free(&notes);
+  put_part(&notes, out);
   buffer_puts(out, "</svg>\n");
 }
 

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/report/frame.h \
 	src/report/listing.c \
 	src/report/listing.h \
+	src/report/losses.c \
+	src/report/losses.h \
 	src/report/output.c \
 	src/report/output.h \
 	src/report/render.c \

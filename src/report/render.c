@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "report/frame.h"
+#include "report/losses.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -38,6 +39,10 @@ void render_heading(const struct profile *profile, const struct render_style *st
   }
   text_style(out, style->colour, TEXT_PLAIN);
   buffer_putc(out, '\n');
+  struct losses losses;
+  losses_find(profile, profile->default_type, &losses);
+  for (size_t i = 0; i < losses.measured; i++)
+    buffer_printf(out, "%s\n", losses.texts[i]);
   text_style(out, style->colour, TEXT_DIM);
   for (size_t i = 0; i < profile->comments.count; i++) {
     utf8_append_harmless(out, profile_string(profile, profile->comments.items[i]));

@@ -22,7 +22,7 @@ struct render_style {
 /* The style for the profile's default sample type. */
 struct render_style render_style_of(const struct profile *profile, bool colour);
 
-/* The total, the profile's comments and an empty line. */
+/* The total, any overflow, the profile's comments and an empty line. */
 void render_heading(const struct profile *profile, const struct render_style *style,
                     struct buffer *out);
 

@@ -147,6 +147,18 @@ static void check_sigprof(void) {
   }
 }
 
+/* What is left of an unloaded module's names does not stay in memory for ever. A crowded session
+ * needs names too, to tell which stacks end in the same function. */
+static void tidy_sessions(void) {
+  const bool has_closed_files = names_have_closed_files();
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
+    if (session->profile != NULL && (has_closed_files || session_is_crowded(session)))
+      names_give(session->profile, &session->named_locations, NULL);
+    if (session_is_crowded(session))
+      session_make_room(session);
+  }
+}
+
 int64_t sampling_pass(int64_t now_ns) {
   sampling_drain();
   if (sampling.sessions == NULL)
@@ -159,11 +171,7 @@ int64_t sampling_pass(int64_t now_ns) {
     sampling.next_poll_ns = now_ns + lockstep_jitter(sampling.poll_ns, now_ns);
     unsampled_tell(sampling.sessions);
   }
-  /* What is left of an unloaded module's names does not stay in memory for ever. */
-  if (names_have_closed_files())
-    for (struct session *session = sampling.sessions; session != NULL; session = session->next)
-      if (session->profile != NULL)
-        names_give(session->profile, &session->named_locations, NULL);
+  tidy_sessions();
   perf_clock_serve();
   note_perf();
   brief_threads_settle(LARGE_POOL_NS, deliver);
@@ -377,16 +385,14 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   int result = reading == READ_ADDRESSES
                    ? 0
                    : names_give(session->profile, &session->named_locations, error);
-  struct profile *profile = is_window ? session->profile : profile_copy(session->profile);
+  struct profile *profile = profile_copy(session->profile);
   if (result == 0 && (profile == NULL || session_complete(session, profile) < 0 ||
                       unsampled_explain_rest(session, profile) < 0))
     result = error_no_memory(error);
   if (result == 0 && feed->descendants != NULL)
     result = descendants_add(feed, &profile, error);
-  if (is_window) {
-    session->profile = NULL;
+  if (is_window)
     session_free(session);
-  }
   if (result == 0)
     *out = profile;
   else

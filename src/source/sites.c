@@ -15,6 +15,13 @@
 /* The export takes the lock for this many sites at a time, so that the host never waits long. */
 enum { EXPORT_BATCH = 256 };
 
+/* All sites fit into the table of stacks that exports them, even with a frame more for each. */
+enum {
+  MOST_SITES = STACK_TABLE_MAX_STACKS - COUNTED_TAGS,
+  MOST_FRAMES = STACK_TABLE_MAX_FRAMES - 2 * STACK_TABLE_MAX_STACKS,
+  WHOLE_STACKS_PERCENT = 77, /* the rest is kept for shortened ones */
+};
+
 #define FORK_PATIENCE_NS (NS_PER_S / 4)
 
 struct gate sites_gate;
@@ -83,7 +90,9 @@ static struct site *site_add(struct sites *sites, const struct here *here, size_
   return sites->all.items[sites->all.count++] = site;
 }
 
-static struct site *site_of(struct sites *sites, const struct here *here, uint8_t tag) {
+/* Adds the site only while the table has used less than `room_percent` of its limits. */
+static struct site *site_find_or_add(struct sites *sites, const struct here *here, uint8_t tag,
+                                     size_t room_percent) {
   uint64_t hash = tag;
   for (size_t i = 0; i < here->depth; i++)
     hash = (hash << 5 | hash >> 59) * 5 + here->frames[i].frame;
@@ -94,14 +103,45 @@ static struct site *site_of(struct sites *sites, const struct here *here, uint8_
 
   if (sites->overflow[tag] == NULL)
     sites->overflow[tag] = site_add(sites, here, 0, tag);
-  const bool has_room = sites->all.count < STACK_TABLE_MAX_STACKS - COUNTED_TAGS &&
-                        sites->frame_count < STACK_TABLE_MAX_FRAMES - 2 * STACK_TABLE_MAX_STACKS;
+  const bool has_room = sites->all.count < MOST_SITES * room_percent / 100 &&
+                        sites->frame_count < MOST_FRAMES * room_percent / 100;
   struct site *site = has_room ? site_add(sites, here, here->depth, tag) : NULL;
-  if (site == NULL)
-    return sites->overflow[tag];
   /* If this fails the stack gets a second site next time, and the export sums them. */
-  hash_index_add(&sites->index, hash, (uint32_t)sites->all.count - 1);
+  if (site != NULL)
+    hash_index_add(&sites->index, hash, (uint32_t)sites->all.count - 1);
   return site;
+}
+
+/* Tries ever shorter forms of a stack for which there was no room. Counts cannot be thinned as time
+ * is: that would show one stack's memory in use under another. */
+__attribute__((noinline)) static struct site *
+shortened_site_of(struct sites *sites, const struct here *here, uint8_t tag) {
+  enum { MOST_INNER = 4, MOST_OUTER = 16 };
+  static const struct {
+    size_t inner, outer, room_percent;
+  } forms[] = {{MOST_INNER, MOST_OUTER, 88}, {2, 8, 96}, {1, 4, 100}};
+  struct site *site = NULL;
+  for (size_t i = 0; i < COUNT_OF(forms) && site == NULL; i++) {
+    const size_t inner = forms[i].inner, outer = forms[i].outer;
+    struct walk_frame frames[MOST_INNER + 1 + MOST_OUTER];
+    struct here shortened = {
+        .frames = here->frames, .depth = here->depth, .is_truncated = here->is_truncated};
+    if (here->depth > inner + outer) {
+      memcpy(frames, here->frames, inner * sizeof *frames);
+      frames[inner].frame = STACK_OMITTED_FRAME;
+      memcpy(frames + inner + 1, here->frames + here->depth - outer, outer * sizeof *frames);
+      shortened.frames = frames;
+      shortened.depth = inner + 1 + outer;
+    }
+    site = site_find_or_add(sites, &shortened, tag, forms[i].room_percent);
+  }
+  return site;
+}
+
+static struct site *site_of(struct sites *sites, const struct here *here, uint8_t tag) {
+  return site_find_or_add(sites, here, tag, WHOLE_STACKS_PERCENT)
+             ?: shortened_site_of(sites, here, tag)
+                    ?: sites->overflow[tag];
 }
 
 bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct site_visit *visit) {

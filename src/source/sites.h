@@ -1,8 +1,9 @@
 /* Counters by the stack that caused an event.
  *
  * A site is never freed or moved, so a source may keep a pointer to one. The table and the counters
- * are under one lock, which is held only with signals blocked. Past the limits of
- * collect/stack_table.h, new stacks share one site for each tag, which shows as `[overflow]`. */
+ * are under one lock, which is held only with signals blocked. Near the limits of
+ * collect/stack_table.h, a new stack keeps only its two ends, with `[omitted]` between them. Past
+ * them, new stacks share one site for each tag, which shows as `[overflow]`. */
 #ifndef CPUPROF_SOURCE_SITES_H
 #define CPUPROF_SOURCE_SITES_H
 

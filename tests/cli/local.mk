@@ -13,3 +13,6 @@ EXTRA_DIST += tests/cli/record_tree.sh tests/cli/tree_host.c
 
 TESTS += tests/cli/attach.sh tests/cli/record_outside.sh
 EXTRA_DIST += tests/cli/attach.sh tests/cli/record_outside.sh tests/cli/attach_host.c
+
+TESTS += tests/cli/many_stacks.sh
+EXTRA_DIST += tests/cli/many_stacks.sh tests/cli/many_stacks_host.c

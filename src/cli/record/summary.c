@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "format/format.h"
 #include "report/frame.h"
+#include "report/losses.h"
 #include "report/table.h"
 #include "report/text.h"
 #include "symbol/lines.h"
@@ -183,6 +184,10 @@ static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
 void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns) {
   const struct profile *profile = harvest->profile;
   print_hottest(kind, harvest);
+  struct losses losses;
+  losses_find(profile, profile->default_type, &losses);
+  for (size_t i = 0; i < losses.measured; i++)
+    command_warn("%s", losses.texts[i]);
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *comment = profile_string(profile, profile->comments.items[i]);
     if (!quality_is_comment(comment) && !lines_says_trimmed(comment))

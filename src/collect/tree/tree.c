@@ -106,6 +106,10 @@ void process_tree_take(const struct message *message, void *tree) {
   struct image *image = image_with_id(self, message->image);
   self->dropped += image == NULL || !image_take(self, image, message);
   self->has_heard = true;
+  if (image != NULL && image->session != NULL && session_is_crowded(image->session)) {
+    harvest_check(self->timed, symbolizer_name(self->symbolizer, image->session->profile, 0, NULL));
+    session_make_room(image->session);
+  }
   if (image != NULL)
     image->heard_ns = 0; /* the next sweep fills it in */
 }

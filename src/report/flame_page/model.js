@@ -13,6 +13,7 @@
  * @typedef {object} Data
  * @property {string} title
  * @property {string} remark
+ * @property {string[]} losses What was given up to keep a profile within its bounds.
  * @property {string[][]} comments By side. A differential graph has two sides.
  * @property {boolean} inverted
  * @property {SampleType[]} types

@@ -16,6 +16,7 @@ function element(id, kind) {
 const ui = {
   title : element('title', HTMLElement),
   total : element('total', HTMLElement),
+  losses : element('losses', HTMLElement),
   legend : element('legend', HTMLElement),
   search : element('search', HTMLInputElement),
   matched : element('matched', HTMLElement),
@@ -354,6 +355,7 @@ function press(event) {
 function showHeading() {
   document.title = ui.title.textContent = data.title;
   ui.legend.hidden = !differential;
+  ui.losses.append(...data.losses.map(text => textLine(text)));
   data.comments.forEach((comments, side) => {
     const prefix = !differential ? '' : side === NEW ? 'New: ' : 'Old: ';
     if (comments.length > 0)

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "format/compress.h"
 #include "format/journal.h"
-#include "format/pprof_writer.h"
 #include "report/output.h"
 
 #include <errno.h>
@@ -70,16 +69,19 @@ static int encode(const struct file_sink *file, const struct delivery *delivery,
   if (delivery->occasion != OCCASION_BEFORE_LINES || file->format != FORMAT_PPROF_GZIP)
     return output_encode(delivery->profile, file->format, out, error);
   /* This file is about to be replaced, so it is not worth deflating. */
-  struct buffer plain = {0};
-  pprof_write(delivery->profile, &plain);
-  const int result = compress_append_cheaply(file->format, &plain, out, error);
-  buffer_free(&plain);
-  return result;
+  return compress_profile(file->format, delivery->profile, true, out, error);
+}
+
+static void drop_journal(struct file_sink *file) {
+  journal_free(file->journal);
+  file->journal = NULL;
 }
 
 static int write_whole(struct file_sink *file, const struct delivery *delivery,
                        struct error *error) {
   struct buffer bytes = {0};
+  if (delivery->occasion == OCCASION_BEFORE_LINES || delivery->occasion == OCCASION_LAST)
+    drop_journal(file); /* no checkpoint follows, and the memory is needed now */
   if (delivery->occasion == OCCASION_SCHEDULE)
     profile_add_comment(delivery->profile, CHECKPOINT);
   int result = encode(file, delivery, &bytes, error);
@@ -116,8 +118,7 @@ static int take(struct sink *sink, const struct delivery *delivery, struct error
 static void inherit(struct sink *sink) {
   struct file_sink *file = (struct file_sink *)sink;
   destination_inherit(&file->destination);
-  journal_free(file->journal);
-  file->journal = NULL;
+  drop_journal(file);
 }
 
 static void file_free(struct sink *sink) {
