@@ -53,7 +53,7 @@ static bool frames_unshare(struct profile *copy, const struct profile *profile) 
   return true;
 }
 
-static bool tables_copy(struct profile *copy, const struct profile *profile) {
+static bool tables_copy(struct profile *copy, const struct profile *profile, bool unshares) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     if (!hash_index_copy(&copy->indexes->of[i], &profile->indexes->of[i]))
       return false;
@@ -62,13 +62,13 @@ static bool tables_copy(struct profile *copy, const struct profile *profile) {
    (copy->table.count = profile->table.count, true))
   return COPY(comments) && COPY(mappings) && COPY(functions) && COPY(lines) && COPY(locations) &&
          COPY(labels) && COPY(label_sets) && COPY(samples) && COPY(values) &&
-         (profile->shared_frames > 0 ? frames_unshare(copy, profile) : COPY(frames));
+         (unshares ? frames_unshare(copy, profile) : COPY(frames));
 #undef COPY
 }
 
-struct profile *profile_copy(const struct profile *profile) {
+static struct profile *copy_of(const struct profile *profile, bool unshares) {
   struct profile *copy = profile_allocate();
-  if (copy == NULL || !strings_copy(copy, profile) || !tables_copy(copy, profile)) {
+  if (copy == NULL || !strings_copy(copy, profile) || !tables_copy(copy, profile, unshares)) {
     profile_free(copy);
     return NULL;
   }
@@ -79,7 +79,16 @@ struct profile *profile_copy(const struct profile *profile) {
   copy->period = profile->period;
   copy->time_ns = profile->time_ns;
   copy->duration_ns = profile->duration_ns;
+  copy->shared_frames = unshares ? 0 : profile->shared_frames;
   return copy;
+}
+
+struct profile *profile_copy(const struct profile *profile) {
+  return copy_of(profile, profile->shared_frames > 0);
+}
+
+struct profile *profile_copy_shared(const struct profile *profile) {
+  return copy_of(profile, false);
 }
 
 void profile_free(struct profile *profile) {

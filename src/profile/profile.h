@@ -110,6 +110,8 @@ struct profile *profile_create(void);
 /* A deep copy in which every index is the same, and no sample shares frames. NULL when memory runs
  * out. */
 struct profile *profile_copy(const struct profile *profile);
+/* The same, but what is shared stays so. */
+struct profile *profile_copy_shared(const struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* Adds a sample type, even one equal to another, and makes it the default. All types come before

@@ -13,9 +13,9 @@
 
 #include "profile/profile.h"
 
-/* Gives up a quarter of the samples and of their frames, judged by the default type, and the
- * locations that no sample then needs. The samples that remain share their callers. A location that
- * has no lines yet counts as a function of its own. No stack may be deeper than
+/* Gives up at least a quarter of the samples and of their frames, judged by the default type, and
+ * the locations that no sample then needs. The samples that remain share their callers. A location
+ * that has no lines yet counts as a function of its own. No stack may be deeper than
  * PROFILE_MAX_SHARED_DEPTH.
  *
  * `moved` has room for an index for each sample, and is told which sample has its values now.

@@ -138,7 +138,9 @@ static int finish_so_far(struct recording *recording, enum occasion occasion, bo
   if (detail == DETAIL_LINES && !wants_lines)
     detail = DETAIL_NAMES;
   struct draft draft;
-  int result = draft_make(feed, READ_SO_FAR, detail, &draft, error);
+  /* A sink that appends writes pprof. To leave its stacks shared saves most of the copy. */
+  const bool takes_shared = recording->sinks->appends && recording->sinks->next == NULL;
+  int result = draft_make(feed, takes_shared ? READ_SHARED : READ_SO_FAR, detail, &draft, error);
   if (result == 0 && draft.job != NULL)
     trim_lines(&draft);
   if (result == 0 && draft.job != NULL)

@@ -385,7 +385,8 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   int result = reading == READ_ADDRESSES
                    ? 0
                    : names_give(session->profile, &session->named_locations, error);
-  struct profile *profile = profile_copy(session->profile);
+  struct profile *profile =
+      (reading == READ_SHARED ? profile_copy_shared : profile_copy)(session->profile);
   if (result == 0 && (profile == NULL || session_complete(session, profile) < 0 ||
                       unsampled_explain_rest(session, profile) < 0))
     result = error_no_memory(error);

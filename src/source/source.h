@@ -31,6 +31,7 @@ struct feed {
 enum reading {
   READ_ADDRESSES,  /* all so far, without names */
   READ_SO_FAR,     /* all so far */
+  READ_SHARED,     /* all so far, only to be written as pprof: see profile_add_shared_sample */
   READ_WINDOW,     /* what is new since the last window; the next one begins */
   READ_LAST_WINDOW /* the same, with nothing left over for the next one */
 };
