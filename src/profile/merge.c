@@ -234,8 +234,7 @@ static int carry_sample(struct merge *merge, size_t index) {
   const struct sample sample = merge->from->samples.items[index];
   if (!ARRAY_RESERVE(&merge->frames, sample.depth))
     return -ENOMEM;
-  const uint32_t *stack =
-      sample.depth > 0 ? profile_stack(merge->from, index, merge->frames.items) : NULL;
+  const uint32_t *stack = profile_stack(merge->from, index, merge->frames.items);
   for (uint32_t i = 0; i < sample.depth; i++) {
     const uint32_t location = stack[i];
     if (merge->locations[location] == 0)

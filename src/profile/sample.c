@@ -66,7 +66,7 @@ static uint64_t sample_hash(const uint32_t *locations, size_t depth, uint32_t la
 
 const uint32_t *profile_stack(const struct profile *profile, size_t sample, uint32_t *room) {
   const struct sample *part = &profile->samples.items[sample];
-  if (part->shared_depth == 0)
+  if (part->shared_depth == 0 && part->depth > 0)
     return profile_frames(profile, sample);
   uint32_t *at = room;
   for (uint32_t left = part->depth; left > 0; part = &profile->samples.items[part->base]) {

@@ -142,7 +142,7 @@ static int carry_locations(struct thinning *thinning, struct profile *thinned) {
   const struct profile *profile = thinning->profile;
   for (uint32_t i = 0; i < profile->samples.count; i++) {
     const uint32_t depth = thinning->heirs[i] == i ? profile->samples.items[i].depth : 0;
-    const uint32_t *stack = depth > 0 ? profile_stack(profile, i, thinning->room) : NULL;
+    const uint32_t *stack = profile_stack(profile, i, thinning->room);
     for (uint32_t frame = 0; frame < depth; frame++)
       thinning->locations[stack[frame]] = 1;
   }
@@ -169,8 +169,7 @@ static int carry_samples(struct thinning *thinning, struct profile *thinned, uin
     const struct sample *sample = &profile->samples.items[index];
     if (thinning->heirs[index] != index)
       continue;
-    const uint32_t *stack =
-        sample->depth > 0 ? profile_stack(profile, index, thinning->room) : NULL;
+    const uint32_t *stack = profile_stack(profile, index, thinning->room);
     for (uint32_t frame = 0; frame < sample->depth; frame++)
       thinning->room[frame] = thinning->locations[stack[frame]] - 1;
     const int added =
