@@ -39,7 +39,21 @@ static bool strings_copy(struct profile *copy, const struct profile *profile) {
   return true;
 }
 
-static bool tables_copy(struct profile *copy, const struct profile *profile) {
+/* `copy` has its samples, and no frames yet. */
+static bool frames_unshare(struct profile *copy, const struct profile *profile) {
+  if (!ARRAY_RESERVE(&copy->frames, profile->frames.count + profile->shared_frames))
+    return false;
+  for (size_t i = 0; i < copy->samples.count; i++) {
+    struct sample *sample = &copy->samples.items[i];
+    uint32_t *room = copy->frames.items + copy->frames.count;
+    memmove(room, profile_stack(profile, i, room), sample->depth * sizeof *room);
+    *sample = (struct sample){(uint32_t)copy->frames.count, sample->depth, sample->label_set, 0, 0};
+    copy->frames.count += sample->depth;
+  }
+  return true;
+}
+
+static bool tables_copy(struct profile *copy, const struct profile *profile, bool unshares) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     if (!hash_index_copy(&copy->indexes->of[i], &profile->indexes->of[i]))
       return false;
@@ -47,13 +61,14 @@ static bool tables_copy(struct profile *copy, const struct profile *profile) {
   (TABLE_STAGE(&copy->table, profile->table.items, profile->table.count) == 0 &&                   \
    (copy->table.count = profile->table.count, true))
   return COPY(comments) && COPY(mappings) && COPY(functions) && COPY(lines) && COPY(locations) &&
-         COPY(labels) && COPY(label_sets) && COPY(frames) && COPY(samples) && COPY(values);
+         COPY(labels) && COPY(label_sets) && COPY(samples) && COPY(values) &&
+         (unshares ? frames_unshare(copy, profile) : COPY(frames));
 #undef COPY
 }
 
-struct profile *profile_copy(const struct profile *profile) {
+static struct profile *copy_of(const struct profile *profile, bool unshares) {
   struct profile *copy = profile_allocate();
-  if (copy == NULL || !strings_copy(copy, profile) || !tables_copy(copy, profile)) {
+  if (copy == NULL || !strings_copy(copy, profile) || !tables_copy(copy, profile, unshares)) {
     profile_free(copy);
     return NULL;
   }
@@ -64,7 +79,16 @@ struct profile *profile_copy(const struct profile *profile) {
   copy->period = profile->period;
   copy->time_ns = profile->time_ns;
   copy->duration_ns = profile->duration_ns;
+  copy->shared_frames = unshares ? 0 : profile->shared_frames;
   return copy;
+}
+
+struct profile *profile_copy(const struct profile *profile) {
+  return copy_of(profile, profile->shared_frames > 0);
+}
+
+struct profile *profile_copy_shared(const struct profile *profile) {
+  return copy_of(profile, false);
 }
 
 void profile_free(struct profile *profile) {
