@@ -11,7 +11,7 @@ TSC=${TSC:-$(realpath "$(command -v tsc)")}
 write_clangxx() {
   local i
   echo '#include <bits/stdc++.h>'
-  for i in $(seq "${UNITS:-100}"); do
+  for i in $(seq "${UNITS:-90}"); do
     cat <<END
 struct K$i { int a; std::string b; auto operator<=>(const K$i &) const = default; };
 int f$i(std::vector<K$i> &v, std::map<K$i, std::deque<K$i>> &m,
