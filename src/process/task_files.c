@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/status_field.h"
+#include "base/valgrind.h"
 #include "signal/forward.h"
 #include "signal/weight.h"
 
@@ -74,6 +75,8 @@ enum task_mask task_read_mask(int tid) {
   if (!read_task_file(tid, "stat", text, sizeof text))
     return TASK_SEEMS_OPEN;
   const char state = *stat_field(text, STATE);
+  if (state != 'Z' && valgrind_is_running()) /* it blocks all signals, and looks for them itself */
+    return TASK_ACCEPTS;
   if (state == 'Z' || (strtoull(stat_field(text, BLOCKED), NULL, 10) & signal_bit(SIGPROF)) != 0)
     return TASK_REFUSES;
   if (state != 'S' || !task_read_wait(tid, &wait))

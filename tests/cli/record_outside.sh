@@ -88,11 +88,12 @@ rules_come_from_debug_frame_or_frame_pointers() {
   for burner in first second third; do expect_ms "^_start;.*main;.*burn_$burner" cpu.folded 70 125; done
 }
 
-# Three goroutines divide their time evenly between Go's code, the runtime's own stack and `other`.
+# Three goroutines divide their time between `hot` and `other`, and measure both.
 write_go() {
   require go
-  printf '%s\n' 'package main' "$1" 'import ("fmt"; "runtime"; "sync/atomic"; "syscall")' \
-    'func used() int64 { var u syscall.Rusage; syscall.Getrusage(1, &u); return u.Utime.Nano() + u.Stime.Nano() }' \
+  printf '%s\n' 'package main' "$1" 'import ("fmt"; "runtime"; "sync/atomic"; "syscall"; "unsafe")' \
+    'func used() int64 { var t syscall.Timespec; const threadClock = 3' \
+    'syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, threadClock, uintptr(unsafe.Pointer(&t)), 0); return t.Nano() }' \
     'var sink, inGo, inOther int64' \
     '//go:noinline' 'func hot() { x := sink; for i := 0; i < 3000000; i++ { x += x>>3 + 1 }; sink = x }' \
     '//go:noinline' "func other() { $2 }" \
