@@ -9,6 +9,7 @@
 #include "cli/errand.h"
 #include "cli/input.h"
 #include "profile/merge.h"
+#include "profile/timeline.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -151,8 +152,8 @@ static int location_shorten(struct profile *profile, uint32_t index, uint32_t dr
   return result;
 }
 
-/* Adds a sample's values to its pruned stack. Returns 1 if it did, 0 if the stack stays as it is,
- * or a negative errno value. */
+/* Adds a sample's values to its pruned stack. Returns the index of that sample, which is its own if
+ * the stack stays as it is, or a negative errno value. */
 static int sample_prune(struct profile *profile, size_t index, const bool *is_dropped) {
   const struct sample sample = profile->samples.items[index];
   const uint32_t *frames = profile_frames(profile, index);
@@ -162,7 +163,7 @@ static int sample_prune(struct profile *profile, size_t index, const bool *is_dr
   while (next > 0 && dropped == 0)
     dropped = lines_dropped(profile, frames[--next], is_dropped);
   if (dropped == 0)
-    return 0;
+    return (int)index;
   const bool goes_whole = dropped == profile->locations.items[frames[next]].line_count;
   const uint32_t depth = sample.depth - next - goes_whole;
   uint32_t *stack = memory_alloc(depth * sizeof *stack);
@@ -176,7 +177,7 @@ static int sample_prune(struct profile *profile, size_t index, const bool *is_dr
   if (result >= 0)
     result = profile_add_sample(profile, stack, depth, sample.label_set, values);
   memory_free(stack);
-  return result < 0 ? result : 1;
+  return result;
 }
 
 /* Samples cannot be removed, so those that remain are copied into a new profile. */
@@ -184,17 +185,22 @@ static int samples_prune(struct profile **profile, const bool *is_dropped) {
   struct profile *whole = *profile, *pruned = profile_create();
   const size_t count = whole->samples.count;
   bool *wanted = memory_alloc(2 * count + 1);
-  int result = pruned != NULL && wanted != NULL ? 0 : -ENOMEM;
+  uint32_t *moved = memory_alloc(count * sizeof *moved);
+  int result = pruned != NULL && wanted != NULL && moved != NULL ? 0 : -ENOMEM;
   for (size_t i = 0; result >= 0 && i < count; i++) {
     result = sample_prune(whole, i, is_dropped);
-    wanted[i] = result == 0;
+    moved[i] = (uint32_t)result;
+    wanted[i] = moved[i] == i;
     wanted[count + i] = true;
   }
-  if (result >= 0)
+  if (result >= 0) {
+    timeline_move_events(whole, moved);
     result = profile_merge(pruned, whole, &(struct merge_options){.wanted = wanted}, NULL);
+  }
   *profile = result >= 0 ? pruned : whole;
   profile_free(result >= 0 ? whole : pruned);
   memory_free(wanted);
+  memory_free(moved);
   return result >= 0 ? STATUS_OK : command_no_memory();
 }
 

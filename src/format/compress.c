@@ -136,14 +136,14 @@ int compress_append_cheaply(enum format format, const struct buffer *plain, stru
 }
 
 /* Empties `plain`, and fills it again. Returns whether there may be more. */
-static bool next_piece(const struct profile *profile, struct pprof_counts *written,
+static bool next_piece(const struct profile *profile, struct pprof_cursor *written,
                        struct buffer *plain) {
   plain->size = 0;
   return pprof_write_piece(profile, written, PPROF_PIECE_BYTES, plain);
 }
 
 /* `plain` has the first piece. They all go into one member, as some viewers read only the first. */
-static int gzip_pieces(const struct profile *profile, struct pprof_counts *written,
+static int gzip_pieces(const struct profile *profile, struct pprof_cursor *written,
                        struct buffer *plain, struct buffer *out, struct error *error) {
   z_stream stream;
   int status = gzip_begin(&stream, plain->size, Z_BEST_SPEED);
@@ -157,7 +157,7 @@ static int gzip_pieces(const struct profile *profile, struct pprof_counts *writt
 int compress_profile(enum format format, const struct profile *profile, bool is_cheap,
                      struct buffer *out, struct error *error) {
   const size_t old_size = out->size;
-  struct pprof_counts written = {0};
+  struct pprof_cursor written = {0};
   struct buffer plain = {0};
   bool has_more = next_piece(profile, &written, &plain);
   int result;
@@ -167,6 +167,7 @@ int compress_profile(enum format format, const struct profile *profile, bool is_
     while ((result = append(format, is_cheap, &plain, out, error)) == 0 && has_more)
       has_more = next_piece(profile, &written, &plain);
   }
+  pprof_samples_end(&written.samples);
   buffer_free(&plain);
   if (result < 0)
     out->size = old_size;

@@ -21,7 +21,7 @@ struct node {
   int64_t hits;
 };
 
-struct timeline {
+struct sample_list {
   const struct profile *flat;
   ARRAY(struct node) nodes;
   struct hash_index index;
@@ -32,7 +32,7 @@ struct timeline {
   struct buffer samples, deltas; /* each item follows a comma */
 };
 
-static int node_child(struct timeline *timeline, uint32_t parent, uint32_t location) {
+static int node_child(struct sample_list *timeline, uint32_t parent, uint32_t location) {
   const uint64_t hash = hash_word((uint64_t)parent << 32 | location);
   for (uint32_t probe = 0, item; hash_index_next(&timeline->index, hash, &probe, &item);)
     if (timeline->nodes.items[item].parent == parent &&
@@ -56,7 +56,7 @@ static int count_type_find(const struct profile *flat) {
   return type >= 0 && total <= MAX_REPEATS ? type : -1;
 }
 
-static int add_run(struct timeline *timeline, size_t sample) {
+static int add_run(struct sample_list *timeline, size_t sample) {
   const struct profile *flat = timeline->flat;
   const int64_t *values = profile_values(flat, sample);
   const __int128_t span_ns = (__int128_t)values[flat->default_type] * timeline->unit_ns;
@@ -83,7 +83,7 @@ static int add_run(struct timeline *timeline, size_t sample) {
   return 0;
 }
 
-static void write_node(const struct timeline *timeline, size_t index, struct buffer *out) {
+static void write_node(const struct sample_list *timeline, size_t index, struct buffer *out) {
   const struct profile *flat = timeline->flat;
   const struct node *nodes = timeline->nodes.items;
   const struct function function =
@@ -112,7 +112,7 @@ static void write_list(const char *key, const struct buffer *items, struct buffe
 }
 
 /* Where the default type counts samples and there is a time as well, the time is what to show. */
-static void choose_types(struct profile *flat, struct timeline *timeline) {
+static void choose_types(struct profile *flat, struct sample_list *timeline) {
   timeline->count_type = count_type_find(flat);
   const bool counts = (int)flat->default_type == timeline->count_type;
   for (uint32_t type = 0; counts && type < flat->type_count; type++) {
@@ -132,7 +132,7 @@ int cpuprofile_write(const struct profile *profile, struct buffer *out, struct e
   int result = flatten(profile, &flat, error);
   if (result < 0)
     return result;
-  struct timeline timeline = {.flat = flat};
+  struct sample_list timeline = {.flat = flat};
   choose_types(flat, &timeline);
   result = ARRAY_PUSH(&timeline.nodes, (struct node){0}) ? 0 : -ENOMEM;
   for (size_t i = 0; result == 0 && i < flat->samples.count; i++)

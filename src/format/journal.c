@@ -32,6 +32,7 @@ struct journal {
   uint64_t mappings_hash;
   uint32_t thinnings;
   ARRAY(int64_t) values;
+  size_t event_count, span_count;
 };
 
 struct update {
@@ -92,30 +93,6 @@ static bool may_append(const struct journal *journal, const struct profile *prof
          !has_fallen(journal, profile);
 }
 
-/* Writes what each sample has gained, from the update's next one on, until the piece is full.
- * Returns whether there is more. */
-static bool write_gains(const struct journal *journal, const struct profile *profile,
-                        struct update *update) {
-  const size_t known_count = update->fresh ? 0 : journal->values.count;
-  size_t i = update->counts.samples;
-  for (; i < profile->samples.count && update->plain.size < PPROF_PIECE_BYTES; i++) {
-    const int64_t *values = profile_values(profile, i);
-    const size_t first = i * profile->type_count;
-    int64_t gains[PROFILE_MAX_TYPES];
-    if (first < known_count) {
-      int64_t any = 0;
-      for (uint32_t type = 0; type < profile->type_count; type++)
-        any |= gains[type] = values[type] - journal->values.items[first + type];
-      if (any == 0)
-        continue;
-      values = gains;
-    }
-    pprof_write_stored_sample(profile, i, values, &update->plain);
-  }
-  update->counts.samples = i;
-  return i < profile->samples.count;
-}
-
 static int pack_piece(const struct journal *journal, struct update *update, struct error *error) {
   if (update->plain.size == 0 && !update->plain.failed)
     return 0;
@@ -133,17 +110,23 @@ static int pack_piece(const struct journal *journal, struct update *update, stru
 static int prepare_pieces(const struct journal *journal, const struct profile *profile,
                           struct update *update, struct error *error) {
   update->fresh = !may_append(journal, profile);
-  if (update->fresh)
+  struct pprof_samples samples = {0};
+  if (update->fresh) {
     pprof_write_header(profile, &update->plain);
-  else
+  } else {
     update->counts = journal->counts;
-  update->counts.samples = 0;
+    samples = (struct pprof_samples){.known = journal->values.items,
+                                     .known_count = journal->values.count,
+                                     .first_event = journal->event_count,
+                                     .span = journal->span_count};
+  }
   int result = 0;
   for (bool has_more = true; has_more && result == 0;) {
-    has_more = write_gains(journal, profile, update) ||
+    has_more = pprof_samples_write(profile, &samples, PPROF_PIECE_BYTES, &update->plain) ||
                pprof_write_tables(profile, &update->counts, PPROF_PIECE_BYTES, &update->plain);
     result = pack_piece(journal, update, error);
   }
+  pprof_samples_end(&samples);
   return result;
 }
 
@@ -183,6 +166,8 @@ static void commit(struct journal *journal, const struct profile *profile, struc
   }
   journal->counts = update->counts;
   journal->thinnings = profile->thinnings;
+  journal->event_count = profile->timeline.events.count;
+  journal->span_count = profile->timeline.spans.count;
   journal->mappings_hash = hash_mappings(profile, profile->mappings.count);
   journal->values.count = profile->values.count;
   if (profile->values.count > 0)

@@ -1,10 +1,10 @@
 /* The pprof file of a running profile, kept up to date by encoding only what has changed.
  *
  * Each update appends a gzip member or zstd frame with the new strings, mappings, functions,
- * locations and comments, and with what each sample has gained. Readers sum equal samples, so the
- * bytes are always a whole, ordinary file. The journal starts over when it has doubled in size,
- * and when appending cannot express a change: a value has fallen, a mapping was altered, or the
- * profile was thinned. */
+ * locations, comments, events and spans, and with what each sample has gained. Readers sum equal
+ * samples, so the bytes are always a whole, ordinary file. The journal starts over when it has
+ * doubled in size, and when appending cannot express a change: a value has fallen, a mapping was
+ * altered, or the profile was thinned. */
 #ifndef CPUPROF_FORMAT_JOURNAL_H
 #define CPUPROF_FORMAT_JOURNAL_H
 

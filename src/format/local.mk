@@ -23,6 +23,8 @@ libcore_la_SOURCES += \
 	src/format/perf_reader.c \
 	src/format/pprof_fields.h \
 	src/format/pprof_reader.c \
+	src/format/pprof_samples.c src/format/pprof_samples.h \
+	src/format/pprof_times.c src/format/pprof_times.h \
 	src/format/pprof_writer.c \
 	src/format/pprof_writer.h \
 	src/format/protobuf.c \

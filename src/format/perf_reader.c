@@ -25,7 +25,7 @@ struct scanner {
   struct perf_header header; /* of a LINE_HEADER */
 };
 
-struct event {
+struct perf_event_kind {
   struct text name;
   bool has_period, has_graphs;
   uint32_t first_type;
@@ -33,7 +33,7 @@ struct event {
 
 struct script {
   struct perf_layout layout;
-  struct event events[EVENTS_MAX];
+  struct perf_event_kind events[EVENTS_MAX];
   size_t event_count;
   bool is_open;
   struct perf_header header; /* of the open sample */
@@ -226,8 +226,9 @@ static struct perf_layout find_layout(const struct reader *reader) {
   return layout;
 }
 
-static struct event *event_find(struct script *script, struct text name) {
-  for (struct event *event = script->events; event < script->events + script->event_count; event++)
+static struct perf_event_kind *event_find(struct script *script, struct text name) {
+  for (struct perf_event_kind *event = script->events; event < script->events + script->event_count;
+       event++)
     if (text_length(event->name) == text_length(name) &&
         memcmp(event->name.at, name.at, text_length(name)) == 0)
       return event;
@@ -236,7 +237,7 @@ static struct event *event_find(struct script *script, struct text name) {
 
 static void find_events(const struct reader *reader, struct script *script) {
   struct reader lookahead = {.bytes = reader->bytes, .size = reader->size};
-  struct event *event = NULL;
+  struct perf_event_kind *event = NULL;
   for (struct scanner scanner = {.reader = &lookahead, .layout = script->layout}; scan(&scanner);) {
     const struct perf_header *header = &scanner.header;
     if (scanner.kind == LINE_FRAME && event != NULL)
@@ -256,7 +257,7 @@ static void find_events(const struct reader *reader, struct script *script) {
     script->events[script->event_count++].name = text_of("");
 }
 
-static int add_types(struct profile *profile, struct event *event) {
+static int add_types(struct profile *profile, struct perf_event_kind *event) {
   const bool is_first = profile->type_count == 0;
   const bool is_clock =
       text_starts_with(event->name, "cpu-clock") || text_starts_with(event->name, "task-clock");
@@ -308,7 +309,7 @@ static int push_frame(struct reader *reader, const struct perf_frame *frame, str
 
 static int sample_close(struct reader *reader, struct script *script) {
   const struct perf_header *header = &script->header;
-  const struct event *event = script->is_open ? event_find(script, header->event) : NULL;
+  const struct perf_event_kind *event = script->is_open ? event_find(script, header->event) : NULL;
   script->is_open = false;
   if (event == NULL) {
     reader->stack.count = 0;
@@ -333,7 +334,7 @@ static int sample_open(struct reader *reader, struct script *script,
     return result;
   if (header->period > INT64_MAX)
     return reader_fail(reader, "the period does not fit in 63 bits");
-  const struct event *event = event_find(script, header->event);
+  const struct perf_event_kind *event = event_find(script, header->event);
   if (is_sample(header) && event == NULL)
     reader_skip_line(reader);
   script->is_open = true;

@@ -7,7 +7,9 @@
 
 #include "base/memory.h"
 #include "format/pprof_fields.h"
+#include "format/pprof_times.h"
 #include "format/protobuf_reader.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -43,6 +45,10 @@ struct decoder {
   ARRAY(struct line) lines;
   ARRAY(struct label) labels;
   ARRAY(uint32_t) stack;
+  string_id keys[TIMELINE_KEYS];
+  /* The bytes that gave the last event its stack and labels, and the sample that those make. */
+  struct protobuf_span last_head;
+  uint32_t last_sample;
 };
 
 #define FAIL(decoder, format, ...)                                                                 \
@@ -303,31 +309,103 @@ static size_t stack_depth(const struct decoder *decoder) {
   return depth;
 }
 
-static void read_sample(struct decoder *decoder, struct protobuf_field *message) {
-  if (message->number != PPROF_SAMPLE || !has_wire(decoder, message, PROTOBUF_BYTES))
-    return;
-  struct profile *profile = decoder->profile;
+/* What a sample has besides the decoder's stack and labels. */
+struct sample_fields {
   int64_t values[PROFILE_MAX_TYPES];
-  size_t count = 0;
-  decoder->stack.count = decoder->labels.count = 0;
-  for (struct protobuf_field field; next_field(decoder, &message->content, &field);) {
+  size_t value_count;
+  struct pprof_times times;
+  const uint8_t
+      *head_end; /* the stack and the ordinary labels are all before this, or it is NULL */
+};
+
+static bool has_time_label(const struct decoder *decoder, size_t first) {
+  for (size_t i = first; i < decoder->labels.count; i++)
+    for (size_t key = 0; key < TIMELINE_KEYS; key++)
+      if (decoder->labels.items[i].key == decoder->keys[key])
+        return true;
+  return false;
+}
+
+static void read_sample_fields(struct decoder *decoder, struct protobuf_span span,
+                               struct sample_fields *sample) {
+  size_t head_depth = 0, head_labels = 0;
+  bool is_zero = true;
+  decoder->stack.count = decoder->labels.count = sample->value_count = 0;
+  sample->head_end = NULL;
+  for (struct protobuf_field field; next_field(decoder, &span, &field);) {
     if (field.number == PPROF_SAMPLE_LOCATION)
       read_stack(decoder, &field);
     else if (field.number == PPROF_SAMPLE_LABEL)
       read_label(decoder, &field);
     for (uint64_t value;
-         field.number == PPROF_SAMPLE_VALUE && next_number(decoder, &field, &value);)
-      values[count++ % PROFILE_MAX_TYPES] = (int64_t)value;
+         field.number == PPROF_SAMPLE_VALUE && next_number(decoder, &field, &value);) {
+      sample->values[sample->value_count++ % PROFILE_MAX_TYPES] = (int64_t)value;
+      is_zero &= value == 0;
+    }
+    if (sample->value_count == 0 && !has_time_label(decoder, head_labels)) {
+      sample->head_end = span.at;
+      head_depth = decoder->stack.count;
+      head_labels = decoder->labels.count;
+    }
   }
-  if (count != profile->type_count)
-    FAIL(decoder, "a sample has %zu values for %" PRIu32 " types", count, profile->type_count);
+  sample->times = pprof_times_take(decoder->keys, is_zero && decoder->stack.count == 0,
+                                   decoder->labels.items, &decoder->labels.count);
+  if (head_depth != decoder->stack.count || head_labels != decoder->labels.count)
+    sample->head_end = NULL;
+}
+
+static void add_event(struct decoder *decoder, struct sample_fields *sample) {
+  sample->times.event.sample = decoder->last_sample;
+  added(decoder, timeline_add_event(decoder->profile, &sample->times.event, sample->values));
+}
+
+/* Our files repeat a stack for each of its events, and it need not be read again. */
+static bool read_repeat(struct decoder *decoder, struct protobuf_span span) {
+  struct profile *profile = decoder->profile;
+  const size_t size = (size_t)(decoder->last_head.end - decoder->last_head.at);
+  if (size == 0 || size > (size_t)(span.end - span.at) ||
+      memcmp(span.at, decoder->last_head.at, size) != 0)
+    return false;
+  struct sample_fields sample;
+  read_sample_fields(decoder, (struct protobuf_span){span.at + size, span.end}, &sample);
+  if (decoder->stack.count > 0 || decoder->labels.count > 0 || sample.times.event.end_ns == 0 ||
+      sample.times.span.name != 0 || sample.value_count != profile->type_count)
+    return false;
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    add_saturating(&profile_values(profile, decoder->last_sample)[i], sample.values[i]);
+  add_event(decoder, &sample);
+  return true;
+}
+
+static void read_sample(struct decoder *decoder, struct protobuf_field *message) {
+  if (message->number != PPROF_SAMPLE || !has_wire(decoder, message, PROTOBUF_BYTES) ||
+      read_repeat(decoder, message->content))
+    return;
+  struct profile *profile = decoder->profile;
+  struct sample_fields sample;
+  read_sample_fields(decoder, message->content, &sample);
+  if (sample.value_count != profile->type_count)
+    FAIL(decoder, "a sample has %zu values for %" PRIu32 " types", sample.value_count,
+         profile->type_count);
   const uint32_t labels =
       added(decoder, profile_add_label_set(profile, decoder->labels.items, decoder->labels.count));
   if (decoder->result == 0)
     decoder->result = reader_check_depth(decoder->input, stack_depth(decoder));
-  if (decoder->result == 0)
-    added(decoder,
-          profile_add_sample(profile, decoder->stack.items, decoder->stack.count, labels, values));
+  if (decoder->result < 0)
+    return;
+  if (sample.times.span.name != 0) {
+    sample.times.span.label_set = labels;
+    added(decoder, timeline_add_span(profile, &sample.times.span));
+    return;
+  }
+  decoder->last_sample =
+      added(decoder, profile_add_sample(profile, decoder->stack.items, decoder->stack.count, labels,
+                                        sample.values));
+  decoder->last_head.at = decoder->last_head.end = message->content.at;
+  if (decoder->result == 0 && sample.times.event.end_ns != 0) {
+    decoder->last_head.end = sample.head_end ?: message->content.at;
+    add_event(decoder, &sample);
+  }
 }
 
 static void read_pass(struct decoder *decoder, size_t size,
@@ -356,6 +434,8 @@ int pprof_read(struct reader *reader) {
   if (profile->type_count == 0)
     FAIL(&decoder, "%s", "it ends without a sample type");
   read_pass(&decoder, size, read_location);
+  if (pprof_times_find_keys(profile, decoder.keys))
+    added(&decoder, timeline_begin(profile));
   read_pass(&decoder, size, read_sample);
   for (uint32_t i = profile->type_count; decoder.default_type != 0 && i-- > 0;)
     if (profile->types[i].type == decoder.default_type)

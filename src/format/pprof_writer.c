@@ -66,67 +66,6 @@ static void write_location(const struct profile *profile, size_t index, struct b
   protobuf_end(out, start);
 }
 
-static void write_label(const struct label *label, struct buffer *out) {
-  const size_t start = protobuf_begin(out, PPROF_SAMPLE_LABEL);
-  protobuf_uint(out, PPROF_LABEL_KEY, label->key);
-  if (label->text != 0) {
-    protobuf_uint(out, PPROF_LABEL_TEXT, label->text);
-  } else {
-    protobuf_int(out, PPROF_LABEL_NUMBER, label->number);
-    protobuf_uint(out, PPROF_LABEL_UNIT, label->unit);
-  }
-  protobuf_end(out, start);
-}
-
-/* Stacks are most of a file, so room is found once for all the frames. */
-static void write_stack(const uint32_t *locations, size_t depth, struct buffer *out) {
-  const size_t start = protobuf_begin(out, PPROF_SAMPLE_LOCATION);
-  uint8_t *at = buffer_reserve(out, depth * PROTOBUF_VARINT_MAX);
-  if (at == NULL)
-    return;
-  for (size_t i = 0; i < depth; i++)
-    at = protobuf_store_varint(at, id_of(locations[i]));
-  out->size = (size_t)(at - out->data);
-  protobuf_end(out, start);
-}
-
-void pprof_write_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
-                        uint32_t label_set, const int64_t *values, struct buffer *out) {
-  const size_t start = protobuf_begin(out, PPROF_SAMPLE);
-  if (depth > 0)
-    write_stack(locations, depth, out);
-
-  const size_t values_start = protobuf_begin(out, PPROF_SAMPLE_VALUE);
-  for (uint32_t i = 0; i < profile->type_count; i++)
-    protobuf_varint(out, (uint64_t)values[i]);
-  protobuf_end(out, values_start);
-
-  const struct label_set labels = profile->label_sets.items[label_set];
-  for (uint32_t i = 0; i < labels.count; i++)
-    write_label(&profile->labels.items[labels.first + i], out);
-  protobuf_end(out, start);
-}
-
-/* Not inlined, so that only a thread that gathers samples needs the stack for this. */
-__attribute__((noinline)) static void write_shared_sample(const struct profile *profile,
-                                                          size_t index, const int64_t *values,
-                                                          struct buffer *out) {
-  uint32_t room[PROFILE_MAX_SHARED_DEPTH];
-  const struct sample *sample = &profile->samples.items[index];
-  pprof_write_sample(profile, profile_stack(profile, index, room), sample->depth, sample->label_set,
-                     values, out);
-}
-
-void pprof_write_stored_sample(const struct profile *profile, size_t index, const int64_t *values,
-                               struct buffer *out) {
-  const struct sample *sample = &profile->samples.items[index];
-  if (sample->shared_depth > 0)
-    write_shared_sample(profile, index, values, out);
-  else
-    pprof_write_sample(profile, profile_frames(profile, index), sample->depth, sample->label_set,
-                       values, out);
-}
-
 void pprof_write_header(const struct profile *profile, struct buffer *out) {
   for (uint32_t i = 0; i < profile->type_count; i++)
     write_value_type(PPROF_SAMPLE_TYPE, profile->types[i], out);
@@ -161,20 +100,18 @@ bool pprof_write_tables(const struct profile *profile, struct pprof_counts *writ
   return out->size >= most_bytes;
 }
 
-bool pprof_write_piece(const struct profile *profile, struct pprof_counts *written,
+bool pprof_write_piece(const struct profile *profile, struct pprof_cursor *written,
                        size_t most_bytes, struct buffer *out) {
-  if (written->strings == 0) {
+  if (written->tables.strings == 0) {
     pprof_write_header(profile, out);
     pprof_write_progress(profile, out);
   }
-  if (pprof_write_tables(profile, written, most_bytes, out))
-    return true;
-  for (; written->samples < profile->samples.count && out->size < most_bytes; written->samples++)
-    pprof_write_stored_sample(profile, written->samples, profile_values(profile, written->samples),
-                              out);
-  return written->samples < profile->samples.count;
+  return pprof_write_tables(profile, &written->tables, most_bytes, out) ||
+         pprof_samples_write(profile, &written->samples, most_bytes, out);
 }
 
 void pprof_write(const struct profile *profile, struct buffer *out) {
-  pprof_write_piece(profile, &(struct pprof_counts){0}, SIZE_MAX, out);
+  struct pprof_cursor written = {0};
+  pprof_write_piece(profile, &written, SIZE_MAX, out);
+  pprof_samples_end(&written.samples);
 }

@@ -6,11 +6,17 @@
 #define CPUPROF_FORMAT_PPROF_WRITER_H
 
 #include "base/buffer.h"
+#include "format/pprof_samples.h"
 #include "profile/profile.h"
 
 /* How many items of each table a file holds. */
 struct pprof_counts {
-  size_t strings, mappings, functions, locations, comments, samples;
+  size_t strings, mappings, functions, locations, comments;
+};
+
+struct pprof_cursor {
+  struct pprof_counts tables;
+  struct pprof_samples samples;
 };
 
 /* A large profile is compressed in pieces of about this size, so that it is never in memory whole
@@ -21,8 +27,8 @@ enum { PPROF_PIECE_BYTES = 3 << 20 };
 void pprof_write(const struct profile *profile, struct buffer *out);
 
 /* The same in pieces: goes on from `written`, which starts as zero, until `out` has `most_bytes`.
- * Returns whether there may be more. */
-bool pprof_write_piece(const struct profile *profile, struct pprof_counts *written,
+ * Returns whether there may be more. pprof_samples_end must follow the last. */
+bool pprof_write_piece(const struct profile *profile, struct pprof_cursor *written,
                        size_t most_bytes, struct buffer *out);
 
 /* The sample types, the period's type and the start time: once in a file. */
@@ -36,13 +42,5 @@ bool pprof_write_tables(const struct profile *profile, struct pprof_counts *writ
                         size_t most_bytes, struct buffer *out);
 
 void pprof_write_comment(string_id text, struct buffer *out);
-
-/* One sample, given as to profile_add_sample. Readers sum equal ones. */
-void pprof_write_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
-                        uint32_t label_set, const int64_t *values, struct buffer *out);
-
-/* One of the profile's samples, with these values. */
-void pprof_write_stored_sample(const struct profile *profile, size_t index, const int64_t *values,
-                               struct buffer *out);
 
 #endif

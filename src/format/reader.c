@@ -95,7 +95,9 @@ int reader_check_size(struct reader *reader) {
       reader->text_bytes + indexed * ITEM_OVERHEAD_BYTES + BYTES_OF(profile->strings) +
       BYTES_OF(profile->mappings) + BYTES_OF(profile->functions) + BYTES_OF(profile->lines) +
       BYTES_OF(profile->locations) + BYTES_OF(profile->labels) + BYTES_OF(profile->label_sets) +
-      BYTES_OF(profile->frames) + BYTES_OF(profile->samples) + BYTES_OF(profile->values);
+      BYTES_OF(profile->frames) + BYTES_OF(profile->samples) + BYTES_OF(profile->values) +
+      BYTES_OF(profile->timeline.events) + BYTES_OF(profile->timeline.values) +
+      BYTES_OF(profile->timeline.spans);
   if (bytes > (size_t)READER_MAX_PROFILE_MB << 20)
     return fail_over_limit(reader, "the profile is", READER_MAX_PROFILE_MB, "MB in memory");
   return 0;

@@ -3,13 +3,6 @@
 #include "base/memory.h"
 #include "profile/merge.h"
 
-static bool has_value(const struct profile *profile, size_t sample) {
-  for (uint32_t i = 0; i < profile->type_count; i++)
-    if (profile_values(profile, sample)[i] != 0)
-      return true;
-  return false;
-}
-
 int increase_since(const struct profile *before, const struct profile *now, struct profile **out,
                    struct error *error) {
   struct profile *difference = profile_copy(now);
@@ -31,7 +24,7 @@ int increase_since(const struct profile *before, const struct profile *now, stru
     goto cleanup;
   }
   for (size_t i = 0; i < difference->samples.count; i++)
-    wanted[i] = has_value(difference, i);
+    wanted[i] = profile_has_value(difference, i);
   result = profile_merge(increase, difference, &(struct merge_options){.wanted = wanted}, error);
   if (result == 0) {
     *out = increase;

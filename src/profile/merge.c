@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profile/quality.h"
 #include "profile/table.h"
+#include "profile/timeline.h"
 
 /* Items are carried over when a sample first needs them. Each map is indexed as in `from`, and
  * holds the index in `into` plus one. */
@@ -11,7 +12,7 @@ struct merge {
   const struct profile *from;
   struct merge_options options;
   uint32_t from_type[PROFILE_MAX_TYPES]; /* by type of `into` */
-  uint32_t *strings, *mappings, *functions, *locations, *label_sets;
+  uint32_t *strings, *mappings, *functions, *locations, *label_sets, *samples;
   ARRAY(struct line) lines;
   ARRAY(struct label) labels;
   ARRAY(uint32_t) frames;
@@ -59,14 +60,22 @@ static void types_adopt(struct merge *merge) {
   into->period = from->period;
 }
 
-/* Keeps only the sample types whose indexes are in `kept`. Those are in rising order, so the values
- * can move down in place. */
+/* The indexes in `kept` are in rising order, so the values can move down in place. */
+static void columns_keep(int64_t *values, size_t rows, uint32_t width, const uint32_t *kept,
+                         uint32_t count) {
+  for (size_t row = 0; row < rows; row++)
+    for (uint32_t i = 0; i < count; i++)
+      values[row * count + i] = values[row * width + kept[i]];
+}
+
+/* Keeps only the sample types whose indexes are in `kept`. */
 static void types_keep(struct profile *profile, const uint32_t *kept, uint32_t count) {
+  struct timeline *timeline = &profile->timeline;
   if (count == profile->type_count)
     return;
-  for (size_t sample = 0; sample < profile->samples.count; sample++)
-    for (uint32_t i = 0; i < count; i++)
-      profile->values.items[sample * count + i] = profile_values(profile, sample)[kept[i]];
+  columns_keep(profile->values.items, profile->samples.count, profile->type_count, kept, count);
+  columns_keep(timeline->values.items, timeline->events.count, profile->type_count, kept, count);
+  timeline->values.count = timeline->events.count * count;
   uint32_t default_type = count - 1;
   for (uint32_t i = 0; i < count; i++) {
     profile->types[i] = profile->types[kept[i]];
@@ -207,7 +216,7 @@ static bool label_is_replaced(const struct merge *merge, string_id key) {
   return false;
 }
 
-static int carry_label_set(struct merge *merge, uint32_t index) {
+static int label_set_join(struct merge *merge, uint32_t index) {
   const struct label_set set = merge->from->label_sets.items[index];
   if (!ARRAY_RESERVE(&merge->labels, set.count + merge->options.label_count))
     return -ENOMEM;
@@ -230,6 +239,12 @@ static int carry_label_set(struct merge *merge, uint32_t index) {
   return profile_add_label_set(merge->into, merge->labels.items, count);
 }
 
+static uint32_t carry_label_set(struct merge *merge, uint32_t index) {
+  if (merge->label_sets[index] == 0)
+    merge->label_sets[index] = 1 + checked(merge, label_set_join(merge, index));
+  return merge->label_sets[index] - 1;
+}
+
 static int carry_sample(struct merge *merge, size_t index) {
   const struct sample sample = merge->from->samples.items[index];
   if (!ARRAY_RESERVE(&merge->frames, sample.depth))
@@ -241,9 +256,7 @@ static int carry_sample(struct merge *merge, size_t index) {
       merge->locations[location] = 1 + checked(merge, carry_location(merge, location));
     merge->frames.items[i] = merge->locations[location] - 1;
   }
-  uint32_t *label_set = &merge->label_sets[sample.label_set];
-  if (*label_set == 0)
-    *label_set = 1 + checked(merge, carry_label_set(merge, sample.label_set));
+  const uint32_t label_set = carry_label_set(merge, sample.label_set);
   int64_t values[PROFILE_MAX_TYPES];
   for (uint32_t i = 0; i < merge->into->type_count; i++) {
     values[i] = profile_values(merge->from, index)[merge->from_type[i]];
@@ -252,7 +265,32 @@ static int carry_sample(struct merge *merge, size_t index) {
   }
   if (merge->failure != 0)
     return merge->failure;
-  return profile_add_sample(merge->into, merge->frames.items, sample.depth, *label_set - 1, values);
+  return profile_add_sample(merge->into, merge->frames.items, sample.depth, label_set, values);
+}
+
+static int carry_event(struct merge *merge, size_t index) {
+  struct event event = merge->from->timeline.events.items[index];
+  if (merge->samples[event.sample] == 0)
+    return 0;
+  event.sample = merge->samples[event.sample] - 1;
+  int64_t values[PROFILE_MAX_TYPES];
+  for (uint32_t i = 0; i < merge->into->type_count; i++)
+    values[i] = timeline_values(merge->from, index)[merge->from_type[i]];
+  return timeline_add_event(merge->into, &event, values);
+}
+
+/* Spans belong to no sample, so all are carried over. */
+static void carry_timeline(struct merge *merge) {
+  const struct timeline *from = &merge->from->timeline;
+  checked(merge, timeline_begin(merge->into));
+  for (size_t i = 0; i < from->events.count && merge->failure == 0; i++)
+    checked(merge, carry_event(merge, i));
+  for (size_t i = 0; i < from->spans.count && merge->failure == 0; i++) {
+    struct timed_span span = from->spans.items[i];
+    span.name = carry_string(merge, span.name);
+    span.label_set = carry_label_set(merge, span.label_set);
+    checked(merge, timeline_add_span(merge->into, &span));
+  }
 }
 
 /* Carries over each comment that `into` lacks. The comments on quality are summed instead, so that
@@ -279,9 +317,11 @@ static void carry_all(struct merge *merge) {
   carry_mappings(merge);
   for (size_t i = 0; i < from->samples.count && merge->failure == 0; i++)
     if (merge->options.wanted == NULL || merge->options.wanted[i])
-      checked(merge, carry_sample(merge, i));
+      merge->samples[i] = 1 + checked(merge, carry_sample(merge, i));
   if (merge->options.subtract)
     return;
+  if (timeline_exists(from) && !merge->options.drops_times)
+    carry_timeline(merge);
   carry_comments(merge);
   if (from->time_ns != 0 && (into->time_ns == 0 || from->time_ns < into->time_ns))
     into->time_ns = from->time_ns;
@@ -292,7 +332,7 @@ static void carry_all(struct merge *merge) {
 static bool maps_create(struct merge *merge) {
   const struct profile *from = merge->from;
   const size_t count = from->strings.count + from->mappings.count + from->functions.count +
-                       from->locations.count + from->label_sets.count;
+                       from->locations.count + from->label_sets.count + from->samples.count;
   merge->strings = memory_alloc(count * sizeof(uint32_t));
   if (merge->strings == NULL)
     return false;
@@ -300,6 +340,7 @@ static bool maps_create(struct merge *merge) {
   merge->functions = merge->mappings + from->mappings.count;
   merge->locations = merge->functions + from->functions.count;
   merge->label_sets = merge->locations + from->locations.count;
+  merge->samples = merge->label_sets + from->label_sets.count;
   return true;
 }
 

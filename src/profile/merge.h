@@ -17,6 +17,7 @@ struct merge_options {
   size_t label_count;
   bool subtract;      /* scale by -1, for a delta. Durations and comments are then left alone */
   const bool *wanted; /* by sample of `from`: whether to take it. NULL takes all */
+  bool drops_times;   /* leave the timeline of `from` behind, as `subtract` does too */
 };
 
 /* An `into` fresh from profile_create takes the types of `from`. Any other keeps only the types

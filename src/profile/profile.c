@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "profile/table.h"
+#include "profile/timeline.h"
 
 static struct profile *profile_allocate(void) {
   struct whole {
@@ -62,6 +63,7 @@ static bool tables_copy(struct profile *copy, const struct profile *profile, boo
    (copy->table.count = profile->table.count, true))
   return COPY(comments) && COPY(mappings) && COPY(functions) && COPY(lines) && COPY(locations) &&
          COPY(labels) && COPY(label_sets) && COPY(samples) && COPY(values) &&
+         COPY(timeline.events) && COPY(timeline.values) && COPY(timeline.spans) &&
          (unshares ? frames_unshare(copy, profile) : COPY(frames));
 #undef COPY
 }
@@ -73,6 +75,8 @@ static struct profile *copy_of(const struct profile *profile, bool unshares) {
     return NULL;
   }
   memcpy(copy->types, profile->types, sizeof(copy->types));
+  memcpy(copy->timeline.keys, profile->timeline.keys, sizeof(copy->timeline.keys));
+  copy->timeline.frames = profile->timeline.frames;
   copy->type_count = profile->type_count;
   copy->default_type = profile->default_type;
   copy->period_type = profile->period_type;
@@ -108,17 +112,30 @@ void profile_free(struct profile *profile) {
   memory_free(profile->frames.items);
   memory_free(profile->samples.items);
   memory_free(profile->values.items);
+  timeline_drop(profile);
   memory_free(profile);
 }
 
 /* `text` has no zero among its `length` bytes. */
-static int string_intern(struct profile *profile, const char *text, size_t length) {
-  const uint64_t hash = hash_bytes(text, length, 0);
+static int string_find(const struct profile *profile, uint64_t hash, const char *text,
+                       size_t length) {
   TABLE_FOR_EACH_MATCH(profile, TABLE_STRINGS, hash, item) {
     const char *known = profile->strings.items[item];
     if (strncmp(known, text, length) == 0 && known[length] == '\0')
       return (int)item;
   }
+  return -ENOENT;
+}
+
+int profile_find_string(const struct profile *profile, const char *text) {
+  return string_find(profile, hash_bytes(text, strlen(text), 0), text, strlen(text));
+}
+
+static int string_intern(struct profile *profile, const char *text, size_t length) {
+  const uint64_t hash = hash_bytes(text, length, 0);
+  const int known = string_find(profile, hash, text, length);
+  if (known >= 0)
+    return known;
   const char *copy = arena_copy_text(&profile->indexes->texts, text, length);
   return copy != NULL ? TABLE_APPEND(profile, TABLE_STRINGS, hash, &profile->strings, copy)
                       : -ENOMEM;
@@ -162,6 +179,13 @@ int profile_find_type(const struct profile *profile, const char *type, const cha
   return -ENOENT;
 }
 
+bool profile_has_value(const struct profile *profile, size_t sample) {
+  for (uint32_t i = 0; i < profile->type_count; i++)
+    if (profile_values(profile, sample)[i] != 0)
+      return true;
+  return false;
+}
+
 int64_t profile_total(const struct profile *profile, uint32_t type) {
   int64_t total = 0;
   for (size_t i = 0; i < profile->samples.count; i++)
@@ -170,10 +194,14 @@ int64_t profile_total(const struct profile *profile, uint32_t type) {
 }
 
 void profile_clear_in_use(struct profile *profile) {
-  for (uint32_t i = 0; i < profile->type_count; i++)
-    if (strncmp(profile_string(profile, profile->types[i].type), "inuse_", strlen("inuse_")) == 0)
-      for (size_t sample = 0; sample < profile->samples.count; sample++)
-        profile_values(profile, sample)[i] = 0;
+  for (uint32_t i = 0; i < profile->type_count; i++) {
+    if (strncmp(profile_string(profile, profile->types[i].type), "inuse_", strlen("inuse_")) != 0)
+      continue;
+    for (size_t sample = 0; sample < profile->samples.count; sample++)
+      profile_values(profile, sample)[i] = 0;
+    for (size_t event = 0; event < profile->timeline.events.count; event++)
+      timeline_values(profile, event)[i] = 0;
+  }
 }
 
 int profile_set_period(struct profile *profile, const char *type, const char *unit,

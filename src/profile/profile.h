@@ -1,9 +1,9 @@
 /* The data model of every kind of profile: pprof's, with each table interned.
  *
- * Tables only grow, but for profile/thin.h, and items refer to each other by index. The functions
- * that add an item return its index, or that of an equal item, or a negative errno value (-ENOMEM,
- * or -E2BIG for a table that is full); after a failure the profile is still consistent. Read the
- * fields freely. One thread at a time may change a profile. */
+ * Tables only grow, but for thin.h and timeline.h, and items refer to each other by index. The
+ * functions that add an item return its index, or that of an equal item, or a negative errno value
+ * (-ENOMEM, or -E2BIG for a table that is full); after a failure the profile is still consistent.
+ * Read the fields freely. One thread at a time may change a profile. */
 #ifndef CPUPROF_PROFILE_PROFILE_H
 #define CPUPROF_PROFILE_PROFILE_H
 
@@ -31,6 +31,8 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX, PROFILE_MAX_SHARE
 #define PROFILE_LABEL_THREAD "thread"
 #define PROFILE_LABEL_THREAD_ID "thread_id"
 #define PROFILE_LABEL_STATE "state"
+#define PROFILE_LABEL_PROCESS "process"
+#define PROFILE_LABEL_PID "pid"
 
 /* An index into the profile's strings. String 0 is empty. */
 typedef uint32_t string_id;
@@ -81,6 +83,46 @@ struct sample {
   uint32_t shared_depth, base;
 };
 
+/* A part of a sample's values, with its time: see profile/timeline.h. It fell at the moment
+ * `end_ns`, or evenly over the `spread_ns` before that, as when a thread was found in one wait many
+ * times. */
+struct event {
+  int64_t end_ns, spread_ns;
+  uint32_t sample;
+  int32_t tid; /* or 0 */
+};
+
+/* A stretch of one thread's time that the program has named. One with a `count` above 1 also stands
+ * for others of its name and of nearly its length, whose times are not known. */
+struct timed_span {
+  int64_t begin_ns, end_ns, count;
+  string_id name;
+  uint32_t label_set; /* the thread's name, and in a tree its process */
+  int32_t tid;
+  bool is_open; /* it had not ended by `end_ns`, when the profile, thread or process did */
+};
+
+/* The labels by which a pprof file holds a timeline. */
+enum timeline_key {
+  TIMELINE_END,
+  TIMELINE_SPREAD,
+  TIMELINE_TID,
+  TIMELINE_SPAN,
+  TIMELINE_SPAN_LENGTH,
+  TIMELINE_SPAN_COUNT,
+  TIMELINE_SPAN_OPEN,
+  TIMELINE_KEYS
+};
+extern const char *const timeline_keys[TIMELINE_KEYS];
+
+struct timeline {
+  string_id keys[TIMELINE_KEYS]; /* zeros in a profile that keeps no time */
+  ARRAY(struct event) events;
+  ARRAY(int64_t) values; /* type_count for each event */
+  ARRAY(struct timed_span) spans;
+  size_t frames; /* the sum of the depths of the events' stacks */
+};
+
 struct profile {
   struct value_type types[PROFILE_MAX_TYPES];
   uint32_t type_count, default_type;
@@ -99,7 +141,8 @@ struct profile {
   ARRAY(struct sample) samples;
   ARRAY(int64_t) values; /* type_count for each sample */
   size_t shared_frames;  /* the sum of the samples' shared_depth */
-  uint32_t thinnings;    /* each has given the samples and locations new indexes */
+  struct timeline timeline;
+  uint32_t thinnings; /* each has given the samples and locations, or the events, new indexes */
 
   struct profile_indexes *indexes; /* private to profile/ */
 };
@@ -164,12 +207,16 @@ int profile_add_shared_sample(struct profile *profile, const uint32_t *locations
 const uint32_t *profile_stack(const struct profile *profile, size_t sample, uint32_t *room);
 
 /* These look up without adding, and return -ENOENT for what is not there. */
+int profile_find_string(const struct profile *profile, const char *text);
 int profile_find_location(const struct profile *profile, uint32_t mapping, uint64_t address);
 int profile_find_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set);
 
 /* The index of the first sample type with this name and unit. A NULL unit matches any. */
 int profile_find_type(const struct profile *profile, const char *type, const char *unit);
+
+/* Whether any of the sample's values is not 0. */
+bool profile_has_value(const struct profile *profile, size_t sample);
 
 /* The sum of all samples' values of one type. It saturates. */
 int64_t profile_total(const struct profile *profile, uint32_t type);
@@ -184,6 +231,11 @@ const char *profile_label_text(const struct profile *profile, uint32_t label_set
 static inline void add_saturating(int64_t *sum, int64_t value) {
   if (__builtin_add_overflow(*sum, value, sum))
     *sum = value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+static inline void subtract_saturating(int64_t *sum, int64_t value) {
+  if (__builtin_sub_overflow(*sum, value, sum))
+    *sum = value < 0 ? INT64_MAX : INT64_MIN;
 }
 
 static inline const char *profile_string(const struct profile *profile, string_id id) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profile/quality.h"
 #include "profile/table.h"
+#include "profile/timeline.h"
 
 #include <sys/param.h>
 
@@ -223,6 +224,7 @@ static int thin_into(struct thinning *thinning, struct profile *thinned, uint32_
       profile_add_comment(profile, "%s", comment) < 0)
     return -ENOMEM;
   exchange_tables(profile, thinned);
+  timeline_move_events(profile, moved);
   return 0;
 }
 

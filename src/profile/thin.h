@@ -18,7 +18,8 @@
  * that has no lines yet counts as a function of its own. No stack may be deeper than
  * PROFILE_MAX_SHARED_DEPTH.
  *
- * `moved` has room for an index for each sample, and is told which sample has its values now.
+ * `moved` has room for an index for each sample, and is told which sample has its values and
+ * events now.
  * Returns 0; or, with the samples unchanged, -ENOMEM, or -ENOSPC if too few can be merged. */
 int profile_thin(struct profile *profile, uint64_t seed, uint32_t *moved);
 

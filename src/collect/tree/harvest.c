@@ -19,7 +19,8 @@ static bool carry(struct mapping *mapping, const struct profile *from, struct pr
 void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part) {
   char pid[16];
   (void)snprintf(pid, sizeof pid, "%d", process->pid);
-  const struct merge_label labels[] = {{"process", process->name}, {"pid", pid}};
+  const struct merge_label labels[] = {{PROFILE_LABEL_PROCESS, process->name},
+                                       {PROFILE_LABEL_PID, pid}};
   const struct merge_options options = {.labels = labels, .label_count = process->pid != 0 ? 2 : 1};
   harvest_check(harvest, profile_merge(harvest->profile, part, &options, NULL));
   add_saturating(&process->weight, profile_total(part, harvest->type));
@@ -47,11 +48,11 @@ void harvest_add_frame(struct harvest *harvest, struct process *process, const c
   char pid[16];
   (void)snprintf(pid, sizeof pid, "%d", process->pid);
   const int location = profile_add_named_location(profile, frame);
-  const int label_set = location >= 0 &&
-                                make_label(profile, "process", process->name, &labels[0]) &&
-                                make_label(profile, "pid", pid, &labels[1])
-                            ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
-                            : -ENOMEM;
+  const int label_set =
+      location >= 0 && make_label(profile, PROFILE_LABEL_PROCESS, process->name, &labels[0]) &&
+              make_label(profile, PROFILE_LABEL_PID, pid, &labels[1])
+          ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
+          : -ENOMEM;
   harvest_check(harvest, label_set < 0 ? label_set
                                        : profile_add_sample(
                                              profile, &(uint32_t){(uint32_t)location}, 1,

@@ -62,8 +62,8 @@ static struct label label_clean(struct conformer *conformer, struct label label)
 }
 
 static bool name_is_ours(const char *name) {
-  static const char *const ours[] = {PROFILE_LABEL_THREAD, PROFILE_LABEL_STATE, "kind", "process",
-                                     "pid"};
+  static const char *const ours[] = {PROFILE_LABEL_THREAD, PROFILE_LABEL_STATE, "kind",
+                                     PROFILE_LABEL_PROCESS, PROFILE_LABEL_PID};
   for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
     if (strcmp(name, ours[i]) == 0)
       return true;

@@ -68,7 +68,8 @@ static int piece_write(const struct profile *profile, const struct piece *piece,
     goto cleanup;
   }
   memset(wanted + piece->first, true, piece->count);
-  result = profile_merge(merged, &view, &(struct merge_options){.wanted = wanted}, error);
+  result = profile_merge(merged, &view,
+                         &(struct merge_options){.wanted = wanted, .drops_times = true}, error);
   if (result == 0) {
     merged->time_ns = piece->time_ns;
     plain->size = 0;
