@@ -90,6 +90,11 @@ struct cpuprof_options {
   int merge_threads; /* likewise */
   int clock;         /* enum cpuprof_clock */
   int reserved;
+  int keep_time; /* not 0: keep the time and thread of each sample, and the spans */
+  /* These two keep time too, and can run for ever in bounded memory. Each is a day at most. */
+  uint32_t last_ms;        /* keep only what happened so recently: a flight recorder */
+  uint32_t slower_than_ms; /* keep only the samples inside spans that last at least so long */
+  int reserved_2;
 };
 
 #define CPUPROF_MAX_SESSIONS 64
@@ -136,6 +141,24 @@ int cpuprof_label_set(const char *key, const char *value);
 
 /* This thread's value for the key, or NULL. It lasts until the thread's next cpuprof_label_set. */
 const char *cpuprof_label_get(const char *key);
+
+/* ---- Spans ---- */
+
+#define CPUPROF_MAX_SPAN_NAME 63  /* bytes; a longer name is cut */
+#define CPUPROF_MAX_SPAN_DEPTH 32 /* deeper spans are left out, and the profile says so */
+
+/* Marks the beginning of a request, or of a part of one, on this thread. Spans nest. The name is
+ * copied, and should be that of a kind of request: a profile keeps 1,024, and then `[overflow]`.
+ * Only profiles that keep time have spans. A span that is still open when its thread, its process
+ * or the profile ends is kept as unfinished. In a forked child, open spans begin again.
+ *
+ * -EINVAL  the name is NULL or empty; no span has begun */
+int cpuprof_span_begin(const char *name);
+
+/* Ends this thread's innermost span.
+ *
+ * -ESRCH   it has none */
+int cpuprof_span_end(void);
 
 /* ---- Heap, blocking and thread profiles ---- */
 
@@ -225,9 +248,9 @@ int cpuprof_profile_select_type(const cpuprof_profile *profile, const char *type
                                 cpuprof_profile **out);
 
 /* Writes the profile to a file, which appears whole or not at all. The extension picks the format:
- * `.folded`, `.svg` or `.html` (a flame graph), `.cpuprofile`, `.speedscope.json`, `.txt` (the
- * table by function) or `.zst` (pprof in zstd); anything else is gzip pprof. Fails with the
- * system's error, such as -ENOENT, -EACCES or -ENOSPC. */
+ * `.folded`, `.svg` or `.html` (a flame graph), `.cpuprofile`, `.speedscope.json`, `.firefox.json`
+ * (also with `.gz`), `.txt` (the table by function) or `.zst` (pprof in zstd); anything else is
+ * gzip pprof. Fails with the system's error, such as -ENOENT, -EACCES or -ENOSPC. */
 int cpuprof_profile_save(const cpuprof_profile *profile, const char *path);
 
 /* Gives the bytes that cpuprof_profile_save would write. `format` is one of its extensions, with or
@@ -281,6 +304,36 @@ size_t cpuprof_profile_stack_count(const cpuprof_profile *profile);
  * -ERANGE  index is not below cpuprof_profile_stack_count */
 int cpuprof_profile_stack(const cpuprof_profile *profile, size_t index,
                           const struct cpuprof_stack **out);
+
+/* A part of a stack's weight, with its time. Only a profile that keeps time has these. */
+struct cpuprof_event {
+  int64_t time_ns;   /* since the Unix epoch */
+  int64_t spread_ns; /* 0, or for how long before that the thread was found in this one wait */
+  int64_t samples, weight;
+  size_t stack; /* an index for cpuprof_profile_stack */
+  int thread_id;
+};
+
+struct cpuprof_span {
+  const char *name;
+  const char *thread_name;  /* NULL when threads are merged */
+  int64_t begin_ns, end_ns; /* since the Unix epoch */
+  int64_t count; /* above 1, it also stands for others of its name and of nearly its length */
+  int thread_id;
+  int is_unfinished;
+};
+
+/* These are 0 for NULL. */
+size_t cpuprof_profile_event_count(const cpuprof_profile *profile);
+size_t cpuprof_profile_span_count(const cpuprof_profile *profile);
+
+/* Point *out at one event, in order of time, or at one span, in the order in which they began.
+ *
+ * -ERANGE  index is not below the count */
+int cpuprof_profile_event(const cpuprof_profile *profile, size_t index,
+                          const struct cpuprof_event **out);
+int cpuprof_profile_span(const cpuprof_profile *profile, size_t index,
+                         const struct cpuprof_span **out);
 
 /* All functions of one name. An inlined one counts as itself, not as its caller. */
 struct cpuprof_function {

@@ -175,6 +175,24 @@ private:
   char saved_[CPUPROF_MAX_LABEL_BYTES]; /* the key, then its earlier value */
 };
 
+/* Marks a span until the end of the scope, which must be on the thread where it began. */
+class scoped_span {
+public:
+  explicit scoped_span(const char *name) noexcept : status_(cpuprof_span_begin(name)) {}
+  scoped_span(const scoped_span &) = delete;
+  scoped_span &operator=(const scoped_span &) = delete;
+  ~scoped_span() {
+    if (status_ == 0)
+      cpuprof_span_end();
+  }
+
+  /* The result of beginning the span. */
+  int status() const noexcept { return status_; }
+
+private:
+  int status_;
+};
+
 } // namespace cpuprof
 
 #endif

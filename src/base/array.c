@@ -127,6 +127,19 @@ void array_sort(void *items, size_t count, size_t item_size,
     intro_sort(&order, items, count, 2 * (64 - __builtin_clzl(count)));
 }
 
+size_t array_count_not_after(const void *items, size_t count, size_t item_size, const void *wanted,
+                             int (*compare)(const void *a, const void *b, void *context)) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    const size_t middle = low + (high - low) / 2;
+    if (compare((const char *)items + middle * item_size, wanted, NULL) <= 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 static int key_compare(const void *a, const void *b, void *unused) {
   (void)unused;
   return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);

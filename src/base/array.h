@@ -34,6 +34,11 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t extr
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *a, const void *b, void *context), void *context);
 
+/* The number of items, sorted by `compare`, that do not come after `wanted`. Its context is NULL.
+ */
+size_t array_count_not_after(const void *items, size_t count, size_t item_size, const void *wanted,
+                             int (*compare)(const void *a, const void *b, void *context));
+
 void array_reverse(uint32_t *items, size_t count);
 
 /* The rest is for items whose first member is a uint64_t, their key. */

@@ -22,19 +22,20 @@ bool intake_prepare(void) {
   return true;
 }
 
-struct delivery {
-  void (*deliver)(const struct taken_sample *sample);
-};
-
 static void use_slot(const struct ring_slot *slot, void *context) {
-  const struct delivery *delivery = context;
-  const struct taken_sample sample = taken_sample_of(slot->data);
-  delivery->deliver(&sample);
+  const struct intake_takers *takers = context;
+  const struct record *record = slot->data;
+  if (record->kind == RECORD_SPAN) {
+    takers->span((const struct span_record *)(record + 1));
+  } else {
+    const struct taken_sample sample = taken_sample_of(record);
+    takers->sample(&sample);
+  }
 }
 
-void intake_drain(void (*deliver)(const struct taken_sample *sample)) {
+void intake_drain(struct intake_takers takers) {
   if (ring != NULL)
-    ring_drain(ring, use_slot, &(struct delivery){deliver});
+    ring_drain(ring, use_slot, &takers);
 }
 
 /* A handler adds the weight and the count in turn, so a count may come one call late. */

@@ -7,8 +7,12 @@
 /* Maps the ring, once. It is never unmapped: a handler may be late. False without memory. */
 bool intake_prepare(void);
 
-/* Empties the ring into `deliver`. Each sample is valid only during its call. */
-void intake_drain(void (*deliver)(const struct taken_sample *sample));
+/* Empties the ring into these. What they are given is valid only during the call. */
+struct intake_takers {
+  void (*sample)(const struct taken_sample *sample);
+  void (*span)(const struct span_record *span);
+};
+void intake_drain(struct intake_takers takers);
 
 /* What did not fit in the ring since the last call. */
 struct lost_samples {

@@ -6,6 +6,8 @@ libengine_la_SOURCES += \
 	src/collect/lockstep.c src/collect/lockstep.h \
 	src/collect/names.c src/collect/names.h \
 	src/collect/session.c src/collect/session.h \
+	src/collect/slow_filter.c src/collect/slow_filter.h \
+	src/collect/times.c src/collect/times.h \
 	src/collect/stack_table.c src/collect/stack_table.h \
 	src/collect/taken_sample.c src/collect/taken_sample.h \
 	src/collect/tree/harvest.c src/collect/tree/harvest.h \

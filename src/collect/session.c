@@ -5,10 +5,15 @@
 #include "collect/jit.h"
 #include "process/settings.h"
 #include "profile/quality.h"
+#include "profile/recent.h"
+#include "profile/timeline.h"
+#include "signal/stamp.h"
 #include "signal/walk.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 _Static_assert(CPUPROF_MAX_DEPTH == WALK_MAX_DEPTH, "the header states the walker's limit");
 
@@ -16,6 +21,8 @@ int session_check_options(const struct session_options *options, struct error *e
   if ((unsigned)options->clock > CPUPROF_CLOCK_WALL)
     return error_set(error, EINVAL, "there is no clock %d: use one of enum cpuprof_clock",
                      (int)options->clock);
+  if (options->last_ns > SETTINGS_MAX_LENGTH_NS || options->slower_than_ns > SETTINGS_MAX_LENGTH_NS)
+    return error_set(error, EINVAL, "`last_ms` and `slower_than_ms` can be a day at most");
   if (options->freq >= 0 && options->freq <= SETTINGS_MAX_FREQ)
     return 0;
   return error_set(
@@ -34,11 +41,16 @@ int64_t session_period_ns(int freq) {
 static bool describe(struct session *session, const char *title) {
   struct profile *profile = session->profile;
   const char *type = session_is_wall(session) ? "wall" : "cpu";
-  profile->time_ns = clock_read_ns(CLOCK_REALTIME);
+  profile->time_ns = session->options.keeps_time ? stamp_now_ns() + session->times.epoch_ns
+                                                 : clock_read_ns(CLOCK_REALTIME);
   return profile_add_type(profile, "samples", "count") >= 0 &&
          profile_add_type(profile, type, "nanoseconds") >= 0 &&
          profile_set_period(profile, type, "nanoseconds", session->period_ns) >= 0 &&
          (title == NULL || title[0] == '\0' || quality_write_title(profile, title) == 0) &&
+         (!session->options.keeps_time || timeline_begin(profile) == 0) &&
+         (session->options.slower_than_ns == 0 ||
+          profile_add_comment(profile, QUALITY_ONLY_SLOW "%" PRId64 " ms or more",
+                              session->options.slower_than_ns / NS_PER_MS) >= 0) &&
          (session->options.freq <= CPUPROF_MAX_FREQ ||
           profile_add_comment(profile, "the rate of %d Hz was capped at %d Hz",
                               session->options.freq, CPUPROF_MAX_FREQ) >= 0);
@@ -55,6 +67,12 @@ struct session *session_create(const struct session_options *options,
   session->started_ns = clock_read_ns(CLOCK_MONOTONIC);
   session->random = hash_word((uint64_t)session->started_ns);
   session->due_ns = (int64_t)(session->random % (uint64_t)session->period_ns);
+  session->slow.least_ns = options->slower_than_ns;
+  if (options->keeps_time)
+    session->times =
+        (struct times){.epoch_ns = times_epoch_ns(),
+                       .most = options->last_ns != 0 ? TIMELINE_HOST_EVENTS / RECENT_SLICES
+                                                     : TIMELINE_HOST_EVENTS};
   session->stacks.shares_callers = true;
   session->stacks.profile = session->profile = profile_create();
   if (session->profile == NULL || !describe(session, options->title) ||
@@ -71,6 +89,7 @@ void session_free(struct session *session) {
     return;
   stack_table_free(&session->stacks);
   label_table_free(&session->labels);
+  slow_filter_free(&session->slow);
   profile_free(session->profile);
   memory_free(session->saved_values.items);
   memory_free(session);
@@ -119,6 +138,30 @@ static int64_t slow_down(struct session *session, int64_t weight_ns) {
   return kept_ns;
 }
 
+static void store(const struct taken_sample *sample, void *context) {
+  struct session *session = context;
+  const int64_t values[] = {sample->count, sample->weight_ns};
+  if (stack_table_is_full(&session->stacks) && session_is_crowded(session))
+    session_make_room(session);
+  struct sample_labels labels = sample->labels;
+  if (session->options.merge_threads)
+    labels.thread_name = NULL;
+  const int label_set = label_table_add(&session->labels, session->profile, &labels);
+  const struct walked_stack stack = jit_mark_frames(&session->stacks.modules, &sample->stack);
+  const int index = label_set < 0
+                        ? label_set
+                        : stack_table_add(&session->stacks, &stack, (uint32_t)label_set, values);
+  if (index < 0) {
+    session_add_lost(session, values[0], values[1]);
+    return;
+  }
+  if (session->options.keeps_time)
+    times_add_event(&session->times, session->profile, (uint32_t)index, sample, values);
+  session->taken_count += values[0];
+  session->truncated_count += sample->stack.is_truncated ? values[0] : 0;
+  session->covered_ns += values[1];
+}
+
 void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t clock_period_ns) {
   if (session->options.filter != NULL && !sample->has_passed_filter)
@@ -127,28 +170,46 @@ void session_add(struct session *session, const struct taken_sample *sample,
     session->own_ns += sample->weight_ns;
     return;
   }
-  int64_t values[] = {sample->count, sample->weight_ns};
+  struct taken_sample kept = *sample;
   if (session->period_ns > clock_period_ns) {
-    values[1] = slow_down(session, sample->weight_ns);
-    if (values[1] / session->period_ns < values[0])
-      values[0] = values[1] / session->period_ns;
+    kept.weight_ns = slow_down(session, sample->weight_ns);
+    kept.count = MIN(kept.count, kept.weight_ns / session->period_ns);
   }
-  if (values[1] == 0)
+  if (kept.weight_ns == 0)
     return;
-  if (stack_table_is_full(&session->stacks) && session_is_crowded(session))
-    session_make_room(session);
-  struct sample_labels labels = sample->labels;
-  if (session->options.merge_threads)
-    labels.thread_name = NULL;
-  const int label_set = label_table_add(&session->labels, session->profile, &labels);
-  const struct walked_stack stack = jit_mark_frames(&session->stacks.modules, &sample->stack);
-  if (label_set < 0 || stack_table_add(&session->stacks, &stack, (uint32_t)label_set, values) < 0) {
-    session_add_lost(session, values[0], values[1]);
+  if (session->slow.least_ns == 0)
+    store(&kept, session);
+  else if (!slow_filter_hold(&session->slow, &kept))
+    session_add_lost(session, kept.count, kept.weight_ns);
+}
+
+void session_judge(struct session *session, int64_t noted_ns) {
+  slow_filter_judge(&session->slow, noted_ns, store, session);
+}
+
+static struct sample_labels labels_of_span(const struct session *session,
+                                           const struct span_record *span) {
+  return (struct sample_labels){.thread_name =
+                                    session->options.merge_threads ? NULL : span->thread_name};
+}
+
+void session_add_span(struct session *session, const struct span_record *span) {
+  if (!session->options.keeps_time)
     return;
-  }
-  session->taken_count += values[0];
-  session->truncated_count += sample->stack.is_truncated ? values[0] : 0;
-  session->covered_ns += values[1];
+  const struct sample_labels labels = labels_of_span(session, span);
+  times_add_span(&session->times, session->profile,
+                 label_table_add(&session->labels, session->profile, &labels), span);
+  if (session->slow.least_ns != 0)
+    slow_filter_note(&session->slow, span, true);
+}
+
+void session_show_span(const struct session *session, struct profile *profile,
+                       const struct span_record *span) {
+  const struct sample_labels labels = labels_of_span(session, span);
+  struct label_table table = {0};
+  times_add_span(&(struct times){.epoch_ns = session->times.epoch_ns, .most = SIZE_MAX}, profile,
+                 label_table_add(&table, profile, &labels), span);
+  label_table_free(&table);
 }
 
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns) {
@@ -163,6 +224,8 @@ void session_hand_over(struct session *session, struct session *next, int64_t pe
   next->counted_from_ns -= uncovered_ns < pending_ns ? uncovered_ns : pending_ns;
   next->credit_ns = session->credit_ns;
   next->due_ns = session->due_ns;
+  next->slow = session->slow;
+  session->slow = (struct slow_filter){.least_ns = next->slow.least_ns};
   next->has_used_perf = session->has_used_perf;
   session->counted_to_ns = next->counted_from_ns;
   session->profiler_to_ns = next->profiler_from_ns;
@@ -182,11 +245,12 @@ void session_drop_saved(struct session *session) {
   for (size_t i = 0; i < session->saved_values.count; i++)
     session->profile->values.items[i] -= session->saved_values.items[i];
   session->saved_values.count = 0;
+  timeline_drop(session->profile);
 }
 
 /* With a filter nothing counts as unsampled, because the filter leaves time out on purpose. */
 static int64_t unsampled_ns(const struct session *session) {
-  return session->options.filter != NULL
+  return session->options.filter != NULL || session->slow.least_ns != 0
              ? 0
              : session->counted_to_ns - session->counted_from_ns - session->covered_ns -
                    session->lost_ns - session->own_ns;

@@ -3,7 +3,9 @@
 #define CPUPROF_COLLECT_SESSION_H
 
 #include "base/error.h"
+#include "collect/slow_filter.h"
 #include "collect/taken_sample.h"
+#include "collect/times.h"
 #include "cpuprof.h"
 #include "profile/quality.h"
 
@@ -15,6 +17,9 @@ struct session_options {
   /* Or NULL. It is asked in the handler, and the session takes only the samples that it passes. */
   int (*filter)(void *argument);
   void *filter_argument;
+  bool keeps_time;
+  /* Or 0. Each implies `keeps_time`. The first is for the feed, which keeps only so much. */
+  int64_t last_ns, slower_than_ns;
 };
 
 struct session {
@@ -25,6 +30,8 @@ struct session {
   struct profile *profile;
   struct stack_table stacks;
   struct label_table labels;
+  struct times times;
+  struct slow_filter slow;
   size_t named_locations; /* how many of the profile's have been through the symbolizer */
   int64_t period_ns, started_ns;
   int64_t ended_ns;      /* 0 while it runs */
@@ -50,7 +57,7 @@ static inline bool session_is_wall(const struct session *session) {
   return session->options.clock == CPUPROF_CLOCK_WALL;
 }
 
-/* -EINVAL for a rate or a clock that makes no sense. */
+/* -EINVAL for a rate, a clock or a length of time that makes no sense. */
 int session_check_options(const struct session_options *options, struct error *error);
 
 int64_t session_period_ns(int freq);
@@ -61,6 +68,13 @@ void session_free(struct session *session);
 
 void session_add(struct session *session, const struct taken_sample *sample,
                  int64_t clock_period_ns);
+/* A span that has ended, or that never will. */
+void session_add_span(struct session *session, const struct span_record *span);
+/* Puts a span that is still open into `profile`, which is a copy of the session's. */
+void session_show_span(const struct session *session, struct profile *profile,
+                       const struct span_record *span);
+/* Adds the samples that have turned out to be in slow spans: see slow_filter_judge. */
+void session_judge(struct session *session, int64_t noted_ns);
 void session_add_lost(struct session *session, int64_t count, int64_t weight_ns);
 
 /* Whether it is time to name the profile's locations, and then to make room by profile/thin.h. If
@@ -69,7 +83,8 @@ bool session_is_crowded(const struct session *session);
 void session_make_room(struct session *session);
 
 void session_note_saved(struct session *session);
-/* Subtracts the values as of session_note_saved, so that the rest can go into another file. */
+/* Subtracts the values as of session_note_saved, so that the rest can go into another file. The
+ * rest loses its times. */
 void session_drop_saved(struct session *session);
 
 /* The time of its stacks and its gaps together. */

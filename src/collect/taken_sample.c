@@ -29,6 +29,8 @@ struct taken_sample taken_sample_of(const struct record *record) {
                  record->labels_size},
       .count = 1,
       .weight_ns = record->weight_ns,
+      .time_ns = record->time_ns,
+      .spread_ns = record->spread_ns,
       .thread_index = record->thread_index,
       .tid = record->tid,
       .sp = record->sp,

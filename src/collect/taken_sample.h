@@ -9,6 +9,7 @@ struct taken_sample {
   struct walked_stack stack;
   struct sample_labels labels; /* thread_name may be empty, but is never NULL */
   int64_t count, weight_ns;
+  int64_t time_ns, spread_ns; /* as in a record */
   size_t thread_index;
   int tid;
   uintptr_t sp;      /* these two are as in a record, */

@@ -10,10 +10,12 @@ libentry_la_SOURCES += \
 	src/entry/api/labels.c \
 	src/entry/api/nodes.c \
 	src/entry/api/push.c \
+	src/entry/api/spans.c \
 	src/entry/api/stack_dump.c \
 	src/entry/api/stacks.c \
 	src/entry/api/start_stop.c \
 	src/entry/api/symbols.c \
+	src/entry/api/timeline.c \
 	src/entry/api/titled.c \
 	src/entry/api/unsaved.h \
 	src/entry/api/windows.c \

@@ -30,6 +30,7 @@
 #include "source/host/threads.h"
 #include "source/sampling.h"
 #include "source/sites.h"
+#include "source/spans/spans.h"
 #include "source/threads/dump.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
@@ -95,6 +96,7 @@ static const struct step {
     {ON_CHILD_RESET, notices_forget},
     {ON_CHILD_RESET, attach_reset},
     {ON_CHILD_RESET, sampling_reset},
+    {ON_CHILD_RESET, spans_reset},
     {ON_CHILD_RESET, join_reset},
     {ON_CHILD_RESET, descendants_reset},
     {ON_CHILD_RESET, dumps_reset},

@@ -10,6 +10,8 @@
 struct self {
   struct thread_slot *slot; /* NULL unless the thread has attached itself */
   struct labels *labels;
+  struct spans *spans;
+  uint32_t span_depth;
   /* How deep the thread is in calls of ours. Their allocations and waits are not the host's. */
   uint16_t profiler_depth;
   bool has_own_descriptors;

@@ -80,20 +80,24 @@ static bool read_use_pid(void) {
          (text[0] == '\0' || strchr("1tTyY", text[0]) != NULL || strcasecmp(text, "on") == 0);
 }
 
-/* strtod would follow the host's locale. */
-static int64_t read_window_ns(void) {
-  const char *at = read_text("CPUPROFILE_WINDOW");
+/* Seconds, or milliseconds if "ms" follows. strtod would follow the host's locale. */
+static int64_t read_length_ns(const char *name) {
+  const char *at = read_text(name);
   if (at == NULL)
     return 0;
+  const char *unit = at + strspn(at, "0123456789.");
+  const bool is_ms = strcmp(unit, "ms") == 0;
+  const int64_t one_ns = is_ms ? NS_PER_MS : NS_PER_S;
   int64_t length_ns = 0;
-  for (; *at >= '0' && *at <= '9' && length_ns <= SETTINGS_MAX_WINDOW_NS; at++)
-    length_ns = length_ns * 10 + (*at - '0') * NS_PER_S;
+  for (; *at >= '0' && *at <= '9' && length_ns <= SETTINGS_MAX_LENGTH_NS; at++)
+    length_ns = length_ns * 10 + (*at - '0') * one_ns;
   if (*at == '.')
-    for (int64_t unit_ns = NS_PER_S / 10; *++at >= '0' && *at <= '9'; unit_ns /= 10)
+    for (int64_t unit_ns = one_ns / 10; *++at >= '0' && *at <= '9'; unit_ns /= 10)
       length_ns += (*at - '0') * unit_ns;
-  if (*at == '\0' && length_ns >= NS_PER_MS && length_ns <= SETTINGS_MAX_WINDOW_NS)
+  if (at == unit && (is_ms || *at == '\0' || strcmp(at, "s") == 0) && length_ns >= NS_PER_MS &&
+      length_ns <= SETTINGS_MAX_LENGTH_NS)
     return length_ns;
-  refuse("CPUPROFILE_WINDOW", "not a number of seconds from 0.001 to 86400");
+  refuse(name, "not a number of seconds from 0.001 to 86400, nor a time such as 100ms");
   return 0;
 }
 
@@ -102,6 +106,7 @@ void settings_read(void) {
   settings.library_path = read_lasting_text("LD_LIBRARY_PATH");
   settings.wants_lines = read_flag("CPUPROFILE_DWARF", true);
   settings.clock = read_clock();
+  settings.keeps_time = read_flag("CPUPROFILE_TIMELINE", false);
 
   for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
     settings.paths[kind] = read_text(kind_names[kind].path_variable);
@@ -109,13 +114,15 @@ void settings_read(void) {
                                        kind == KIND_CPU ? SETTINGS_MAX_FREQ : INT64_MAX, -1);
   }
   settings.merge_threads = read_flag("CPUPROFILE_MERGE_THREADS", false);
+  settings.last_ns = read_length_ns("CPUPROFILE_LAST");
+  settings.slower_than_ns = read_length_ns("CPUPROFILE_SLOWER_THAN");
   settings.switch_signal = (int)read_number("CPUPROFILESIGNAL", 1, NSIG - 1, 0);
 
   settings.gperftools_path = read_text("CPUPROFILE");
   settings.gperftools_adds_pid = read_use_pid();
 
   settings.folder = read_text("CPUPROFILE_DIR");
-  settings.window_ns = read_window_ns();
+  settings.window_ns = read_length_ns("CPUPROFILE_WINDOW");
   settings.keep_s = read_number("CPUPROFILE_KEEP_SECONDS", 0, UINT32_MAX, SETTINGS_KEEP_S);
   settings.keep_mb = read_number("CPUPROFILE_KEEP_MB", 0, UINT32_MAX, SETTINGS_KEEP_MB);
   target_options_from_environment(&settings.push);

@@ -12,19 +12,20 @@
 
 #define SETTINGS_HTTP_VARIABLE "CPUPROFILE_HTTP"
 #define SETTINGS_CHANNEL_VARIABLE "CPUPROFILE_CHANNEL"
-#define SETTINGS_MAX_WINDOW_NS (86400 * NS_PER_S)
+#define SETTINGS_MAX_LENGTH_NS (86400 * NS_PER_S)
 enum { SETTINGS_MAX_FREQ = 1000000, SETTINGS_KEEP_S = 7 * 86400, SETTINGS_KEEP_MB = 1024 };
 
 extern struct settings {
   /* For every profile. These two texts are copies, as the host may change its environment. */
   const char *debug_folders, *library_path;
-  bool wants_lines;
+  bool wants_lines, keeps_time;
   enum cpuprof_clock clock; /* never CPUPROF_CLOCK_DEFAULT */
 
   /* The other texts point into the environment, and are for use at load only. */
   const char *paths[KIND_COUNT];
   int64_t rates[KIND_COUNT]; /* negative if not given */
   bool merge_threads;
+  int64_t last_ns, slower_than_ns;
   int switch_signal;
 
   const char *gperftools_path; /* CPUPROFILE, which the real gperftools reads too */

@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/profile/placeholder.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/quality.c src/profile/quality.h \
+	src/profile/recent.c src/profile/recent.h \
 	src/profile/sample.c \
 	src/profile/sample_weight.c src/profile/sample_weight.h \
 	src/profile/select.c \

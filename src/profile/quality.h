@@ -11,6 +11,9 @@
 /* Begins a comment that says what was given up to keep a profile within its bounds. */
 #define QUALITY_LESS_DETAIL "less detail: "
 
+/* Begins the comment of a profile that has left out the samples outside slow spans. */
+#define QUALITY_ONLY_SLOW "only the samples inside spans of "
+
 struct quality {
   char clock[16];
   int64_t asked_hz, achieved_hz;

@@ -182,7 +182,8 @@ int finish_to_sinks(struct recording *recording, enum occasion occasion, bool wa
   struct session *session = recording->feeds[0].session;
   int result = finish_so_far(recording, occasion, wants_lines, error);
   if (result == SINK_WANTS_REST) {
-    session_drop_saved(session);
+    if (session->options.last_ns == 0)
+      session_drop_saved(session);
     result = finish_so_far(recording, occasion, wants_lines, error);
   }
   if (result == 0 && session != NULL && occasion != OCCASION_LAST)

@@ -88,6 +88,13 @@ struct recording *recording_find(const void *owner, const char *title) {
   return at;
 }
 
+struct recording *recording_find_recorder(void) {
+  struct recording *at = recordings;
+  while (at != NULL && at->feeds[0].sampling.last_ns == 0)
+    at = at->next;
+  return at;
+}
+
 void recording_close(struct recording *recording) {
   struct recording **link = &recordings;
   while (*link != recording)

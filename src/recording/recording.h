@@ -31,6 +31,7 @@ struct recording {
   size_t feed_count;
 
   struct recording *next;
+  int64_t began_ns;
   int64_t due_ns;        /* when its window ends */
   int64_t clean_at_ns;   /* when its file last lacked nothing */
   int64_t not_before_ns; /* no checkpoint comes sooner, whatever else holds */
@@ -60,6 +61,9 @@ int recording_snapshot(const void *owner, const char *title, unsigned flags, str
 int recording_stop(const void *owner, const char *title, unsigned flags, struct draft *out,
                    struct error *error);
 
+/* The same as a snapshot, of the newest recording that keeps only its last stretch of time. */
+int recording_snapshot_recorder(struct draft *out, struct error *error);
+
 /* Gives a draft of a counting or an instant source, and takes over `feed.before`. With a deadline
  * in the feed, or for a dump, it may return -ETIMEDOUT. */
 int recording_take_once(struct feed feed, struct draft *out, struct error *error);
@@ -70,6 +74,7 @@ int recording_take_once(struct feed feed, struct draft *out, struct error *error
  * lasting recording ending_watch must have been called. */
 int recording_open(const struct recording *plan, struct recording **out, struct error *error);
 struct recording *recording_find(const void *owner, const char *title);
+struct recording *recording_find_recorder(void);
 /* Ends it without saving. */
 void recording_close(struct recording *recording);
 /* Tells the user of a failure, unless the recording has had one already. */

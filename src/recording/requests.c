@@ -19,6 +19,8 @@ struct request {
   int result;
 };
 
+static const char any_recorder; /* stands for an owner */
+
 static int pass_on(const struct request *request, struct draft *out, struct error *error) {
   if (request->result < 0 && error != NULL && request->error.text[0] != '\0')
     *error = request->error;
@@ -62,7 +64,9 @@ int recording_start(const void *owner, size_t most, struct feed feed, struct err
 
 static void take(void *argument) {
   struct request *request = argument;
-  struct recording *recording = recording_find(request->owner, request->title);
+  struct recording *recording = request->owner == &any_recorder
+                                    ? recording_find_recorder()
+                                    : recording_find(request->owner, request->title);
   if (recording == NULL)
     request->result = -ESRCH;
   else if (request->wants_draft)
@@ -95,6 +99,10 @@ static int take_draft(const void *owner, const char *title, bool stops, unsigned
 int recording_snapshot(const void *owner, const char *title, unsigned flags, struct draft *out,
                        struct error *error) {
   return take_draft(owner, title, false, flags, out, error);
+}
+
+int recording_snapshot_recorder(struct draft *out, struct error *error) {
+  return take_draft(&any_recorder, NULL, false, 0, out, error);
 }
 
 int recording_stop(const void *owner, const char *title, unsigned flags, struct draft *out,

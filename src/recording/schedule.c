@@ -20,7 +20,8 @@ enum { GO_HASTE = 8 };
 enum { PATIENCE = 100 };
 
 void schedule_begin(struct recording *recording) {
-  recording->clean_at_ns = recording->not_before_ns = clock_read_ns(CLOCK_MONOTONIC);
+  recording->began_ns = clock_read_ns(CLOCK_MONOTONIC);
+  recording->clean_at_ns = recording->not_before_ns = recording->began_ns;
   recording->due_ns = recording->clean_at_ns + recording->window_ns;
 }
 
@@ -46,8 +47,7 @@ static int64_t interval_after(int64_t run_ns) {
 
 static int64_t checkpoints_pass(struct recording *recording, int64_t now_ns) {
   const struct feed *feed = &recording->feeds[0];
-  const int64_t interval_ns =
-      interval_after(MAX(recording->clean_at_ns - feed->session->started_ns, 0));
+  const int64_t interval_ns = interval_after(MAX(recording->clean_at_ns - recording->began_ns, 0));
   if (!feed_has_news(feed)) {
     recording->clean_at_ns = now_ns;
     return interval_ns;
@@ -73,6 +73,7 @@ static int64_t windows_pass(struct recording *recording, int64_t now_ns) {
 }
 
 int64_t schedule_pass(struct recording *recording, int64_t now_ns) {
+  const int64_t slice_ns = sampling_slice(&recording->feeds[0], now_ns);
   int64_t sleep_ns = INT64_MAX;
   if (recording->schedule == SCHEDULE_CHECKPOINTS)
     sleep_ns = checkpoints_pass(recording, now_ns);
@@ -82,5 +83,5 @@ int64_t schedule_pass(struct recording *recording, int64_t now_ns) {
     const int64_t wanted_ns = sink->type->pass != NULL ? sink->type->pass(sink) : sleep_ns;
     sleep_ns = MIN(sleep_ns, wanted_ns);
   }
-  return sleep_ns;
+  return MIN(sleep_ns, slice_ns);
 }

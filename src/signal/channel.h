@@ -8,6 +8,7 @@
 
 #include "signal/module.h"
 #include "signal/record.h"
+#include "signal/span_record.h"
 
 enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 4 };
 enum { CHANNEL_REQUESTS = 64, CHANNEL_PAUSED = 0x70617573 /* unlikely to be scribbled */ };
@@ -75,6 +76,7 @@ enum message_type {
   MESSAGE_SITE,    /* struct sent_site */
   MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
   MESSAGE_UNLOAD,  /* the id of a module that is gone, as a uint64_t */
+  MESSAGE_SPAN,    /* struct span_record */
   MESSAGE_FILE,    /* struct sent_file; only from source/outside/, and never in a ring */
 };
 
@@ -95,6 +97,7 @@ enum { STATUS_NAME_SIZE = 64 };
 struct status {
   int64_t sent_ns, began_ns; /* on CLOCK_MONOTONIC */
   int64_t began_s;           /* since the epoch */
+  int64_t epoch_ns;          /* see signal/stamp.h; another namespace of time has its own. Or 0 */
   /* The process's CPU clock, which runs on through exec: when we were loaded, when sampling began,
    * and now. In a forked child the first is 0, and the second is the time that we took. */
   int64_t loaded_cpu_ns, from_cpu_ns, cpu_ns;

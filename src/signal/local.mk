@@ -21,6 +21,8 @@ libsignal_la_SOURCES = \
 	src/signal/rule.h \
 	src/signal/safe_read.c src/signal/safe_read.h \
 	src/signal/span.c src/signal/span.h \
+	src/signal/span_record.h \
+	src/signal/stamp.c src/signal/stamp.h \
 	src/signal/stack.c src/signal/stack.h \
 	src/signal/step.c src/signal/step.h \
 	src/signal/go_table.c src/signal/go_table.h \

@@ -1,6 +1,7 @@
 #include "signal/record.h"
 #include "signal/member.h"
 #include "signal/perf_event.h"
+#include "signal/stamp.h"
 
 #include <linux/futex.h>
 #include <linux/prctl.h>
@@ -112,6 +113,9 @@ struct sketch {
 static void write_record(struct record *record, const struct thread_slot *slot,
                          const struct sketch *sketch) {
   record->weight_ns = sketch->weight_ns;
+  record->time_ns =
+      atomic_load_explicit(&recorder.wants_times, memory_order_relaxed) ? stamp_now_ns() : 0;
+  record->spread_ns = 0;
   record->kind = sketch->kind;
   record->flags = sketch->flags;
   record->thread_index = slot->index;

@@ -5,8 +5,9 @@
 #include "signal/ring.h"
 #include "signal/thread_slot.h"
 
-/* RECORD_ANSWER is a thread's reply to a stack dump, and has no weight. */
-enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER };
+/* RECORD_ANSWER is a thread's reply to a stack dump, and has no weight. RECORD_SPAN has only its
+ * kind, and is followed by a struct span_record. */
+enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER, RECORD_SPAN };
 
 enum record_flag {
   RECORD_IS_TRUNCATED = 1,
@@ -20,6 +21,7 @@ enum { RECORD_NEAR_BYTES = 4096 };
 /* Followed by the text of its labels, and then by `depth` frames, leaf first. */
 struct record {
   int64_t weight_ns;
+  int64_t time_ns, spread_ns; /* as in struct event, by signal/stamp.h; 0 if no time is kept */
   char thread_name[THREAD_NAME_SIZE];
   int tid;
   uint16_t depth, labels_size, thread_index;
@@ -36,6 +38,7 @@ static inline size_t record_head_size(size_t labels_size) {
 /* What handlers share with the collector. The flags are relaxed: they order nothing. */
 struct recorder {
   _Atomic bool wants_names, has_recorded;
+  _Atomic bool wants_times, wants_spans; /* the second leaves out what only the channel wants */
   _Atomic bool offers_perf, perf_is_wanted;
   _Atomic bool skips_cpu;               /* only the channel wants CPU samples */
   _Atomic uint64_t fork_frame;          /* where libc calls our fork handler */

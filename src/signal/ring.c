@@ -59,6 +59,11 @@ bool ring_publish(struct ring *ring, const struct ring_slot *slot) {
 }
 
 /* Plain counters, which order nothing. */
+bool ring_is_half_full(const struct ring *ring) {
+  return atomic_load_explicit(&ring->words[0][classes[0].slots / 2 / 64].taken,
+                              memory_order_relaxed) != 0;
+}
+
 void ring_count_lost(struct ring *ring, uint64_t weight_ns) {
   atomic_fetch_add_explicit(&ring->lost_ns, weight_ns, memory_order_relaxed);
   atomic_fetch_add_explicit(&ring->lost_count, 1, memory_order_relaxed);

@@ -40,6 +40,9 @@ bool ring_claim(struct ring *ring, size_t size, struct ring_slot *slot);
 /* Hands a filled slot to the reader. True if the ring has filled enough to wake the reader. */
 bool ring_publish(struct ring *ring, const struct ring_slot *slot);
 
+/* Whether half of the smallest slots may be taken. */
+bool ring_is_half_full(const struct ring *ring);
+
 void ring_count_lost(struct ring *ring, uint64_t weight_ns);
 
 /* The slots that have been taken, and not published, at every look since some moment. */

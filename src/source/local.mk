@@ -1,10 +1,13 @@
 libengine_la_SOURCES += \
+	src/source/spans/spans.c src/source/spans/spans.h \
+	src/source/spans/tally.c src/source/spans/tally.h \
 	src/source/sampling.c src/source/sampling.h \
 	src/source/sites.c src/source/sites.h \
 	src/source/source.c src/source/source.h \
 	src/source/host/attach.c src/source/host/attach.h \
 	src/source/host/discovery.c src/source/host/discovery.h \
 	src/source/host/here.c src/source/host/here.h \
+	src/source/host/belongings.c src/source/host/belongings.h \
 	src/source/host/labels.c src/source/host/labels.h \
 	src/source/host/signal_stack.c src/source/host/signal_stack.h \
 	src/source/host/still_thread.c src/source/host/still_thread.h \

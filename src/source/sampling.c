@@ -20,8 +20,11 @@
 #include "collect/lockstep.h"
 #include "process/own_thread.h"
 #include "process/profiler.h"
+#include "profile/timeline.h"
 #include "signal/go_table.h"
+#include "signal/stamp.h"
 #include "source/comment.h"
+#include "source/spans/spans.h"
 #include "source/tree/descendants.h"
 #include "source/tree/join.h"
 
@@ -30,6 +33,7 @@
 
 /* A pool with less than this is left for the next brief threads to draw on. */
 #define LARGE_POOL_NS (50 * NS_PER_MS)
+#define LEAST_SLICE_NS (100 * NS_PER_MS)
 /* Samples cover time only after it is spent, so a window hands on up to this many samples' worth of
  * uncovered time to the next. Any more shows as unsampled. */
 enum { PENDING_SAMPLES = 4 };
@@ -69,8 +73,14 @@ static void deliver_from_ring(const struct taken_sample *sample) {
     brief_threads_note_sample(sample);
 }
 
+static void deliver_span(const struct span_record *span) {
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+    if (session != &sampling.joined)
+      session_add_span(session, span);
+}
+
 void sampling_drain(void) {
-  intake_drain(deliver_from_ring);
+  intake_drain((struct intake_takers){deliver_from_ring, deliver_span});
   const struct lost_samples lost = intake_take_lost();
   for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
     if (session_is_wall(session))
@@ -79,6 +89,37 @@ void sampling_drain(void) {
     else
       session_add_lost(session, lost.count, lost.cpu_ns);
   }
+}
+
+static void deliver_counted_span(const struct span_record *span, void *unused) {
+  deliver_span(span);
+  spans_tell_reader(span, unused);
+}
+
+static void note_open_span(const struct span_record *span, void *session) {
+  slow_filter_note(&((struct session *)session)->slow, span, false);
+}
+
+/* Empties the ring, and the spans that threads have only counted if `takes_counts`. The order is
+ * that of collect/slow_filter.h. */
+static void take_in(bool takes_counts) {
+  int64_t noted_ns = 0;
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next) {
+    if (session->slow.least_ns != 0) {
+      noted_ns = noted_ns ?: stamp_now_ns();
+      spans_show_open(note_open_span, session);
+    }
+  }
+  sampling_drain();
+  if (takes_counts)
+    spans_take_counts(deliver_counted_span, NULL);
+  for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+    if (session->slow.least_ns != 0)
+      session_judge(session, noted_ns);
+  for (const char *why; spans_are_used() && (why = spans_take_trouble()) != NULL;)
+    for (struct session *session = sampling.sessions; session != NULL; session = session->next)
+      if (session->options.keeps_time)
+        comment_on(session, QUALITY_LESS_DETAIL "some spans are left out: %s", why);
 }
 
 static bool wants_perf(const struct session *session) {
@@ -91,6 +132,8 @@ static void adjust_clocks(void) {
   bool offers_perf = false;
   bool insists_on_perf = false;
   bool wants_cpu = false;
+  bool wants_times = false;
+  bool wants_spans = false;
   sampling.period_ns = sampling.wall_period_ns = 0;
   for (const struct session *session = sampling.sessions; session != NULL;
        session = session->next) {
@@ -99,10 +142,14 @@ static void adjust_clocks(void) {
       *period_ns = session->period_ns;
     wants_names |= !session->options.merge_threads;
     wants_cpu |= session != &sampling.joined && !session_is_wall(session);
+    wants_times |= session->options.keeps_time;
+    wants_spans |= session != &sampling.joined && session->options.keeps_time;
     offers_perf |= wants_perf(session);
     insists_on_perf |= session->options.clock == CPUPROF_CLOCK_PERF;
   }
   atomic_store_explicit(&recorder.wants_names, wants_names, memory_order_relaxed);
+  atomic_store_explicit(&recorder.wants_times, wants_times, memory_order_relaxed);
+  atomic_store_explicit(&recorder.wants_spans, wants_spans, memory_order_relaxed);
   atomic_store_explicit(&recorder.skips_cpu, !wants_cpu, memory_order_relaxed);
   perf_clock_set_period(offers_perf ? sampling.period_ns : 0, insists_on_perf);
   wall_set_period(sampling.wall_period_ns, deliver);
@@ -160,7 +207,7 @@ static void tidy_sessions(void) {
 }
 
 int64_t sampling_pass(int64_t now_ns) {
-  sampling_drain();
+  take_in(false);
   if (sampling.sessions == NULL)
     return INT64_MAX;
   /* A full ring or the wall clock wakes us much more often than the polls need. But to poll a
@@ -193,6 +240,7 @@ void sampling_catch_up(void) {
   sampling_drain();
   wall_settle();
   brief_threads_settle(0, deliver);
+  take_in(true);
   unsampled_tell(sampling.sessions);
   note_perf();
   note_limits();
@@ -204,6 +252,8 @@ void sampling_reset(void) {
   sampling.sessions = NULL;
   sampling.period_ns = sampling.wall_period_ns = 0;
   sampling.lockstep = (struct lockstep){.is_locked = false};
+  atomic_store_explicit(&recorder.wants_times, false, memory_order_relaxed);
+  atomic_store_explicit(&recorder.wants_spans, false, memory_order_relaxed);
   perf_clock_reset();
   wall_reset();
   intake_reset();
@@ -216,6 +266,7 @@ void sampling_reset(void) {
 struct feed sampling_feed(struct session_options options) {
   if (options.clock == CPUPROF_CLOCK_DEFAULT)
     options.clock = settings.clock;
+  options.keeps_time |= settings.keeps_time || options.last_ns != 0 || options.slower_than_ns != 0;
   return (struct feed){.kind = options.clock == CPUPROF_CLOCK_WALL ? KIND_WALL : KIND_CPU,
                        .sampling = options};
 }
@@ -260,6 +311,7 @@ static void close_feed(struct feed *feed) {
       sample_filter_clear();
   }
   descendants_close(feed);
+  recent_free(&feed->recent);
   session_free(feed->session);
   feed->session = NULL;
 }
@@ -373,8 +425,18 @@ static struct session *renew(struct feed *feed, bool may_carry) {
   return ended;
 }
 
-static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
-                     struct error *error) {
+struct showing {
+  const struct session *session;
+  struct profile *profile;
+};
+
+static void show_open_span(const struct span_record *span, void *context) {
+  const struct showing *showing = context;
+  session_show_span(showing->session, showing->profile, span);
+}
+
+static int read_session(struct feed *feed, enum reading reading, struct profile **out,
+                        struct error *error) {
   const bool is_window = reading >= READ_WINDOW;
   if (is_window) /* the schedule's turn comes some time after the ring was emptied */
     sampling_catch_up();
@@ -390,6 +452,10 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   if (result == 0 && (profile == NULL || session_complete(session, profile) < 0 ||
                       unsampled_explain_rest(session, profile) < 0))
     result = error_no_memory(error);
+  if (result == 0 && session->options.keeps_time && spans_are_used()) {
+    spans_show_open(show_open_span, &(struct showing){session, profile});
+    timeline_drop_repeated_spans(profile);
+  }
   if (result == 0 && feed->descendants != NULL)
     result = descendants_add(feed, &profile, error);
   if (is_window)
@@ -399,6 +465,34 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   else
     profile_free(profile);
   return result;
+}
+
+static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
+                     struct error *error) {
+  int result = read_session(feed, reading, out, error);
+  if (result == 0 && feed->sampling.last_ns != 0 &&
+      (result = recent_read(&feed->recent, feed->sampling.last_ns, out, error)) < 0) {
+    profile_free(*out);
+    *out = NULL;
+  }
+  return result;
+}
+
+int64_t sampling_slice(struct feed *feed, int64_t now_ns) {
+  if (feed->sampling.last_ns == 0)
+    return INT64_MAX;
+  const int64_t slice_ns = MAX(feed->sampling.last_ns / RECENT_SLICES, LEAST_SLICE_NS);
+  const int64_t age_ns = now_ns - feed->session->started_ns;
+  if (age_ns < slice_ns)
+    return slice_ns - age_ns;
+  const int64_t unsaved_count = feed->session->taken_count - feed->session->saved_count;
+  struct profile *slice = NULL;
+  if (read_session(feed, READ_WINDOW, &slice, NULL) == 0)
+    recent_add(&feed->recent, slice);
+  else
+    comment_on(feed->session, "some of the time before this is left out: memory ran out");
+  feed->session->saved_count = feed->session->taken_count - unsaved_count;
+  return slice_ns;
 }
 
 const struct source cpu_source = {

@@ -12,6 +12,10 @@ struct feed sampling_feed(struct session_options options);
 /* Reads the system's count of the time, and names the session's own profile in place. */
 int sampling_name_so_far(struct session *session, struct error *error);
 
+/* For a feed that keeps only its last stretch of time: begins a new slice when one is due. Returns
+ * how long the next call can wait. */
+int64_t sampling_slice(struct feed *feed, int64_t now_ns);
+
 /* For a member of a channel: runs the clocks for its reader, as if for one more session. */
 void sampling_join(const struct session_options *options);
 void sampling_leave(void);

@@ -8,6 +8,7 @@
 
 #include "collect/session.h"
 #include "profile/kind.h"
+#include "profile/recent.h"
 
 /* A source as one recording uses it. The recording fills in the first part, and the rest is zero.
  */
@@ -23,6 +24,7 @@ struct feed {
   struct profile *before; /* owned, or NULL: totals without lines, which a reading leaves out */
 
   struct session *session; /* a timed source's */
+  struct recent recent;
   struct descendants *descendants;
   void *gathered; /* an instant source's */
   bool was_on;    /* a counting source had a rate when the window began */

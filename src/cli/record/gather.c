@@ -52,6 +52,7 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
     check_kernel_stacks(plan);
   struct process_tree_options options = {
       .sampling.clock = plan->is_wall ? CPUPROF_CLOCK_WALL : CPUPROF_CLOCK_AUTO,
+      .sampling.keeps_time = plan->keeps_time && plan_is_timed(plan),
       .first_round = 1,
       .holds_files = true,
       .is_all_outside = plan->is_all_outside,
@@ -61,8 +62,12 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
     if (item->kind->id == KIND_CPU)
       options.sampling.freq = (int)item->rate;
   }
-  const unsigned timed_kinds = plan->is_all_outside ? 1U << KIND_CPU | 1U << KIND_WALL : 0;
-  const int result = inbox_create(&gathering->inbox, options.kinds & ~timed_kinds, error);
+  unsigned sent_kinds = options.kinds;
+  if (plan->is_all_outside)
+    sent_kinds &= ~(1U << KIND_CPU | 1U << KIND_WALL);
+  else if (options.sampling.keeps_time)
+    sent_kinds |= CHANNEL_KEEPS_TIME;
+  const int result = inbox_create(&gathering->inbox, sent_kinds, error);
   if (result < 0)
     return result;
   if (!plan->is_all_outside)

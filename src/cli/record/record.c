@@ -207,6 +207,7 @@ static const struct command_option options[] = {
     {"kernel", 0, NULL, "sample the program from outside, with kernel stacks"},
     {"stack-copy", 0, "KIB", "how much of a stack perf copies, up to 60 (32)"},
     {"wall", 0, NULL, "sample waiting threads too; this can interrupt their waits"},
+    {"no-timeline", 0, NULL, "keep only totals: no times of samples, and no spans"},
     {"heap", 0, NULL, "record allocations rather than CPU time"},
     {"heap-rate", 0, "BYTES", "mean distance between samples; 1 records all (524288)"},
     {"block", 0, NULL, "record waits for locks and the like rather than CPU time"},

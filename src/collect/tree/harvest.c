@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "profile/merge.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -39,10 +40,10 @@ static bool make_label(struct profile *profile, const char *key, const char *tex
   return key_id >= 0 && text_id >= 0;
 }
 
-void harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
-                       int64_t count, int64_t weight_ns) {
+int harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
+                      int64_t count, int64_t weight_ns) {
   if (weight_ns <= 0)
-    return;
+    return -ENOENT;
   struct profile *profile = harvest->profile;
   struct label labels[2];
   char pid[16];
@@ -53,11 +54,13 @@ void harvest_add_frame(struct harvest *harvest, struct process *process, const c
               make_label(profile, PROFILE_LABEL_PID, pid, &labels[1])
           ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
           : -ENOMEM;
-  harvest_check(harvest, label_set < 0 ? label_set
-                                       : profile_add_sample(
-                                             profile, &(uint32_t){(uint32_t)location}, 1,
-                                             (uint32_t)label_set, (int64_t[]){count, weight_ns}));
+  const int sample = label_set < 0
+                         ? label_set
+                         : profile_add_sample(profile, &(uint32_t){(uint32_t)location}, 1,
+                                              (uint32_t)label_set, (int64_t[]){count, weight_ns});
+  harvest_check(harvest, sample);
   add_saturating(&process->weight, weight_ns);
+  return sample;
 }
 
 void harvest_list(struct harvest *harvest, const struct process *process) {
@@ -91,6 +94,7 @@ static bool put_program_first(struct harvest *harvest) {
 int harvest_complete(struct harvest *harvest, struct error *error) {
   array_sort(harvest->processes.items, harvest->processes.count, sizeof(struct process),
              compare_processes, NULL);
+  timeline_drop_repeated_spans(harvest->profile);
   if (harvest->failure < 0)
     profile_add_comment(harvest->profile, "samples or names are left out: %s",
                         harvest->failure == -ENOMEM ? "memory ran out"

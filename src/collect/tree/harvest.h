@@ -35,9 +35,10 @@ static inline void harvest_check(struct harvest *harvest, int result) {
 
 /* Adds the stacks of a process, or of a part of its run, and adds their weight to the process's. */
 void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part);
-/* The same for time that has no stack, as one named frame. */
-void harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
-                       int64_t count, int64_t weight_ns);
+/* The same for time that has no stack, as one named frame. Returns the sample's index, or a
+ * negative number if there is none. */
+int harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
+                      int64_t count, int64_t weight_ns);
 /* Call it once for each process, when all of it has been added. */
 void harvest_list(struct harvest *harvest, const struct process *process);
 

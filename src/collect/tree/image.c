@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/counted.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,6 +17,8 @@ enum { MOST_COMMENTS = 64, MOST_SITES = 2 * CHANNEL_CELLS };
 #define BRIEF_NS (100 * NS_PER_MS)
 /* For this long, a new image is watched as if it had JIT code, which only its samples can show. */
 #define YOUNG_NS (500 * NS_PER_MS)
+
+#define OTHER_CLOCK_NS (100 * NS_PER_MS)
 
 static const char MEMBERS_GAP[] = QUALITY_NOT_SAMPLED
     "threads that did not start through pthread_create, were too brief to be sampled, or ran only "
@@ -98,14 +102,32 @@ static void release_files(struct process_tree *tree, struct image *image, uint64
   }
 }
 
+/* All share one time base, but for a process whose clock is far from ours. */
+static int64_t epoch_of(const struct process_tree *tree, const struct image *image) {
+  const int64_t own_ns = image->status.epoch_ns;
+  return own_ns != 0 && llabs(own_ns - tree->epoch_ns) > OTHER_CLOCK_NS ? own_ns : tree->epoch_ns;
+}
+
+static bool has_session(struct process_tree *tree, struct image *image) {
+  if (image->session == NULL && tree->timed != NULL &&
+      (image->session = session_create(&tree->options.sampling, finder_of(image))) != NULL)
+    image->session->times = (struct times){.epoch_ns = epoch_of(tree, image), .most = SIZE_MAX};
+  return image->session != NULL;
+}
+
+static bool take_span(struct process_tree *tree, struct image *image,
+                      const struct span_record *span) {
+  if (!has_session(tree, image))
+    return false;
+  session_add_span(image->session, span);
+  return true;
+}
+
 static bool take_sample(struct process_tree *tree, struct image *image,
                         const struct sent_sample *sent) {
   struct taken_sample sample = taken_sample_of(&sent->record);
-  if (tree->timed != &tree->harvests[sample.is_wall ? KIND_WALL : KIND_CPU])
-    return false;
-  if (image->session == NULL)
-    image->session = session_create(&tree->options.sampling, finder_of(image));
-  if (image->session == NULL)
+  if (tree->timed != &tree->harvests[sample.is_wall ? KIND_WALL : KIND_CPU] ||
+      !has_session(tree, image))
     return false;
   sample.count = sent->count;
   lockstep_note(&tree->lockstep, &sample);
@@ -161,6 +183,8 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
     return take_sample(tree, image, body);
   case MESSAGE_SITE:
     return take_site(tree, image, message);
+  case MESSAGE_SPAN:
+    return take_span(tree, image, body);
   case MESSAGE_UNLOAD:
     release_files(tree, image, *(const uint64_t *)body);
     return true;
@@ -252,7 +276,12 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
     const int64_t startup_ns = is_cpu ? MAX(status->loaded_cpu_ns - image->startup_from_ns, 0) : 0;
     const int64_t whole_ns = counted_ns(tree, image);
     const int64_t uncovered_ns = whole_ns - image->covered_ns - status->lost_ns;
-    harvest_add_frame(harvest, process, PROFILE_FRAME_STARTUP, 0, startup_ns);
+    const int startup = harvest_add_frame(harvest, process, PROFILE_FRAME_STARTUP, 0, startup_ns);
+    if (startup >= 0 && tree->options.sampling.keeps_time && status->began_ns > 0)
+      times_add_event(&(struct times){.epoch_ns = epoch_of(tree, image), .most = SIZE_MAX},
+                      harvest->profile, (uint32_t)startup,
+                      &(struct taken_sample){.time_ns = status->began_ns, .tid = status->pid},
+                      (int64_t[]){0, startup_ns});
     harvest_add_frame(harvest, process, PROFILE_FRAME_LOST, status->lost_count, status->lost_ns);
     if (whole_ns < BRIEF_NS)
       add_to_pool(tree, process, uncovered_ns);

@@ -43,6 +43,8 @@ struct process_tree {
   ARRAY(struct brief_pool) pools;
   struct hash_index pools_by_name;
   int64_t now_ns, next_sweep_ns;
+  int64_t epoch_ns;        /* see signal/stamp.h */
+  size_t no_room_until;    /* the size of all timelines at which to try again to coarsen them */
   int64_t newest_image_ns; /* when the last new one was heard of */
   uint64_t dropped;        /* messages and cells that were of no use */
   struct tree_counts counts;

@@ -16,6 +16,7 @@
 
 /* No true time is longer, and no sum of a few such can overflow. */
 #define MOST_NS (INT64_C(1) << 58)
+#define MOST_EPOCH_NS (INT64_C(1) << 62)
 #define MOST_WEIGHT_NS (86400 * NS_PER_S)
 
 int inbox_create(struct inbox *inbox, unsigned kinds, struct error *error) {
@@ -90,7 +91,8 @@ static bool is_text(const char *text, size_t size) { return memchr(text, '\0', s
 static bool is_status(const struct status *status, size_t size) {
   return size >= sizeof *status && is_time(status->loaded_cpu_ns) && is_time(status->from_cpu_ns) &&
          is_time(status->cpu_ns) && is_time(status->own_cpu_ns) && is_time(status->wall_ns) &&
-         is_time(status->lost_count) && is_time(status->lost_ns) && status->pid > 0 &&
+         is_time(status->began_ns) && is_time(status->lost_count) && is_time(status->lost_ns) &&
+         status->pid > 0 && status->epoch_ns > -MOST_NS && status->epoch_ns < MOST_EPOCH_NS &&
          status->stage <= STAGE_EXIT && status->way == WAY_MEMBER &&
          is_text(status->name, sizeof status->name);
 }
@@ -113,8 +115,9 @@ static bool are_labels(const char *text, size_t size) {
 static bool is_sample(const struct sent_sample *sample, size_t size) {
   const struct record *record = &sample->record;
   return size >= sizeof *sample && sample->count >= 0 && record->kind < RECORD_ANSWER &&
-         record->weight_ns > 0 && record->weight_ns < MOST_WEIGHT_NS &&
-         record->depth <= WALK_MAX_DEPTH && record->near_depth <= record->depth &&
+         record->weight_ns > 0 && record->weight_ns < MOST_WEIGHT_NS && is_time(record->time_ns) &&
+         is_time(record->spread_ns) && record->tid >= 0 && record->depth <= WALK_MAX_DEPTH &&
+         record->near_depth <= record->depth &&
          offsetof(struct sent_sample, record) + record_head_size(record->labels_size) +
                  record->depth * sizeof(uint64_t) <=
              size &&
@@ -127,6 +130,13 @@ static bool is_site(const struct sent_site *site, size_t size) {
          site->tag < COUNTED_TAGS && site->cell >= SITE_WITHOUT_CELL &&
          site->cell < CHANNEL_CELLS && site->depth <= WALK_MAX_DEPTH &&
          sizeof *site + site->depth * sizeof(uint64_t) <= size;
+}
+
+static bool is_span(const struct span_record *span, size_t size) {
+  return size >= sizeof *span && is_time(span->begin_ns) && is_time(span->end_ns) &&
+         span->begin_ns <= span->end_ns && span->count > 0 && is_time(span->count) &&
+         span->tid >= 0 && is_text(span->thread_name, sizeof span->thread_name) &&
+         span->name.text[0] != '\0' && is_text(span->name.text, sizeof span->name.text);
 }
 
 bool inbox_is_well_formed(const struct message *message, size_t size) {
@@ -143,6 +153,8 @@ bool inbox_is_well_formed(const struct message *message, size_t size) {
     return is_sample(body, size);
   case MESSAGE_SITE:
     return is_site(body, size);
+  case MESSAGE_SPAN:
+    return is_span(body, size);
   case MESSAGE_UNLOAD:
     return size >= sizeof(uint64_t);
   default:
@@ -168,7 +180,7 @@ static void use_slot(const struct ring_slot *slot, void *context) {
       message->checksum != channel_checksum((const uint64_t *)message + 1, size - sizeof(uint64_t),
                                             inbox->address.secret)) {
     inbox->damaged++;
-  } else if (message->type == MESSAGE_SAMPLE) {
+  } else if (message->type == MESSAGE_SAMPLE || message->type == MESSAGE_SPAN) {
     inbox->samples.size += size;
   } else {
     pass->take(message, pass->context);

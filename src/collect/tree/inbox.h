@@ -8,6 +8,9 @@
 #include "signal/channel.h"
 
 /* How a process finds a channel. CPUPROFILE_CHANNEL holds it as ID:SECRET:KINDS. */
+/* A bit in `kinds`: samples have their times, and spans are sent. */
+enum { CHANNEL_KEEPS_TIME = 1 << 16 };
+
 struct channel_address {
   int id;
   uint64_t secret;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "collect/counted.h"
 #include "collect/tree/image.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -45,6 +46,7 @@ struct process_tree *process_tree_create(const struct process_tree_options *opti
     return NULL;
   tree->options = *options;
   tree->now_ns = clock_read_ns(CLOCK_MONOTONIC);
+  tree->epoch_ns = times_epoch_ns();
   tree->symbolizer = symbolizer_create(
       &(struct symbolizer_options){.is_live = true, .debug_folders = options->debug_folders});
   bool is_made = tree->symbolizer != NULL;
@@ -163,6 +165,34 @@ static bool retire_if_gone(struct process_tree *tree, struct image *image) {
   return has_said_so;
 }
 
+/* The harvest comes after the images. NULL for an image without samples. */
+static struct profile *timed_profile(const struct process_tree *tree, size_t index) {
+  if (index == tree->images.count)
+    return tree->timed->profile;
+  const struct session *session = tree->images.items[index]->session;
+  return session != NULL ? session->profile : NULL;
+}
+
+static size_t timelines_size(const struct process_tree *tree) {
+  size_t size = 0;
+  for (size_t i = 0; i <= tree->images.count; i++)
+    size += timed_profile(tree, i) != NULL ? timeline_size(timed_profile(tree, i)) : 0;
+  return size;
+}
+
+/* The timelines share one limit, and all but the small ones give way. */
+static void bound_timelines(struct process_tree *tree) {
+  const size_t size = timelines_size(tree);
+  if (size < MAX(TIMELINE_COMMAND_EVENTS, tree->no_room_until))
+    return;
+  for (size_t i = 0; i <= tree->images.count; i++) {
+    struct profile *profile = timed_profile(tree, i);
+    if (profile != NULL && timeline_size(profile) >= size / 2 / (tree->images.count + 1))
+      harvest_check(tree->timed, timeline_coarsen(profile, (uint64_t)tree->now_ns + i));
+  }
+  tree->no_room_until = timelines_size(tree) / 8 * 9;
+}
+
 int64_t process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
   const int64_t pause_ns = images_follow_jit(tree, now_ns);
   tree->now_ns = now_ns;
@@ -181,6 +211,8 @@ int64_t process_tree_sweep(struct process_tree *tree, int64_t now_ns) {
     tree->images.items[kept++] = image;
   }
   tree->images.count = kept;
+  if (tree->timed != NULL && tree->options.sampling.keeps_time)
+    bound_timelines(tree);
   symbolizer_close_deleted(tree->symbolizer);
   return pause_ns;
 }

@@ -1,4 +1,5 @@
 /* Titled profiles. */
+#include "base/clock.h"
 #include "entry/api/handle.h"
 #include "recording/finish.h"
 #include "source/sampling.h"
@@ -13,17 +14,22 @@ static const char owner;
 
 static int start(const char *title, const struct cpuprof_options *given, struct error *error) {
   static const struct options_layout layout = {"cpuprof_options", OPTIONS_FIRST_SIZE,
-                                               offsetof(struct cpuprof_options, reserved)};
+                                               offsetof(struct cpuprof_options, reserved_2)};
   struct cpuprof_options known = {0};
   if (strnlen(title, CPUPROF_MAX_TITLE + 1) > CPUPROF_MAX_TITLE)
     return error_set(error, EINVAL, "the title is longer than %d bytes", CPUPROF_MAX_TITLE);
   int result = call_copy_options(given, &layout, &known, error);
   if (result < 0)
     return result;
+  if (known.reserved != 0)
+    return error_set(error, E2BIG, "the options set `reserved`: leave it zero");
   const struct session_options options = {.freq = known.freq,
                                           .merge_threads = known.merge_threads != 0,
                                           .clock = (enum cpuprof_clock)known.clock,
-                                          .title = title};
+                                          .title = title,
+                                          .keeps_time = known.keep_time != 0,
+                                          .last_ns = known.last_ms * NS_PER_MS,
+                                          .slower_than_ns = known.slower_than_ms * NS_PER_MS};
   result = recording_start(&owner, CPUPROF_MAX_SESSIONS, sampling_feed(options), error);
   if (result == -ENOSPC)
     return error_set(error, ENOSPC, "%d titled profiles are running: stop one first",

@@ -22,7 +22,7 @@ static int start(const char *folder, const struct cpuprof_windows_options *given
   const int result = call_copy_options(given, &layout, &known, error);
   if (result < 0)
     return result;
-  if (known.window_ms * NS_PER_MS > SETTINGS_MAX_WINDOW_NS)
+  if (known.window_ms * NS_PER_MS > SETTINGS_MAX_LENGTH_NS)
     return error_set(error, EINVAL, "a window of %u ms is longer than a day", known.window_ms);
   const struct window_options options = {.length_ns = known.window_ms * NS_PER_MS,
                                          .sampling = {.freq = known.freq,

@@ -80,7 +80,7 @@ void http_exchange_add_input(struct http_exchange *exchange, const void *bytes, 
 }
 
 static enum http_step first_step(const struct http_request *request) {
-  if (request->route->page == PAGE_SYMBOL)
+  if (request->route->page == PAGE_SYMBOL || request->route->page == PAGE_RECENT)
     return STEP_TAKE;
   if (request->route->page != PAGE_PROFILE || http_route_is_timed(request->route))
     return STEP_START;
@@ -127,6 +127,7 @@ static int start(struct http_exchange *exchange, struct error *error) {
   } else {
     const struct session_options options = {.freq = request->hz, .clock = clock_of(request->route)};
     struct feed feed = sampling_feed(options);
+    feed.sampling.keeps_time = false; /* the descendants send none */
     feed.wants_descendants = request->wants_children;
     result = recording_start(exchange, 1, feed, error);
     exchange->is_recording = result == 0;
@@ -189,13 +190,28 @@ static int write_profile(struct http_exchange *exchange, struct error *error) {
       [FORM_PPROF] = TYPE_BYTES, [FORM_TEXT] = TYPE_TEXT, [FORM_FLAME] = TYPE_HTML};
   exchange->draft.deadline_ns = exchange->due_ns + HTTP_LINES_LIMIT_NS;
   struct profile *profile = draft_finish(&exchange->draft);
-  const int result = encode(exchange, profile, error);
+  int result = 0;
+  if (exchange->request.route->page == PAGE_RECENT && exchange->request.seconds > 0)
+    result = recent_read(NULL, exchange->request.seconds * NS_PER_S, &profile, error);
+  if (result == 0)
+    result = encode(exchange, profile, error);
   profile_free(profile);
   answer(exchange, HTTP_OK, types[exchange->request.form]);
   return result;
 }
 
+static int take_recent(struct http_exchange *exchange, struct error *error) {
+  const int result = recording_snapshot_recorder(&exchange->draft, error);
+  if (result == -ESRCH)
+    return error_set(error, ENOTSUP,
+                     "no flight recorder is running: set CPUPROFILE_LAST to a number of seconds, "
+                     "or start a profile with `last_ms`");
+  return result < 0 ? result : write_profile(exchange, error);
+}
+
 static int take(struct http_exchange *exchange, struct error *error) {
+  if (exchange->request.route->page == PAGE_RECENT)
+    return take_recent(exchange, error);
   if (exchange->request.route->page != PAGE_SYMBOL) {
     const int result = snapshot(exchange, 0, error);
     return result < 0 ? result : write_profile(exchange, error);

@@ -8,7 +8,7 @@
 
 #define PREFIX "/debug/pprof/"
 
-enum { DEFAULT_SECONDS = 30, DEFAULT_FLAME_SECONDS = 5, MAX_DEBUG = 2 };
+enum { DEFAULT_SECONDS = 30, DEFAULT_FLAME_SECONDS = 5, MAX_RECENT_SECONDS = 86400, MAX_DEBUG = 2 };
 
 struct span {
   const char *text; /* NULL for what is absent */
@@ -22,6 +22,7 @@ static bool span_is(struct span span, const char *word) {
 const struct http_route http_routes[] = {
     {"profile", PAGE_PROFILE, KIND_CPU, 0, NULL, "where CPU time goes"},
     {"wall", PAGE_PROFILE, KIND_WALL, 0, NULL, "where every thread is, running or waiting"},
+    {"recent", PAGE_RECENT, KIND_CPU, 0, NULL, "what the flight recorder has of the last seconds"},
     {"heap", PAGE_PROFILE, KIND_HEAP, 0, NULL, "memory in use"},
     {"allocs", PAGE_PROFILE, KIND_HEAP, 0, "alloc_space", "all allocations so far"},
     {"block", PAGE_PROFILE, KIND_BLOCK, 0, NULL, "time spent blocked"},
@@ -86,7 +87,8 @@ static bool path_read(struct span path, struct http_request *out) {
   const struct span kind = query_find(out->query, "kind");
   out->form = FORM_FLAME;
   out->route = &http_routes[0];
-  return kind.text == NULL || (route_find(kind, &out->route) && out->route->page == PAGE_PROFILE);
+  return kind.text == NULL ||
+         (route_find(kind, &out->route) && http_route_gives_profile(out->route));
 }
 
 static bool parameters_read(struct http_request *out, struct error *error) {
@@ -94,7 +96,9 @@ static bool parameters_read(struct http_request *out, struct error *error) {
   int children = 1;
   if (http_route_is_timed(out->route))
     out->seconds = out->form == FORM_FLAME ? DEFAULT_FLAME_SECONDS : DEFAULT_SECONDS;
-  if (!query_number(out->query, "seconds", 1, HTTP_MAX_SECONDS, &out->seconds, error) ||
+  if (!query_number(out->query, "seconds", 1,
+                    out->route->page == PAGE_RECENT ? MAX_RECENT_SECONDS : HTTP_MAX_SECONDS,
+                    &out->seconds, error) ||
       !query_number(out->query, "hz", 1, HTTP_MAX_HZ, &out->hz, error) ||
       !query_number(out->query, "children", 0, 1, &children, error) ||
       !query_number(out->query, "debug", 0, MAX_DEBUG, &debug, error))
@@ -125,8 +129,8 @@ enum http_status http_request_parse(const char *method, const char *target,
   if (strcmp(method, "GET") != 0 &&
       (strcmp(method, "POST") != 0 || out->route->page != PAGE_SYMBOL))
     return refuse(HTTP_BAD_METHOD, "use GET; only `symbol` also takes POST", error);
-  return out->route->page != PAGE_PROFILE || parameters_read(out, error) ? HTTP_OK
-                                                                         : HTTP_BAD_REQUEST;
+  return !http_route_gives_profile(out->route) || parameters_read(out, error) ? HTTP_OK
+                                                                              : HTTP_BAD_REQUEST;
 }
 
 static bool is_separator(char c) { return c == '+' || c == ' ' || c == '\r' || c == '\n'; }

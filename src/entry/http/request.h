@@ -34,7 +34,7 @@ enum http_status {
 /* A name under /debug/pprof/. */
 struct http_route {
   const char *name;
-  enum { PAGE_PROFILE, PAGE_CMDLINE, PAGE_SYMBOL, PAGE_INDEX } page;
+  enum { PAGE_PROFILE, PAGE_RECENT, PAGE_CMDLINE, PAGE_SYMBOL, PAGE_INDEX } page;
   /* For a profile: its kind, the flags of cpuprof_snapshot_with, the sample type to show unless
    * that is NULL, and its line in the index unless that is NULL. */
   enum kind kind;
@@ -42,6 +42,10 @@ struct http_route {
   const char *type, *about;
 };
 extern const struct http_route http_routes[]; /* the last is the index, whose name is empty */
+
+static inline bool http_route_gives_profile(const struct http_route *route) {
+  return route->page == PAGE_PROFILE || route->page == PAGE_RECENT;
+}
 
 static inline bool http_route_is_timed(const struct http_route *route) {
   return route->page == PAGE_PROFILE && (route->kind == KIND_CPU || route->kind == KIND_WALL);

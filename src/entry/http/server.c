@@ -5,9 +5,12 @@
 #include "entry/http/heir.h"
 #include "entry/http/listener.h"
 #include "entry/http/loop.h"
+#include "entry/variables/cpu_file.h"
 #include "process/profiler.h"
 #include "process/self.h"
 #include "process/warning.h"
+#include "recording/recording.h"
+#include "source/sampling.h"
 #include "source/tree/descendants.h"
 
 #include <errno.h>
@@ -51,17 +54,27 @@ void http_server_stop_threads(void) {
   lock_release(&server.lock);
 }
 
+/* CPUPROFILE_LAST without a file is for the route "recent" alone. */
+static void start_recorder(void) {
+  struct error error;
+  if (cpu_file_options().last_ns != 0 && !cpu_file_is_on() &&
+      recording_start(&server, 1, sampling_feed(cpu_file_options()), &error) < 0)
+    warn_user(&error);
+}
+
 static int begin(bool is_heir, struct error *error) {
   int result = profiler_hold(error);
   if (result < 0)
     return result;
   result = threads_start(error);
   server.is_started = result == 0;
-  if (result < 0)
+  if (result < 0) {
     profiler_release();
-  else
-    descendants_prepare(is_heir);
-  return result;
+    return result;
+  }
+  descendants_prepare(is_heir);
+  start_recorder();
+  return 0;
 }
 
 static bool take_over(void) {
@@ -164,6 +177,7 @@ int http_server_stop(struct error *error) {
   lock_release(&server.lock);
   if (!was_started)
     return error_set(error, ESRCH, "no HTTP server is running in this process");
+  recording_stop(&server, NULL, 0, NULL, NULL);
   profiler_release();
   return 0;
 }

@@ -19,7 +19,9 @@ static _Atomic bool is_on; /* its address is also the recording's owner */
 struct session_options cpu_file_options(void) {
   const int64_t rate = settings.rates[KIND_CPU];
   return (struct session_options){.freq = rate > 0 ? (int)rate : 0,
-                                  .merge_threads = settings.merge_threads};
+                                  .merge_threads = settings.merge_threads,
+                                  .last_ns = settings.last_ns,
+                                  .slower_than_ns = settings.slower_than_ns};
 }
 
 bool cpu_file_is_on(void) { return atomic_load_explicit(&is_on, memory_order_relaxed); }
@@ -38,6 +40,8 @@ int cpu_file_open(struct destination *destination, struct session_options option
                                  .sinks = file_sink_create(destination, manners),
                                  .feeds = {sampling_feed(options)},
                                  .feed_count = 1};
+  if (plan.sinks != NULL && options.last_ns != 0) /* what is old must leave the file */
+    plan.sinks->appends = false;
   const int result =
       plan.sinks != NULL ? recording_open(&plan, out, error) : error_no_memory(error);
   return result == 0 && finish_is_wanted(*out, OCCASION_FLUSH)

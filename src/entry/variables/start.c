@@ -29,7 +29,9 @@
 #include <unistd.h>
 
 static struct window_options window_options(void) {
-  return (struct window_options){settings.window_ns, cpu_file_options()};
+  struct window_options options = {settings.window_ns, cpu_file_options()};
+  options.sampling.last_ns = 0;
+  return options;
 }
 
 static int start_folder(struct error *error) {

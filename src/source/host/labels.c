@@ -1,12 +1,10 @@
 #include "source/host/labels.h"
 
-#include "base/memory.h"
-#include "process/lifecycle.h"
 #include "process/self.h"
+#include "source/host/belongings.h"
 #include "source/host/threads.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 /* Where a label lies in the current text. */
@@ -15,22 +13,10 @@ struct place {
 };
 
 struct labels {
-  struct labels *next, **link; /* under threads_lock */
-  int tid;
+  struct belonging belonging;
   struct place places[LABELS_MAX];
   struct label_block block;
 };
-
-static struct labels *all_labels;
-static pthread_key_t end_key;
-static bool has_end_key;
-
-const struct label_block *labels_of(int tid) {
-  for (const struct labels *labels = all_labels; labels != NULL; labels = labels->next)
-    if (labels->tid == tid)
-      return &labels->block;
-  return NULL;
-}
 
 static void show_to_handler(const struct label_block *block) {
   struct thread *thread = thread_of_caller() ?: thread_find(machine_tid());
@@ -38,56 +24,28 @@ static void show_to_handler(const struct label_block *block) {
     atomic_store_explicit(&thread->slot.labels, block, memory_order_release);
 }
 
-static void link_first(struct labels *labels) {
-  labels->tid = machine_tid();
-  labels->next = all_labels;
-  labels->link = &all_labels;
-  if (all_labels != NULL)
-    all_labels->link = &labels->next;
-  all_labels = labels;
+static void on_begin(struct belonging *block) {
+  self.labels = (struct labels *)block;
+  show_to_handler(&self.labels->block);
 }
 
-static void on_thread_end(void *value) {
-  struct labels *labels = value;
-  const uint64_t mask = signals_block_all();
-  threads_lock();
+static void on_end(struct belonging *block) {
+  (void)block;
   show_to_handler(NULL);
-  *labels->link = labels->next;
-  if (labels->next != NULL)
-    labels->next->link = labels->link;
-  threads_unlock();
   self.labels = NULL;
-  memory_free(labels);
-  signals_restore(mask);
 }
 
-static void create_end_key(void) { has_end_key = pthread_key_create(&end_key, on_thread_end) == 0; }
+static struct belongings all_labels = {
+    .size = sizeof(struct labels), .begin = on_begin, .end = on_end};
 
-__attribute__((noinline)) static struct labels *create(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  lifecycle_init();
-  pthread_once(&once, create_end_key);
-  const uint64_t mask = signals_block_all();
-  struct labels *labels = has_end_key ? memory_alloc(sizeof *labels) : NULL;
-  if (labels != NULL && pthread_setspecific(end_key, labels) == 0) {
-    threads_lock();
-    link_first(labels);
-    show_to_handler(&labels->block);
-    threads_unlock();
-    self.labels = labels;
-  } else {
-    memory_free(labels);
-  }
-  signals_restore(mask);
-  return self.labels;
+const struct label_block *labels_of(int tid) {
+  for (const struct belonging *block = all_labels.first; block != NULL; block = block->next)
+    if (block->tid == tid)
+      return &((const struct labels *)block)->block;
+  return NULL;
 }
 
-/* The other threads' blocks are left behind: they are few, and freeing would copy their pages. */
-void labels_after_fork(void) {
-  all_labels = NULL;
-  if (self.labels != NULL)
-    link_first(self.labels);
-}
+void labels_after_fork(void) { belongings_keep_only(&all_labels, (struct belonging *)self.labels); }
 
 static uint32_t find(const struct labels *labels, const char *key) {
   const struct label_text *text = label_block_text(&labels->block);
@@ -165,8 +123,10 @@ static bool append(struct labels *labels, const char *key, const char *value,
 }
 
 int labels_set(const char *key, const char *value) {
+  if (UNLIKELY(self.labels == NULL) && value != NULL)
+    belongings_add(&all_labels);
   struct labels *labels = self.labels;
-  if (UNLIKELY(labels == NULL) && (value == NULL || (labels = create()) == NULL))
+  if (UNLIKELY(labels == NULL))
     return value == NULL ? 0 : -ENOMEM;
   const uint32_t next = atomic_load_explicit(&labels->block.current, memory_order_relaxed) ^ 1;
   const struct label_text *from = label_block_text(&labels->block);

@@ -1,5 +1,4 @@
-/* The labels of the host's threads. A thread's block is made when it first sets one, and lasts as
- * long as the thread, whether or not anything is sampling it. */
+/* The labels of the host's threads. A thread's block is made when it first sets one. */
 #ifndef CPUPROF_SOURCE_HOST_LABELS_H
 #define CPUPROF_SOURCE_HOST_LABELS_H
 

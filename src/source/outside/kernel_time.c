@@ -18,6 +18,8 @@ void kernel_time_send(struct targets *targets, struct target *target, struct tar
       targets, target, thread,
       &(struct outside_sample){.count = (weight_ns + targets->period_ns / 2) / targets->period_ns,
                                .weight_ns = weight_ns,
+                               .time_ns = clock_read_ns(CLOCK_MONOTONIC),
+                               .spread_ns = weight_ns,
                                .kernel = &kernel,
                                .kernel_depth = 1,
                                .user = callers,

@@ -166,8 +166,10 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_event_he
       target->status.way != WAY_PERF || is_duplicate(sampler, thread, ring, who->event_id))
     return;
   uint64_t kernel[WALK_MAX_DEPTH / 2];
-  struct outside_sample sample = {
-      .count = 1, .weight_ns = sampler->rings.options.period_ns, .kernel = kernel};
+  struct outside_sample sample = {.count = 1,
+                                  .weight_ns = sampler->rings.options.period_ns,
+                                  .time_ns = (int64_t)who->time_ns,
+                                  .kernel = kernel};
   struct stack_copy copy = {.bytes = NULL};
   target->status.cpu_ns += sample.weight_ns;
   thread->settled_ns += sample.weight_ns;

@@ -30,10 +30,13 @@ static void send_wait(struct poller *poller, struct target *target, struct targe
                &(struct outside_sample){.kind = RECORD_WAITING,
                                         .count = MAX(thread->waited_ns / poller->period_ns, 1),
                                         .weight_ns = thread->waited_ns,
+                                        .time_ns = thread->wait_seen_ns,
+                                        .spread_ns = thread->wait_seen_ns - thread->wait_began_ns,
                                         .user = thread->wait.items,
                                         .user_depth = thread->wait.count,
                                         .is_truncated = thread->wait_is_truncated});
   thread->waited_ns = 0;
+  thread->wait_began_ns = thread->wait_seen_ns;
 }
 
 static void end_wait(struct poller *poller, struct target *target, struct target_thread *thread) {
@@ -134,7 +137,7 @@ static bool was_waking(const struct look *look) {
 /* Time for which no fair sample could be had goes to the thread's next one. */
 static void sample_cpu(const struct look *look) {
   struct target_thread *thread = look->thread;
-  struct outside_sample sample = {.count = 1};
+  struct outside_sample sample = {.count = 1, .time_ns = look->now_ns};
   if (!stop(look) || was_waking(look))
     return;
   const struct proc_schedule schedule = look->poller->snapshot.schedule;
@@ -193,8 +196,10 @@ static bool walk_waiting(const struct look *look) {
 static void sample_wall(const struct look *look) {
   struct targets *targets = look->poller->targets;
   struct target_thread *thread = look->thread;
-  struct outside_sample sample = {
-      .kind = RECORD_RUNNING, .count = 1, .weight_ns = look->now_ns - thread->looked_ns};
+  struct outside_sample sample = {.kind = RECORD_RUNNING,
+                                  .count = 1,
+                                  .weight_ns = look->now_ns - thread->looked_ns,
+                                  .time_ns = look->now_ns};
   end_wait(look->poller, look->target, thread);
   if (thread->was_running ? !stop(look) : !walk_waiting(look))
     return;
@@ -210,6 +215,7 @@ static void sample_wall(const struct look *look) {
   thread->wait.count = sample.user_depth;
   thread->wait_is_truncated = sample.is_truncated;
   thread->waited_ns = sample.weight_ns;
+  thread->wait_began_ns = thread->wait_seen_ns = look->now_ns;
 }
 
 static void go_on_waiting(const struct look *look) {
@@ -217,7 +223,7 @@ static void go_on_waiting(const struct look *look) {
   if (thread->wait.count == 0)
     return;
   thread->waited_ns += look->now_ns - thread->looked_ns;
-  thread->looked_ns = look->now_ns;
+  thread->looked_ns = thread->wait_seen_ns = look->now_ns;
   if (thread->waited_ns >= NS_PER_S)
     send_wait(look->poller, look->target, thread);
 }

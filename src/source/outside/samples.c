@@ -141,6 +141,8 @@ void samples_send(struct targets *targets, struct target *target,
   *sent = (struct sent_sample){(int32_t)sample->count,
                                INT32_MAX, /* so that it is not thinned */
                                {.weight_ns = sample->weight_ns,
+                                .time_ns = sample->time_ns,
+                                .spread_ns = sample->spread_ns,
                                 .tid = thread->tid,
                                 .depth = (uint16_t)(kernel_depth + user_depth),
                                 .kind = (uint8_t)sample->kind,

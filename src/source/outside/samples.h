@@ -17,6 +17,7 @@ void samples_walk(struct targets *targets, struct target *target, const struct s
 struct outside_sample {
   enum record_kind kind;
   int64_t count, weight_ns;
+  int64_t time_ns, spread_ns;    /* as in a record */
   const uint64_t *kernel, *user; /* each leaf first */
   size_t kernel_depth, user_depth;
   bool is_truncated;

@@ -35,6 +35,7 @@ struct target_thread {
   kept_frames wait; /* where it has been for `waited_ns` */
   bool wait_is_truncated;
   int64_t waited_ns;
+  int64_t wait_began_ns, wait_seen_ns; /* when it was first and last seen there, for that time */
   struct known_fp {
     uint64_t key, fp;
   } known_fps[8];

@@ -8,8 +8,10 @@
 #include "process/settings.h"
 #include "signal/member.h"
 #include "signal/perf_event.h"
+#include "signal/stamp.h"
 #include "source/cpu/perf_clock.h"
 #include "source/sampling.h"
+#include "source/spans/spans.h"
 #include "unwind/modules.h"
 
 #include <errno.h>
@@ -55,6 +57,7 @@ static void begin_image(void) {
   status->pid = machine_pid();
   status->began_ns = clock_read_ns(CLOCK_MONOTONIC);
   status->began_s = clock_read_ns(CLOCK_REALTIME) / NS_PER_S;
+  status->epoch_ns = member.sends_times ? stamp_epoch_ns() : 0;
   member.image = hash_word((uint64_t)status->began_ns) << 22 ^ (uint64_t)status->pid;
   atomic_store_explicit(&member.channel, joined.channel, memory_order_release);
   status->first_round = member_round();
@@ -73,7 +76,9 @@ static void adopt(struct channel *channel, struct channel_address address) {
   member.is_on_demand = address.kinds == 0;
   member.sends_cpu = member.is_on_demand || wants(KIND_CPU);
   joined.is_timed = member.sends_cpu || wants(KIND_WALL);
-  joined.sampling = (struct session_options){.clock = CPUPROF_CLOCK_TIMER};
+  member.sends_times = (address.kinds & CHANNEL_KEEPS_TIME) != 0;
+  joined.sampling =
+      (struct session_options){.clock = CPUPROF_CLOCK_TIMER, .keeps_time = member.sends_times};
   if (!member.is_on_demand) {
     joined.sampling.freq = rate > 0 ? (int)rate : 0;
     joined.sampling.clock =
@@ -173,6 +178,7 @@ void join_reset(void) {
                            .forks = member.forks + 1,
                            .is_on_demand = member.is_on_demand,
                            .sends_cpu = member.sends_cpu,
+                           .sends_times = member.sends_times,
                            .status.program = status.program};
   memcpy(member.status.name, status.name, sizeof status.name);
   begin_image();
@@ -204,6 +210,9 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
     *sent = (struct sent_sample){(int32_t)sample->count,
                                  (int32_t)period_ns,
                                  {.weight_ns = sample->weight_ns,
+                                  .time_ns = sample->time_ns,
+                                  .spread_ns = sample->spread_ns,
+                                  .tid = sample->tid,
                                   .depth = (uint16_t)sample->stack.depth,
                                   .labels_size = (uint16_t)labels->text_size,
                                   .kind = is_running        ? RECORD_RUNNING
@@ -254,6 +263,8 @@ int64_t join_pass(int64_t now_ns) {
   joined.next_status_ns = now_ns + STATUS_EVERY_NS;
   if (wants(KIND_WALL))
     sampling_catch_up();
+  if (is_near_edge)
+    spans_show_open(spans_tell_reader, NULL);
   note_clocks();
   return INT64_MAX;
 }
@@ -261,6 +272,7 @@ int64_t join_pass(int64_t now_ns) {
 static void settle(void *is_suspect) {
   if (is_suspect != NULL)
     sampling_look_for_reasons();
+  spans_show_open(spans_tell_reader, NULL);
   note_clocks();
 }
 
@@ -272,7 +284,7 @@ static void say(enum stage stage) {
       session_is_much(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - member.status.from_cpu_ns -
                           atomic_load_explicit(&member.sent_ns, memory_order_relaxed),
                       atomic_load_explicit(&member.sent_ns, memory_order_relaxed), 0);
-  if (is_suspect || collector_is_running())
+  if (is_suspect || collector_is_running() || spans_are_used())
     collector_call_within(settle, is_suspect ? &joined : NULL, NS_PER_S);
   if (!member_send_status(stage) && member_await_pass())
     member_send_status(stage);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "signal/handler.h"
 #include "signal/record.h"
+#include "signal/stamp.h"
 #include "source/cpu/clocks.h"
 #include "source/cpu/cpu_clock.h"
 #include "source/host/still_thread.h"
@@ -38,10 +39,11 @@ static struct {
 
 int64_t wall_counted_ns(void) { return wall.counted_ns; }
 
+/* The next part of the same wait begins where this one ends. */
 static void deliver_waited(struct watch *watch) {
   if (watch->last != NULL && watch->last->weight_ns > 0) {
     wall.deliver(watch->last);
-    watch->last->count = watch->last->weight_ns = 0;
+    watch->last->count = watch->last->weight_ns = watch->last->spread_ns = 0;
   }
 }
 
@@ -65,11 +67,17 @@ void wall_note_sample(const struct taken_sample *sample) {
     remember(&wall.watches.items[sample->thread_index], sample);
 }
 
-static void add_waited(struct watch *watch, int64_t weight_ns) {
-  if (watch->last != NULL && weight_ns > 0) {
-    watch->last->count++;
-    watch->last->weight_ns += weight_ns;
-  }
+/* A wait's spread reaches from the first moment at which the thread was seen in it to `until_ns`.
+ */
+static void add_waited(struct watch *watch, int64_t weight_ns, int64_t until_ns) {
+  struct taken_sample *last = watch->last;
+  if (last == NULL || weight_ns <= 0)
+    return;
+  last->count++;
+  last->weight_ns += weight_ns;
+  if (last->time_ns != 0)
+    last->spread_ns += MAX(until_ns - last->time_ns, 0);
+  last->time_ns = MAX(until_ns, last->time_ns);
 }
 
 static void clear(struct watch *watch) {
@@ -121,7 +129,8 @@ static bool is_in_our_call(const struct thread *thread, int tid) {
 
 static void sample_blocked(struct watch *watch, struct thread *thread, int64_t cpu_ns,
                            const struct task_wait *wait, int64_t weight_ns) {
-  struct taken_sample sample = {.is_wall = true};
+  const int64_t now_ns = stamp_now_ns();
+  struct taken_sample sample = {.time_ns = now_ns, .tid = watch->tid, .is_wall = true};
   const bool is_walked = still_thread_sample(thread, watch->tid, wait, &sample) &&
                          cpu_clock_read_ns(watch->tid) == cpu_ns;
   /* A filter can only be asked on the thread itself. */
@@ -131,7 +140,7 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
   if (!is_whole && is_in_our_call(thread, watch->tid)) { /* the wait is not the host's */
     forget_last(watch);
   } else if (!is_whole && is_back_after_signal(watch, thread, cpu_ns, wait)) {
-    add_waited(watch, weight_ns);
+    add_waited(watch, weight_ns, now_ns);
   } else if (is_whole || wait->syscall == SYS_rt_sigtimedwait ||
              !send_signal(watch, thread, weight_ns, false)) {
     watch->is_signalled = false;
@@ -139,7 +148,7 @@ static void sample_blocked(struct watch *watch, struct thread *thread, int64_t c
       remember(watch, &sample);
     else /* it moved while it was walked, so the stack may be anything */
       forget_last(watch);
-    add_waited(watch, weight_ns);
+    add_waited(watch, weight_ns, now_ns);
   }
 }
 
@@ -153,7 +162,7 @@ static void sample_anew(struct watch *watch, struct thread *thread, int64_t cpu_
   /* /proc hides the wait of a process that has changed its user, but still tells the state. */
   const bool is_running = task_is_runnable(watch->tid);
   if (!is_running && is_back_after_signal(watch, thread, cpu_ns, NULL)) {
-    add_waited(watch, weight_ns);
+    add_waited(watch, weight_ns, stamp_now_ns());
     return;
   }
   forget_last(watch);
@@ -187,14 +196,14 @@ static bool visit(struct watch *watch, struct thread *thread, int64_t now_ns) {
   if (cpu_ns == watch->cpu_ns && watch->last != NULL) {
     if (watch->is_signalled && watch->was_running && watch->last->weight_ns == 0)
       watch->last->labels.state = task_is_runnable(watch->tid) ? "running" : "waiting";
-    add_waited(watch, weight_ns);
+    add_waited(watch, weight_ns, stamp_now_ns());
     watch->still_visits += watch->still_visits < IDLE_AFTER_VISITS;
     return false;
   }
   /* An idle thread is visited seldom. It stayed where it was for the time that it did not run. */
   const int64_t ran_ns = cpu_ns - watch->cpu_ns + (now_ns - wall.last_round_ns);
   if (watch->still_visits == IDLE_AFTER_VISITS && weight_ns > ran_ns) {
-    add_waited(watch, weight_ns - ran_ns);
+    add_waited(watch, weight_ns - ran_ns, stamp_now_ns() - ran_ns);
     weight_ns = ran_ns;
   }
   watch->still_visits = 0;
@@ -221,8 +230,9 @@ static void settle_watched(struct watch *watch, const struct departure *departur
   const int64_t ended_ns = MIN(departure->ended_ns, watch->gone_ns ?: INT64_MAX);
   const int64_t rest_ns = MAX(counted_moment_ns(ended_ns) - watch->visited_ns, 0);
   wall.counted_ns += rest_ns;
-  if (!watch->is_signalled || !watch->was_running)
-    add_waited(watch, rest_ns - MAX(departure->ended_cpu_ns - watch->cpu_ns, 0));
+  const int64_t waited_ns = rest_ns - MAX(departure->ended_cpu_ns - watch->cpu_ns, 0);
+  if (watch->last != NULL && (!watch->is_signalled || !watch->was_running))
+    add_waited(watch, waited_ns, watch->last->time_ns + waited_ns);
   clear(watch);
 }
 
@@ -315,7 +325,7 @@ void wall_settle(void) {
     const int64_t waited_ns =
         cpu_ns < 0 ? 0 : now_ns - watch->visited_ns - (cpu_ns - watch->cpu_ns);
     if (waited_ns > 0) {
-      add_waited(watch, waited_ns);
+      add_waited(watch, waited_ns, stamp_now_ns() - (cpu_ns - watch->cpu_ns));
       wall.counted_ns += waited_ns;
       watch->visited_ns += waited_ns;
     }
