@@ -107,3 +107,15 @@ bench: $(BENCHMARKS) | all-am bench/load bench/collector_meter.la
 	@export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 		CPUPROFILE_MODULE_DIR='$(abs_builddir)/.libs'; \
 	status=0; for benchmark in $^; do $$benchmark || status=1; done; exit $$status
+
+BENCHMARKS += bench/spans bench/flight $(srcdir)/bench/timeline.sh
+EXTRA_DIST += bench/timeline.sh
+EXTRA_PROGRAMS += bench/spans bench/flight
+CLEANFILES += bench/spans bench/flight
+bench_spans_CFLAGS = $(BENCH_CFLAGS)
+bench_spans_LDFLAGS = -no-install
+bench_spans_LDADD = libcpuprof.la
+bench_spans_SOURCES = bench/spans.c $(RACE_FILES)
+bench_flight_CFLAGS = $(BENCH_CFLAGS)
+bench_flight_LDFLAGS = -no-install
+bench_flight_LDADD = libcpuprof.la

@@ -1,13 +1,17 @@
 //! Profiles a part of a Rust program.
 //!
 //!     rustc -g profile.rs $(pkg-config --libs-only-L cpuprof) && ./profile top.txt
+//!     CPUPROFILE_TIMELINE=1 ./profile cpu.prof && cpuprof spans cpu.prof
 use std::ffi::{CStr, CString};
+use std::marker::PhantomData;
 use std::os::raw::{c_char, c_int};
 
 #[link(name = "cpuprof")]
 extern "C" {
     fn cpuprof_start(freq: c_int, merge_threads: c_int) -> c_int;
     fn cpuprof_stop_to_file(path: *const c_char) -> c_int;
+    fn cpuprof_span_begin(name: *const c_char) -> c_int;
+    fn cpuprof_span_end() -> c_int;
     fn cpuprof_last_error() -> *const c_char;
 }
 
@@ -18,6 +22,22 @@ fn check(status: c_int) -> Result<(), String> {
     // The text is never null, and lasts until this thread's next failure.
     let cause = unsafe { CStr::from_ptr(cpuprof_last_error()) };
     Err(cause.to_string_lossy().into_owned())
+}
+
+/// Marks a request until it is dropped. The pointer keeps it on the thread where it began.
+struct Span(PhantomData<*const ()>);
+
+impl Span {
+    fn begin(name: &CStr) -> Result<Span, String> {
+        check(unsafe { cpuprof_span_begin(name.as_ptr()) })?;
+        Ok(Span(PhantomData))
+    }
+}
+
+impl Drop for Span {
+    fn drop(&mut self) {
+        unsafe { cpuprof_span_end() };
+    }
 }
 
 #[inline(never)]
@@ -34,7 +54,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1);
     let path = CString::new(path.as_deref().unwrap_or("cpu.prof"))?;
     check(unsafe { cpuprof_start(0, 0) })?;
-    let steps: u64 = (1..500_000).map(collatz_steps).sum();
+    let name = CString::new("batch")?;
+    let mut steps = 0;
+    for first in (1..500_000).step_by(10_000) {
+        let _span = Span::begin(&name)?;
+        steps += (first..first + 10_000).map(collatz_steps).sum::<u64>();
+    }
     check(unsafe { cpuprof_stop_to_file(path.as_ptr()) })?;
     println!("{} steps", steps);
     Ok(())

@@ -1,4 +1,4 @@
-// Profiles a scope, labels its phases, and reads the result in memory.
+// Profiles a scope, labels and times its phases, and reads the result in memory.
 //
 //   c++ scopes.cc $(pkg-config --cflags --libs cpuprof) && ./a.out
 #include <cpuprof/cpuprof.hpp>
@@ -9,6 +9,7 @@
 
 static void run_phase(const char *name) {
   const cpuprof::scoped_label label("phase", name);
+  const cpuprof::scoped_span span(name);
   const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 8;
   while (std::clock() < end)
     for (volatile int i = 0; i < 100000; i = i + 1) {
@@ -28,7 +29,10 @@ static void print_phase(const cpuprof::profile &profile, const char *name) {
 }
 
 int main() {
-  cpuprof::scoped_profile running("request");
+  cpuprof_options options = {};
+  options.size = sizeof options;
+  options.keep_time = 1;
+  cpuprof::scoped_profile running("request", nullptr, &options);
   run_phase("parse");
   run_phase("render");
   const cpuprof::profile profile = running.stop();
@@ -38,4 +42,8 @@ int main() {
   }
   print_phase(profile, "parse");
   print_phase(profile, "render");
+  for (size_t i = 0; i < profile.span_count(); i++)
+    if (const cpuprof_span *span = profile.span(i))
+      std::printf("%s took %lld ms\n", span->name,
+                  static_cast<long long>(span->end_ns - span->begin_ns) / 1000000);
 }

@@ -40,6 +40,8 @@ public:
 
   int save(const char *path) const noexcept { return cpuprof_profile_save(handle_, path); }
   size_t stack_count() const noexcept { return cpuprof_profile_stack_count(handle_); }
+  size_t event_count() const noexcept { return cpuprof_profile_event_count(handle_); }
+  size_t span_count() const noexcept { return cpuprof_profile_span_count(handle_); }
 
   /* A copy with its weights in another sample type, or an empty profile after a failure. */
   profile with_type(const char *type) const noexcept {
@@ -56,6 +58,14 @@ public:
   const cpuprof_stack *stack(size_t index) const noexcept {
     const cpuprof_stack *out = nullptr;
     return cpuprof_profile_stack(handle_, index, &out) == 0 ? out : nullptr;
+  }
+  const cpuprof_event *event(size_t index) const noexcept {
+    const cpuprof_event *out = nullptr;
+    return cpuprof_profile_event(handle_, index, &out) == 0 ? out : nullptr;
+  }
+  const cpuprof_span *span(size_t index) const noexcept {
+    const cpuprof_span *out = nullptr;
+    return cpuprof_profile_span(handle_, index, &out) == 0 ? out : nullptr;
   }
   const cpuprof_node *tree(unsigned flags = 0) const noexcept {
     const cpuprof_node *root = nullptr;

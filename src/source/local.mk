@@ -1,4 +1,5 @@
 libengine_la_SOURCES += \
+	src/source/spans/quick_clock.c src/source/spans/quick_clock.h \
 	src/source/spans/spans.c src/source/spans/spans.h \
 	src/source/spans/tally.c src/source/spans/tally.h \
 	src/source/sampling.c src/source/sampling.h \

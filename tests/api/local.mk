@@ -1,6 +1,6 @@
 API_FILES = tests/api/support.c tests/api/support.h
 API_TESTS = tests/api/cxx_test tests/api/labels_test tests/api/titled_test tests/api/tree_test \
-	tests/api/wall_test tests/api/encoding_test
+	tests/api/wall_test tests/api/encoding_test tests/api/time_test
 API_SHELL_TESTS = tests/api/labels.sh tests/api/symbols.sh tests/api/wall.sh
 check_PROGRAMS += $(API_TESTS)
 TESTS += $(API_TESTS) $(API_SHELL_TESTS)
@@ -38,3 +38,8 @@ tests_api_wall_test_SOURCES = tests/api/wall_test.c $(API_FILES)
 tests_api_wall_test_CFLAGS = $(TEST_CFLAGS)
 tests_api_wall_test_LDFLAGS = -no-install
 tests_api_wall_test_LDADD = $(LIVE_LIBS)
+
+tests_api_time_test_SOURCES = tests/api/time_test.c $(API_FILES)
+tests_api_time_test_CFLAGS = $(TEST_CFLAGS)
+tests_api_time_test_LDFLAGS = -no-install
+tests_api_time_test_LDADD = $(LIVE_LIBS)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # The code that runs in a signal handler needs nothing from outside, and little stack.
 #
-# Three calls go through pointers and are not counted: to glibc's _dl_find_object, which is
-# signal-safe, and to the host's own handler and filter. A span's `fetch` is never set in a handler.
+# Four calls go through pointers and are not counted: to glibc's _dl_find_object and the vDSO's clock,
+# which are signal-safe, and to the host's own handler and filter.
+# A span's `fetch` is never set in a handler.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 require gcc clang objdump

@@ -123,6 +123,24 @@ class Server(unittest.TestCase):
             self.assertRegex(host.get("flame?kind=threads")[2], b"(?si)^<!doctype.*Py_RunMain")
             self.assertEqual(host.end(), "")
 
+    def test_recent_gives_the_last_seconds_at_once_also_in_a_daemon(self):
+        with Host() as host:
+            status, _, text = host.get("recent")
+            self.assertEqual(status, 501)
+            self.assertIn(b"CPUPROFILE_LAST", text)
+        with Host(CPUPROFILE_LAST="2s", CPUPROFILE_FREQUENCY="1000") as host:
+            host.ask("begin_work()")
+            self.eventually(lambda: b" in 2.00 s" in host.get("recent?debug=1")[2])
+            self.assertRegex(host.pprof("recent?seconds=1"), "(?s)Duration: 1s.*deflate")
+            self.assertIn("end_timestamp_ns", host.pprof("recent", "-raw"))
+            self.assertNotIn("end_timestamp_ns", host.pprof("profile?seconds=1", "-raw"))
+            daemon = host.ask("daemonize()")
+            try:
+                self.eventually(host.is_serving)
+                self.eventually(lambda: host.get("recent")[0] == 200)
+            finally:
+                os.kill(daemon, 9)
+
     def test_a_delta_leaves_out_what_came_before(self):
         with Host() as host:
             host.ask("begin_work()")

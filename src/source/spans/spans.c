@@ -12,6 +12,7 @@
 #include "signal/stamp.h"
 #include "source/host/belongings.h"
 #include "source/host/threads.h"
+#include "source/spans/quick_clock.h"
 #include "source/spans/tally.h"
 
 #include <errno.h>
@@ -39,6 +40,7 @@ struct spans {
   struct belonging belonging;
   uint32_t open_count;
   atomic_flag is_busy;
+  struct quick_clock clock;
   int64_t spent_until_ns, counts_due_ns;
   struct tally *tally; /* or NULL */
   char thread_name[THREAD_NAME_SIZE];
@@ -185,7 +187,7 @@ static bool is_within_budget(struct spans *spans, int64_t now_ns) {
 static void finish(struct spans *spans, const struct open_span *open) {
   const struct span_record span = {.begin_ns =
                                        atomic_load_explicit(&open->begin_ns, memory_order_relaxed),
-                                   .end_ns = stamp_now_ns(),
+                                   .end_ns = quick_clock_now_ns(&spans->clock),
                                    .count = 1,
                                    .is_outermost = open == spans->open,
                                    .name = open->name};
@@ -202,9 +204,10 @@ static void show_open(const struct spans *spans, span_taker *take, void *context
     const int64_t begin_ns = atomic_load_explicit(&open->begin_ns, memory_order_acquire);
     if (begin_ns == 0)
       return;
+    const int64_t now_ns = stamp_now_ns();
     const struct span_record span =
         sign(spans, (struct span_record){.begin_ns = begin_ns,
-                                         .end_ns = stamp_now_ns(),
+                                         .end_ns = MAX(now_ns, begin_ns),
                                          .count = 1,
                                          .is_open = true,
                                          .is_outermost = open == spans->open,
@@ -253,7 +256,7 @@ void spans_push(const char *name) {
   open->depth = self.span_depth;
   open->name = (union span_name){.words = {0}};
   memcpy(open->name.text, name, strnlen(name, SPAN_NAME_SIZE - 1));
-  atomic_store_explicit(&open->begin_ns, stamp_now_ns(), memory_order_release);
+  atomic_store_explicit(&open->begin_ns, quick_clock_now_ns(&spans->clock), memory_order_release);
 }
 
 void spans_pop(void) {
@@ -322,5 +325,6 @@ void spans_reset(void) {
   spans->tally = NULL; /* not freed, because that would copy its pages */
   release_counts(spans);
   for (uint32_t i = 0; i < spans->open_count; i++)
-    atomic_store_explicit(&spans->open[i].begin_ns, stamp_now_ns(), memory_order_relaxed);
+    atomic_store_explicit(&spans->open[i].begin_ns, quick_clock_now_ns(&spans->clock),
+                          memory_order_relaxed);
 }
