@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/base/child.c \
 	src/base/child.h \
 	src/base/clock.h \
+	src/base/deleted.h \
 	src/base/environment.h \
 	src/base/error.c \
 	src/base/error.h \

@@ -9,6 +9,7 @@
 #include "compat/libc.h"
 #include "source/cpu/perf_trial.h"
 #include "source/outside/permits.h"
+#include "source/outside/poller.h"
 #include "symbol/lines.h"
 
 #include <dlfcn.h>
@@ -137,8 +138,8 @@ static void check_attaching(struct buffer *out) {
   struct error meaning, perf, ptrace;
   if (has_ptrace)
     error_set(&meaning, 0,
-              "record -p stops running threads briefly, at up to 200 Hz. Not with perf: %s.",
-              permits_why_no_perf(&permits, &perf));
+              "record -p stops running threads briefly, at up to %d Hz. Not with perf: %s.",
+              POLLER_MOST_HZ, permits_why_no_perf(&permits, &perf));
   else
     error_set(&meaning, 0, "record %s is refused. This would help: %s",
               has_perf ? "--wall -p" : "-p", permits_remedy(&permits, has_perf));

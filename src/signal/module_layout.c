@@ -1,4 +1,5 @@
 /* Reads a module's program headers and path from the memory of this process. */
+#include "base/deleted.h"
 #include "signal/machine.h"
 #include "signal/module.h"
 #include "signal/safe_read.h"
@@ -121,18 +122,15 @@ static char *put_hex(char *to, uintptr_t number) {
 
 /* A relative name was relative to a directory that the host may have left, so ask the kernel. */
 static bool read_mapped_path(struct module_draft *draft) {
-  static const char folder[] = "/proc/self/map_files/", deleted[] = " (deleted)";
+  static const char folder[] = "/proc/self/map_files/";
   copy_bytes(draft->link, folder, sizeof folder);
   char *end = put_hex(draft->link + sizeof folder - 1, draft->module.segments[0].start);
   *end++ = '-';
   *put_hex(end, draft->module.segments[0].limit) = '\0';
   long length = machine_syscall(SYS_readlinkat, AT_FDCWD, (long)draft->link, (long)draft->text,
                                 sizeof draft->text - 1);
-  const long tail = sizeof deleted - 1;
-  long same = 0;
-  while (length > tail && same < tail && draft->text[length - tail + same] == deleted[same])
-    same++;
-  length -= same == tail ? tail : 0;
+  if (length > 0)
+    length = (long)deleted_cut(draft->text, (size_t)length);
   draft->text[length > 0 ? length : 0] = '\0';
   draft->module.path_size = (uint32_t)length + 1;
   return length > 0;

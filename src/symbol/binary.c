@@ -1,6 +1,7 @@
 #include "symbol/binary.h"
 
 #include "base/clock.h"
+#include "base/deleted.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "symbol/text_scan.h"
@@ -18,7 +19,6 @@
 /* The link in /proc/self would not do: it is gone once the main thread has ended. */
 static const char OWN_PROGRAM[] = "/proc/thread-self/exe";
 static const char VDSO_PATH[] = "[vdso]";
-static const char DELETED_SUFFIX[] = " (deleted)";
 
 static struct file_stamp stamp_of(const struct stat *status) {
   return (struct file_stamp){

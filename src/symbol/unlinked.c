@@ -1,5 +1,6 @@
 #include "symbol/unlinked.h"
 
+#include "base/deleted.h"
 #include "base/memory.h"
 #include "elf/loaded.h"
 
@@ -13,8 +14,6 @@
 #include <unistd.h>
 
 enum { LINK_BYTES = 80, LIST_BYTES = 4096, LISTS_MAX = 32 /* about 5,000 descriptors */ };
-
-static const char DELETED_SUFFIX[] = " (deleted)";
 
 struct search {
   char target[PATH_MAX + sizeof DELETED_SUFFIX];

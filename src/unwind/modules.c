@@ -1,6 +1,7 @@
 #include "unwind/modules.h"
 
 #include "base/bulky.h"
+#include "base/deleted.h"
 #include "base/valgrind.h"
 #include "compat/find_object.h"
 #include "signal/machine.h"
@@ -37,14 +38,10 @@ static uintptr_t find_fiber_entry(void) {
 }
 
 static bool read_link(const char *link, char path[PATH_MAX]) {
-  static const char deleted[] = " (deleted)";
-  ssize_t length = readlink(link, path, PATH_MAX - 1);
+  const ssize_t length = readlink(link, path, PATH_MAX - 1);
   if (length <= 0)
     return false;
-  path[length] = '\0';
-  length -= (ssize_t)strlen(deleted);
-  if (length > 0 && strcmp(path + length, deleted) == 0)
-    path[length] = '\0';
+  path[deleted_cut(path, (size_t)length)] = '\0';
   return true;
 }
 

@@ -50,6 +50,10 @@ static int attach_threads(struct perf_sampler *sampler, struct target *target) {
       result = result == -ESRCH ? 0 : result;
     }
   }
+  if (result < 0 && target->threads.count > 0)
+    outbox_comment(&sampler->targets->outbox,
+                   QUALITY_NOT_SAMPLED "some threads of process %d, as perf refused them: %s",
+                   target->pid, result == -EMFILE ? "raise ulimit -n" : strerror(-result));
   memory_free(tids.items);
   return target->threads.count > 0 ? 0 : result ?: -ESRCH;
 }

@@ -1,6 +1,7 @@
 #include "source/outside/proc.h"
 
 #include "base/clock.h"
+#include "base/deleted.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "symbol/text_scan.h"
@@ -168,10 +169,7 @@ bool proc_visit_code(int tid, void (*visit)(const struct proc_mapping *mapping, 
 }
 
 bool proc_cut_deleted(char *path) {
-  static const char suffix[] = " (deleted)";
-  const size_t length = strlen(path);
-  if (length < sizeof suffix || strcmp(path + length - strlen(suffix), suffix) != 0)
-    return false;
-  path[length - strlen(suffix)] = '\0';
-  return true;
+  const size_t length = strlen(path), kept = deleted_cut(path, length);
+  path[kept] = '\0';
+  return kept < length;
 }
