@@ -46,7 +46,10 @@ static int convert_run(const struct arguments *arguments) {
   const bool is_pprof = format == FORMAT_PPROF_GZIP || format == FORMAT_PPROF_ZSTD;
   if (is_pprof && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return command_usage_error(arguments, "pprof is not text: redirect it, or give --format");
-  const bool shows_lines = is_pprof || format == FORMAT_SVG || format == FORMAT_HTML;
+  if (format == FORMAT_FIREFOX_GZIP && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+    return command_usage_error(arguments, "gzip is not text: redirect it, or leave out .gz");
+  const bool shows_lines = is_pprof || format == FORMAT_FIREFOX || format == FORMAT_FIREFOX_GZIP ||
+                           format == FORMAT_SVG || format == FORMAT_HTML;
   struct profile *profile = NULL;
   status = input_load(arguments, arguments->operands, arguments->operand_count,
                       shows_lines ? INPUT_LINES : INPUT_NAMES, &profile);
@@ -61,8 +64,8 @@ const struct command convert_command = {
     .synopsis = "[OPTION...] FILE... -o OUT",
     .summary = "Merge, filter and name profiles, and write them in another format",
     .details = "The extension of OUT picks the format: .folded, .svg, .html, .cpuprofile,\n"
-               ".speedscope.json, .txt (the table by function) or .zst (pprof in zstd).\n"
-               "Anything else is gzip pprof.\n",
+               ".speedscope.json, .firefox.json (also with .gz), .txt (the table by function)\n"
+               "or .zst (pprof in zstd). Anything else is gzip pprof.\n",
     .options =
         (const struct command_option[]){
             {"output", 'o', "OUT", "the file to write, or '-' for standard output"},

@@ -1,18 +1,19 @@
 /* Writes the .cpuprofile format.
  *
- * The format is a timeline, which a profile does not have. So each stack becomes a run of as many
- * samples as it counted, spaced to fill its time. */
+ * Each event, or without times each stack, becomes a run of as many samples as it counted, spaced
+ * to fill its time. A sample lasts until the next, so the runs follow each other without gaps. */
 #include "format/format.h"
 
 #include "base/memory.h"
 #include "format/flatten.h"
 #include "format/json_string.h"
 #include "format/time_unit.h"
+#include "format/tracks.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
-/* If the profile has more than MAX_REPEATS samples, each stack is written as one sample. */
+/* If the profile has more than MAX_REPEATS samples, each run is written as one sample. */
 enum { MAX_REPEATS = 1 << 22, MAX_NODES = 1 << 24, NS_PER_US = 1000, NS_PER_MS = 1000000 };
 
 /* Node 0 is the root, so 0 also ends a list of children. A node's id is its index plus one. */
@@ -25,8 +26,9 @@ struct sample_list {
   const struct profile *flat;
   ARRAY(struct node) nodes;
   struct hash_index index;
-  int count_type;  /* or -1 for one sample to a stack */
-  int64_t unit_ns; /* the time that stands for one unit of the default type */
+  uint32_t *leaves; /* by sample: its node, or 0 until that is known */
+  int count_type;   /* or -1 for one sample to a stack */
+  int64_t unit_ns;  /* the time that stands for one unit of the default type */
   __int128_t now_ns;
   int64_t last_us;
   struct buffer samples, deltas; /* each item follows a comma */
@@ -56,9 +58,8 @@ static int count_type_find(const struct profile *flat) {
   return type >= 0 && total <= MAX_REPEATS ? type : -1;
 }
 
-static int add_run(struct sample_list *timeline, size_t sample) {
+static int add_run(struct sample_list *timeline, size_t sample, const int64_t *values) {
   const struct profile *flat = timeline->flat;
-  const int64_t *values = profile_values(flat, sample);
   const __int128_t span_ns = (__int128_t)values[flat->default_type] * timeline->unit_ns;
   int64_t count = timeline->count_type >= 0 ? values[timeline->count_type] : 0;
   if (count <= 0)
@@ -67,11 +68,13 @@ static int add_run(struct sample_list *timeline, size_t sample) {
     return 0;
   if ((timeline->now_ns + span_ns) / NS_PER_US > INT64_MAX)
     return -EFBIG;
-  int node = 0;
-  for (uint32_t depth = flat->samples.items[sample].depth; node >= 0 && depth-- > 0;)
+  int node = (int)timeline->leaves[sample];
+  for (uint32_t depth = node == 0 ? flat->samples.items[sample].depth : 0;
+       node >= 0 && depth-- > 0;)
     node = node_child(timeline, (uint32_t)node, profile_frames(flat, sample)[depth]);
   if (node < 0)
     return node;
+  timeline->leaves[sample] = (uint32_t)node;
   timeline->nodes.items[node].hits += count;
   for (int64_t i = 0; i < count; i++) {
     const int64_t time_us = (int64_t)((timeline->now_ns + span_ns * i / count) / NS_PER_US);
@@ -81,6 +84,23 @@ static int add_run(struct sample_list *timeline, size_t sample) {
   }
   timeline->now_ns += span_ns;
   return 0;
+}
+
+static int add_runs(struct sample_list *timeline, const struct profile *profile,
+                    const uint32_t *moved) {
+  const struct profile *flat = timeline->flat;
+  struct tracks tracks;
+  int result = tracks_make(profile, true, &tracks);
+  timeline->leaves = memory_alloc(flat->samples.count * sizeof *timeline->leaves);
+  if (timeline->leaves == NULL || !ARRAY_PUSH(&timeline->nodes, (struct node){0}))
+    result = -ENOMEM;
+  for (size_t i = 0; result == 0 && tracks.has_times && i < tracks.parts.count; i++)
+    result = add_run(timeline, moved[tracks.parts.items[i].item], tracks.parts.items[i].values);
+  for (size_t i = 0; result == 0 && !tracks.has_times && i < flat->samples.count; i++)
+    result = add_run(timeline, i, profile_values(flat, i));
+  memory_free(timeline->leaves);
+  tracks_free(&tracks);
+  return result;
 }
 
 static void write_node(const struct sample_list *timeline, size_t index, struct buffer *out) {
@@ -129,14 +149,14 @@ static void choose_types(struct profile *flat, struct sample_list *timeline) {
 
 int cpuprofile_write(const struct profile *profile, struct buffer *out, struct error *error) {
   struct profile *flat;
-  int result = flatten(profile, &flat, error);
+  uint32_t *moved;
+  int result = flatten(profile, &flat, &moved, error);
   if (result < 0)
     return result;
   struct sample_list timeline = {.flat = flat};
   choose_types(flat, &timeline);
-  result = ARRAY_PUSH(&timeline.nodes, (struct node){0}) ? 0 : -ENOMEM;
-  for (size_t i = 0; result == 0 && i < flat->samples.count; i++)
-    result = add_run(&timeline, i);
+  result = add_runs(&timeline, profile, moved);
+  memory_free(moved);
   if (result == 0) {
     buffer_puts(out, "{\"nodes\":[");
     for (size_t i = 0; i < timeline.nodes.count; i++)

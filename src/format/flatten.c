@@ -92,18 +92,22 @@ static int add_sample(struct flattening *flattening, size_t index) {
                     : reader_add_sample(builder, (uint32_t)result, profile_values(original, index));
 }
 
-int flatten(const struct profile *profile, struct profile **out, struct error *error) {
+int flatten(const struct profile *profile, struct profile **out, uint32_t **moved,
+            struct error *error) {
   if (profile->type_count == 0)
     return error_set(error, EINVAL, "the profile has no sample type");
   struct profile *flat = profile_create();
   struct flattening flattening = {.original = profile,
                                   .builder = {.profile = flat, .error = error}};
   flattening.first_frames = memory_alloc((profile->locations.count + 1) * sizeof(size_t));
-  const bool allocated = flat != NULL && flattening.first_frames != NULL;
+  uint32_t *samples = memory_alloc(profile->samples.count * sizeof *samples);
+  const bool allocated = flat != NULL && samples != NULL && flattening.first_frames != NULL;
   int result = allocated ? add_tables(&flattening) : -ENOMEM;
   reader_check(&flattening.builder, result);
-  for (size_t i = 0; result >= 0 && i < profile->samples.count; i++)
+  for (size_t i = 0; result >= 0 && i < profile->samples.count; i++) {
     result = add_sample(&flattening, i);
+    samples[i] = flattening.builder.last_sample;
+  }
   for (size_t i = 0; result >= 0 && i < flat->samples.count; i++)
     if (profile_values(flat, i)[flat->default_type] < 0)
       result = error_set(error, EINVAL,
@@ -113,9 +117,11 @@ int flatten(const struct profile *profile, struct profile **out, struct error *e
   memory_free(flattening.first_frames);
   buffer_free(&flattening.name);
   if (result < 0) {
+    memory_free(samples);
     profile_free(flat);
     return result;
   }
   *out = flat;
+  *moved = samples;
   return 0;
 }

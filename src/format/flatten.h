@@ -12,7 +12,9 @@ void flatten_append_unnamed(const struct profile *profile, const struct location
 
 /* In *out, which the caller owns, each location is one named function, with a file and a start
  * line. Inlined calls are frames, no stack is empty, and the only label is the thread. Fails with
- * -EINVAL if the profile has no type, or a negative value of its default type. */
-int flatten(const struct profile *profile, struct profile **out, struct error *error);
+ * -EINVAL if the profile has no type, or a negative value of its default type.
+ * *moved, which the caller owns too, tells for each sample which one it became a part of. */
+int flatten(const struct profile *profile, struct profile **out, uint32_t **moved,
+            struct error *error);
 
 #endif

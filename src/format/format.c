@@ -12,6 +12,8 @@ struct extension {
 
 /* The first entry that matches a name is used. The last matches every name. */
 static const struct extension extensions[] = {
+    {".firefox.json", FORMAT_FIREFOX},
+    {".firefox.json.gz", FORMAT_FIREFOX_GZIP},
     {".pb.gz", FORMAT_PPROF_GZIP},
     {".prof.gz", FORMAT_PPROF_GZIP},
     {".pprof.gz", FORMAT_PPROF_GZIP},
@@ -47,6 +49,15 @@ const char *format_extension(const char *path) {
   return path + strlen(path) - strlen(extension_find(path)->text);
 }
 
+static int firefox_write_gzip(const struct profile *profile, struct buffer *out,
+                              struct error *error) {
+  struct buffer plain = {0};
+  const int result = firefox_write(profile, &plain, error)
+                         ?: compress_append(FORMAT_FIREFOX_GZIP, &plain, out, error);
+  buffer_free(&plain);
+  return result;
+}
+
 int format_encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error) {
   if (format == FORMAT_FOLDED)
@@ -55,6 +66,10 @@ int format_encode(const struct profile *profile, enum format format, struct buff
     return cpuprofile_write(profile, out, error);
   if (format == FORMAT_SPEEDSCOPE)
     return speedscope_write(profile, out, error);
+  if (format == FORMAT_FIREFOX)
+    return firefox_write(profile, out, error);
+  if (format == FORMAT_FIREFOX_GZIP)
+    return firefox_write_gzip(profile, out, error);
   if (format != FORMAT_PPROF_GZIP && format != FORMAT_PPROF_ZSTD)
     return error_set(error, EINVAL, "a report is not a data format: render it instead");
   return compress_profile(format, profile, false, out, error);

@@ -15,6 +15,8 @@ enum format {
   FORMAT_HTML,
   FORMAT_CPUPROFILE,
   FORMAT_SPEEDSCOPE,
+  FORMAT_FIREFOX,
+  FORMAT_FIREFOX_GZIP,
 };
 
 /* By extension; a name without a known one is gzip pprof. */
@@ -41,5 +43,8 @@ int cpuprofile_write(const struct profile *profile, struct buffer *out, struct e
 
 /* speedscope's JSON: one sampled profile for each thread, with the default sample type's values. */
 int speedscope_write(const struct profile *profile, struct buffer *out, struct error *error);
+
+/* The Firefox Profiler's processed format, with the default sample type's values as weights. */
+int firefox_write(const struct profile *profile, struct buffer *out, struct error *error);
 
 #endif

@@ -59,7 +59,7 @@ static const struct reader_format *format_find(const struct reader *reader, bool
 static int fail_unknown(struct reader *reader) {
   return reader_fail(reader, "it is not in a format that can be read: give pprof, gperftools, "
                              "jemalloc, folded stacks, perf script, .cpuprofile, "
-                             "a Chrome trace or speedscope");
+                             "a Chrome trace, speedscope or .firefox.json");
 }
 
 static int read_text(struct loading *loading) {

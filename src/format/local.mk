@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/format/decompress.c \
 	src/format/encoding.c \
 	src/format/encoding.h \
+	src/format/firefox_tables.c src/format/firefox_tables.h \
+	src/format/firefox_writer.c \
 	src/format/flatten.c \
 	src/format/flatten.h \
 	src/format/folded_reader.c \
@@ -32,11 +34,14 @@ libcore_la_SOURCES += \
 	src/format/protobuf_reader.h \
 	src/format/reader.c \
 	src/format/reader.h \
+	src/format/reader_times.c src/format/reader_times.h \
 	src/format/speedscope_writer.c \
 	src/format/symbol_list.c src/format/symbol_list.h \
 	src/format/text.c \
 	src/format/text.h \
 	src/format/time_unit.h \
+	src/format/tracks.c src/format/tracks.h \
+	src/format/tuples.c src/format/tuples.h \
 	src/format/window_name.c \
 	src/format/window_name.h
 
@@ -44,6 +49,7 @@ libcore_la_SOURCES += \
 noinst_LTLIBRARIES += libjson.la
 libjson_la_SOURCES = \
 	src/format/json/cpuprofile.c \
+	src/format/json/firefox.c \
 	src/format/json/formats.h \
 	src/format/json/reader.c \
 	src/format/json/reader.h \

@@ -102,6 +102,7 @@ static struct perf_header parse_fields(struct text line, const char *command_end
   struct cursor cursor = {{command_end, line.end}, line.at + most, doubtful, 0};
   struct perf_header header = {.command = text_trim((struct text){line.at, command_end}),
                                .event = {line.end, line.end}};
+  header.id = peek(cursor.rest);
   take_id(&cursor);
   take_field(&cursor, PERF_CPU, is_cpu);
   const struct text padding = {peek(cursor.rest).end, line.end};
@@ -109,6 +110,7 @@ static struct perf_header parse_fields(struct text line, const char *command_end
     take_field(&cursor, PERF_MODE, is_mode);
   if (is_time_of_day(peek_second(cursor.rest)) && take_field(&cursor, PERF_DATE, is_day))
     text_take_word(&cursor.rest);
+  header.time = peek(cursor.rest);
   take_field(&cursor, PERF_TIME, is_time);
   struct text word = peek(cursor.rest);
   if (period_is_next(cursor.rest) && take_field(&cursor, PERF_PERIOD, is_count))
@@ -162,4 +164,28 @@ bool perf_parse_header(struct text line, struct perf_layout layout, struct perf_
       break;
   }
   return is_found;
+}
+
+int64_t perf_time_ns(const struct perf_header *header) {
+  enum { SECOND_NS = 1000000000 };
+  struct text word = header->time;
+  uint64_t seconds;
+  if ((header->fields & PERF_TIME) == 0 || !text_take_decimal(&word, &seconds) ||
+      seconds >= INT64_MAX / SECOND_NS)
+    return -1;
+  int64_t time_ns = (int64_t)seconds * SECOND_NS;
+  for (int64_t digit_ns = SECOND_NS / 10; ++word.at < word.end && text_is_digit(*word.at);
+       digit_ns /= 10)
+    time_ns += (*word.at - '0') * digit_ns;
+  return time_ns;
+}
+
+int32_t perf_tid(const struct perf_header *header) {
+  if ((header->fields & PERF_ID) == 0)
+    return 0;
+  struct text word = header->id;
+  const char *slash = memchr(word.at, '/', text_length(word));
+  word.at = slash != NULL ? slash + 1 : word.at;
+  uint64_t tid;
+  return text_is_decimal(word, &tid) && tid <= INT32_MAX ? (int32_t)tid : 0;
 }

@@ -32,6 +32,7 @@ struct perf_layout {
 struct perf_header {
   struct text command, event; /* each may be empty */
   struct text rest;           /* with its leading blanks */
+  struct text id, time;       /* the words, if `fields` has them */
   uint64_t period;
   unsigned fields;
 };
@@ -42,6 +43,10 @@ struct perf_frame {
 
 /* False if the line cannot be a header. Many a line of another kind can. */
 bool perf_parse_header(struct text line, struct perf_layout layout, struct perf_header *header);
+
+/* The header's time, or -1 if it has none that fits; and its thread's id, or 0. */
+int64_t perf_time_ns(const struct perf_header *header);
+int32_t perf_tid(const struct perf_header *header);
 
 /* Whether the text begins with a hexadecimal number that is padded to `width` columns or more. */
 bool perf_begins_with_address(struct text text, size_t width);

@@ -7,6 +7,7 @@
 #include "format/reader.h"
 
 #include "format/perf_line.h"
+#include "format/reader_times.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -324,7 +325,10 @@ static int sample_close(struct reader *reader, struct script *script) {
     result = push_frame(reader, &script->frame, text_of(""), 0);
   if (result == 0)
     result = reader_add_thread(reader, header->command);
-  return result < 0 ? result : reader_add_sample(reader, (uint32_t)result, values);
+  if (result >= 0)
+    result = reader_add_sample(reader, (uint32_t)result, values);
+  const struct event moment = {perf_time_ns(header), 0, reader->last_sample, perf_tid(header)};
+  return result ?: reader_add_event(reader, moment, values);
 }
 
 static int sample_open(struct reader *reader, struct script *script,
@@ -388,5 +392,9 @@ int perf_read(struct reader *reader) {
     else if (scanner.kind == LINE_BLANK && !has_times(script.layout))
       result = sample_close(reader, &script);
   }
-  return result < 0 ? result : sample_close(reader, &script);
+  if (result >= 0)
+    result = sample_close(reader, &script);
+  if (result == 0)
+    reader_count_from_start(reader);
+  return result;
 }

@@ -95,10 +95,10 @@ int reader_check_size(struct reader *reader) {
       reader->text_bytes + indexed * ITEM_OVERHEAD_BYTES + BYTES_OF(profile->strings) +
       BYTES_OF(profile->mappings) + BYTES_OF(profile->functions) + BYTES_OF(profile->lines) +
       BYTES_OF(profile->locations) + BYTES_OF(profile->labels) + BYTES_OF(profile->label_sets) +
-      BYTES_OF(profile->frames) + BYTES_OF(profile->samples) + BYTES_OF(profile->values) +
-      BYTES_OF(profile->timeline.events) + BYTES_OF(profile->timeline.values) +
-      BYTES_OF(profile->timeline.spans);
-  if (bytes > (size_t)READER_MAX_PROFILE_MB << 20)
+      BYTES_OF(profile->frames) + BYTES_OF(profile->samples) + BYTES_OF(profile->values);
+  const size_t time_bytes = BYTES_OF(profile->timeline.events) +
+                            BYTES_OF(profile->timeline.values) + BYTES_OF(profile->timeline.spans);
+  if (bytes + (reader->times.are_bounded ? 0 : time_bytes) > (size_t)READER_MAX_PROFILE_MB << 20)
     return fail_over_limit(reader, "the profile is", READER_MAX_PROFILE_MB, "MB in memory");
   return 0;
 }
@@ -127,7 +127,10 @@ int reader_add_sample(struct reader *reader, uint32_t label_set, const int64_t *
   if (result == 0)
     result = reader_check(
         reader, profile_add_sample(reader->profile, reader->stack.items, depth, label_set, values));
-  return result < 0 ? result : reader_check_size(reader);
+  if (result < 0)
+    return result;
+  reader->last_sample = (uint32_t)result;
+  return reader_check_size(reader);
 }
 
 static int add_text(struct reader *reader, struct text text) {

@@ -29,6 +29,11 @@ struct reader {
   size_t text_bytes, counted_strings; /* private to reader_check_size */
   size_t frame_count;                 /* towards READER_MAX_FRAMES */
   ARRAY(uint32_t) stack;              /* the locations pushed since the last sample */
+  uint32_t last_sample;               /* the one that reader_add_sample added to */
+  struct {
+    int64_t start_ns, end_ns;
+    bool has_start, are_bounded, are_dropped;
+  } times; /* see reader_times.h */
 };
 
 struct reader_format {

@@ -1,7 +1,9 @@
-/* Reads a .cpuprofile: first the tree, then each node's samples and time, and last the stacks. */
+/* Reads a .cpuprofile: first the tree, then each node's samples and time, then the stacks,
+ * and last the events. */
 #include "format/json/formats.h"
 
 #include "base/memory.h"
+#include "format/reader_times.h"
 
 #include <inttypes.h>
 
@@ -11,13 +13,22 @@ struct node {
   const json_t *json;
   int64_t id, count;
   double time_us;
-  uint32_t parent;
+  int64_t timed_ns; /* what its events hold so far */
+  uint32_t parent, sample;
   int location; /* negative for "(root)", which is no frame */
+};
+
+/* One of the file's samples. */
+struct tick {
+  double at_us;
+  double node_us; /* the time of its node, up to the end of this sample */
+  uint32_t node;
 };
 
 struct tree {
   struct reader *reader;
   ARRAY(struct node) nodes;
+  ARRAY(struct tick) ticks;
   struct hash_index ids;
   uint32_t label_set;
 };
@@ -93,6 +104,13 @@ static int read_listed(struct tree *tree, const json_t *nodes) {
   return result;
 }
 
+/* Adds time to the last sample so far, which is of `node`. */
+static void charge(struct tree *tree, struct node *node, double time_us) {
+  node->time_us += time_us;
+  if (tree->ticks.count > 0)
+    tree->ticks.items[tree->ticks.count - 1].node_us = node->time_us;
+}
+
 /* Counts each node's samples and time. A sample lasts until the next. If a time steps back, no time
  * is charged until the times pass their highest value so far. */
 static int count_samples(struct tree *tree, const json_t *document, double start_us,
@@ -114,14 +132,16 @@ static int count_samples(struct tree *tree, const json_t *document, double start
       return reader_fail(tree->reader, "the time of samples[%zu] is not a number", i);
     time_us = json_number_value(time) + (deltas != NULL ? time_us : 0);
     if (previous != NULL && time_us > latest_us)
-      previous->time_us += time_us - latest_us;
+      charge(tree, previous, time_us - latest_us);
     if (previous == NULL || time_us > latest_us)
       latest_us = time_us;
     previous = &tree->nodes.items[node];
     previous->count++;
+    if (times != NULL && !ARRAY_PUSH(&tree->ticks, (struct tick){time_us, previous->time_us, node}))
+      return error_no_memory(tree->reader->error);
   }
   if (previous != NULL && end_us > latest_us)
-    previous->time_us += end_us - latest_us;
+    charge(tree, previous, end_us - latest_us);
   return times != NULL;
 }
 
@@ -142,14 +162,36 @@ static int add_stack(struct tree *tree, uint32_t leaf) {
     else if (nodes[node].parent != NO_NODE || node == leaf)
       result = reader_push(reader, profile_add_named_location(reader->profile, "(root)"));
   }
-  return result < 0 ? result : reader_add_sample(reader, tree->label_set, values);
+  result = result ?: reader_add_sample(reader, tree->label_set, values);
+  tree->nodes.items[leaf].sample = reader->last_sample;
+  return result;
+}
+
+/* Each node's running sum is rounded, so that its events add up to its sample. */
+static int add_events(struct tree *tree, int32_t tid) {
+  int result = 0;
+  for (size_t i = 0; result == 0 && i < tree->ticks.count; i++) {
+    const struct tick *tick = &tree->ticks.items[i];
+    struct node *node = &tree->nodes.items[tick->node];
+    struct event event = {.sample = node->sample, .tid = tid};
+    int64_t sum_ns;
+    if (!document_round((long double)tick->at_us * (int)NS_PER_US, &event.end_ns) ||
+        !document_round((long double)tick->node_us * (int)NS_PER_US, &sum_ns))
+      continue;
+    result = reader_add_event(tree->reader, event, (const int64_t[]){1, sum_ns - node->timed_ns});
+    node->timed_ns = sum_ns;
+  }
+  return result;
 }
 
 /* Returns whether the samples have times, or a negative errno value. */
 static int read_values(struct tree *tree, const json_t *document, double us_per_unit) {
   const double start_us = json_number_value(json_object_get(document, "startTime")) * us_per_unit;
   const double end_us = json_number_value(json_object_get(document, "endTime")) * us_per_unit;
-  int64_t duration_ns;
+  int64_t start_ns, duration_ns;
+  if (json_object_get(document, "startTime") != NULL &&
+      document_round((long double)start_us * (int)NS_PER_US, &start_ns))
+    reader_note_start(tree->reader, start_ns);
   if (document_round((long double)(end_us - start_us) * (int)NS_PER_US, &duration_ns) &&
       duration_ns > tree->reader->profile->duration_ns)
     tree->reader->profile->duration_ns = duration_ns;
@@ -167,7 +209,8 @@ static int read_values(struct tree *tree, const json_t *document, double us_per_
   return 0;
 }
 
-int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set) {
+int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set,
+                    int32_t tid) {
   struct tree tree = {.reader = reader, .label_set = label_set};
   const json_t *nodes = json_object_get(document, "nodes");
   int result = nodes != NULL ? read_listed(&tree, nodes)
@@ -184,6 +227,9 @@ int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t labe
   for (uint32_t i = 0; result >= 0 && i < tree.nodes.count; i++)
     if (tree.nodes.items[i].count != 0)
       result = add_stack(&tree, i);
+  if (result >= 0)
+    result = add_events(&tree, tid);
+  memory_free(tree.ticks.items);
   memory_free(tree.nodes.items);
   hash_index_free(&tree.ids);
   return result < 0 ? result : 0;

@@ -7,9 +7,19 @@
 #include <jansson.h>
 
 /* It may be called again for each further profile of a trace. */
-int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set);
+int cpuprofile_read(struct reader *reader, const json_t *document, uint32_t label_set, int32_t tid);
 int trace_read(struct reader *reader, const json_t *events);
 int speedscope_read(struct reader *reader, const json_t *document);
+int firefox_read(struct reader *reader, const json_t *document);
+
+/* Makes the key sampleWeight, which our own writers add, the period of the default type. */
+void document_read_sample_weight(struct profile *profile, const json_t *object);
+
+/* The object's key "tid", or 0 if that is no thread's id. */
+int32_t document_tid(const json_t *object);
+
+/* Without rounding an integer to a double. 0 for what is not a number. */
+long double document_number(const json_t *number);
 
 /* The location of a frame. Either string may be missing, and a line out of range is unknown. */
 int document_add_frame(struct reader *reader, const json_t *name, const json_t *file, double line);

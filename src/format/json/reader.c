@@ -4,6 +4,7 @@
 #include "format/json/reader.h"
 
 #include "format/json/formats.h"
+#include "format/reader_times.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -110,8 +111,7 @@ static int fail_to_parse(struct reader *reader, const json_error_t *fault) {
                    fault->column, fault->text);
 }
 
-static int read_document(struct reader *reader, const json_t *document) {
-  reader->line_number = 0; /* from here on, places are paths */
+static int read_undated(struct reader *reader, const json_t *document) {
   if (json_object_get(document, "profiles") != NULL || json_object_get(document, "shared") != NULL)
     return speedscope_read(reader, document);
   if (json_object_get(document, "traceEvents") != NULL)
@@ -123,9 +123,20 @@ static int read_document(struct reader *reader, const json_t *document) {
   document = json_object_get(document, "result") ?: document;
   document = json_object_get(document, "profile") ?: document;
   if (json_object_get(document, "nodes") != NULL || json_object_get(document, "head") != NULL)
-    return cpuprofile_read(reader, document, 0);
+    return cpuprofile_read(reader, document, 0, 0);
   return reader_fail(reader,
-                     "it is JSON, but neither a .cpuprofile, a Chrome trace nor a speedscope file");
+                     "it is JSON, but neither a .cpuprofile, a Chrome trace, a speedscope file "
+                     "nor a profile of the Firefox Profiler");
+}
+
+static int read_document(struct reader *reader, const json_t *document) {
+  reader->line_number = 0; /* from here on, places are paths */
+  if (json_object_get(document, "meta") != NULL && json_object_get(document, "threads") != NULL)
+    return firefox_read(reader, document);
+  const int result = read_undated(reader, document);
+  if (result == 0)
+    reader_count_from_start(reader);
+  return result;
 }
 
 static int read_json(struct reader *reader) {
@@ -168,6 +179,27 @@ int document_add_frame(struct reader *reader, const json_t *name, const json_t *
                     : reader_add_frame(reader, text_of(*text != '\0' ? text : "(anonymous)"),
                                        text_of(json_string_value(file) ?: ""),
                                        line >= 1 && line <= UINT32_MAX ? (uint32_t)line : 0);
+}
+
+long double document_number(const json_t *number) {
+  return json_is_integer(number) ? (long double)json_integer_value(number)
+                                 : json_number_value(number);
+}
+
+void document_read_sample_weight(struct profile *profile, const json_t *object) {
+  int64_t weight;
+  if (document_integer(json_object_get(object, "sampleWeight"), &weight) && weight > 0) {
+    profile->period_type = profile->types[profile->default_type];
+    profile->period = weight;
+  }
+}
+
+int32_t document_tid(const json_t *object) {
+  const json_t *id = json_object_get(object, "tid");
+  uint64_t tid = (uint64_t)json_integer_value(id);
+  if (json_is_string(id) && !text_is_decimal(text_of(json_string_value(id)), &tid))
+    return 0;
+  return tid <= INT32_MAX ? (int32_t)tid : 0;
 }
 
 bool document_integer(const json_t *number, int64_t *out) {

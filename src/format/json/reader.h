@@ -1,5 +1,6 @@
-/* Reads .cpuprofile, Chrome trace and speedscope files. It needs jansson, so it is in libjson.la,
- * which only the command links. Pass it as load_options.json, from one thread at a time. */
+/* Reads .cpuprofile, Chrome trace, speedscope and Firefox files. It needs jansson, so it is in
+ * libjson.la, which only the command links. Pass it as load_options.json, from one thread at a
+ * time. */
 #ifndef CPUPROF_FORMAT_JSON_READER_H
 #define CPUPROF_FORMAT_JSON_READER_H
 

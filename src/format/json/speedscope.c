@@ -2,7 +2,9 @@
 #include "format/json/formats.h"
 
 #include "base/memory.h"
+#include "format/reader_times.h"
 #include "format/time_unit.h"
+#include "format/tracks.h"
 
 enum quantity { QUANTITY_COUNT, QUANTITY_BYTES, QUANTITY_TIME, QUANTITIES };
 enum { MILLION = 1000000 };
@@ -18,7 +20,10 @@ struct speedscope {
   ARRAY(int) frames;  /* their locations */
   ARRAY(size_t) open; /* frames, outermost first */
   struct measure measures[QUANTITIES];
+  bool is_ours; /* then the order of samples means nothing, unless the file says so */
   /* Of the profile being read: */
+  int64_t value_ns; /* the time that a value of 1 takes, or 0 if there are no times */
+  int64_t now_ns;   /* where the next stack begins */
   size_t index, type;
   long double scale;
   uint32_t labels;
@@ -34,16 +39,11 @@ static enum quantity quantity_of(const char *unit) {
   return strcmp(unit, "bytes") == 0 ? QUANTITY_BYTES : QUANTITY_COUNT;
 }
 
-static long double number_of(const json_t *number) {
-  return json_is_integer(number) ? (long double)json_integer_value(number)
-                                 : json_number_value(number);
-}
-
 static bool has_fractions(const json_t *profile) {
   const json_t *items = json_object_get(profile, "weights") ?: json_object_get(profile, "events");
   for (size_t i = 0; i < json_array_size(items); i++) {
     const json_t *item = json_array_get(items, i);
-    const long double number = number_of(json_object_get(item, "at") ?: item);
+    const long double number = document_number(json_object_get(item, "at") ?: item);
     int64_t whole;
     if (document_round(number, &whole) && (long double)whole != number)
       return true;
@@ -87,6 +87,23 @@ static bool is_frame(const struct speedscope *file, const json_t *index) {
   return document_integer(index, &number) && (uint64_t)number < file->frames.count;
 }
 
+/* Moves the clock on by `value`, and returns by how much. A clock that cannot follow is given up.
+ */
+static int64_t advance(struct speedscope *file, int64_t value) {
+  int64_t length_ns;
+  if (value >= 0 && !__builtin_mul_overflow(value, file->value_ns, &length_ns) &&
+      !__builtin_add_overflow(file->now_ns, length_ns, &file->now_ns))
+    return length_ns;
+  file->value_ns = 0;
+  return 0;
+}
+
+/* Sets the clock to a time in the unit of the profile being read. */
+static void set_clock(struct speedscope *file, long double time) {
+  if (!document_round(time * file->scale * (long double)file->value_ns, &file->now_ns))
+    file->value_ns = 0;
+}
+
 /* Adds the stack in file->open. */
 static int add_stack(struct speedscope *file, int64_t value) {
   int64_t values[QUANTITIES] = {0};
@@ -97,7 +114,10 @@ static int add_stack(struct speedscope *file, int64_t value) {
         reader_push(file->reader, profile_add_named_location(file->reader->profile, "[unknown]"));
   for (size_t i = file->open.count; result == 0 && i-- > 0;)
     result = reader_push(file->reader, file->frames.items[file->open.items[i]]);
-  return result < 0 ? result : reader_add_sample(file->reader, file->labels, values);
+  result = result ?: reader_add_sample(file->reader, file->labels, values);
+  const int64_t length_ns = advance(file, value);
+  const struct event event = {file->now_ns, length_ns, file->reader->last_sample, 0};
+  return result < 0 || length_ns == 0 ? result : reader_add_event(file->reader, event, values);
 }
 
 static int open_frame(struct speedscope *file, const json_t *index) {
@@ -116,7 +136,7 @@ static int read_sampled(struct speedscope *file, const json_t *samples, const js
   for (size_t i = 0; result == 0 && i < json_array_size(samples); i++) {
     const json_t *stack = json_array_get(samples, i), *weight = json_array_get(weights, i);
     int64_t value;
-    if (!json_is_number(weight) || !document_round(number_of(weight) * file->scale, &value))
+    if (!json_is_number(weight) || !document_round(document_number(weight) * file->scale, &value))
       return fail_in(file, "weights", i, "is not a number that fits in 64 bits");
     if (!json_is_array(stack))
       return fail_in(file, "samples", i, "is not an array");
@@ -149,19 +169,22 @@ static int apply_event(struct speedscope *file, const json_t *event, size_t inde
 
 /* Times are rounded rather than their differences, so that the errors do not add up. */
 static int read_evented(struct speedscope *file, const json_t *events) {
-  const long double start = number_of(json_object_get(json_array_get(events, 0), "at"));
+  const long double start = document_number(json_object_get(json_array_get(events, 0), "at"));
   int64_t previous = 0;
+  set_clock(file, start);
   int result = 0;
   file->open.count = 0;
   for (size_t i = 0; result == 0 && i < json_array_size(events); i++) {
     const json_t *event = json_array_get(events, i), *at = json_object_get(event, "at");
     int64_t now;
-    if (!json_is_number(at) || !document_round((number_of(at) - start) * file->scale, &now))
+    if (!json_is_number(at) || !document_round((document_number(at) - start) * file->scale, &now))
       return fail_in(file, "events", i, "has no time that fits in 64 bits");
     if (now < previous)
       return fail_in(file, "events", i, "is earlier than the event before it");
     if (now > previous && file->open.count > 0)
       result = add_stack(file, now - previous);
+    else
+      advance(file, now - previous);
     previous = now;
     result = result ?: apply_event(file, event, i);
   }
@@ -171,10 +194,29 @@ static int read_evented(struct speedscope *file, const json_t *events) {
   return result;
 }
 
+static struct text name_of(const struct speedscope *file, const json_t *profile) {
+  struct text name = text_of(json_string_value(json_object_get(profile, "name")) ?: "");
+  const size_t length = strlen(TRACK_UNTIMED_SUFFIX);
+  if (file->is_ours && text_length(name) >= length &&
+      strcmp(name.end - length, TRACK_UNTIMED_SUFFIX) == 0)
+    name.end -= length;
+  return name;
+}
+
+static void start_clock(struct speedscope *file, const json_t *profile) {
+  const struct profile *out = file->reader->profile;
+  file->value_ns = file->is_ours && !json_is_true(json_object_get(profile, "inTimeOrder"))
+                       ? 0
+                       : time_unit_ns(profile_string(out, out->types[file->type].unit));
+  const json_t *start = json_object_get(profile, "startValue");
+  set_clock(file, document_number(start));
+  if (file->value_ns != 0 && start != NULL)
+    reader_note_start(file->reader, file->now_ns);
+}
+
 static int read_profile(struct speedscope *file, const json_t *profile, bool is_alone) {
   const enum quantity quantity = quantity_of(unit_of(profile));
-  const char *name = json_string_value(json_object_get(profile, "name")) ?: "";
-  const int labels = is_alone ? 0 : reader_add_thread(file->reader, text_of(name));
+  const int labels = is_alone ? 0 : reader_add_thread(file->reader, name_of(file, profile));
   if (labels < 0)
     return labels;
   file->labels = (uint32_t)labels;
@@ -182,6 +224,7 @@ static int read_profile(struct speedscope *file, const json_t *profile, bool is_
   file->scale = 1;
   if (file->measures[quantity].is_refined && quantity != QUANTITY_BYTES)
     file->scale = (long double)(time_unit_ns(unit_of(profile)) ?: MILLION);
+  start_clock(file, profile);
   const json_t *samples = json_object_get(profile, "samples");
   const json_t *events = json_object_get(profile, "events");
   if (json_is_array(samples))
@@ -209,27 +252,19 @@ static int read_frames(struct speedscope *file, const json_t *frames) {
   return 0;
 }
 
-/* Our own writer adds this key. */
-static void read_sample_weight(struct profile *profile, const json_t *document) {
-  int64_t weight;
-  if (document_integer(json_object_get(document, "sampleWeight"), &weight) && weight > 0) {
-    profile->period_type = profile->types[profile->default_type];
-    profile->period = weight;
-  }
-}
-
 int speedscope_read(struct reader *reader, const json_t *document) {
   const json_t *profiles = json_object_get(document, "profiles");
   if (json_array_size(profiles) == 0)
     return reader_fail(reader, "profiles is missing or empty");
-  struct speedscope file = {.reader = reader};
+  const char *exporter = json_string_value(json_object_get(document, "exporter")) ?: "";
+  struct speedscope file = {.reader = reader, .is_ours = strcmp(exporter, "cpuprof") == 0};
   int result = read_frames(&file, json_object_get(json_object_get(document, "shared"), "frames"))
                    ?: add_types(&file, profiles);
   for (; result == 0 && file.index < json_array_size(profiles); file.index++)
     result =
         read_profile(&file, json_array_get(profiles, file.index), json_array_size(profiles) == 1);
   if (result == 0)
-    read_sample_weight(reader->profile, document);
+    document_read_sample_weight(reader->profile, document);
   memory_free(file.frames.items);
   memory_free(file.open.items);
   return result;

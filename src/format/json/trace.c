@@ -27,7 +27,8 @@ static json_t *profile_of(struct trace *trace, const json_t *event, const char *
   json_t *profile = json_object_get(trace->profiles, key_of(event, field, key));
   if (profile != NULL)
     return profile;
-  profile = json_pack("{s[]s[]s[]}", "nodes", "samples", "timeDeltas");
+  profile =
+      json_pack("{s[]s[]s[]si}", "nodes", "samples", "timeDeltas", "tid", document_tid(event));
   if (json_object_set_new_nocheck(trace->profiles, key, profile) < 0 ||
       json_object_set_new(profile, "thread", json_string_nocheck(key_of(event, "tid", thread))) < 0)
     return NULL;
@@ -84,7 +85,7 @@ static int read_profiles(struct trace *trace) {
         json_object_get(trace->thread_names, json_string_value(json_object_get(profile, "thread")));
     int result = reader_add_thread(reader, text_of(json_string_value(name) ?: ""));
     if (result >= 0)
-      result = cpuprofile_read(reader, profile, (uint32_t)result);
+      result = cpuprofile_read(reader, profile, (uint32_t)result, document_tid(profile));
     if (result < 0)
       return result;
   }
