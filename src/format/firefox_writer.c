@@ -127,6 +127,12 @@ static void write_samples(struct writer *writer, const struct track *track) {
   buffer_puts(out, "],\n\"weight\":[");
   for (size_t i = 0; i < count; i++)
     write_ms(i > 0 ? "," : "", (__int128_t)rows[i].value * (writer->unit_ns ?: MS_NS), out);
+  /* The viewer ranks threads by this, and draws their load. */
+  if (writer->tracks.has_times && strcmp(writer->type, "cpu") == 0 && writer->unit_ns == 1) {
+    buffer_puts(out, "],\n\"threadCPUDelta\":[");
+    for (size_t i = 0; i < count; i++)
+      buffer_printf(out, "%s%" PRId64, i > 0 ? "," : "", track->has_times ? rows[i].value : 0);
+  }
   const char *other = strcmp(writer->unit, "bytes") == 0 ? "bytes" : "samples";
   buffer_printf(out, "],\"weightType\":\"%s\",\"length\":%zu}",
                 writer->unit_ns != 0 ? "tracing-ms" : other, count);
@@ -178,7 +184,8 @@ static void write_thread(struct writer *writer, const struct track *track, size_
   char tid[sizeof "-2147483648"];
   (void)snprintf(tid, sizeof tid, "%" PRId32, track->tid ?: FIRST_MADE_UP_TID + (int32_t)index);
   buffer_puts(out, index > 0 ? ",\n{\"name\":" : "\n{\"name\":");
-  tracks_write_name(profile, &writer->tracks, track, writer->type, out);
+  tracks_write_name(profile, &writer->tracks, track, track->process != 0 ? process : writer->type,
+                    out);
   write_text(",\"processName\":", track->process != 0 ? process : program_name(profile), out);
   write_text(",\"pid\":", track->pid != 0 ? pid : "0", out);
   buffer_printf(out,
@@ -210,6 +217,20 @@ static void write_notes(const struct writer *writer) {
   buffer_puts(writer->out, "]}]");
 }
 
+static size_t heaviest_track(const struct writer *writer) {
+  size_t heaviest = 0;
+  int64_t most = 0;
+  for (size_t i = 0; i < writer->tracks.list.count; i++) {
+    const struct track *track = &writer->tracks.list.items[i];
+    int64_t sum = 0;
+    for (size_t part = 0; part < track->part_count; part++)
+      add_saturating(&sum, track->parts[part].values[writer->profile->default_type]);
+    heaviest = sum > most ? i : heaviest;
+    most = MAX(most, sum);
+  }
+  return heaviest;
+}
+
 static void write_meta(const struct writer *writer) {
   const struct profile *profile = writer->profile;
   struct buffer *out = writer->out;
@@ -226,6 +247,11 @@ static void write_meta(const struct writer *writer) {
       "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"fields\":["
       "{\"key\":\"count\",\"label\":\"Spans that it stands for\",\"format\":\"integer\"},"
       "{\"key\":\"open\",\"label\":\"Had not ended\",\"format\":\"string\"}]}]");
+  buffer_printf(
+      out,
+      ",\n\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"},"
+      "\"initialSelectedThreads\":[%zu]",
+      heaviest_track(writer));
   write_notes(writer);
   write_text(",\n\"cpuprof\":{\"type\":", writer->type, out);
   write_text(",\"unit\":", writer->unit, out);

@@ -42,3 +42,11 @@ tests_unit_format_named_test_CFLAGS = $(TEST_CFLAGS)
 tests_unit_format_named_test_LDADD = libjson.la $(UNIT_LIBS)
 EXTRA_DIST += tests/unit/format/named_files.sh tests/fixtures/cpu.cpuprofile \
 	tests/fixtures/cpu.folded tests/fixtures/cpu.speedscope.json
+
+check_PROGRAMS += tests/unit/format/times_test
+TESTS += tests/unit/format/times_test
+tests_unit_format_times_test_SOURCES = tests/unit/format/times_test.c $(EXAMPLE_FILES)
+tests_unit_format_times_test_CFLAGS = $(TEST_CFLAGS) $(JANSSON_CFLAGS)
+tests_unit_format_times_test_LDADD = libjson.la $(UNIT_LIBS)
+EXTRA_DIST += tests/fixtures/cpu.firefox.json
+EXTRA_DIST += tests/unit/format/firefox_host.c

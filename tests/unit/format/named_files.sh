@@ -5,7 +5,7 @@ set -euo pipefail
 total() { "$BUILDDIR/cpuprof" top --json "$@" | grep -oE '"total": *[0-9]+' | sed -n '1s/.*[ :]//p'; }
 
 fixtures=$SRCDIR/tests/fixtures
-for name in cpu.folded cpu.speedscope.json; do
+for name in cpu.folded cpu.speedscope.json cpu.firefox.json; do
   [[ $(total "$fixtures/$name") == "$(total "$fixtures/cpu.prof")" ]]
 done
 # A .cpuprofile holds whole microseconds.

@@ -83,7 +83,7 @@ static struct buffer resave(const struct buffer *text, unsigned way) {
 
 TEST(every_format_keeps_stacks_and_time_however_it_was_saved) {
   static const enum format formats[] = {FORMAT_PPROF_GZIP, FORMAT_PPROF_ZSTD, FORMAT_FOLDED,
-                                        FORMAT_CPUPROFILE, FORMAT_SPEEDSCOPE};
+                                        FORMAT_CPUPROFILE, FORMAT_SPEEDSCOPE, FORMAT_FIREFOX};
   struct random random = random_seeded(6);
   for (unsigned way = 0; way < 64; way++) {
     struct profile *profile = example_create();
