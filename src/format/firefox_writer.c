@@ -56,10 +56,10 @@ static void measure(struct writer *writer) {
   writer->count_type = profile_find_type(profile, "samples", "count");
   if (writer->unit_ns != 0)
     writer->period_value = sample_weight_stated(profile, profile->default_type);
-  const double period_ns =
-      writer->period_value * (double)writer->unit_ns
-          ?: (double)profile->period *
-                 (double)time_unit_ns(profile_string(profile, profile->period_type.unit));
+  const int64_t period_unit_ns = time_unit_ns(profile_string(profile, profile->period_type.unit));
+  const double period_ns = writer->period_value > 0
+                               ? writer->period_value * (double)writer->unit_ns
+                               : (double)profile->period * (double)period_unit_ns;
   writer->interval_ns = period_ns >= 1 && period_ns <= 1e9 ? (int64_t)period_ns : MS_NS;
   writer->origin_ns = writer->end_ns = MAX(profile->time_ns, 0);
   double periods = 0;
