@@ -119,3 +119,11 @@ bench_spans_SOURCES = bench/spans.c $(RACE_FILES)
 bench_flight_CFLAGS = $(BENCH_CFLAGS)
 bench_flight_LDFLAGS = -no-install
 bench_flight_LDADD = libcpuprof.la
+
+BENCHMARKS += $(srcdir)/bench/range.sh
+EXTRA_DIST += bench/range.sh
+EXTRA_PROGRAMS += bench/timed_file
+CLEANFILES += bench/timed_file
+bench_timed_file_CFLAGS = $(BENCH_CFLAGS)
+bench_timed_file_LDADD = libcore.la
+bench: | bench/timed_file

@@ -50,6 +50,7 @@ extern const struct command top_command;
 extern const struct command tree_command;
 extern const struct command list_command;
 extern const struct command flame_command;
+extern const struct command spans_command;
 extern const struct command convert_command;
 extern const struct command push_command;
 
@@ -71,8 +72,13 @@ int option_percent(const struct arguments *arguments, const char *name, double *
 /* The same for a length of time: seconds, or numbers with units as in 500ms or 1m30s. */
 int option_seconds(const struct arguments *arguments, const char *name, bool may_be_zero,
                    int64_t *ns);
-/* The same for a point in time, in nanoseconds since the Unix epoch. */
-int option_moment(const struct arguments *arguments, const char *name, int64_t *ns);
+
+/* A point in time: since the Unix epoch, or as in +1.5s since a profile's start. */
+struct moment {
+  int64_t ns;
+  bool is_offset;
+};
+int option_moment(const struct arguments *arguments, const char *name, struct moment *moment);
 
 /* These write "cpuprof: " and one harmless line to stderr. The first three return the status. */
 int command_usage_error(const struct arguments *arguments, const char *format, ...)

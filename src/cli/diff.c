@@ -10,6 +10,7 @@
 #include "report/output.h"
 #include "symbol/overloads.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { DEFAULT_ROWS = 30 };
@@ -89,9 +90,10 @@ static int compare(const struct arguments *arguments, struct diff_side old, stru
 }
 
 /* The weight is estimated before the filters, which may drop the stacks that show it. */
-static int side_load(const struct arguments *arguments, size_t operand, struct diff_side *side) {
-  const int status =
-      input_load_whole(arguments, arguments->operands + operand, 1, INPUT_NAMES, &side->profile);
+static int side_load(const struct arguments *arguments, bool is_old, struct diff_side *side) {
+  const size_t operand = is_old ? 0 : arguments->operand_count - 1;
+  const int status = input_load_whole(arguments, is_old, arguments->operands + operand, 1,
+                                      INPUT_NAMES, &side->profile);
   if (status != STATUS_OK)
     return status;
   if (side->weight.value == 0 && sample_weight_estimate(side->profile, &side->weight) < 0)
@@ -99,19 +101,30 @@ static int side_load(const struct arguments *arguments, size_t operand, struct d
   return filter_apply(arguments, &side->profile);
 }
 
+static void warn_of_lengths(int64_t old_ns, int64_t new_ns) {
+  if (MIN(old_ns, new_ns) < MAX(old_ns, new_ns) / 10 * 9)
+    command_warn("the old range lasts %.3f s and the new one %.3f s, and values are not scaled",
+                 (double)old_ns / 1e9, (double)new_ns / 1e9);
+}
+
 static int diff_run(const struct arguments *arguments) {
   long limit = DEFAULT_ROWS;
   long weight = 0;
   double percent = -1;
-  if (arguments->operand_count != 2)
-    return command_usage_error(arguments, "name two profiles: the old one, then the new one");
+  const bool has_two_ranges =
+      option_value(arguments, "old-since") != NULL || option_value(arguments, "old-until") != NULL;
+  if (arguments->operand_count != 2 && !(arguments->operand_count == 1 && has_two_ranges))
+    return command_usage_error(arguments, "name two profiles: the old one, then the new one; or "
+                                          "one, with --old-since and --old-until");
   if (option_integer(arguments, "rows", 0, INT_MAX, &limit) != STATUS_OK ||
       option_integer(arguments, "sample-weight", 1, LONG_MAX, &weight) != STATUS_OK ||
       option_percent(arguments, "fail-above", &percent) != STATUS_OK)
     return STATUS_USAGE;
   struct diff_side old = {.weight.value = weight};
   struct diff_side new = {.weight.value = weight};
-  int status = side_load(arguments, 0, &old) ?: side_load(arguments, 1, &new);
+  int status = side_load(arguments, true, &old) ?: side_load(arguments, false, &new);
+  if (status == STATUS_OK && has_two_ranges)
+    warn_of_lengths(old.profile->duration_ns, new.profile->duration_ns);
   sample_weight_share(&old.weight, &new.weight);
   if (status == STATUS_OK)
     status = compare(arguments, old, new, (size_t)limit, percent);
@@ -123,6 +136,8 @@ static int diff_run(const struct arguments *arguments) {
 static const struct command_option options[] = {
     {"output", 'o', "OUT", "also write a flame graph (.html, .svg), the table (.txt) or NEW - OLD"},
     {"fail-above", 0, "PERCENT", "exit with 1 if the total or a function grew by more than this"},
+    {"old-since", 0, "TIME", "in place of --since, for OLD"},
+    {"old-until", 0, "TIME", "in place of --until, for OLD"},
     {"cum", 0, NULL, "compare functions together with their callees"},
     {"sample-weight", 0, "N", "the value of one sample in folded stacks; 1 for counts"},
     {"rows", 'n', "N", "show N functions, or all for 0 (30)"},
@@ -135,7 +150,8 @@ const struct command diff_command = {
     .summary = "Compare two profiles of the same work",
     .details =
         "--fail-above ignores changes within sampling noise. A function counts only if it is\n"
-        "in OLD, and grew by at least 1% of OLD's total.\n",
+        "in OLD, and grew by at least 1% of OLD's total.\n"
+        "To compare two moments of one run, name one file, and give both pairs of times.\n",
     .options = options,
     .reads_profiles = true,
     .run = diff_run,

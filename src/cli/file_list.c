@@ -6,13 +6,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 static int64_t start_ms(const struct window_name *name) { return name->start_ns / NS_PER_MS; }
 static int64_t end_ms(const struct window_name *name) { return start_ms(name) + name->length_ms; }
 
 static bool is_in_range(const struct window_choice *choice, const struct window_name *name) {
-  return end_ms(name) >= choice->since_ns / NS_PER_MS && name->start_ns < choice->until_ns;
+  const struct time_range bounds = range_bounds(&choice->range);
+  return end_ms(name) >= bounds.begin_ns / NS_PER_MS && name->start_ns < bounds.end_ns;
 }
 
 /* The kind of window that has this sample type, or KIND_COUNT if none has. */
@@ -78,7 +80,7 @@ static int add_folder(const char *path, const struct window_choice *choice,
   struct input_file *files = list->files.items;
   list->files.count = first;
   for (size_t i = first; i < end; i++)
-    if (files[i].name.kind == kind && is_in_range(choice, &files[i].name))
+    if (files[i].name.kind == kind)
       files[list->files.count++] = files[i];
   array_sort(files + first, list->files.count - first, sizeof *files, compare_paths, NULL);
   return STATUS_OK;
@@ -91,10 +93,6 @@ static int add_operand(const char *path, const struct window_choice *choice,
     return add_folder(path, choice, list);
   struct input_file file = {.path = path};
   file.is_window = window_name_parse(basename(path), &file.name);
-  if (choice->has_range && !file.is_window)
-    return command_fail("--since and --until choose among windows, and %s is not one", path);
-  if (file.is_window && !is_in_range(choice, &file.name))
-    return STATUS_OK;
   return ARRAY_PUSH(&list->files, file) ? STATUS_OK : command_no_memory();
 }
 
@@ -145,17 +143,10 @@ static int find_past_heaps(struct file_list *list) {
   return STATUS_OK;
 }
 
-int window_choice_read(const struct arguments *arguments, struct window_choice *choice) {
-  *choice = (struct window_choice){.type = option_value(arguments, "type"),
-                                   .until_ns = INT64_MAX,
-                                   .has_range = option_value(arguments, "since") != NULL ||
-                                                option_value(arguments, "until") != NULL};
-  int status = option_moment(arguments, "since", &choice->since_ns);
-  if (status == STATUS_OK)
-    status = option_moment(arguments, "until", &choice->until_ns);
-  if (status == STATUS_OK && choice->since_ns > choice->until_ns)
-    status = command_usage_error(arguments, "--since is later than --until");
-  return status;
+int window_choice_read(const struct arguments *arguments, bool is_old,
+                       struct window_choice *choice) {
+  choice->type = option_value(arguments, "type");
+  return range_read(arguments, is_old, &choice->range);
 }
 
 bool window_choice_includes(const struct window_choice *choice, const struct window_name *name) {
@@ -165,12 +156,27 @@ bool window_choice_includes(const struct window_choice *choice, const struct win
          (choice->type == NULL || kind_of_type(choice->type, has_kind) == name->kind);
 }
 
-int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,
+static void keep_windows_in_range(struct window_choice *choice, struct file_list *list) {
+  int64_t origin_ns = INT64_MAX;
+  for (const struct input_file *file = list->files.items;
+       file < list->files.items + list->files.count; file++)
+    origin_ns = MIN(origin_ns, file->is_window ? file->name.start_ns : 0);
+  if (range_needs_origin(&choice->range) && (choice->range.origin_ns = origin_ns) == 0)
+    return;
+  size_t kept = 0;
+  for (size_t i = 0; i < list->files.count; i++)
+    if (!list->files.items[i].is_window || is_in_range(choice, &list->files.items[i].name))
+      list->files.items[kept++] = list->files.items[i];
+  list->files.count = kept;
+}
+
+int file_list_make(struct window_choice *choice, char *const *operands, size_t count,
                    struct file_list *out) {
-  struct window_choice choice;
-  int status = window_choice_read(arguments, &choice);
+  int status = STATUS_OK;
   for (size_t i = 0; i < count && status == STATUS_OK; i++)
-    status = add_operand(operands[i], &choice, out);
+    status = add_operand(operands[i], choice, out);
+  if (status == STATUS_OK && out->files.count > 0)
+    keep_windows_in_range(choice, out);
   if (status == STATUS_OK && out->files.count == 0)
     return command_fail("no window falls in that time; the files' names begin with theirs, in UTC");
   return status == STATUS_OK ? find_past_heaps(out) : status;

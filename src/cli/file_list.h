@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "cli/command.h"
+#include "cli/range.h"
 #include "format/window_name.h"
 
 struct input_file {
@@ -24,19 +24,20 @@ struct file_list {
 /* The windows that --type, --since and --until ask for. */
 struct window_choice {
   const char *type; /* or NULL */
-  int64_t since_ns, until_ns;
-  bool has_range;
+  struct range range;
 };
 
-/* Returns STATUS_OK or, with a message, STATUS_USAGE. */
-int window_choice_read(const struct arguments *arguments, struct window_choice *choice);
+/* As range_read. */
+int window_choice_read(const struct arguments *arguments, bool is_old,
+                       struct window_choice *choice);
 
 /* Whether the window overlaps the range of time, and has the type if one was asked for. */
 bool window_choice_includes(const struct window_choice *choice, const struct window_name *name);
 
-/* Lists the files that the operands, --type, --since and --until choose. Returns an exit status;
+/* Lists the files that the operands and the choice ask for. A range that needs an origin gets that
+ * from the windows' names, or else leaves the choosing to range_cut. Returns an exit status;
  * with STATUS_OK the list has at least one file. Free *out in any case. */
-int file_list_make(const struct arguments *arguments, char *const *operands, size_t count,
+int file_list_make(struct window_choice *choice, char *const *operands, size_t count,
                    struct file_list *out);
 void file_list_free(struct file_list *list);
 

@@ -1,7 +1,9 @@
 #include "cli/filter.h"
 
 #include "base/memory.h"
+#include "cli/time_filter.h"
 #include "profile/merge.h"
+#include "profile/timeline.h"
 #include "report/frame.h"
 #include "report/render.h"
 #include "report/text.h"
@@ -69,6 +71,7 @@ static bool filter_stacks(const struct arguments *arguments, const char *option,
   return ok;
 }
 
+/* Drops from `wanted`, which is by label set, the threads that match no --thread. */
 static bool filter_threads(const struct arguments *arguments, const struct profile *profile,
                            bool *wanted) {
   if (option_value(arguments, "thread") == NULL)
@@ -86,8 +89,8 @@ static bool filter_threads(const struct arguments *arguments, const struct profi
     }
     pattern_free(&pattern);
   }
-  for (size_t i = 0; i < profile->samples.count; i++)
-    wanted[i] &= matched[profile->samples.items[i].label_set];
+  for (size_t i = 0; i < profile->label_sets.count; i++)
+    wanted[i] &= matched[i];
   memory_free(matched);
   return true;
 }
@@ -122,18 +125,47 @@ static bool set_meets_key(const struct arguments *arguments, const struct profil
   return false;
 }
 
-static void filter_labels(const struct arguments *arguments, const struct profile *profile,
-                          bool *wanted) {
-  size_t cursor = 0;
-  for (const char *demand; (demand = option_next(arguments, "label", &cursor)) != NULL;)
-    for (size_t i = 0; i < profile->samples.count; i++)
-      wanted[i] &=
-          set_meets_key(arguments, profile,
-                        profile->label_sets.items[profile->samples.items[i].label_set], demand);
+/* Spans have only these labels, and are left alone by a filter on any other. */
+static bool is_about_thread(const char *demand) {
+  static const char *const keys[] = {PROFILE_LABEL_THREAD "=", PROFILE_LABEL_PROCESS "=",
+                                     PROFILE_LABEL_PID "="};
+  for (size_t i = 0; i < COUNT_OF(keys); i++)
+    if (strncmp(demand, keys[i], strlen(keys[i])) == 0)
+      return true;
+  return false;
 }
 
-static bool note_share(const struct profile *whole, struct profile *kept) {
-  const struct render_style before = render_style_of(whole, false);
+/* `wanted` is by label set. */
+static void filter_labels(const struct arguments *arguments, bool of_threads,
+                          const struct profile *profile, bool *wanted) {
+  size_t cursor = 0;
+  for (const char *demand; (demand = option_next(arguments, "label", &cursor)) != NULL;)
+    if (is_about_thread(demand) == of_threads && !time_filter_takes_label(profile, demand))
+      for (size_t i = 0; i < profile->label_sets.count; i++)
+        wanted[i] &= set_meets_key(arguments, profile, profile->label_sets.items[i], demand);
+}
+
+static bool has_wanted_labels(const struct timed_span *span, const void *wanted) {
+  return ((const bool *)wanted)[span->label_set];
+}
+
+/* Sets `wanted`, by sample, and drops the spans of other threads. */
+static bool filter_sets(const struct arguments *arguments, struct profile *profile, bool *wanted) {
+  bool *sets = memory_alloc(profile->label_sets.count);
+  if (sets == NULL)
+    return false;
+  memset(sets, true, profile->label_sets.count);
+  const bool ok = filter_threads(arguments, profile, sets);
+  filter_labels(arguments, true, profile, sets);
+  timeline_keep_spans(profile, has_wanted_labels, sets);
+  filter_labels(arguments, false, profile, sets);
+  for (size_t i = 0; i < profile->samples.count; i++)
+    wanted[i] = sets[profile->samples.items[i].label_set];
+  memory_free(sets);
+  return ok;
+}
+
+static bool note_share(struct render_style before, struct profile *kept) {
   struct buffer text = {0};
   text_percent(&text, render_style_of(kept, false).total, before.total, 0);
   buffer_puts(&text, " of ");
@@ -146,22 +178,25 @@ static bool note_share(const struct profile *whole, struct profile *kept) {
 
 int filter_apply(const struct arguments *arguments, struct profile **profile) {
   if (option_value(arguments, "focus") == NULL && option_value(arguments, "ignore") == NULL &&
-      option_value(arguments, "thread") == NULL && option_value(arguments, "label") == NULL)
+      option_value(arguments, "thread") == NULL && option_value(arguments, "label") == NULL &&
+      !time_filter_is_given(arguments))
     return STATUS_OK;
   progress_show("Filtering");
   struct profile *whole = *profile;
+  const struct render_style before = render_style_of(whole, false);
+  bool has_cut;
+  const int status = time_filter_apply(arguments, whole, &has_cut);
+  if (status != STATUS_OK)
+    return status;
   struct profile *kept = profile_create();
   bool *wanted = memory_alloc(whole->samples.count + 1);
-  bool ok = kept != NULL && wanted != NULL;
-  if (ok) {
-    memset(wanted, true, whole->samples.count);
-    filter_labels(arguments, whole, wanted);
-    ok = filter_threads(arguments, whole, wanted) &&
-         filter_stacks(arguments, "focus", true, whole, wanted) &&
-         filter_stacks(arguments, "ignore", false, whole, wanted) &&
-         profile_merge(kept, whole, &(struct merge_options){.wanted = wanted}, NULL) == 0 &&
-         note_share(whole, kept);
-  }
+  bool ok = kept != NULL && wanted != NULL && filter_sets(arguments, whole, wanted);
+  for (size_t i = 0; ok && has_cut && i < whole->samples.count; i++)
+    wanted[i] &= profile_has_value(whole, i);
+  ok = ok && filter_stacks(arguments, "focus", true, whole, wanted) &&
+       filter_stacks(arguments, "ignore", false, whole, wanted) &&
+       profile_merge(kept, whole, &(struct merge_options){.wanted = wanted}, NULL) == 0 &&
+       note_share(before, kept);
   if (ok && kept->samples.count == 0 && whole->samples.count > 0)
     command_warn("no sample passes the filters");
   *profile = ok ? kept : whole;

@@ -1,4 +1,5 @@
-/* Keeps the samples that --focus, --ignore, --thread and --label ask for. */
+/* Keeps the samples that --focus, --ignore, --thread, --label and those of time_filter.h ask
+ * for. */
 #ifndef CPUPROF_CLI_FILTER_H
 #define CPUPROF_CLI_FILTER_H
 

@@ -23,9 +23,10 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
 int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
                           enum input_detail detail, struct profile **out);
 
-/* As input_load, but leaves the filters for the caller to apply with filter_apply. */
-int input_load_whole(const struct arguments *arguments, char *const *paths, size_t path_count,
-                     enum input_detail detail, struct profile **out);
+/* As input_load, but leaves the filters for the caller to apply with filter_apply. `is_old`
+ * is as for range_read. */
+int input_load_whole(const struct arguments *arguments, bool is_old, char *const *paths,
+                     size_t path_count, enum input_detail detail, struct profile **out);
 
 /* Gives a loaded profile the names and lines that it lacks, by --symbols, --binary and --debug-dir.
  * Without them it opens no file unless the profile lacks what `detail` asks for. If much stays

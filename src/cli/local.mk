@@ -11,6 +11,9 @@ cpuprof_SOURCES = \
 	src/cli/flame.c \
 	src/cli/list.c \
 	src/cli/push.c \
+	src/cli/range.c src/cli/range.h \
+	src/cli/spans.c \
+	src/cli/time_filter.c src/cli/time_filter.h \
 	src/cli/top.c \
 	src/cli/tree.c \
 	src/cli/record/child.c src/cli/record/child.h \

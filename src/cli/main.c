@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &record_command, &top_command,     &tree_command, &list_command,   &flame_command,
-    &diff_command,   &convert_command, &push_command, &doctor_command,
+    &record_command, &top_command,  &tree_command,    &list_command, &flame_command,
+    &spans_command,  &diff_command, &convert_command, &push_command, &doctor_command,
 };
 
 static int print_overview(void) {

@@ -143,13 +143,17 @@ static void folder_push(struct upload *upload, const char *folder) {
   free((void *)entries);
 }
 
+static bool is_folder(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static int operands_push(struct upload *upload) {
   const struct arguments *arguments = upload->arguments;
   for (size_t i = 0; i < arguments->operand_count && !upload->has_given_up; i++) {
     char *path = arguments->operands[i];
-    struct stat status;
     struct window_name name;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (is_folder(path))
       folder_push(upload, path);
     else if (!window_name_parse(basename(path), &name) ||
              window_choice_includes(&upload->choice, &name))
@@ -160,7 +164,7 @@ static int operands_push(struct upload *upload) {
                  upload->too_old);
   if (upload->pushed + upload->failed == 0)
     return command_fail("found no window to push%s",
-                        upload->choice.has_range || upload->choice.type != NULL
+                        upload->choice.range.is_given || upload->choice.type != NULL
                             ? " among those that the options choose"
                             : "");
   struct buffer text = {0};
@@ -202,7 +206,13 @@ static int push_run(const struct arguments *arguments) {
   if (status == STATUS_OK)
     status = option_integer(arguments, "timeout", 1, TIMEOUT_MAX_S, &timeout_s);
   if (status == STATUS_OK)
-    status = window_choice_read(arguments, &upload.choice);
+    status = window_choice_read(arguments, false, &upload.choice);
+  if (status == STATUS_OK && range_needs_origin(&upload.choice.range) &&
+      arguments->operand_count > 0 &&
+      (arguments->operand_count > 1 || is_folder(arguments->operands[0]) ||
+       window_name_parse(basename(arguments->operands[0]), &(struct window_name){0})))
+    status = command_usage_error(
+        arguments, "a time with a + needs one file to count from: give windows a date or an age");
   if (status == STATUS_OK)
     status = target_choose(arguments, &target);
   if (status != STATUS_OK)

@@ -367,3 +367,21 @@ int profile_merge(struct profile *into, const struct profile *from,
   memory_free(merge.frames.items);
   return result;
 }
+
+struct profile *profile_without_empty_samples(const struct profile *profile) {
+  struct profile *copy = profile_create();
+  bool *wanted = memory_alloc(profile->samples.count);
+  for (size_t i = 0; wanted != NULL && i < profile->samples.count; i++)
+    wanted[i] = profile_has_value(profile, i);
+  bool has_strings = copy != NULL;
+  for (string_id id = 0; has_strings && id < profile->strings.count; id++)
+    has_strings = profile_add_string(copy, profile_string(profile, id)) >= 0;
+  if (copy != NULL &&
+      (!has_strings || wanted == NULL ||
+       profile_merge(copy, profile, &(struct merge_options){.wanted = wanted}, NULL) < 0)) {
+    profile_free(copy);
+    copy = NULL;
+  }
+  memory_free(wanted);
+  return copy;
+}

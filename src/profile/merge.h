@@ -28,6 +28,10 @@ struct merge_options {
 int profile_merge(struct profile *into, const struct profile *from,
                   const struct merge_options *options, struct error *error);
 
+/* A copy without the samples whose values are all 0. Its strings keep their ids. NULL when memory
+ * runs out. */
+struct profile *profile_without_empty_samples(const struct profile *profile);
+
 /* Appends "samples/count, cpu/nanoseconds" or the like, and returns as buffer_terminate. */
 const char *profile_list_types(const struct profile *profile, struct buffer *out);
 

@@ -266,6 +266,15 @@ static inline const char *profile_function_name(const struct profile *profile,
   return profile_string(profile, function->name ?: function->system_name);
 }
 
+/* Whether the location is only this name, such as PROFILE_FRAME_LOST. */
+static inline bool profile_location_is(const struct profile *profile, uint32_t index,
+                                       const char *name) {
+  const struct location *location = &profile->locations.items[index];
+  return location->line_count == 1 &&
+         __builtin_strcmp(profile_function_name(profile, profile_function(profile, location, 0)),
+                          name) == 0;
+}
+
 /* The path of the location's module, or "". */
 static inline const char *profile_module(const struct profile *profile,
                                          const struct location *location) {

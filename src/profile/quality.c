@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define TITLE "title: "
 #define CLOCK "clock: %s, %" PRId64 " Hz asked, %" PRId64 " Hz achieved"
@@ -45,6 +46,35 @@ void quality_add(struct quality *sum, const struct quality *part) {
   if (sum->counted_ns > 0)
     sum->achieved_hz =
         (int64_t)(((__int128_t)sum->samples * NS_PER_S + sum->counted_ns / 2) / sum->counted_ns);
+}
+
+static bool has_root(const struct profile *profile, size_t sample, const char *name) {
+  const uint32_t depth = profile->samples.items[sample].depth;
+  return depth > 0 &&
+         profile_location_is(profile, profile_frames(profile, sample)[depth - 1], name);
+}
+
+int quality_recount(struct profile *profile) {
+  const struct quality whole = quality_read(profile);
+  struct quality part = {.asked_hz = whole.asked_hz}, sum = {.clock = ""};
+  if (whole.clock[0] == '\0' || profile->type_count != 2)
+    return 0;
+  memcpy(part.clock, whole.clock, sizeof part.clock);
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const int64_t *values = profile_values(profile, i);
+    const bool is_lost = has_root(profile, i, PROFILE_FRAME_LOST);
+    add_saturating(&part.samples, values[0]);
+    add_saturating(&part.lost, is_lost ? values[0] : 0);
+    add_saturating(&part.truncated, has_root(profile, i, PROFILE_FRAME_TRUNCATED) ? values[0] : 0);
+    add_saturating(&part.covered_ns,
+                   is_lost || has_root(profile, i, PROFILE_FRAME_UNSAMPLED) ? 0 : values[1]);
+    add_saturating(&part.counted_ns, values[1]);
+  }
+  if (part.counted_ns > 0 && whole.counted_ns > 0)
+    part.profiler_ns = (int64_t)((__int128_t)whole.profiler_ns *
+                                 MIN(part.counted_ns, whole.counted_ns) / whole.counted_ns);
+  quality_add(&sum, &part);
+  return quality_replace(profile, &sum);
 }
 
 int quality_write_title(struct profile *profile, const char *title) {
@@ -95,6 +125,8 @@ bool quality_is_comment(const char *comment) {
 bool quality_is_not_sampled(const char *comment) {
   return after(comment, QUALITY_NOT_SAMPLED) != NULL;
 }
+
+bool quality_is_range(const char *comment) { return after(comment, QUALITY_RANGE) != NULL; }
 
 bool quality_is_less_detail(const char *comment) {
   return after(comment, QUALITY_LESS_DETAIL) != NULL;

@@ -14,6 +14,9 @@
 /* Begins the comment of a profile that has left out the samples outside slow spans. */
 #define QUALITY_ONLY_SLOW "only the samples inside spans of "
 
+/* Begins the comment of a profile that has been cut to a range of time. */
+#define QUALITY_RANGE "range: "
+
 struct quality {
   char clock[16];
   int64_t asked_hz, achieved_hz;
@@ -28,6 +31,10 @@ int quality_write_title(struct profile *profile, const char *title);
 /* Like quality_write, but first removes the comments that quality_read would read. */
 int quality_replace(struct profile *profile, const struct quality *quality);
 
+/* For a profile that has been cut: counts its samples and their time anew, if it states any. The
+ * profiler's own time shrinks in proportion. */
+int quality_recount(struct profile *profile);
+
 /* Adds the counts and times of `part`, and works out the achieved rate again. The clock and the
  * rate asked for are those of the first part that has a clock. */
 void quality_add(struct quality *sum, const struct quality *part);
@@ -39,6 +46,7 @@ struct quality quality_read(const struct profile *profile);
 bool quality_is_comment(const char *comment);
 
 bool quality_is_not_sampled(const char *comment);
+bool quality_is_range(const char *comment);
 bool quality_is_less_detail(const char *comment);
 
 /* The first title, which belongs to the profile, or "". */

@@ -56,8 +56,9 @@ int recent_read(const struct recent *recent, int64_t length_ns, struct profile *
     return result;
   all->duration_ns = end_ns - all->time_ns;
   timeline_drop_repeated_spans(all);
-  timeline_keep_range(all, (struct time_range){end_ns - length_ns, INT64_MAX});
-  return 0;
+  return timeline_cut(profile, (struct time_range){end_ns - length_ns, end_ns}) == 0
+             ? 0
+             : error_no_memory(error);
 }
 
 void recent_free(struct recent *recent) {

@@ -2,6 +2,8 @@
 #include "profile/timeline.h"
 
 #include "base/memory.h"
+#include "profile/merge.h"
+#include "profile/quality.h"
 #include "profile/table.h"
 
 #include <sys/param.h>
@@ -15,20 +17,22 @@ static int64_t overlap_ns(const struct event *event, struct time_range range) {
   return end_ns > begin_ns ? end_ns - begin_ns : 0;
 }
 
+/* The share of a value that fell in `inside_ns` of an event's spread. */
+static int64_t share_of(int64_t value, const struct event *event, int64_t inside_ns) {
+  const int64_t whole_ns = MAX(event->spread_ns, 1);
+  if (inside_ns == 0 || inside_ns == whole_ns)
+    return inside_ns == 0 ? 0 : value;
+  return (int64_t)(((__int128_t)value * inside_ns + whole_ns / 2) / whole_ns);
+}
+
 /* Leaves an event the part `inside_ns` of its spread, which lies within `range`. */
 static void event_cut(struct profile *profile, size_t index, int64_t inside_ns,
                       struct time_range range) {
   struct event *event = &profile->timeline.events.items[index];
-  const int64_t whole_ns = MAX(event->spread_ns, 1);
-  if (inside_ns == whole_ns)
-    return;
   int64_t *values = timeline_values(profile, index);
   for (uint32_t type = 0; type < profile->type_count; type++)
-    values[type] =
-        inside_ns == 0
-            ? 0
-            : (int64_t)(((__int128_t)values[type] * inside_ns + whole_ns / 2) / whole_ns);
-  if (inside_ns > 0) {
+    values[type] = share_of(values[type], event, inside_ns);
+  if (inside_ns > 0 && event->spread_ns > 0) {
     event->spread_ns = overlap_ns(event, range);
     event->end_ns = MIN(event->end_ns, range.end_ns);
   }
@@ -45,23 +49,64 @@ static void sum_events(struct profile *profile) {
   }
 }
 
-void timeline_keep_range(struct profile *profile, struct time_range range) {
+void timeline_keep_spans(struct profile *profile,
+                         bool (*is_wanted)(const struct timed_span *span, const void *context),
+                         const void *context) {
   struct timeline *timeline = &profile->timeline;
-  for (size_t i = 0; i < timeline->events.count; i++)
-    event_cut(profile, i, overlap_ns(&timeline->events.items[i], range), range);
-  sum_events(profile);
   size_t kept = 0;
   for (size_t i = 0; i < timeline->spans.count; i++)
-    if (timeline->spans.items[i].end_ns >= range.begin_ns &&
-        timeline->spans.items[i].begin_ns < range.end_ns)
+    if (is_wanted(&timeline->spans.items[i], context))
       timeline->spans.items[kept++] = timeline->spans.items[i];
   timeline->spans.count = kept;
+}
 
-  int64_t end_ns = profile->time_ns;
-  add_saturating(&end_ns, profile->duration_ns);
-  end_ns = MIN(end_ns, range.end_ns);
-  profile->time_ns = MAX(profile->time_ns, range.begin_ns);
-  profile->duration_ns = end_ns > profile->time_ns ? end_ns - profile->time_ns : 0;
+struct time_range timeline_extent(const struct profile *profile) {
+  struct time_range extent = {profile->time_ns ?: INT64_MAX, profile->time_ns};
+  add_saturating(&extent.end_ns, profile->duration_ns);
+  for (size_t i = 0; i < profile->timeline.events.count; i++) {
+    const struct event *event = &profile->timeline.events.items[i];
+    extent.end_ns = MAX(extent.end_ns, event->end_ns + (event->end_ns < INT64_MAX));
+    if (profile->time_ns == 0)
+      extent.begin_ns = MIN(extent.begin_ns, event->end_ns - event->spread_ns);
+  }
+  extent.begin_ns = MAX(MIN(extent.begin_ns, extent.end_ns), 0);
+  extent.end_ns = MAX(extent.begin_ns, extent.end_ns);
+  return extent;
+}
+
+static bool overlaps(const struct timed_span *span, const void *context) {
+  const struct time_range *range = context;
+  return span->end_ns >= range->begin_ns && span->begin_ns < range->end_ns;
+}
+
+int timeline_cut(struct profile **profile, struct time_range range) {
+  struct profile *whole = *profile;
+  const struct time_range extent = timeline_extent(whole);
+  for (size_t i = 0; i < whole->timeline.events.count; i++)
+    event_cut(whole, i, overlap_ns(&whole->timeline.events.items[i], range), range);
+  sum_events(whole);
+  timeline_keep_spans(whole, overlaps, &range);
+  const int64_t begin_ns = MIN(MAX(extent.begin_ns, range.begin_ns), extent.end_ns);
+  whole->time_ns = whole->time_ns != 0 ? begin_ns : 0; /* one without a date stays so */
+  whole->duration_ns = MAX(MIN(extent.end_ns, range.end_ns) - begin_ns, 0);
+  *profile = profile_without_empty_samples(whole);
+  profile_free(whole);
+  return *profile != NULL ? quality_recount(*profile) : -ENOMEM;
+}
+
+void timeline_keep_threads(struct profile *profile,
+                           bool (*is_wanted)(int32_t tid, const void *context),
+                           const void *context) {
+  struct timeline *timeline = &profile->timeline;
+  size_t kept = 0;
+  for (size_t i = 0; i < timeline->spans.count; i++)
+    if (is_wanted(timeline->spans.items[i].tid, context))
+      timeline->spans.items[kept++] = timeline->spans.items[i];
+  timeline->spans.count = kept;
+  for (size_t i = 0; i < timeline->events.count; i++)
+    if (!is_wanted(timeline->events.items[i].tid, context))
+      event_cut(profile, i, 0, (struct time_range){0, 0});
+  sum_events(profile);
 }
 
 uint64_t timeline_thread(const struct profile *profile, uint32_t label_set, int32_t tid) {
@@ -102,56 +147,84 @@ static size_t stretches_join(struct stretch *stretches, size_t count) {
   return kept;
 }
 
-/* How many of the stretches are of an earlier thread, or of this one and begin by `time_ns`. */
-static size_t stretches_up_to(const struct stretch *stretches, size_t count, uint64_t thread,
-                              int64_t time_ns) {
-  const struct stretch wanted = {thread, {time_ns, time_ns}};
-  size_t low = 0, high = count;
-  while (low < high) {
-    const size_t middle = low + (high - low) / 2;
-    if (compare_stretches(&stretches[middle], &wanted, NULL) <= 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
+struct stretches {
+  struct stretch *items;
+  size_t count;
+  uint64_t *threads; /* by label set: timeline_thread without a tid. It is in the same block */
+};
 
-static void event_keep_inside(struct profile *profile, size_t index,
-                              const struct stretch *stretches, size_t count) {
-  const struct event *event = &profile->timeline.events.items[index];
-  const uint64_t thread =
-      timeline_thread(profile, profile->samples.items[event->sample].label_set, event->tid);
-  struct time_range extent = {INT64_MAX, 0};
-  int64_t inside_ns = 0;
-  for (size_t i = stretches_up_to(stretches, count, thread, event->end_ns);
-       i-- > 0 && stretches[i].thread == thread &&
-       stretches[i].range.end_ns > event->end_ns - event->spread_ns;) {
-    inside_ns += overlap_ns(event, stretches[i].range);
-    extent = (struct time_range){stretches[i].range.begin_ns,
-                                 MAX(extent.end_ns, stretches[i].range.end_ns)};
-  }
-  event_cut(profile, index, inside_ns, extent);
-}
-
-int timeline_keep_inside(struct profile *profile, const bool *wanted) {
+static bool stretches_find(const struct profile *profile, const bool *wanted,
+                           struct stretches *out) {
   const struct timeline *timeline = &profile->timeline;
-  struct stretch *stretches = memory_alloc(timeline->spans.count * sizeof *stretches);
-  if (stretches == NULL)
-    return -ENOMEM;
-  size_t count = 0;
+  *out = (struct stretches){memory_alloc(timeline->spans.count * sizeof(struct stretch) +
+                                         profile->label_sets.count * sizeof(uint64_t)),
+                            0, NULL};
+  if (out->items == NULL)
+    return false;
+  out->threads = (uint64_t *)(out->items + timeline->spans.count);
+  for (uint32_t i = 0; i < profile->label_sets.count; i++)
+    out->threads[i] = timeline_thread(profile, i, 0);
   for (size_t i = 0; i < timeline->spans.count; i++) {
     const struct timed_span *span = &timeline->spans.items[i];
     if (wanted[i])
-      stretches[count++] = (struct stretch){timeline_thread(profile, span->label_set, span->tid),
-                                            {span->begin_ns, span->end_ns}};
+      out->items[out->count++] = (struct stretch){
+          out->threads[span->label_set] | (uint32_t)span->tid, {span->begin_ns, span->end_ns}};
   }
-  count = stretches_join(stretches, count);
-  for (size_t i = 0; i < timeline->events.count; i++)
-    event_keep_inside(profile, i, stretches, count);
+  out->count = stretches_join(out->items, out->count);
+  return true;
+}
+
+/* As overlap_ns. Sets *extent to reach over the stretches that the event meets. */
+static int64_t inside_ns(const struct profile *profile, const struct event *event,
+                         const struct stretches *stretches, struct time_range *extent) {
+  const struct stretch wanted = {
+      stretches->threads[profile->samples.items[event->sample].label_set] | (uint32_t)event->tid,
+      {event->end_ns, event->end_ns}};
+  int64_t sum_ns = 0;
+  *extent = (struct time_range){INT64_MAX, 0};
+  for (size_t i = array_count_not_after(stretches->items, stretches->count, sizeof wanted, &wanted,
+                                        compare_stretches);
+       i-- > 0;) {
+    const struct stretch *stretch = &stretches->items[i];
+    if (stretch->thread != wanted.thread ||
+        stretch->range.end_ns <= event->end_ns - event->spread_ns)
+      break;
+    sum_ns += overlap_ns(event, stretch->range);
+    *extent =
+        (struct time_range){stretch->range.begin_ns, MAX(extent->end_ns, stretch->range.end_ns)};
+  }
+  return sum_ns;
+}
+
+int timeline_keep_inside(struct profile *profile, const bool *wanted) {
+  struct stretches stretches;
+  if (!stretches_find(profile, wanted, &stretches))
+    return -ENOMEM;
+  for (size_t i = 0; i < profile->timeline.events.count; i++) {
+    struct time_range extent;
+    const int64_t part_ns =
+        inside_ns(profile, &profile->timeline.events.items[i], &stretches, &extent);
+    event_cut(profile, i, part_ns, extent);
+  }
   sum_events(profile);
-  memory_free(stretches);
+  memory_free(stretches.items);
   return 0;
+}
+
+int64_t *timeline_sum_inside(const struct profile *profile, const bool *wanted) {
+  struct stretches stretches;
+  int64_t *sums = stretches_find(profile, wanted, &stretches)
+                      ? memory_alloc(profile->values.count * sizeof *sums)
+                      : NULL;
+  for (size_t i = 0; sums != NULL && i < profile->timeline.events.count; i++) {
+    const struct event *event = &profile->timeline.events.items[i];
+    const int64_t part_ns = inside_ns(profile, event, &stretches, &(struct time_range){0, 0});
+    for (uint32_t type = 0; part_ns > 0 && type < profile->type_count; type++)
+      add_saturating(&sums[(size_t)event->sample * profile->type_count + type],
+                     share_of(timeline_values(profile, i)[type], event, part_ns));
+  }
+  memory_free(stretches.items);
+  return sums;
 }
 
 static int compare_identities(const struct timed_span *a, const struct timed_span *b) {

@@ -117,6 +117,13 @@ uint32_t *timeline_by_sample(const struct profile *profile, size_t first) {
   return order;
 }
 
+int64_t timeline_untimed_total(const struct profile *profile, uint32_t type) {
+  int64_t rest = profile_total(profile, type);
+  for (size_t i = 0; i < profile->timeline.events.count; i++)
+    subtract_saturating(&rest, timeline_values(profile, i)[type]);
+  return rest;
+}
+
 int64_t *timeline_untimed(const struct profile *profile) {
   int64_t *untimed = memory_alloc(profile->values.count * sizeof *untimed);
   if (untimed == NULL || profile->values.count == 0)

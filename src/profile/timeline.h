@@ -35,6 +35,9 @@ void timeline_drop_empty_events(struct profile *profile);
 /* Leaves a profile without times. Its totals stay. */
 void timeline_drop(struct profile *profile);
 
+/* How much of the total of one type no event holds. */
+int64_t timeline_untimed_total(const struct profile *profile, uint32_t type);
+
 /* These return a block from memory_alloc, or NULL without memory. */
 
 /* The indexes of all events, by rising time. */
@@ -51,16 +54,30 @@ struct time_range {
   int64_t begin_ns, end_ns;
 };
 
-/* These two cut the events, and set each sample's values to what its events still hold. So values
- * that have no time are left out, and samples may be left with zeros. An event that has a spread
- * keeps the share that lies inside. */
+/* From the profile's start to its end, or further if events lie outside. */
+struct time_range timeline_extent(const struct profile *profile);
 
-/* Also keeps only the spans that overlap the range, whole, and narrows the profile's start and
- * duration. */
-void timeline_keep_range(struct profile *profile, struct time_range range);
-/* Keeps what a thread did inside those of its spans that `wanted` marks, by index. All spans stay.
- * Returns 0, or -ENOMEM with nothing changed. */
+/* These three cut the events, and set each sample's values to what its events still hold. So values
+ * that have no time are left out. An event that has a spread keeps the share that lies inside. */
+
+/* Replaces *profile by what happened in the range, with the spans that overlap it. Its start,
+ * duration and quality become those of the range. Returns 0, or -ENOMEM with *profile to be freed.
+ */
+int timeline_cut(struct profile **profile, struct time_range range);
+/* Keeps what a thread did inside those of its spans that `wanted` marks, by index. All spans stay,
+ * and samples may be left with zeros. Returns 0, or -ENOMEM with nothing changed. */
 int timeline_keep_inside(struct profile *profile, const bool *wanted);
+/* The same for the events and the spans of some threads. */
+void timeline_keep_threads(struct profile *profile,
+                           bool (*is_wanted)(int32_t tid, const void *context),
+                           const void *context);
+
+/* The values that timeline_keep_inside would leave, in a block from memory_alloc; or NULL. */
+int64_t *timeline_sum_inside(const struct profile *profile, const bool *wanted);
+
+void timeline_keep_spans(struct profile *profile,
+                         bool (*is_wanted)(const struct timed_span *span, const void *context),
+                         const void *context);
 
 /* A number that is the same for the events and spans of one thread of one process. */
 uint64_t timeline_thread(const struct profile *profile, uint32_t label_set, int32_t tid);

@@ -216,7 +216,7 @@ static void render_gaps(const struct diff *diff, const char *side, const struct 
     render_remark(side, losses.texts[i], out);
   for (size_t i = 0; i < profile->comments.count; i++) {
     const char *comment = profile_string(profile, profile->comments.items[i]);
-    if (quality_is_not_sampled(comment))
+    if (quality_is_not_sampled(comment) || quality_is_range(comment))
       render_remark(side, comment, out);
   }
 }

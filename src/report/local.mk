@@ -11,6 +11,8 @@ libcore_la_SOURCES += \
 	src/report/output.h \
 	src/report/render.c \
 	src/report/render.h \
+	src/report/span_table.c \
+	src/report/span_table.h \
 	src/report/table.c \
 	src/report/table.h \
 	src/report/text.c \

@@ -5,28 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_named(const struct profile *profile, uint32_t index, const char *name) {
-  const struct location *location = &profile->locations.items[index];
-  return location->line_count == 1 &&
-         strcmp(profile_function_name(profile, profile_function(profile, location, 0)), name) == 0;
-}
-
 static bool has_location(const struct profile *profile, const char *name) {
   for (uint32_t i = 0; i < profile->locations.count; i++)
-    if (is_named(profile, i, name))
+    if (profile_location_is(profile, i, name))
       return true;
   return false;
 }
 
 static bool has_overflow_root(const struct profile *profile, size_t sample) {
   const uint32_t depth = profile->samples.items[sample].depth;
-  return depth > 0 &&
-         is_named(profile, profile_frames(profile, sample)[depth - 1], PROFILE_FRAME_OVERFLOW);
+  return depth > 0 && profile_location_is(profile, profile_frames(profile, sample)[depth - 1],
+                                          PROFILE_FRAME_OVERFLOW);
 }
 
 static bool has_omitted_frames(const struct profile *profile, size_t sample) {
   for (uint32_t i = 0; i < profile->samples.items[sample].depth; i++)
-    if (is_named(profile, profile_frames(profile, sample)[i], PROFILE_FRAME_OMITTED))
+    if (profile_location_is(profile, profile_frames(profile, sample)[i], PROFILE_FRAME_OMITTED))
       return true;
   return false;
 }

@@ -68,6 +68,13 @@ void text_percent(struct buffer *out, int64_t part, int64_t whole, int width) {
   buffer_printf(out, "%*s", width, text);
 }
 
+void text_offset(struct buffer *out, int64_t ns) {
+  const uint64_t us = magnitude(ns) / 1000;
+  const bool is_ms = us % 1000 == 0;
+  buffer_printf(out, "%c%" PRIu64 ".%0*" PRIu64 "s", ns < 0 ? '-' : '+', us / 1000000,
+                is_ms ? 3 : 6, us % 1000000 / (is_ms ? 1000 : 1));
+}
+
 void text_style(struct buffer *out, bool colour, enum text_style style) {
   static const char *const codes[] = {
       [TEXT_PLAIN] = "0", [TEXT_BOLD] = "1",   [TEXT_DIM] = "2",

@@ -15,6 +15,9 @@ bool text_shows_unit(const char *unit);
 /* As "12.5%". A share of nothing is 0. */
 void text_percent(struct buffer *out, int64_t part, int64_t whole, int width);
 
+/* As "+1.250s", to the microsecond if need be. --since reads that. */
+void text_offset(struct buffer *out, int64_t ns);
+
 enum text_style { TEXT_PLAIN, TEXT_BOLD, TEXT_DIM, TEXT_RED, TEXT_GREEN, TEXT_YELLOW };
 
 /* With `colour`, appends the terminal's code for what follows. End with TEXT_PLAIN. */

@@ -158,18 +158,27 @@ TEST(a_flood_of_spans_is_counted_exactly_and_open_ones_are_unfinished) {
   assert_int_equal(count_spans(stop_titled("a"), "abandoned"), 2);
 }
 
-TEST(spans_that_follow_closely_have_true_times) {
-  enum { COUNT = 1500, SLACK_NS = 50000 };
-  static int64_t before_ns[COUNT + 1];
-  assert_ok(start_titled("a", .keep_time = 1));
-  for (int i = 0; i < COUNT; i++) { /* fewer than are sent singly */
+/* A new thread sends this many singly, however brief they are. */
+enum { COUNT = 1500, SLACK_NS = 50000 };
+static int64_t before_ns[COUNT + 1];
+
+static int64_t mark_closely(int unused) {
+  for (int i = 0; i < COUNT; i++) {
     before_ns[i] = now_ns();
     cpuprof_span_begin("brief");
     while (now_ns() < before_ns[i] + 1500)
       continue;
     cpuprof_span_end();
-    before_ns[i + 1] = now_ns();
   }
+  return before_ns[COUNT] = now_ns() + unused;
+}
+
+TEST(spans_that_follow_closely_have_true_times) {
+  assert_ok(start_titled("a", .keep_time = 1));
+  struct worker worker = {.name = "worker", .burner = mark_closely};
+  worker_start(&worker);
+  worker_release(&worker);
+  worker_join(&worker);
   const cpuprof_profile *profile = stop_titled("a");
   assert_int_equal(cpuprof_profile_span_count(profile), COUNT);
   int near_count = 0;

@@ -39,10 +39,9 @@ completion_offers_every_command_and_option() {
   [[ -z $(completions record -- ls --) ]] || fail "the program's options are taken for ours"
 }
 
-page_1_has_every_command_and_option() {
-  local command
-  grep '^\.SS' "$SRCDIR/man/cpuprof.1" >headings.txt
-  expect_words headings.txt <<<"$commands"
+page_1_says_what_help_says() {
+  "$SRCDIR/scripts/manual-commands" "$cpuprof" | diff "$SRCDIR/man/cpuprof.1" - ||
+    fail "write the page again with scripts/manual-commands"
   for command in $commands; do options_of "$command"; done | expect_words "$SRCDIR/man/cpuprof.1"
 }
 
@@ -56,5 +55,5 @@ page_7_has_every_variable() {
     expect_words "$SRCDIR/man/cpuprof.7"
 }
 
-run_tests completion_offers_every_command_and_option page_1_has_every_command_and_option \
+run_tests completion_offers_every_command_and_option page_1_says_what_help_says \
   page_3_has_every_function page_7_has_every_variable

@@ -20,3 +20,7 @@ EXTRA_DIST += tests/cli/attach.sh tests/cli/record_outside.sh tests/cli/attach_h
 
 TESTS += tests/cli/many_stacks.sh
 EXTRA_DIST += tests/cli/many_stacks.sh tests/cli/many_stacks_host.c
+
+TESTS += tests/cli/time.sh
+EXTRA_DIST += tests/cli/time.sh tests/cli/requests_host.c tests/cli/timed_profile.py \
+	tests/fixtures/timeline.prof

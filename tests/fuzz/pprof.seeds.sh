@@ -2,4 +2,4 @@
 # Writes the first inputs into the working folder.
 set -euo pipefail
 
-for name in cpu wall journal; do gzip -dc <"$SRCDIR/tests/fixtures/$name.prof" >$name; done
+for name in cpu wall journal timeline; do gzip -dc <"$SRCDIR/tests/fixtures/$name.prof" >$name; done

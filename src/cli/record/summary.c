@@ -6,9 +6,11 @@
 #include "cli/advice.h"
 #include "cli/command.h"
 #include "format/format.h"
+#include "profile/timeline.h"
 #include "report/callers.h"
 #include "report/frame.h"
 #include "report/losses.h"
+#include "report/span_table.h"
 #include "report/table.h"
 #include "report/text.h"
 #include "symbol/lines.h"
@@ -142,6 +144,20 @@ static void print_hottest(enum kind kind, const struct harvest *harvest) {
   print(&text);
 }
 
+static void print_spans(const struct profile *profile) {
+  struct span_table table;
+  if (span_table_build(profile, 0, &table) == 0 && table.rows.count > 0) {
+    struct buffer text = {0};
+    buffer_puts(&text, "The slowest span, ");
+    utf8_append_harmless(&text, table.rows.items[0].name);
+    buffer_puts(&text, ", took ");
+    text_quantity(&text, span_length_ns(table.rows.items[0].slowest), "nanoseconds", 0);
+    buffer_puts(&text, ": cpuprof spans shows them all.\n");
+    print(&text);
+  }
+  span_table_free(&table);
+}
+
 static bool is_notable(int64_t gap_ns, int64_t whole_ns) {
   return gap_ns > NOTABLE_GAP_NS && gap_ns > whole_ns / 5;
 }
@@ -188,6 +204,7 @@ static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
 void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns) {
   const struct profile *profile = harvest->profile;
   print_hottest(kind, harvest);
+  print_spans(profile);
   struct losses losses;
   losses_find(profile, profile->default_type, &losses);
   for (size_t i = 0; i < losses.measured; i++)
