@@ -414,7 +414,7 @@ static void read_pass(struct decoder *decoder, size_t size,
   decoder->item = span.at;
   for (struct protobuf_field field; next_field(decoder, &span, &field); decoder->item = span.at) {
     read(decoder, &field);
-    if (decoder->result == 0)
+    if (decoder->result == 0 && (field.number == PPROF_SAMPLE) == (read == read_sample))
       decoder->result = reader_check_size(decoder->input);
   }
 }

@@ -37,33 +37,38 @@ static void write_stack(const uint32_t *locations, size_t depth, struct buffer *
   protobuf_end(out, start);
 }
 
-/* Returns what protobuf_end needs. */
-static size_t begin_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
-                           uint32_t label_set, const int64_t *values, struct buffer *out) {
-  const size_t start = protobuf_begin(out, PPROF_SAMPLE);
+static void write_head(const struct profile *profile, const uint32_t *locations, size_t depth,
+                       uint32_t label_set, struct buffer *out) {
   if (depth > 0)
     write_stack(locations, depth, out);
   const struct label_set labels = profile->label_sets.items[label_set];
   for (uint32_t i = 0; i < labels.count; i++)
     write_label(&profile->labels.items[labels.first + i], out);
-  const size_t values_start = protobuf_begin(out, PPROF_SAMPLE_VALUE);
+}
+
+static void write_values(const struct profile *profile, const int64_t *values, struct buffer *out) {
+  const size_t start = protobuf_begin(out, PPROF_SAMPLE_VALUE);
   for (uint32_t i = 0; i < profile->type_count; i++)
     protobuf_varint(out, (uint64_t)values[i]);
-  protobuf_end(out, values_start);
-  return start;
+  protobuf_end(out, start);
 }
 
 void pprof_write_sample(const struct profile *profile, const uint32_t *locations, size_t depth,
                         uint32_t label_set, const int64_t *values, struct buffer *out) {
-  protobuf_end(out, begin_sample(profile, locations, depth, label_set, values, out));
+  const size_t start = protobuf_begin(out, PPROF_SAMPLE);
+  write_head(profile, locations, depth, label_set, out);
+  write_values(profile, values, out);
+  protobuf_end(out, start);
 }
 
-static void write_event(const struct profile *profile, size_t index, const uint32_t *locations,
+/* `head` is what write_head gives for the event's sample. */
+static void write_event(const struct profile *profile, size_t index, const struct buffer *head,
                         struct buffer *out) {
   const struct event *event = &profile->timeline.events.items[index];
-  const struct sample *sample = &profile->samples.items[event->sample];
-  const size_t start = begin_sample(profile, locations, sample->depth, sample->label_set,
-                                    timeline_values(profile, index), out);
+  const size_t start = protobuf_begin(out, PPROF_SAMPLE);
+  buffer_append(out, head->data, head->size);
+  out->failed |= head->failed;
+  write_values(profile, timeline_values(profile, index), out);
   write_number(profile, TIMELINE_TID, event->tid, out);
   write_number(profile, TIMELINE_SPREAD, event->spread_ns, out);
   write_number(profile, TIMELINE_END, event->end_ns, out);
@@ -73,7 +78,9 @@ static void write_event(const struct profile *profile, size_t index, const uint3
 static void write_span(const struct profile *profile, const struct timed_span *span,
                        struct buffer *out) {
   static const int64_t zeros[PROFILE_MAX_TYPES];
-  const size_t start = begin_sample(profile, NULL, 0, span->label_set, zeros, out);
+  const size_t start = protobuf_begin(out, PPROF_SAMPLE);
+  write_head(profile, NULL, 0, span->label_set, out);
+  write_values(profile, zeros, out);
   write_label(&(struct label){.key = profile->timeline.keys[TIMELINE_SPAN], .text = span->name},
               out);
   write_number(profile, TIMELINE_TID, span->tid, out);
@@ -108,15 +115,18 @@ static bool find_rest(const struct profile *profile, const struct pprof_samples 
 /* Moves the cursor to the next sample, unless `out` fills first. */
 static void write_parts(const struct profile *profile, struct pprof_samples *cursor,
                         const uint32_t *locations, size_t most_bytes, struct buffer *out) {
+  const struct sample *sample = &profile->samples.items[cursor->sample];
+  cursor->head.size = 0;
+  if (has_event(profile, cursor))
+    write_head(profile, locations, sample->depth, sample->label_set, &cursor->head);
   for (; has_event(profile, cursor); cursor->place++) {
     if (out->size >= most_bytes)
       return;
     const uint32_t event = cursor->order[cursor->place];
-    write_event(profile, event, locations, out);
+    write_event(profile, event, &cursor->head, out);
     for (uint32_t type = 0; type < profile->type_count; type++)
       add_saturating(&cursor->timed[type], timeline_values(profile, event)[type]);
   }
-  const struct sample *sample = &profile->samples.items[cursor->sample];
   int64_t rest[PROFILE_MAX_TYPES];
   if (find_rest(profile, cursor, rest))
     pprof_write_sample(profile, locations, sample->depth, sample->label_set, rest, out);
@@ -156,5 +166,6 @@ bool pprof_samples_write(const struct profile *profile, struct pprof_samples *cu
 
 void pprof_samples_end(struct pprof_samples *cursor) {
   memory_free(cursor->order);
+  buffer_free(&cursor->head);
   cursor->order = NULL;
 }

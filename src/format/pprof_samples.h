@@ -15,6 +15,7 @@ struct pprof_samples {
   size_t known_count, first_event, span;
 
   size_t sample, place;
+  struct buffer head;
   uint32_t *order;                  /* of the new events */
   int64_t timed[PROFILE_MAX_TYPES]; /* the sum of those of this sample that are written */
 };

@@ -1,5 +1,7 @@
 /* Reads any bytes as the messages of a tree of processes, and makes its profiles.
  *
+ * Sources: src/profile/timeline.c src/profile/coarsen.c src/profile/select.c
+ * Sources: src/collect/times.c src/collect/slow_filter.c
  * Sources: src/base/arena.c src/base/array.c src/base/buffer.c src/base/error.c src/base/file.c
  * Sources: src/base/hash.c src/base/lock.c src/base/memory.c src/base/utf8.c
  * Sources: src/profile/thin.c
@@ -18,9 +20,14 @@
  * Sources: src/collect/taken_sample.c src/signal/ring.c */
 #include "collect/tree/inbox.h"
 #include "collect/tree/tree.h"
+#include "signal/stamp.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* A fixed clock, so that an input always does the same. */
+int64_t stamp_now_ns(void) { return 1; }
+int64_t stamp_epoch_ns(void) { return INT64_C(1800000000000000000); }
 
 /* Each message is its type, its image and the number of words in its body, a byte each, and then
  * the body. It gets a block of just its size, so that a read past its end is seen. */
@@ -44,8 +51,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   static struct cell cells[CHANNEL_CELLS];
   static const enum kind kinds[] = {KIND_CPU, KIND_HEAP, KIND_BLOCK};
-  struct process_tree *tree = process_tree_create(&(struct process_tree_options){
-      .kinds = 1U << KIND_CPU | 1U << KIND_HEAP | 1U << KIND_BLOCK, .cells = cells});
+  struct process_tree *tree = process_tree_create(
+      &(struct process_tree_options){.kinds = 1U << KIND_CPU | 1U << KIND_HEAP | 1U << KIND_BLOCK,
+                                     .sampling.keeps_time = true,
+                                     .cells = cells});
   take_all(tree, bytes, size);
   process_tree_end(tree, 0, 0);
   for (size_t i = 0; i < COUNT_OF(kinds); i++)

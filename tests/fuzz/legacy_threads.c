@@ -1,5 +1,6 @@
 /* The reader of threadz text.
  *
+ * Sources: src/profile/timeline.c
  * Sources: src/base/utf8.c
  * Sources: src/base/arena.c src/base/array.c src/base/buffer.c src/base/error.c src/base/hash.c
  * Sources: src/base/lock.c src/base/memory.c src/profile/location.c src/profile/profile.c

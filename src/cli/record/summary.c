@@ -242,6 +242,8 @@ void summary_print_written(enum kind kind, const char *path, bool advises) {
   utf8_append_harmless(&text, path);
   if (!advises) {
     buffer_putc(&text, '.');
+  } else if (format == FORMAT_FIREFOX || format == FORMAT_FIREFOX_GZIP) {
+    buffer_puts(&text, ". Next: load it at profiler.firefox.com");
   } else if (format == FORMAT_HTML || format == FORMAT_SVG || format == FORMAT_TABLE) {
     buffer_puts(&text, format == FORMAT_TABLE ? ". Next: less " : ". Next: xdg-open ");
     put_path(&text, path);
