@@ -59,7 +59,9 @@ endif
 # programs with flags of its own. AddressSanitizer cannot start as a late dependency of node,
 # nor under Valgrind, and its heap cannot be used in a signal handler.
 SANITIZED_FOLDERS = tests/unit/% tests/live/% tests/api/%_test tests/faults/%
-.PHONY: check-sanitized fuzz clean-fuzz store-abi
+.PHONY: all-sanitized check-sanitized fuzz clean-fuzz store-abi
+all-sanitized: all
+	$(MAKE) $(filter $(SANITIZED_FOLDERS),$(check_PROGRAMS) $(check_LTLIBRARIES))
 check-sanitized:
 	$(MAKE) check \
 		TESTS='$(filter-out %/ring_races.sh %/node.sh %/limits.sh,$(filter $(SANITIZED_FOLDERS),$(TESTS)))' \
