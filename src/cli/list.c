@@ -3,60 +3,18 @@
 #include "base/utf8.h"
 #include "cli/filter.h"
 #include "cli/input.h"
+#include "cli/source_code.h"
 #include "report/listing.h"
 #include "report/render.h"
 #include "report/text.h"
 #include "symbol/overloads.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { CONTEXT_LINES = 3, SOURCE_MAX_MB = 64, TAB_COLUMNS = 4 };
-
-/* A file of source code, which is read forwards only. */
-struct source_code {
-  FILE *file; /* NULL if it was not found */
-  char *text;
-  size_t capacity;
-  uint64_t line; /* the one in `text` */
-};
-
-/* Opens only a regular file. The path comes from a profile, so it may name a device or a pipe. */
-static FILE *open_regular(const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-      status.st_size > (off_t)SOURCE_MAX_MB << 20)
-    return NULL;
-  return fopen(path, "re");
-}
-
-/* Under each --source-dir, tries ever shorter endings of the path. */
-static FILE *source_find(const struct arguments *arguments, const char *path) {
-  size_t cursor = 0;
-  for (const char *folder; (folder = option_next(arguments, "source-dir", &cursor)) != NULL;) {
-    for (const char *ending = path; ending != NULL; ending = strchr(ending + 1, '/')) {
-      char joined[PATH_MAX];
-      const bool fits = snprintf(joined, sizeof joined, "%s/%s", folder, ending) < PATH_MAX;
-      FILE *file = fits ? open_regular(joined) : NULL;
-      if (file != NULL)
-        return file;
-    }
-  }
-  return open_regular(path);
-}
-
-static bool source_seek(struct source_code *source, uint64_t line) {
-  while (source->file != NULL && source->line < line &&
-         getline(&source->text, &source->capacity, source->file) >= 0)
-    source->line++;
-  return line > 0 && source->line == line;
-}
+enum { CONTEXT_LINES = 3, TAB_COLUMNS = 4 };
 
 static void write_code(char *text, struct buffer *out) {
-  text[strcspn(text, "\r\n")] = '\0';
   buffer_puts(out, text[0] != '\0' ? "  " : "");
   while (text != NULL) {
     utf8_append_harmless(out, strsep(&text, "\t"));
@@ -67,7 +25,7 @@ static void write_code(char *text, struct buffer *out) {
 /* Writes the lines that cost nothing, from `first` to before `end`, if the source has them. */
 static void write_context(struct source_code *source, uint64_t first, uint64_t end,
                           const struct render_style *style, struct buffer *out) {
-  for (uint64_t line = first; line < end && source_seek(source, line); line++) {
+  for (uint64_t line = first; line < end && source_code_seek(source, line); line++) {
     render_values(style, 0, 0, true, out);
     buffer_printf(out, "%5u", (unsigned)line);
     write_code(source->text, out);
@@ -94,7 +52,7 @@ static void write_lines(struct source_code *source, const struct listing_row *ro
       continue;
     }
     buffer_printf(out, "%5u", (unsigned)line);
-    if (source_seek(source, line))
+    if (source_code_seek(source, line))
       write_code(source->text, out);
     buffer_putc(out, '\n');
     next = line + 1 + CONTEXT_LINES;
@@ -108,7 +66,7 @@ static void write_lines(struct source_code *source, const struct listing_row *ro
 static void write_function(const struct arguments *arguments, const struct listing_row *rows,
                            size_t count, const struct render_style *style, struct buffer *out) {
   const bool has_file = rows->file[0] != '\0';
-  struct source_code source = {.file = has_file ? source_find(arguments, rows->file) : NULL};
+  struct source_code source = source_code_open(arguments, rows->file);
   render_values(style, rows->self, rows->cumulative, false, out);
   text_style(out, style->colour, TEXT_BOLD);
   utf8_append_harmless(out, rows->name);
@@ -120,9 +78,7 @@ static void write_function(const struct arguments *arguments, const struct listi
                               : " (no source: build with -g, or see --binary and --debug-dir)");
   buffer_putc(out, '\n');
   write_lines(&source, rows + 1, count - 1, style, out);
-  free(source.text);
-  if (source.file != NULL)
-    (void)fclose(source.file);
+  source_code_close(&source);
 }
 
 static int print_listing(const struct arguments *arguments, const struct profile *profile,

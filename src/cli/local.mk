@@ -43,6 +43,7 @@ cpuprof_SOURCES += \
 	src/cli/options.c \
 	src/cli/progress.c \
 	src/cli/prune.c \
+	src/cli/source_code.c src/cli/source_code.h \
 	src/cli/symbols_file.c \
 	src/cli/terminal.c
 

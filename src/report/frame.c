@@ -1,5 +1,7 @@
 #include "report/frame.h"
 
+#include "symbol/kernel.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -21,4 +23,34 @@ const char *frame_name(const struct profile *profile, const struct location *loc
     buffer_printf(text, "0x%" PRIx64, location->address);
   buffer_putc(text, '\0');
   return text->failed ? NULL : (const char *)text->data;
+}
+
+static bool ends_with(const char *text, const char *ending) {
+  const size_t length = strlen(text), ending_length = strlen(ending);
+  return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
+}
+
+/* A name in brackets is the vDSO's, or that of other code that has no file. */
+static bool is_library(const char *name) {
+  return ends_with(name, ".so") || strstr(name, ".so.") != NULL || strstr(name, ".so ") != NULL ||
+         ends_with(name, ".node") || name[0] == '[';
+}
+
+enum frame_origin frame_origin(const struct profile *profile, const struct location *location) {
+  if (location->mapping != PROFILE_NO_MAPPING) {
+    const char *path = profile_module(profile, location);
+    if (strcmp(path, KERNEL_PATH) == 0)
+      return ORIGIN_KERNEL;
+    return location->mapping != 0 && is_library(basename(path)) ? ORIGIN_LIBRARY : ORIGIN_PROGRAM;
+  }
+  if (location->line_count == 0)
+    return ORIGIN_NONE;
+  const struct function *function = profile_function(profile, location, 0);
+  const char *name = profile_function_name(profile, function);
+  const char *file = profile_string(profile, function->file);
+  if (file[0] == '<' || ends_with(file, ".py"))
+    return ORIGIN_PYTHON;
+  if (strcmp(name, PROFILE_FRAME_KERNEL) == 0)
+    return ORIGIN_KERNEL;
+  return name[0] == '[' ? ORIGIN_NONE : ORIGIN_PROGRAM;
 }

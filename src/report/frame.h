@@ -1,4 +1,4 @@
-/* The name under which reports show a frame. */
+/* The name under which reports show a frame, and whose code it is. */
 #ifndef CPUPROF_REPORT_FRAME_H
 #define CPUPROF_REPORT_FRAME_H
 
@@ -12,5 +12,19 @@
  * the last. The name may be made in `text`, and is NULL when memory runs out. */
 const char *frame_name(const struct profile *profile, const struct location *location,
                        uint32_t line, struct buffer *text);
+
+enum frame_origin {
+  ORIGIN_NONE, /* it stands in for missing frames, as PROFILE_FRAME_LOST does */
+  ORIGIN_PROGRAM,
+  ORIGIN_LIBRARY,
+  ORIGIN_KERNEL,
+  ORIGIN_PYTHON,
+  ORIGINS
+};
+
+/* The program is the first mapping, and in a tree of processes any other that is not named like a
+ * shared library. A Python frame has no mapping, and a file that ends in ".py" or begins with '<'.
+ * Other frames without a mapping, as in folded stacks, count as the program's. */
+enum frame_origin frame_origin(const struct profile *profile, const struct location *location);
 
 #endif
