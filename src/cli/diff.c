@@ -8,10 +8,11 @@
 #include "profile/sample_weight.h"
 #include "report/flame.h"
 #include "report/output.h"
-#include "symbol/overloads.h"
+#include "profile/timeline.h"
 
 #include <sys/param.h>
 #include <unistd.h>
+#include <math.h>
 
 enum { DEFAULT_ROWS = 30 };
 
@@ -27,6 +28,8 @@ static int encode(const struct diff *diff, enum format format, struct buffer *ou
     return out->failed ? error_no_memory(error) : 0;
   }
   struct profile *delta = profile_copy(new);
+  if (delta != NULL)
+    timeline_drop(delta); /* the new one's times say nothing of the difference */
   int result = delta != NULL
                    ? profile_merge(delta, old, &(struct merge_options){.subtract = true}, error)
                    : error_no_memory(error);
@@ -46,6 +49,32 @@ static int save(const struct diff *diff, const char *path) {
   return result < 0 ? command_fail("%s", error.text) : STATUS_OK;
 }
 
+/* A gate that passes says so if it could not have failed. `what` names the row. */
+static bool warn_if_blind(const struct diff *diff, const struct diff_row *row, const char *what,
+                          double percent) {
+  const struct diff_power power = diff_power(diff, row, percent);
+  if (power.least_percent <= percent)
+    return false;
+  struct buffer advice = {0};
+  if (percent > 0)
+    buffer_printf(&advice, ": record %.*f times as long, or at a higher -F",
+                  power.times_longer < 10, power.times_longer < 10 ? ceil(10 * power.times_longer) / 10 : ceil(power.times_longer));
+  command_warn("with %.0f samples, growth of %.200s is sure to show only above %.0f%%, not %g%%%s",
+               power.samples, what, ceil(power.least_percent), percent, buffer_terminate(&advice) ?: "");
+  buffer_free(&advice);
+  return true;
+}
+
+/* The function with the most samples is the easiest to judge. */
+static void state_power(const struct diff *diff, double percent) {
+  const struct diff_row *hottest = NULL;
+  for (size_t i = 0; i < diff->rows.count; i++)
+    if (hottest == NULL || diff->rows.items[i].old > hottest->old)
+      hottest = &diff->rows.items[i];
+  if (diff->knows_noise && !warn_if_blind(diff, &diff->total, "the total", percent) && hottest != NULL)
+    warn_if_blind(diff, hottest, hottest->name, percent);
+}
+
 static int judge(const struct diff *diff, double percent) {
   /* A run that went wrong must not pass for an improvement. */
   if (diff->total.old == 0 || diff->total.new == 0)
@@ -62,26 +91,42 @@ static int judge(const struct diff *diff, double percent) {
                  : command_fail("regression: %.200s grew by %.1f%%, which is above %g%%", name,
                                 100 * ((double)row->new / (double)row->old - 1), percent);
   }
+  if (status == STATUS_OK)
+    state_power(diff, percent);
   return status;
 }
 
-static int compare(const struct arguments *arguments, struct diff_side old, struct diff_side new,
+/* A graph or a profile is shown in another way than the table. Of `drawn`, only the sides are set.
+ */
+static int copy_for_output(const struct arguments *arguments, const struct profile *old,
+                           const struct profile *new, struct diff *drawn) {
+  const char *output = option_value(arguments, "output");
+  if (output == NULL || format_of_path(output) == FORMAT_TABLE)
+    return STATUS_OK;
+  drawn->old.profile = profile_copy(old);
+  drawn->new.profile = profile_copy(new);
+  if (drawn->old.profile == NULL || drawn->new.profile == NULL)
+    return command_no_memory();
+  return view_apply(arguments, output_is_report(format_of_path(output)) ? VIEW_GRAPH : VIEW_DATA,
+                    &drawn->old.profile, &drawn->new.profile);
+}
+
+static int compare(const struct arguments *arguments, struct diff_side old, struct diff_side new, const struct diff *drawn,
                    size_t limit, double percent) {
   const char *output = option_value(arguments, "output");
   const enum table_order measure =
       option_value(arguments, "cum") != NULL ? TABLE_BY_CUMULATIVE : TABLE_BY_SELF;
   struct diff diff;
   struct error error;
-  if (overloads_separate(old.profile, new.profile) < 0)
-    return command_no_memory();
   if (diff_build(old, new, measure, &diff, &error) < 0) {
     diff_free(&diff);
     return command_fail("%s", error.text);
   }
   struct buffer text = {0};
+  diff.row_title = view_row_title(arguments);
   diff_render(&diff, limit, terminal_has_colour(STDOUT_FILENO), &text);
   int status = command_print(&text);
-  if (output != NULL && save(&diff, output) != STATUS_OK)
+  if (output != NULL && save(drawn->new.profile != NULL ? drawn : &diff, output) != STATUS_OK)
     status = STATUS_FAILURE;
   if (percent >= 0 && judge(&diff, percent) != STATUS_OK)
     status = STATUS_FAILURE;
@@ -126,8 +171,13 @@ static int diff_run(const struct arguments *arguments) {
   if (status == STATUS_OK && has_two_ranges)
     warn_of_lengths(old.profile->duration_ns, new.profile->duration_ns);
   sample_weight_share(&old.weight, &new.weight);
+  struct diff drawn = {.old.weight = old.weight, .new.weight = new.weight};
+  status = status ?: copy_for_output(arguments, old.profile, new.profile, &drawn)
+               ?: view_apply(arguments, VIEW_ROWS, &old.profile, &new.profile);
   if (status == STATUS_OK)
-    status = compare(arguments, old, new, (size_t)limit, percent);
+    status = compare(arguments, old, new, &drawn, (size_t)limit, percent);
+  profile_free(drawn.old.profile);
+  profile_free(drawn.new.profile);
   profile_free(old.profile);
   profile_free(new.profile);
   return status;
@@ -150,7 +200,8 @@ const struct command diff_command = {
     .summary = "Compare two profiles of the same work",
     .details =
         "--fail-above ignores changes within sampling noise. A function counts only if it is\n"
-        "in OLD, and grew by at least 1% of OLD's total.\n"
+        "in OLD, and grew by at least 1% of OLD's total. If there are too few samples to\n"
+"show a growth of PERCENT, it says so, and how much longer to record.\n"
         "To compare two moments of one run, name one file, and give both pairs of times.\n",
     .options = options,
     .reads_profiles = true,

@@ -7,6 +7,7 @@
 #include "report/frame.h"
 #include "report/render.h"
 #include "report/text.h"
+#include "report/short_names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,13 +17,30 @@ void pattern_compile(struct pattern *pattern, const char *text) {
   const size_t length = strlen(text);
   const bool is_bracketed = text[0] == '[' && strcspn(text, "]") == length - 1;
   pattern->text = text;
+  pattern->may_be_short = strstr(text, SHORT_NAME_GAP) != NULL;
   pattern->is_expression = strpbrk(text, "^$.[|(*+?{\\") != NULL && !is_bracketed &&
                            strstr(text, "()") == NULL && strstr(text, "++") == NULL &&
                            regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB) == 0;
 }
 
+/* Whether the text is a part of a short name that this function may have. */
+static bool matches_short_name(const char *text, const char *name) {
+  struct buffer shortened = {0};
+  char tag[SHORT_NAME_TAG_SIZE];
+  bool matches = false;
+  short_name_tag(name, tag);
+  for (unsigned levels = 0; levels <= SHORT_NAME_MOST_LEVELS && !matches; levels++) {
+    shortened.size = 0;
+    short_name_write(name, levels, &shortened);
+    buffer_puts(&shortened, tag);
+    matches = strstr(buffer_terminate(&shortened) ?: "", text) != NULL;
+  }
+  buffer_free(&shortened);
+  return matches;
+}
+
 bool pattern_matches(const struct pattern *pattern, const char *name) {
-  return strstr(name, pattern->text) != NULL ||
+  return strstr(name, pattern->text) != NULL || (pattern->may_be_short && matches_short_name(pattern->text, name)) ||
          (pattern->is_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0);
 }
 

@@ -10,10 +10,11 @@
 
 /* A name matches if it holds the text as typed, so that `operator()` needs no quoting, or else the
  * text as an extended regular expression. Text in square brackets, such as `[lost]`, and text that
- * has `()` or `++` or is no valid expression, are only taken as typed. */
+ * has `()` or `++` or is no valid expression, are only taken as typed. A name also matches if
+ * its short form holds the text. */
 struct pattern {
   const char *text;
-  bool is_expression;
+  bool is_expression, may_be_short;
   regex_t expression;
 };
 

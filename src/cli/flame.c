@@ -29,7 +29,7 @@ static int flame_run(const struct arguments *arguments) {
     return command_usage_error(arguments, "name the file to write: -o OUT.html or -o OUT.svg");
   struct profile *profile = NULL;
   int status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
-                                     INPUT_LINES, &profile);
+                                     INPUT_LINES, VIEW_GRAPH, &profile);
   if (status == STATUS_OK)
     status = write_graph(arguments, profile, path);
   profile_free(profile);

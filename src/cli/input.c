@@ -5,7 +5,6 @@
 #include "format/json/reader.h"
 #include "format/load.h"
 #include "profile/merge.h"
-#include "symbol/overloads.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,6 +22,9 @@ const struct command_option input_options[] = {
     {"ignore", 0, "PATTERN", "drop the stacks with a function that matches"},
     {"thread", 0, "PATTERN", "keep the threads whose names match"},
     {"label", 0, "KEY[=VALUE]", "keep the samples with this label"},
+    {"by", 0, "WHAT", "group by file, module, thread, process, mode or any label"},
+    {"names", 0, "short|full", "short leaves out template arguments and parameters"},
+    {"no-inlines", 0, NULL, "count inlined calls as the function that holds them"},
     {"binary", 0, "FILE", "take names and lines from this program or library"},
     {"debug-dir", 0, "FOLDER", "look for debug files here too"},
     {"symbols", 0, "FILE", "take names from 'address name' lines, or nm's output"},
@@ -181,7 +183,7 @@ int input_load_whole(const struct arguments *arguments, bool is_old, char *const
   if (status != STATUS_OK)
     return status;
   return type_choose(*out, option_value(arguments, "type"))
-             ?: naming_apply(arguments, detail, *out) ?: prune_apply(pruning, out);
+             ?: naming_apply(arguments, strcmp(view_row_title(arguments), "file") == 0 ? INPUT_LINES : detail, *out) ?: prune_apply(pruning, out);
 }
 
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
@@ -191,7 +193,6 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
 }
 
 int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
-                          enum input_detail detail, struct profile **out) {
-  const int status = input_load(arguments, paths, path_count, detail, out);
-  return status == STATUS_OK && overloads_separate(*out, NULL) < 0 ? command_no_memory() : status;
+                          enum input_detail detail, enum view_kind kind, struct profile **out) {
+  return input_load(arguments, paths, path_count, detail, out) ?: view_apply(arguments, kind, out, NULL);
 }

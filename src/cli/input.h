@@ -3,6 +3,7 @@
 #define CPUPROF_CLI_INPUT_H
 
 #include "cli/command.h"
+#include "cli/view.h"
 #include "format/load.h"
 
 /* --type, the filters, and where names come from. */
@@ -19,9 +20,9 @@ enum input_detail {
 int input_load(const struct arguments *arguments, char *const *paths, size_t path_count,
                enum input_detail detail, struct profile **out);
 
-/* The same, and gives overloads names of their own: see symbol/overloads.h. */
+/* The same, and then view_apply. */
 int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
-                          enum input_detail detail, struct profile **out);
+                          enum input_detail detail, enum view_kind kind, struct profile **out);
 
 /* As input_load, but leaves the filters for the caller to apply with filter_apply. `is_old`
  * is as for range_read. */
@@ -33,6 +34,9 @@ int input_load_whole(const struct arguments *arguments, bool is_old, char *const
  * without a name, it says what would help. Returns an exit status. */
 int naming_apply(const struct arguments *arguments, enum input_detail detail,
                  struct profile *profile);
+
+/* One that follows --binary, which naming_apply has checked. NULL without memory. */
+struct symbolizer *naming_create_symbolizer(const struct arguments *arguments);
 
 /* Names what it can with debug files from DEBUGINFOD_URLS. The lists are as for lines_symbolize.
  * Returns an exit status. */

@@ -3,24 +3,16 @@
 #include "base/utf8.h"
 #include "cli/filter.h"
 #include "cli/input.h"
+#include "cli/list_asm.h"
 #include "cli/source_code.h"
 #include "report/listing.h"
 #include "report/render.h"
 #include "report/text.h"
-#include "symbol/overloads.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { CONTEXT_LINES = 3, TAB_COLUMNS = 4 };
-
-static void write_code(char *text, struct buffer *out) {
-  buffer_puts(out, text[0] != '\0' ? "  " : "");
-  while (text != NULL) {
-    utf8_append_harmless(out, strsep(&text, "\t"));
-    buffer_printf(out, "%*s", text != NULL ? TAB_COLUMNS : 0, "");
-  }
-}
+enum { CONTEXT_LINES = 3 };
 
 /* Writes the lines that cost nothing, from `first` to before `end`, if the source has them. */
 static void write_context(struct source_code *source, uint64_t first, uint64_t end,
@@ -28,7 +20,7 @@ static void write_context(struct source_code *source, uint64_t first, uint64_t e
   for (uint64_t line = first; line < end && source_code_seek(source, line); line++) {
     render_values(style, 0, 0, true, out);
     buffer_printf(out, "%5u", (unsigned)line);
-    write_code(source->text, out);
+    source_code_append(source->text, out);
     buffer_putc(out, '\n');
   }
 }
@@ -53,7 +45,7 @@ static void write_lines(struct source_code *source, const struct listing_row *ro
     }
     buffer_printf(out, "%5u", (unsigned)line);
     if (source_code_seek(source, line))
-      write_code(source->text, out);
+      source_code_append(source->text, out);
     buffer_putc(out, '\n');
     next = line + 1 + CONTEXT_LINES;
     if (i + 1 < count && rows[i + 1].line < next)
@@ -101,45 +93,47 @@ static bool functions_choose_by_name(const struct profile *profile, const char *
                                      bool *chosen) {
   bool has_any = false;
   for (size_t i = 0; i < profile->functions.count; i++) {
-    chosen[i] = strcmp(profile_function_name(profile, &profile->functions.items[i]), name) == 0;
+    chosen[i] = strcmp(profile_function_name(profile, &profile->functions.items[i]), name) == 0 ||
+                strcmp(profile_string(profile, profile->functions.items[i].full_name), name) == 0;
     has_any |= chosen[i];
   }
   return has_any;
 }
 
 /* Chooses all overloads of this name, or else the one that reports show so, or else all functions
- * that match it as a pattern. False when memory runs out. */
-static bool functions_choose(struct profile *profile, const char *text, bool *chosen) {
-  const bool is_whole_name = functions_choose_by_name(profile, text, chosen);
-  if (overloads_separate(profile, NULL) < 0)
-    return false;
-  if (is_whole_name || functions_choose_by_name(profile, text, chosen))
-    return true;
+ * that match it as a pattern. Returns an exit status. */
+static int functions_choose(const struct arguments *arguments, struct profile **shown,
+                            bool *chosen) {
+  const char *text = arguments->operands[0];
+  const bool is_whole_name = functions_choose_by_name(*shown, text, chosen);
+  const int status = view_apply(arguments, VIEW_LINES, shown, NULL);
+  const struct profile *profile = *shown;
+  if (status != STATUS_OK || is_whole_name || functions_choose_by_name(profile, text, chosen))
+    return status;
   struct pattern pattern;
   pattern_compile(&pattern, text);
-  for (size_t i = 0; i < profile->functions.count; i++)
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    const struct function *function = &profile->functions.items[i];
     chosen[i] =
-        pattern_matches(&pattern, profile_function_name(profile, &profile->functions.items[i]));
+        pattern_matches(&pattern, profile_string(profile, function->full_name ?: function->name));
+  }
   pattern_free(&pattern);
-  return true;
+  return STATUS_OK;
 }
 
-static int list_functions(const struct arguments *arguments, struct profile *profile) {
-  bool *chosen = memory_alloc(profile->functions.count + 1);
-  if (chosen == NULL || !functions_choose(profile, arguments->operands[0], chosen)) {
-    memory_free(chosen);
-    return command_no_memory();
-  }
-  struct listing listing;
+static int list_functions(const struct arguments *arguments, struct profile **profile) {
+  bool *chosen = memory_alloc((*profile)->functions.count + 1);
+  struct listing listing = {0};
   struct error error;
-  int status = STATUS_OK;
-  if (listing_build(profile, chosen, &listing, &error) < 0)
+  int status = chosen != NULL ? functions_choose(arguments, profile, chosen) : command_no_memory();
+  if (status == STATUS_OK && listing_build(*profile, chosen, &listing, &error) < 0)
     status = command_fail("%s", error.text);
-  else if (listing.rows.count == 0)
+  if (status == STATUS_OK && listing.rows.count == 0)
     status = command_fail("no function with samples matches '%s'; 'cpuprof top' lists them",
                           arguments->operands[0]);
-  else
-    status = print_listing(arguments, profile, &listing);
+  if (status == STATUS_OK)
+    status = option_value(arguments, "asm") != NULL ? list_asm_print(arguments, *profile, chosen)
+                                                    : print_listing(arguments, *profile, &listing);
   memory_free(listing.rows.items);
   memory_free(chosen);
   return status;
@@ -152,7 +146,7 @@ static int list_run(const struct arguments *arguments) {
   int status = input_load(arguments, arguments->operands + 1, arguments->operand_count - 1,
                           INPUT_LINES, &profile);
   if (status == STATUS_OK)
-    status = list_functions(arguments, profile);
+    status = list_functions(arguments, &profile);
   profile_free(profile);
   return status;
 }
@@ -164,6 +158,7 @@ const struct command list_command = {
     .details = "FUNCTION is a whole name, or else a part of one or a regular expression.\n",
     .options =
         (const struct command_option[]){
+            {"asm", 0, NULL, "show instructions between the lines, by objdump"},
             {"source-dir", 0, "FOLDER", "look for source files here first"},
             {0},
         },

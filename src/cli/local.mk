@@ -14,6 +14,10 @@ cpuprof_SOURCES = \
 	src/cli/range.c src/cli/range.h \
 	src/cli/spans.c \
 	src/cli/time_filter.c src/cli/time_filter.h \
+	src/cli/group.c src/cli/group.h \
+	src/cli/view.c src/cli/view.h \
+	src/cli/disassembler.c src/cli/disassembler.h \
+	src/cli/list_asm.c src/cli/list_asm.h \
 	src/cli/top.c \
 	src/cli/tree.c \
 	src/cli/record/child.c src/cli/record/child.h \

@@ -185,3 +185,13 @@ int naming_apply(const struct arguments *arguments, enum input_detail detail,
   buffer_free(&folders);
   return status;
 }
+
+struct symbolizer *naming_create_symbolizer(const struct arguments *arguments) {
+  struct buffer binaries = {0};
+  paths_join(arguments, "binary", &binaries);
+  const char *list = buffer_terminate(&binaries);
+  struct symbolizer *symbolizer =
+      list != NULL ? symbolizer_create(&(struct symbolizer_options){.binaries = list}) : NULL;
+  buffer_free(&binaries);
+  return symbolizer;
+}

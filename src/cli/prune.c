@@ -9,7 +9,6 @@
 #include "cli/errand.h"
 #include "cli/input.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -152,55 +151,45 @@ static int location_shorten(struct profile *profile, uint32_t index, uint32_t dr
   return result;
 }
 
-/* Adds a sample's values to its pruned stack. Returns the index of that sample, which is its own if
- * the stack stays as it is, or a negative errno value. */
-static int sample_prune(struct profile *profile, size_t index, const bool *is_dropped) {
-  const struct sample sample = profile->samples.items[index];
-  const uint32_t *frames = profile_frames(profile, index);
-  uint32_t next = sample.depth, dropped = 0;
-  while (next > 0 && lines_dropped(profile, frames[next - 1], is_dropped) > 0)
+/* What becomes of a location, if it is the outermost one that has a dropped function. */
+struct cut {
+  bool is_cut, goes_whole;
+  uint32_t shortened;
+};
+
+/* Dropped frames at the root stay. From the next one on, all goes. */
+static size_t stack_prune(const struct profile *profile, size_t sample, uint32_t *frames,
+                          size_t depth, void *context) {
+  const struct cut *cuts = context;
+  size_t next = depth;
+  (void)profile, (void)sample;
+  while (next > 0 && cuts[frames[next - 1]].is_cut)
     next--;
-  while (next > 0 && dropped == 0)
-    dropped = lines_dropped(profile, frames[--next], is_dropped);
-  if (dropped == 0)
-    return (int)index;
-  const bool goes_whole = dropped == profile->locations.items[frames[next]].line_count;
-  const uint32_t depth = sample.depth - next - goes_whole;
-  uint32_t *stack = memory_alloc(depth * sizeof *stack);
-  if (stack == NULL)
-    return -ENOMEM;
-  memcpy(stack, frames + next + goes_whole, depth * sizeof *stack);
-  int64_t values[PROFILE_MAX_TYPES];
-  memcpy(values, profile_values(profile, index), profile->type_count * sizeof *values);
-  int result = goes_whole ? (int)stack[0] : location_shorten(profile, stack[0], dropped);
-  stack[0] = (uint32_t)result;
-  if (result >= 0)
-    result = profile_add_sample(profile, stack, depth, sample.label_set, values);
-  memory_free(stack);
-  return result;
+  while (next > 0 && !cuts[frames[next - 1]].is_cut)
+    next--;
+  if (next == 0)
+    return depth;
+  const struct cut cut = cuts[frames[next - 1]];
+  if (!cut.goes_whole)
+    frames[--next] = cut.shortened;
+  memmove(frames, frames + next, (depth - next) * sizeof *frames);
+  return depth - next;
 }
 
-/* Samples cannot be removed, so those that remain are copied into a new profile. */
 static int samples_prune(struct profile **profile, const bool *is_dropped) {
-  struct profile *whole = *profile, *pruned = profile_create();
-  const size_t count = whole->samples.count;
-  bool *wanted = memory_alloc(2 * count + 1);
-  uint32_t *moved = memory_alloc(count * sizeof *moved);
-  int result = pruned != NULL && wanted != NULL && moved != NULL ? 0 : -ENOMEM;
-  for (size_t i = 0; result >= 0 && i < count; i++) {
-    result = sample_prune(whole, i, is_dropped);
-    moved[i] = (uint32_t)result;
-    wanted[i] = moved[i] == i;
-    wanted[count + i] = true;
+  const size_t count = (*profile)->locations.count;
+  struct cut *cuts = memory_alloc(count * sizeof *cuts);
+  int result = cuts != NULL ? 0 : -ENOMEM;
+  for (uint32_t i = 0; result >= 0 && i < count; i++) {
+    const uint32_t dropped = lines_dropped(*profile, i, is_dropped);
+    cuts[i] = (struct cut){dropped > 0, dropped == (*profile)->locations.items[i].line_count, 0};
+    if (cuts[i].is_cut && !cuts[i].goes_whole)
+      result = location_shorten(*profile, i, dropped);
+    cuts[i].shortened = (uint32_t)result;
   }
-  if (result >= 0) {
-    timeline_move_events(whole, moved);
-    result = profile_merge(pruned, whole, &(struct merge_options){.wanted = wanted}, NULL);
-  }
-  *profile = result >= 0 ? pruned : whole;
-  profile_free(result >= 0 ? whole : pruned);
-  memory_free(wanted);
-  memory_free(moved);
+  if (result >= 0)
+    result = profile_restack(profile, stack_prune, cuts);
+  memory_free(cuts);
   return result >= 0 ? STATUS_OK : command_no_memory();
 }
 

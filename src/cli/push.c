@@ -104,7 +104,7 @@ static int profile_send(struct upload *upload, const char *path, struct profile 
 
 static void file_push(struct upload *upload, char *path) {
   struct profile *profile = NULL;
-  int status = input_load(upload->arguments, &path, 1, INPUT_NAMES, &profile);
+  int status = input_load_for_report(upload->arguments, &path, 1, INPUT_NAMES, VIEW_DATA, &profile);
   if (status == STATUS_OK)
     status = profile_send(upload, path, profile);
   profile_free(profile);

@@ -1,5 +1,7 @@
 #include "cli/source_code.h"
 
+#include "base/utf8.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -47,4 +49,13 @@ void source_code_close(struct source_code *source) {
   free(source->text);
   if (source->file != NULL)
     (void)fclose(source->file);
+}
+
+void source_code_append(char *text, struct buffer *out) {
+  enum { TAB_COLUMNS = 4 };
+  buffer_puts(out, text[0] != '\0' ? "  " : "");
+  while (text != NULL) {
+    utf8_append_harmless(out, strsep(&text, "\t"));
+    buffer_printf(out, "%*s", text != NULL ? TAB_COLUMNS : 0, "");
+  }
 }

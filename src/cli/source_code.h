@@ -20,6 +20,9 @@ struct source_code source_code_open(const struct arguments *arguments, const cha
 /* Reads on to a line. False if the file lacks it, or it has been passed. */
 bool source_code_seek(struct source_code *source, uint64_t line);
 
+/* Appends a line for a terminal, after two spaces. It changes `text`. */
+void source_code_append(char *text, struct buffer *out);
+
 void source_code_close(struct source_code *source);
 
 #endif

@@ -137,7 +137,7 @@ static int spans_run(const struct arguments *arguments) {
   struct profile *profile = NULL;
   const int status = option_integer(arguments, "rows", 0, INT_MAX, &rows)
                          ?: input_load_for_report(arguments, arguments->operands,
-                                                  arguments->operand_count, INPUT_NAMES, &profile)
+                                                  arguments->operand_count, INPUT_NAMES, VIEW_LINES, &profile)
                          ?: print_spans(arguments, profile, rows > 0 ? (size_t)rows : SIZE_MAX, as_json);
   profile_free(profile);
   return status;

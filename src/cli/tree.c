@@ -93,7 +93,7 @@ static int tree_run(const struct arguments *arguments) {
     status = option_integer(arguments, "depth", 1, INT_MAX, &view.max_depth);
   if (status == STATUS_OK)
     status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
-                                   INPUT_NAMES, &profile);
+                                   INPUT_NAMES, VIEW_GRAPH, &profile);
   if (status == STATUS_OK)
     status = print_tree(profile, view);
   profile_free(profile);

@@ -41,6 +41,18 @@ static bool label_of(struct label_table *table, struct profile *profile, const c
   return true;
 }
 
+/* Every CPU sample has one, so the last is remembered. It is outside the count of keys. */
+static bool make_mode(struct label_table *table, struct profile *profile, const char *mode,
+                      struct label *label) {
+  if (table->last_mode != mode && !make_label(profile, PROFILE_LABEL_MODE, mode, &table->mode_label)) {
+    table->last_mode = NULL;
+    return false;
+  }
+  table->last_mode = mode;
+  *label = table->mode_label;
+  return true;
+}
+
 int label_table_add(struct label_table *table, struct profile *profile,
                     const struct sample_labels *labels) {
   struct label set[LABELS_MAX + 2];
@@ -56,12 +68,16 @@ int label_table_add(struct label_table *table, struct profile *profile,
     added &= label_of(table, profile, PROFILE_LABEL_THREAD, labels->thread_name, &set[count++]);
   if (labels->state != NULL)
     added &= label_of(table, profile, PROFILE_LABEL_STATE, labels->state, &set[count++]);
+  const char *mode = labels->mode;
   for (size_t at = 0; at < labels->text_size && count < COUNT_OF(set);) {
     const char *key = labels->text + at;
     const char *value = key + strlen(key) + 1;
     added &= label_of(table, profile, key, value, &set[count++]);
     at = (size_t)(value - labels->text) + strlen(value) + 1;
+    mode = strcmp(key, PROFILE_LABEL_MODE) == 0 ? NULL : mode;
   }
+  if (mode != NULL && count < COUNT_OF(set))
+    added &= make_mode(table, profile, mode, &set[count++]);
   if (!added)
     return -ENOMEM;
   return count > 0 ? profile_add_label_set(profile, set, count) : 0;

@@ -12,12 +12,15 @@ struct sample_labels {
   const char *state;       /* or NULL */
   const char *text;        /* as in signal/label_block.h */
   size_t text_size;
+  const char *mode; /* static, or NULL. A label of that name in `text` takes its place */
 };
 
 /* Zero is empty. */
 struct label_table {
   ARRAY(struct label) seen;
   struct hash_index index;
+  const char *last_mode;
+  struct label mode_label;
   size_t key_count;
   struct {
     string_id key;

@@ -227,3 +227,9 @@ int elf_symbols_name(struct elf_symbols *symbols, const struct elf_source *sourc
   *name = (const char *)symbols->name.data;
   return 0;
 }
+
+uint64_t elf_symbols_start(const struct elf_symbols *symbols, uint64_t address) {
+  const size_t count = array_count_up_to(symbols->sorted.items, symbols->sorted.count,
+                                         sizeof(struct elf_symbol), address);
+  return count > 0 ? symbols->sorted.items[count - 1].start : address;
+}

@@ -30,4 +30,7 @@ void elf_symbols_free(struct elf_symbols *symbols);
 int elf_symbols_name(struct elf_symbols *symbols, const struct elf_source *source, uint64_t address,
                      const char **name);
 
+/* Where the last symbol up to an address starts; or else the address. */
+uint64_t elf_symbols_start(const struct elf_symbols *symbols, uint64_t address);
+
 #endif

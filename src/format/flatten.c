@@ -48,7 +48,8 @@ static int add_frame(struct flattening *flattening, const struct location *locat
       name < 0 ? name : profile_add_string(flat, profile_string(original, function.file));
   if (file < 0)
     return file;
-  function = (struct function){(string_id)name, 0, (string_id)file, function.start_line};
+  function = (struct function){
+      .name = (string_id)name, .file = (string_id)file, .start_line = function.start_line};
   int result = profile_add_function(flat, &function);
   if (result >= 0)
     result = profile_add_location(flat, PROFILE_NO_MAPPING, 0,

@@ -4,7 +4,7 @@
 #include "profile/table.h"
 
 /* These are hashed and compared as bytes. */
-_Static_assert(sizeof(struct function) == 4 * sizeof(uint32_t), "a function has no padding");
+_Static_assert(sizeof(struct function) == 5 * sizeof(uint32_t), "a function has no padding");
 _Static_assert(sizeof(struct line) == 3 * sizeof(uint32_t), "a line has no padding");
 
 /* The has_ flags are left out, since naming the addresses changes them. */

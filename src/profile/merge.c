@@ -174,6 +174,7 @@ static uint32_t carry_function(struct merge *merge, uint32_t index) {
     function.name = carry_string(merge, function.name);
     function.system_name = carry_string(merge, function.system_name);
     function.file = carry_string(merge, function.file);
+    function.full_name = carry_string(merge, function.full_name);
     merge->functions[index] = 1 + checked(merge, profile_add_function(merge->into, &function));
   }
   return merge->functions[index] - 1;
@@ -246,10 +247,15 @@ static uint32_t carry_label_set(struct merge *merge, uint32_t index) {
 }
 
 static int carry_sample(struct merge *merge, size_t index) {
-  const struct sample sample = merge->from->samples.items[index];
-  if (!ARRAY_RESERVE(&merge->frames, sample.depth))
+  struct sample sample = merge->from->samples.items[index];
+  if (!ARRAY_RESERVE(&merge->frames, sample.depth + 1))
     return -ENOMEM;
   const uint32_t *stack = profile_stack(merge->from, index, merge->frames.items);
+  if (merge->options.restack != NULL) {
+    stack = memmove(merge->frames.items, stack, sample.depth * sizeof *stack);
+    sample.depth = (uint32_t)merge->options.restack(merge->from, index, merge->frames.items,
+                                                    sample.depth, merge->options.context);
+  }
   for (uint32_t i = 0; i < sample.depth; i++) {
     const uint32_t location = stack[i];
     if (merge->locations[location] == 0)
@@ -384,4 +390,16 @@ struct profile *profile_without_empty_samples(const struct profile *profile) {
   }
   memory_free(wanted);
   return copy;
+}
+
+int profile_restack(struct profile **profile, merge_restacker *restack, void *context) {
+  struct profile *edited = profile_create();
+  const int result =
+      edited != NULL ? profile_merge(edited, *profile,
+                                     &(struct merge_options){.restack = restack, .context = context}, NULL)
+                     : -ENOMEM;
+  profile_free(result == 0 ? *profile : edited);
+  if (result == 0)
+    *profile = edited;
+  return result;
 }

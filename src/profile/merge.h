@@ -11,6 +11,11 @@ struct merge_label {
   const char *key, *text;
 };
 
+/* Edits a sample's locations, leaf first, in a copy that has room for one more. Returns the new
+ * depth. */
+typedef size_t merge_restacker(const struct profile *from, size_t sample, uint32_t *frames,
+                               size_t depth, void *context);
+
 struct merge_options {
   const struct merge_label
       *labels; /* for each sample merged in; they replace those of their keys */
@@ -18,6 +23,8 @@ struct merge_options {
   bool subtract;      /* scale by -1, for a delta. Durations and comments are then left alone */
   const bool *wanted; /* by sample of `from`: whether to take it. NULL takes all */
   bool drops_times;   /* leave the timeline of `from` behind, as `subtract` does too */
+  merge_restacker *restack; /* or NULL */
+  void *context;
 };
 
 /* An `into` fresh from profile_create takes the types of `from`. Any other keeps only the types
@@ -27,6 +34,10 @@ struct merge_options {
  * NULL. After -ENOMEM or -E2BIG, `into` holds a part of `from`. */
 int profile_merge(struct profile *into, const struct profile *from,
                   const struct merge_options *options, struct error *error);
+
+/* Replaces *profile by one with edited stacks. Returns 0, or a negative errno value with *profile
+ * as it was. */
+int profile_restack(struct profile **profile, merge_restacker *restack, void *context);
 
 /* A copy without the samples whose values are all 0. Its strings keep their ids. NULL when memory
  * runs out. */

@@ -33,6 +33,10 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX, PROFILE_MAX_SHARE
 #define PROFILE_LABEL_STATE "state"
 #define PROFILE_LABEL_PROCESS "process"
 #define PROFILE_LABEL_PID "pid"
+#define PROFILE_LABEL_COMMAND "command_line"
+#define PROFILE_LABEL_MODE "mode"
+#define PROFILE_MODE_USER "user"
+#define PROFILE_MODE_KERNEL "kernel"
 
 /* An index into the profile's strings. String 0 is empty. */
 typedef uint32_t string_id;
@@ -51,6 +55,7 @@ struct mapping {
 struct function {
   string_id name, system_name, file;
   uint32_t start_line;
+  string_id full_name; /* 0, or what `name` was before report/short_names.h; no file holds it */
 };
 
 struct line {

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "profile/quality.h"
+#include "profile/thin.h"
+#include "profile/timeline.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,7 +29,7 @@ enum {
 static double samples_per_draw(const struct profile *profile, uint32_t count_type) {
   bool is_thinned = false;
   for (size_t i = 0; i < profile->comments.count; i++)
-    is_thinned |= quality_is_less_detail(profile_string(profile, profile->comments.items[i]));
+    is_thinned |= thin_is_comment(profile_string(profile, profile->comments.items[i]));
   for (int64_t most = 1; is_thinned && most < INT32_MAX; most *= 2) {
     size_t within = 0;
     for (size_t i = 0; i < profile->samples.count; i++)
@@ -36,6 +38,21 @@ static double samples_per_draw(const struct profile *profile, uint32_t count_typ
       return (double)most;
   }
   return 1;
+}
+
+/* In a part of a coarsened timeline, too, one event was drawn to stand for several samples. */
+static double samples_per_event(const struct profile *profile, uint32_t count_type) {
+  bool is_cut = false;
+  int64_t samples = 0, events = 0;
+  for (size_t i = 0; i < profile->comments.count; i++)
+    is_cut |= quality_is_range(profile_string(profile, profile->comments.items[i]));
+  for (size_t i = 0; is_cut && i < profile->timeline.events.count; i++) {
+    if (profile->timeline.events.items[i].spread_ns == 0) {
+      add_saturating(&samples, timeline_values(profile, i)[count_type]);
+      events++;
+    }
+  }
+  return samples > events ? (double)samples / (double)events : 1;
 }
 
 double sample_weight_stated(const struct profile *profile, uint32_t type) {
@@ -49,7 +66,7 @@ double sample_weight_stated(const struct profile *profile, uint32_t type) {
 double sample_weight_of_noise(const struct profile *profile, uint32_t type) {
   const int count_type = profile_find_type(profile, "samples", "count");
   return sample_weight_stated(profile, type) *
-         (count_type >= 0 ? samples_per_draw(profile, (uint32_t)count_type) : 1);
+         (count_type >= 0 ? MAX(samples_per_draw(profile, (uint32_t)count_type), samples_per_event(profile, (uint32_t)count_type)) : 1);
 }
 
 /* Such a stack holds what is left over, which may be any amount. */

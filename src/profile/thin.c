@@ -248,3 +248,7 @@ int profile_thin(struct profile *profile, uint64_t seed, uint32_t *moved) {
   memory_free(thinning);
   return result;
 }
+
+bool thin_is_comment(const char *comment) {
+  return strcmp(comment, WITHIN_FUNCTIONS) == 0 || strcmp(comment, ACROSS_FUNCTIONS) == 0;
+}

@@ -23,4 +23,7 @@
  * Returns 0; or, with the samples unchanged, -ENOMEM, or -ENOSPC if too few can be merged. */
 int profile_thin(struct profile *profile, uint64_t seed, uint32_t *moved);
 
+/* Whether it is one of the comments that say so. */
+bool thin_is_comment(const char *comment);
+
 #endif

@@ -124,14 +124,38 @@ bool callers_find(const struct profile *profile, uint32_t type, struct table *ta
   return is_done;
 }
 
+const char *callers_find_holder(const struct profile *profile, const struct table_row *row,
+                                int *percent) {
+  const int name = profile_find_string(profile, row->name);
+  double *weights = name > 0 ? memory_alloc(profile->strings.count * sizeof *weights) : NULL;
+  string_id heaviest = 0;
+  for (size_t i = 0; weights != NULL && i < profile->samples.count; i++) {
+    if (profile->samples.items[i].depth == 0)
+      continue;
+    const struct location *leaf = &profile->locations.items[profile_frames(profile, i)[0]];
+    if (leaf->line_count < 2 || profile_function(profile, leaf, 0)->name != (string_id)name)
+      continue;
+    const string_id holder = profile_function(profile, leaf, leaf->line_count - 1)->name;
+    weights[holder] += (double)profile_values(profile, i)[profile->default_type];
+    heaviest = weights[holder] > weights[heaviest] ? holder : heaviest;
+  }
+  *percent = heaviest != 0 ? (int)(100 * weights[heaviest] / (double)row->self + 0.5) : 0;
+  memory_free(weights);
+  return *percent > 0 && heaviest != (string_id)name ? profile_string(profile, heaviest) : NULL;
+}
+
+void callers_open_remark(struct buffer *out, int percent, const char *relation) {
+  if (percent < 100)
+    buffer_printf(out, " (%d%% %s ", percent, relation);
+  else
+    buffer_printf(out, " (%s ", relation);
+}
+
 void callers_append_name(struct buffer *out, const struct table_row *row) {
   utf8_append_harmless(out, row->name);
   if (row->caller == NULL)
     return;
-  if (row->caller_percent < 100)
-    buffer_printf(out, " (%d%% under ", row->caller_percent);
-  else
-    buffer_puts(out, " (under ");
+  callers_open_remark(out, row->caller_percent, "under");
   utf8_append_harmless(out, row->caller);
   buffer_putc(out, ')');
 }

@@ -137,7 +137,7 @@ int diff_build(struct diff_side old, struct diff_side new, enum table_order meas
                         .new = new,
                         .type = profile_string(new.profile, type.type),
                         .unit = profile_string(new.profile, type.unit),
-                        .names = profile_create()};
+.row_title = "function", .names = profile_create()};
   if (profile_find_type(old.profile, diff->type, diff->unit) < 0)
     return error_set(error, EINVAL,
                      "the old profile has no sample type %s/%s: choose one that both have with "
@@ -161,6 +161,20 @@ bool diff_is_regression(const struct diff *diff, const struct diff_row *row, dou
   const double growth = (double)change_of(row);
   return !row->is_noise && !row->is_new && growth * 100 > percent * fabs((double)row->old) &&
          (row == &diff->total || growth * 100 >= (double)diff->total.old);
+}
+
+/* is_within_noise ends at about sqrt(2 surprise) standard deviations. A growth g of the value v has
+ * the variance v (old weight + new weight (1 + g)), and passes that mark nine times in ten if it is
+ * 1.28 more of them. */
+struct diff_power diff_power(const struct diff *diff, const struct diff_row *row, double percent) {
+  const double tests = row == &diff->total ? 1 : (double)diff->rows.count;
+  const double deviations = sqrt(2 * log(2 * tests / FALSE_ALARM_CHANCE)) + 1.28;
+  const double value = fmax(fabs((double)row->old), 1), growth = percent / 100;
+  const double old = deviations * deviations * diff->sample_weights[OLD] / value;
+  const double new = deviations * deviations * diff->sample_weights[NEW] / value;
+  return (struct diff_power){.samples = value / diff->sample_weights[OLD],
+                             .least_percent = 50 * (new + sqrt(new * new + 4 * (old + new))),
+                             .times_longer = (old + new * (1 + growth)) / (growth * growth)};
 }
 
 /* Makes the number that was just appended, from `start` on, begin with a plus sign. */
@@ -238,7 +252,9 @@ static void render_heading(const struct diff *diff, struct buffer *out) {
 void diff_render(const struct diff *diff, size_t limit, bool has_colour, struct buffer *out) {
   const size_t shown = limit == 0 || limit > diff->rows.count ? diff->rows.count : limit;
   render_heading(diff, out);
-  buffer_printf(out, "%12s%12s%12s%10s   function\n", "old", "new", "change", "");
+  buffer_printf(out, "%12s%12s%12s%10s   ", "old", "new", "change", "");
+  utf8_append_harmless(out, diff->row_title);
+  buffer_putc(out, '\n');
   render_row(diff, &diff->total, has_colour, out);
   for (size_t i = 0; i < shown; i++)
     render_row(diff, &diff->rows.items[i], has_colour, out);

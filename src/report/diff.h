@@ -25,6 +25,7 @@ struct diff {
   ARRAY(struct diff_row) rows; /* real changes first, then by the falling size of the change */
   struct diff_row total;
   const char *type, *unit; /* the new profile's strings */
+  const char *row_title;   /* "function", unless the caller sets another */
   bool knows_noise;        /* false if either profile has no sample counts */
   struct profile *names;   /* private */
 };
@@ -38,6 +39,16 @@ void diff_free(struct diff *diff);
 /* Whether the total or one of the rows grew by more than `percent` of its old value, beyond noise.
  * A function must also be in the old profile, and have grown by a hundredth of the old total. */
 bool diff_is_regression(const struct diff *diff, const struct diff_row *row, double percent);
+
+/* What a comparison can show of one row or the total, nine times in ten. */
+struct diff_power {
+  double samples;       /* in the old profile */
+  double least_percent; /* of growth */
+  double times_longer;  /* that both would have to be, for the growth that was asked about */
+};
+
+/* Only if the diff knows its noise. */
+struct diff_power diff_power(const struct diff *diff, const struct diff_row *row, double percent);
 
 /* Appends the table, with at most `limit` functions unless that is 0. */
 void diff_render(const struct diff *diff, size_t limit, bool has_colour, struct buffer *out);

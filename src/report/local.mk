@@ -7,6 +7,10 @@ libcore_la_SOURCES += \
 	src/report/listing.h \
 	src/report/losses.c \
 	src/report/losses.h \
+	src/report/modes.c \
+	src/report/modes.h \
+	src/report/short_names.c \
+	src/report/short_names.h \
 	src/report/output.c \
 	src/report/output.h \
 	src/report/render.c \

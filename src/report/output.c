@@ -4,8 +4,10 @@
 #include "report/flame.h"
 #include "report/render.h"
 #include "symbol/overloads.h"
+#include "report/modes.h"
+#include "report/short_names.h"
 
-static int encode(const struct profile *profile, enum format format, struct buffer *out,
+int output_encode_as_it_is(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error) {
   switch (format) {
   case FORMAT_TABLE:
@@ -19,29 +21,32 @@ static int encode(const struct profile *profile, enum format format, struct buff
   }
 }
 
+static int prepare(struct profile **profile, enum format format) {
+  const int result = overloads_separate(*profile, NULL);
+  if (result < 0 || !output_is_report(format))
+    return result;
+  return short_names_apply(*profile, NULL) ?: format == FORMAT_TABLE ? 0 : modes_add_leaves(profile);
+}
+
 /* pprof files keep plain names, so that they merge and compare whatever overloads each has. */
 int output_encode(const struct profile *profile, enum format format, struct buffer *out,
                   struct error *error) {
-  if (format == FORMAT_PPROF_GZIP || format == FORMAT_PPROF_ZSTD || !overloads_exist(profile))
-    return encode(profile, format, out, error);
+  if (format == FORMAT_PPROF_GZIP || format == FORMAT_PPROF_ZSTD ||
+      (!output_is_report(format) && !overloads_exist(profile)))
+    return output_encode_as_it_is(profile, format, out, error);
   struct profile *copy = profile_copy(profile);
-  const int result = copy != NULL && overloads_separate(copy, NULL) == 0
-                         ? encode(copy, format, out, error)
+  const int result = copy != NULL && prepare(&copy, format) == 0
+                         ? output_encode_as_it_is(copy, format, out, error)
                          : error_no_memory(error);
   profile_free(copy);
   return result;
 }
 
-int output_save_as(const struct profile *profile, enum format format, const char *path,
-                   struct error *error) {
+int output_save(const struct profile *profile, const char *path, struct error *error) {
   struct buffer bytes = {0};
-  int result = output_encode(profile, format, &bytes, error);
+  int result = output_encode(profile, format_of_path(path), &bytes, error);
   if (result == 0)
     result = file_write(path, bytes.data, bytes.size, error);
   buffer_free(&bytes);
   return result;
-}
-
-int output_save(const struct profile *profile, const char *path, struct error *error) {
-  return output_save_as(profile, format_of_path(path), path, error);
 }

@@ -89,12 +89,28 @@ void render_values(const struct render_style *style, int64_t self, int64_t total
   write_cell(style, total, sparse, out);
 }
 
-void render_rows(const struct table *table, size_t limit, const struct render_style *style,
-                 struct buffer *out) {
-  render_titles(style, "function", out);
+void render_kernel_share(const struct table *table, const struct table_row *row, struct buffer *out) {
+  const bool is_of_self = table->order == TABLE_BY_SELF && row->self != 0;
+  const int64_t kernel = is_of_self ? row->kernel_self : row->kernel_cumulative;
+  if (!table->has_kernel_time)
+    return;
+  if (kernel != 0)
+    text_percent(out, kernel, is_of_self ? row->self : row->cumulative, RENDER_KERNEL_WIDTH);
+  buffer_printf(out, "%*s  ", kernel != 0 ? 0 : RENDER_KERNEL_WIDTH, "");
+}
+
+void render_rows(const struct table *table, const char *title, size_t limit,
+                 const struct render_style *style, struct buffer *out) {
+  struct buffer last = {0};
+  buffer_puts(&last, table->has_kernel_time ? RENDER_KERNEL_TITLE : "");
+  utf8_append_harmless(&last, title);
+  render_titles(style, buffer_terminate(&last) ?: "", out);
+  out->failed |= last.failed;
+  buffer_free(&last);
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];
     render_values(style, row->self, row->cumulative, false, out);
+    render_kernel_share(table, row, out);
     callers_append_name(out, row);
     buffer_putc(out, '\n');
   }
@@ -107,7 +123,7 @@ int render_table(const struct profile *profile, struct buffer *out, struct error
     return result;
   const struct render_style style = render_style_of(profile, false);
   render_heading(profile, &style, out);
-  render_rows(&table, SIZE_MAX, &style, out);
+  render_rows(&table, "function", SIZE_MAX, &style, out);
   table_free(&table);
   return out->failed ? error_no_memory(error) : 0;
 }

@@ -33,8 +33,14 @@ void render_titles(const struct render_style *style, const char *last, struct bu
 void render_values(const struct render_style *style, int64_t self, int64_t total, bool sparse,
                    struct buffer *out);
 
-/* The titles and the table's first `limit` rows. */
-void render_rows(const struct table *table, size_t limit, const struct render_style *style,
+/* A column that only a table with kernel time has: the kernel's share of a row's self value, or of
+ * its total if the table is sorted by that or the row has nothing else. */
+#define RENDER_KERNEL_TITLE "kernel  "
+enum { RENDER_KERNEL_WIDTH = 6 };
+void render_kernel_share(const struct table *table, const struct table_row *row, struct buffer *out);
+
+/* The titles and the table's first `limit` rows. `title` says what a row stands for. */
+void render_rows(const struct table *table, const char *title, size_t limit, const struct render_style *style,
                  struct buffer *out);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "report/callers.h"
 #include "report/frame.h"
+#include "report/modes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,6 +16,7 @@ struct tally {
   ARRAY(uint32_t) rows; /* those of each location in turn, innermost first */
   size_t *first_row;    /* by location, and one more for the end */
   size_t *last_sample;  /* by row: the last sample counted towards it, plus one */
+  bool *is_kernel;      /* by label set */
   uint32_t unknown_row;
   struct buffer text;
 };
@@ -52,6 +54,13 @@ static bool create_rows(struct table *table, struct tally *tally) {
   return true;
 }
 
+static bool find_modes(const struct profile *profile, struct tally *tally) {
+  tally->is_kernel = memory_alloc(profile->label_sets.count);
+  for (uint32_t i = 0; tally->is_kernel != NULL && i < profile->label_sets.count; i++)
+    tally->is_kernel[i] = modes_is_kernel(profile, i);
+  return tally->is_kernel != NULL;
+}
+
 static void count_sample(const struct profile *profile, size_t sample, int64_t value,
                          struct table *table, struct tally *tally) {
   struct table_row *rows = table->rows.items;
@@ -63,13 +72,20 @@ static void count_sample(const struct profile *profile, size_t sample, int64_t v
     return;
   }
   const uint32_t *frames = profile_frames(profile, sample);
-  add_saturating(&rows[tally->rows.items[tally->first_row[frames[0]]]].self, value);
+  const int64_t kernel = tally->is_kernel[profile->samples.items[sample].label_set] ? value : 0;
+  struct table_row *leaf = &rows[tally->rows.items[tally->first_row[frames[0]]]];
+  table->has_kernel_time |= kernel != 0;
+  add_saturating(&leaf->self, value);
+  add_saturating(&leaf->kernel_self, kernel);
   for (uint32_t frame = 0; frame < depth; frame++) {
     const size_t end = tally->first_row[frames[frame] + 1];
     for (size_t i = tally->first_row[frames[frame]]; i < end; i++) {
       const uint32_t row = tally->rows.items[i];
-      if (tally->last_sample[row] != sample + 1)
-        add_saturating(&rows[row].cumulative, value);
+      if (tally->last_sample[row] == sample + 1)
+        continue;
+      add_saturating(&rows[row].cumulative, value);
+      if (kernel != 0)
+        add_saturating(&rows[row].kernel_cumulative, kernel);
       tally->last_sample[row] = sample + 1;
     }
   }
@@ -92,7 +108,7 @@ int table_build(const struct profile *profile, uint32_t type, struct table *tabl
   struct tally tally = {0};
   table->names = profile_create();
   bool ok =
-      table->names != NULL && name_locations(profile, table, &tally) && create_rows(table, &tally);
+      table->names != NULL && name_locations(profile, table, &tally) && create_rows(table, &tally) && find_modes(profile, &tally);
   if (ok) {
     for (size_t i = 0; i < profile->samples.count; i++)
       count_sample(profile, i, profile_values(profile, i)[type], table, &tally);
@@ -105,6 +121,7 @@ int table_build(const struct profile *profile, uint32_t type, struct table *tabl
   memory_free(tally.rows.items);
   memory_free(tally.first_row);
   memory_free(tally.last_sample);
+  memory_free(tally.is_kernel);
   buffer_free(&tally.text);
   return ok ? 0 : error_no_memory(error);
 }
@@ -118,6 +135,7 @@ static int compare_rows(const void *left, const void *right, void *order) {
 }
 
 void table_sort(struct table *table, enum table_order order) {
+  table->order = order;
   array_sort(table->rows.items, table->rows.count, sizeof(struct table_row), compare_rows, &order);
 }
 

@@ -11,18 +11,21 @@ struct table_row {
   const char *name; /* owned by the table; it may hold control characters */
   int64_t self;
   int64_t cumulative; /* counts a sample once, however often the function is in its stack */
+  int64_t kernel_self, kernel_cumulative; /* the parts of those two: see report/modes.h */
   /* For a stripped function, the nearest named caller that has most of `cumulative`; or NULL. */
   const char *caller;
   int caller_percent;
 };
 
+enum table_order { TABLE_BY_SELF, TABLE_BY_CUMULATIVE };
+
 struct table {
   ARRAY(struct table_row) rows; /* none with both values 0 */
   int64_t total;                /* the sum of the samples' absolute values, as in pprof */
+  bool has_kernel_time;
+  enum table_order order;
   struct profile *names;        /* private: interns the rows' names */
 };
-
-enum table_order { TABLE_BY_SELF, TABLE_BY_CUMULATIVE };
 
 /* Fills `table` for the sample type with index `type`, in TABLE_BY_SELF order. It does not refer to
  * the profile afterwards, and is empty after a failure. */

@@ -77,6 +77,7 @@ enum message_type {
   MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
   MESSAGE_UNLOAD,  /* the id of a module that is gone, as a uint64_t */
   MESSAGE_SPAN,    /* struct span_record */
+  MESSAGE_COMMAND, /* the line of command_line.h, with its terminator */
   MESSAGE_FILE,    /* struct sent_file; only from source/outside/, and never in a ring */
 };
 

@@ -6,6 +6,7 @@
 #include "signal/notice.h"
 #include "signal/perf_event.h"
 #include "signal/record.h"
+#include "signal/mode.h"
 
 const char signal_causes[CAUSE_COUNT] = {0};
 
@@ -75,16 +76,20 @@ __attribute__((noinline)) static void take_sample(struct thread_slot *slot, cons
   const enum signal_cause cause = handler_cause_of(info);
   int64_t weight_ns = 0;
   enum record_kind kind = RECORD_CPU;
+  bool is_kernel = false;
   if (cause == CAUSE_DUMP) {
     kind = RECORD_ANSWER;
   } else if (cause == CAUSE_WALL) {
     weight_ns = weigh_wall(slot, context);
     kind = wall_kind(slot);
   } else if (atomic_load_explicit(&slot->timer, memory_order_relaxed) != 0) {
+    const bool had_perf = perf_event_is_given(slot);
     weight_ns = cause == CAUSE_PERF ? weigh_perf(slot) : weigh_timer(slot, info->si_overrun);
+    is_kernel = cause != CAUSE_PERF && weight_ns > 0 &&
+                (had_perf || mode_is_kernel(&slot->account, context, weight_ns));
   }
   if (weight_ns > 0 || kind == RECORD_ANSWER)
-    record_sample(slot, context, weight_ns, kind);
+    record_sample(slot, context, weight_ns, kind, is_kernel ? RECORD_IN_KERNEL : 0);
   if (UNLIKELY(atomic_load_explicit(&recorder.has_notices, memory_order_relaxed)))
     notices_send();
 }

@@ -12,6 +12,8 @@ libsignal_la_SOURCES = \
 	src/signal/label_block.h \
 	src/signal/machine.h \
 	src/signal/member.c src/signal/member.h \
+	src/signal/command_line.h \
+	src/signal/mode.c src/signal/mode.h \
 	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
 	src/signal/pace.c src/signal/pace.h \

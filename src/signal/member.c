@@ -68,8 +68,23 @@ static int64_t read_clock_ns(int clock) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+__attribute__((noinline)) static void send_text(enum message_type type, const char *text) {
+  size_t size = 0;
+  while (((const volatile char *)text)[size++] != '\0') /* or a compiler would call strlen */
+    continue;
+  struct outgoing outgoing;
+  char *body = member_claim(&outgoing, type, size);
+  if (body == NULL)
+    return;
+  copy_bytes(body, text, size);
+  member_publish(&outgoing);
+}
+
 bool member_send_status(enum stage stage) {
   const uint32_t turn = current_turn();
+  if (member.command_line != NULL &&
+      atomic_load_explicit(&member.status_turn, memory_order_relaxed) != turn)
+    send_text(MESSAGE_COMMAND, member.command_line);
   struct outgoing outgoing;
   struct status *status = member_claim(&outgoing, MESSAGE_STATUS, sizeof *status);
   if (status == NULL)
@@ -90,17 +105,7 @@ bool member_send_status(enum stage stage) {
   return true;
 }
 
-void member_send_comment(const char *text) {
-  size_t size = 0;
-  while (((const volatile char *)text)[size++] != '\0') /* or a compiler would call strlen */
-    continue;
-  struct outgoing outgoing;
-  char *body = member_claim(&outgoing, MESSAGE_COMMENT, size);
-  if (body == NULL)
-    return;
-  copy_bytes(body, text, size);
-  member_publish(&outgoing);
-}
+void member_send_comment(const char *text) { send_text(MESSAGE_COMMENT, text); }
 
 static bool reader_has_file(const struct channel *channel, uint64_t key) {
   return atomic_load_explicit(&channel->files[key % CHANNEL_FILES], memory_order_relaxed) == key;

@@ -198,14 +198,14 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
 }
 
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
-                   enum record_kind kind) {
+                   enum record_kind kind, unsigned flags) {
   if (ring_for(kind) == NULL && !is_for_channel(kind)) {
     atomic_store_explicit(&slot->name.is_stale, true, memory_order_relaxed);
     return;
   }
   bool (*filter)(void) = atomic_load_explicit(&recorder.filter, memory_order_relaxed);
-  unsigned flags =
-      filter != NULL && kind != RECORD_ANSWER && filter() ? RECORD_HAS_PASSED_FILTER : 0;
+  if (filter != NULL && kind != RECORD_ANSWER && filter())
+    flags |= RECORD_HAS_PASSED_FILTER;
   if (walk(slot, context) == WALK_TRUNCATED)
     flags |= RECORD_IS_TRUNCATED;
   deliver(slot, weight_ns, kind, flags);

@@ -13,7 +13,8 @@ enum record_flag {
   RECORD_IS_TRUNCATED = 1,
   RECORD_HAS_PASSED_FILTER = 2,
   RECORD_IS_OWN = 4,  /* the thread was working for the profiler */
-  RECORD_HAS_PERF = 8 /* the thread has a perf clock */
+  RECORD_HAS_PERF = 8, /* the thread has a perf clock */
+  RECORD_IN_KERNEL = 16
 };
 
 enum { RECORD_NEAR_BYTES = 4096 };
@@ -55,9 +56,10 @@ struct recorder {
 
 extern struct recorder recorder;
 
-/* Walks the calling thread's stack from `context` into the ring, the channel or both. */
+/* Walks the calling thread's stack from `context` into the ring, the channel or both. `flags` is 0 or
+ * RECORD_IN_KERNEL. */
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
-                   enum record_kind kind);
+                   enum record_kind kind, unsigned flags);
 
 /* Has the collector make a pass. What the caller wrote before is visible to that pass. */
 void record_wake_collector(void);

@@ -87,8 +87,8 @@ static int function_add(struct answer *answer, const struct call_site *site,
   const uint32_t start_line = position_of(site->start_line);
   if (known != NULL &&
       (site->name.size == 0 || !symbolizer_is_placeholder(profile_string(profile, known->name))))
-    return profile_add_function(
-        profile, &(struct function){known->name, known->system_name, (string_id)file, start_line});
+    return profile_add_function(profile, &(struct function){known->name, known->system_name,
+                                                            (string_id)file, start_line, 0});
   answer->name.size = 0;
   if (site->name.size > 0)
     buffer_append(&answer->name, site->name.text, site->name.size);

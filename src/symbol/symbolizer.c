@@ -361,3 +361,30 @@ bool symbolizer_link_address(struct symbolizer *symbolizer, const struct profile
   return file != NULL && code_file_link_address(file, &profile->mappings.items[place->mapping],
                                                 place->address, address);
 }
+
+int symbolizer_find_code(struct symbolizer *symbolizer, const struct profile *profile,
+                         uint32_t location, uint64_t *address, struct code_extent *extent) {
+  enum { LONGEST_INSTRUCTION = 15 };
+  if (profile_module(profile, &profile->locations.items[location])[0] == '\0')
+    return -ENOENT;
+  struct code_file *file =
+      file_of_mapping(symbolizer, profile, profile->locations.items[location].mapping);
+  if (file == NULL)
+    return -ENOMEM;
+  int result = code_file_open(file);
+  if (result == 0 && (!file->is_open || binary_is_vdso(file->binary) ||
+                      !symbolizer_link_address(symbolizer, profile, location, address)))
+    result = -ENOENT;
+  if (result == 0) {
+    struct function_bounds bounds;
+    if (!binary_function(file->binary, *address, &bounds) || bounds.limit <= *address)
+      bounds =
+          (struct function_bounds){binary_symbol(file->binary, *address, &(const char *){NULL}) == 0
+                                       ? elf_symbols_start(&file->binary->symbols, *address)
+                                       : *address,
+                                   *address + LONGEST_INSTRUCTION};
+    *extent = (struct code_extent){file->binary->path, bounds.start, bounds.limit};
+  }
+  code_file_close(file);
+  return result;
+}

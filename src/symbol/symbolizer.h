@@ -80,4 +80,15 @@ int symbolizer_dwarf_path(struct symbolizer *symbolizer, const struct profile *p
 bool symbolizer_link_address(struct symbolizer *symbolizer, const struct profile *profile,
                              uint32_t location, uint64_t *address);
 
+/* Some code in a file, by link-time addresses. The path belongs to the symbolizer. */
+struct code_extent {
+  const char *path;
+  uint64_t start, limit;
+};
+
+/* Finds a location's link-time address, and the function around it. Where a function's end is not
+ * known, the extent ends just after that address. Returns 0, -ENOENT or -ENOMEM. */
+int symbolizer_find_code(struct symbolizer *symbolizer, const struct profile *profile,
+                         uint32_t location, uint64_t *address, struct code_extent *extent);
+
 #endif

@@ -55,6 +55,7 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
       .sampling.keeps_time = plan->keeps_time && plan_is_timed(plan),
       .first_round = 1,
       .holds_files = true,
+.keeps_command_lines = plan->keeps_arguments,
       .is_all_outside = plan->is_all_outside,
       .debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS")};
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {
@@ -67,6 +68,8 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
     sent_kinds &= ~(1U << KIND_CPU | 1U << KIND_WALL);
   else if (options.sampling.keeps_time)
     sent_kinds |= CHANNEL_KEEPS_TIME;
+  if (sent_kinds != 0 && plan->keeps_arguments)
+    sent_kinds |= CHANNEL_WANTS_COMMANDS;
   const int result = inbox_create(&gathering->inbox, sent_kinds, error);
   if (result < 0)
     return result;

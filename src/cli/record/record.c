@@ -12,6 +12,7 @@
 #include "report/output.h"
 #include "symbol/lines.h"
 #include "symbol/overloads.h"
+#include "report/short_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,6 +84,7 @@ static int report(const struct invocation *invocation, const struct plan_item *i
     if (save(profile, item->outputs[i], kind_names[item->kind->id].name) != STATUS_OK)
       status = STATUS_FAILURE;
   overloads_separate(profile, NULL); /* without memory, they share a row of the summary */
+  short_names_apply(profile, NULL);
   summary_print(item->kind->id, harvest, cpu_ns);
   for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
     summary_print_written(item->kind->id, item->outputs[i], i + 1 == item->output_count);
@@ -208,6 +210,7 @@ static const struct command_option options[] = {
     {"stack-copy", 0, "KIB", "how much of a stack perf copies, up to 60 (32)"},
     {"wall", 0, NULL, "sample waiting threads too; this can interrupt their waits"},
     {"no-timeline", 0, NULL, "keep only totals: no times of samples, and no spans"},
+    {"no-arguments", 0, NULL, "leave out command lines, which may hold secrets"},
     {"heap", 0, NULL, "record allocations rather than CPU time"},
     {"heap-rate", 0, "BYTES", "mean distance between samples; 1 records all (524288)"},
     {"block", 0, NULL, "record waits for locks and the like rather than CPU time"},
@@ -222,7 +225,7 @@ const struct command record_command = {
     .summary = "Profile a program or a running process, and all its descendants",
     .details =
         "The program keeps its stdin, stdout, signals and exit status. Ctrl-C still gives a\n"
-        "profile. Each sample has the labels 'process' and 'pid'.\n"
+        "profile. Each sample has the labels 'process', 'pid' and 'command_line'.\n"
         "With -p it records until Ctrl-C, --duration or the process's end, and the process runs "
         "on.\n"
         "Each kind has its own file. With several, the first of cpu, heap and block takes FILE,\n"

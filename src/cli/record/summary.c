@@ -14,6 +14,7 @@
 #include "report/table.h"
 #include "report/text.h"
 #include "symbol/lines.h"
+#include "report/render.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -45,16 +46,38 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
     put_share(text, process->weight, total, unit);
     buffer_puts(text, "  ");
     utf8_append_harmless(text, process->name);
-    if (process->pid != 0)
+    if (process->count > 1)
+      buffer_printf(text, " (%zu processes)", process->count);
+    else if (process->pid != 0)
       buffer_printf(text, " (%d)", process->pid);
     buffer_putc(text, '\n');
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
     buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
+  if (harvest->processes.items[0].count > 1 && profile_find_string(harvest->profile, PROFILE_LABEL_COMMAND) > 0)
+    buffer_printf(text, "%18s  cpuprof top --by command_line shows the slowest of them\n", "");
 }
 
-static void put_functions(struct buffer *text, const struct table *table, const char *unit) {
-  buffer_printf(text, "\n%18s%18s  function\n", "self", "total");
+/* A name that is too long loses its middle, since the method is at the end. */
+static void put_name(struct buffer *text, const char *name) {
+  const size_t start = text->size;
+  utf8_append_harmless(text, name);
+  if (text->size - start <= NAME_BYTES_SHOWN)
+    return;
+  size_t head = start + NAME_BYTES_SHOWN / 3, tail = text->size - NAME_BYTES_SHOWN / 2;
+  while ((text->data[head] & 0xc0) == 0x80)
+    head--;
+  while (tail < text->size && (text->data[tail] & 0xc0) == 0x80)
+    tail++;
+  memset(text->data + head, '.', 3);
+  memmove(text->data + head + 3, text->data + tail, text->size - tail);
+  text->size -= tail - (head + 3);
+}
+
+static void put_functions(struct buffer *text, const struct profile *profile,
+                          const struct table *table, const char *unit) {
+  buffer_printf(text, "\n%18s%18s  %sfunction\n", "self", "total",
+                table->has_kernel_time ? RENDER_KERNEL_TITLE : "");
   for (size_t i = 0; i < table->rows.count && i < FUNCTIONS_SHOWN; i++) {
     const struct table_row *row = &table->rows.items[i];
     if (row->self == 0)
@@ -62,13 +85,14 @@ static void put_functions(struct buffer *text, const struct table *table, const 
     put_share(text, row->self, table->total, unit);
     put_share(text, row->cumulative, table->total, unit);
     buffer_puts(text, "  ");
-    size_t end = text->size + NAME_BYTES_SHOWN;
-    callers_append_name(text, row);
-    if (text->size > end) {
-      while ((text->data[end] & 0xc0) == 0x80)
-        end--;
-      text->size = end;
-      buffer_puts(text, "...");
+    render_kernel_share(table, row, text);
+    put_name(text, row->name);
+    int percent = row->caller_percent;
+    const char *other = row->caller ?: callers_find_holder(profile, row, &percent);
+    if (other != NULL) {
+      callers_open_remark(text, percent, row->caller != NULL ? "under" : "inlined in");
+      put_name(text, other);
+      buffer_putc(text, ')');
     }
     buffer_putc(text, '\n');
   }
@@ -137,9 +161,9 @@ static void print_hottest(enum kind kind, const struct harvest *harvest) {
     put_block_heading(&text, harvest, table.total);
   else
     buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
-  if (harvest->processes.count > 1)
+  if (harvest->processes.count > 1 || (harvest->processes.count == 1 && harvest->processes.items[0].count > 1))
     put_processes(&text, harvest, table.total, unit);
-  put_functions(&text, &table, unit);
+  put_functions(&text, profile, &table, unit);
   table_free(&table);
   print(&text);
 }

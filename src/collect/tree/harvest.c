@@ -17,12 +17,26 @@ static bool carry(struct mapping *mapping, const struct profile *from, struct pr
   return path >= 0 && build_id >= 0;
 }
 
-void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part) {
+struct process_labels {
+  struct merge_label items[3];
+  size_t count;
   char pid[16];
-  (void)snprintf(pid, sizeof pid, "%d", process->pid);
-  const struct merge_label labels[] = {{PROFILE_LABEL_PROCESS, process->name},
-                                       {PROFILE_LABEL_PID, pid}};
-  const struct merge_options options = {.labels = labels, .label_count = process->pid != 0 ? 2 : 1};
+};
+
+static void list_labels(const struct process *process, struct process_labels *labels) {
+  (void)snprintf(labels->pid, sizeof labels->pid, "%d", process->pid);
+  labels->count = 0;
+  labels->items[labels->count++] = (struct merge_label){PROFILE_LABEL_PROCESS, process->name};
+  if (process->pid != 0)
+    labels->items[labels->count++] = (struct merge_label){PROFILE_LABEL_PID, labels->pid};
+  if (process->command_line != NULL && process->command_line[0] != '\0')
+    labels->items[labels->count++] = (struct merge_label){PROFILE_LABEL_COMMAND, process->command_line};
+}
+
+void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part) {
+  struct process_labels labels;
+  list_labels(process, &labels);
+  const struct merge_options options = {.labels = labels.items, .label_count = labels.count};
   harvest_check(harvest, profile_merge(harvest->profile, part, &options, NULL));
   add_saturating(&process->weight, profile_total(part, harvest->type));
   if (process->weight > harvest->most_weight && part->mappings.count > 0) {
@@ -32,12 +46,18 @@ void harvest_add(struct harvest *harvest, struct process *process, const struct 
   }
 }
 
-static bool make_label(struct profile *profile, const char *key, const char *text,
-                       struct label *label) {
-  const int key_id = profile_add_string(profile, key);
-  const int text_id = profile_add_string(profile, text);
-  *label = (struct label){.key = (string_id)key_id, .text = (string_id)text_id};
-  return key_id >= 0 && text_id >= 0;
+static int add_label_set(struct profile *profile, const struct process *process) {
+  struct process_labels texts;
+  struct label labels[COUNT_OF(texts.items)];
+  list_labels(process, &texts);
+  for (size_t i = 0; i < texts.count; i++) {
+    const int key = profile_add_string(profile, texts.items[i].key);
+    const int text = profile_add_string(profile, texts.items[i].text);
+    if (key < 0 || text < 0)
+      return -ENOMEM;
+    labels[i] = (struct label){.key = (string_id)key, .text = (string_id)text};
+  }
+  return profile_add_label_set(profile, labels, texts.count);
 }
 
 int harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
@@ -45,15 +65,8 @@ int harvest_add_frame(struct harvest *harvest, struct process *process, const ch
   if (weight_ns <= 0)
     return -ENOENT;
   struct profile *profile = harvest->profile;
-  struct label labels[2];
-  char pid[16];
-  (void)snprintf(pid, sizeof pid, "%d", process->pid);
   const int location = profile_add_named_location(profile, frame);
-  const int label_set =
-      location >= 0 && make_label(profile, PROFILE_LABEL_PROCESS, process->name, &labels[0]) &&
-              make_label(profile, PROFILE_LABEL_PID, pid, &labels[1])
-          ? profile_add_label_set(profile, labels, process->pid != 0 ? 2 : 1)
-          : -ENOMEM;
+  const int label_set = location >= 0 ? add_label_set(profile, process) : location;
   const int sample = label_set < 0
                          ? label_set
                          : profile_add_sample(profile, &(uint32_t){(uint32_t)location}, 1,
@@ -74,6 +87,27 @@ static int compare_processes(const void *left, const void *right, void *context)
   return COMPARE(b->weight, a->weight) ?: COMPARE(a->pid, b->pid);
 }
 
+static int compare_names(const void *left, const void *right, void *context) {
+  (void)context;
+  return strcmp(((const struct process *)left)->name, ((const struct process *)right)->name);
+}
+
+static void join_names(struct harvest *harvest) {
+  struct process *items = harvest->processes.items;
+  size_t kept = 0;
+  array_sort(items, harvest->processes.count, sizeof *items, compare_names, NULL);
+  for (size_t i = 0; i < harvest->processes.count; i++) {
+    if (kept == 0 || strcmp(items[kept - 1].name, items[i].name) != 0) {
+      items[kept++] = items[i];
+      items[kept - 1].count = 1;
+    } else {
+      add_saturating(&items[kept - 1].weight, items[i].weight);
+      items[kept - 1].count++;
+    }
+  }
+  harvest->processes.count = kept;
+}
+
 /* A profile's tables cannot be reordered, so it is merged into one that has only this mapping. */
 static bool put_program_first(struct harvest *harvest) {
   struct profile *old = harvest->profile;
@@ -92,6 +126,7 @@ static bool put_program_first(struct harvest *harvest) {
 }
 
 int harvest_complete(struct harvest *harvest, struct error *error) {
+  join_names(harvest);
   array_sort(harvest->processes.items, harvest->processes.count, sizeof(struct process),
              compare_processes, NULL);
   timeline_drop_repeated_spans(harvest->profile);

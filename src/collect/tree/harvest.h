@@ -1,7 +1,7 @@
 #ifndef CPUPROF_COLLECT_TREE_HARVEST_H
 #define CPUPROF_COLLECT_TREE_HARVEST_H
-/* The one profile of a kind that many processes add up to. Each sample has the labels "process" and
- * "pid", and the busiest process gives the main program. */
+/* The one profile of a kind that many processes add up to. Each sample has the labels "process",
+ * "pid" and perhaps "command_line", and the busiest process gives the main program. */
 
 #include "base/error.h"
 #include "collect/stack_table.h"
@@ -12,15 +12,17 @@ enum { PROCESS_NAME_SIZE = 64 };
 /* One program in one process. After an exec, the same pid has a second entry. */
 struct process {
   char name[PROCESS_NAME_SIZE];
+  const char *command_line; /* or NULL; only needed until harvest_list */
   int pid; /* 0 for several processes of this name */
   int64_t weight;
+  size_t count; /* after harvest_complete: of the processes that it stands for */
 };
 
 /* Initialize with zeros, an empty `profile` of the kind, and the sample type to weigh by. */
 struct harvest {
   struct profile *profile;
   uint32_t type;
-  ARRAY(struct process) processes; /* those with any weight; in the end, by falling weight */
+  ARRAY(struct process) processes; /* with any weight; in the end one for each name, by falling weight */
   struct quality quality;          /* summed */
   int64_t most_weight;
   struct mapping program; /* of the process with that weight; its texts are the profile's */

@@ -185,6 +185,10 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
     return take_site(tree, image, message);
   case MESSAGE_SPAN:
     return take_span(tree, image, body);
+  case MESSAGE_COMMAND:
+    if (image->command_line == NULL && tree->options.keeps_command_lines)
+      image->command_line = keep_body(image, message);
+    return true;
   case MESSAGE_UNLOAD:
     release_files(tree, image, *(const uint64_t *)body);
     return true;
@@ -196,7 +200,7 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
 }
 
 static struct process process_of(const struct image *image, int64_t weight) {
-  struct process process = {.pid = image->status.pid, .weight = weight};
+  struct process process = {.command_line = image->command_line, .pid = image->status.pid, .weight = weight};
   (void)snprintf(process.name, sizeof process.name, "%s",
                  image->status.name[0] != '\0' ? image->status.name : "[unknown]");
   return process;
@@ -241,14 +245,16 @@ static void add_to_pool(struct process_tree *tree, const struct process *process
                         int64_t uncovered_ns) {
   const uint64_t hash = hash_bytes(process->name, strlen(process->name), 0);
   for (uint32_t probe = 0, item; hash_index_next(&tree->pools_by_name, hash, &probe, &item);) {
-    struct brief_pool *pool = &tree->pools.items[item];
-    if (strcmp(pool->process.name, process->name) == 0) {
-      pool->process.pid = pool->process.pid == process->pid ? process->pid : 0;
-      add_saturating(&pool->uncovered_ns, uncovered_ns);
+    struct brief_pool *known = &tree->pools.items[item];
+    if (strcmp(known->process.name, process->name) == 0) {
+      known->process.pid = known->process.pid == process->pid ? process->pid : 0;
+      add_saturating(&known->uncovered_ns, uncovered_ns);
       return;
     }
   }
-  if (!ARRAY_PUSH(&tree->pools, (struct brief_pool){*process, uncovered_ns}) ||
+  struct brief_pool pool = {*process, uncovered_ns};
+  pool.process.command_line = NULL;
+  if (!ARRAY_PUSH(&tree->pools, pool) ||
       !hash_index_add(&tree->pools_by_name, hash, (uint32_t)tree->pools.count - 1))
     harvest_check(tree->timed, -ENOMEM);
 }

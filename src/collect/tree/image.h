@@ -16,6 +16,7 @@ struct image {
   bool has_reason;         /* it has said why some time was not sampled */
   bool is_replaced;        /* by the next image of its process */
   struct arena texts;
+  const char *command_line; /* or NULL */
   ARRAY(const struct module *) modules;
   ARRAY(const struct module *) held; /* those whose files it keeps open */
   ARRAY(const struct sent_site *) sites;

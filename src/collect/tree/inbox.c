@@ -158,7 +158,7 @@ bool inbox_is_well_formed(const struct message *message, size_t size) {
   case MESSAGE_UNLOAD:
     return size >= sizeof(uint64_t);
   default:
-    return message->type == MESSAGE_COMMENT && is_text(body, size);
+    return (message->type == MESSAGE_COMMENT || message->type == MESSAGE_COMMAND) && is_text(body, size);
   }
 }
 

@@ -8,8 +8,8 @@
 #include "signal/channel.h"
 
 /* How a process finds a channel. CPUPROFILE_CHANNEL holds it as ID:SECRET:KINDS. */
-/* A bit in `kinds`: samples have their times, and spans are sent. */
-enum { CHANNEL_KEEPS_TIME = 1 << 16 };
+/* More bits in `kinds`. With the first, samples have their times, and spans are sent. */
+enum { CHANNEL_KEEPS_TIME = 1 << 16, CHANNEL_WANTS_COMMANDS = 1 << 17 };
 
 struct channel_address {
   int id;

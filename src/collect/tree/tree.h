@@ -19,6 +19,7 @@ struct process_tree_options {
   uint32_t first_round; /* messages of earlier rounds are passed over */
   bool holds_files;     /* the caller's descriptors are its own, and stay */
   bool is_all_outside;  /* members send no time: it is sampled from outside */
+  bool keeps_command_lines;
   const char *debug_folders;
 };
 

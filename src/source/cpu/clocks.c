@@ -166,6 +166,7 @@ void clocks_reset(void) {
     if (clocks_is_armed(thread_at(i))) { /* a write would copy the page */
       atomic_store_explicit(&slot->timer, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->perf_page, 0, memory_order_relaxed);
+      atomic_store_explicit(&slot->account.kernel_ns, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
       thread_at(i)->perf_grants = slot->own_perf_count = 0;
       slot->pace = (struct pace){.turn = 0};

@@ -54,6 +54,6 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
   sample->stack = walk_copy(copy, &registers, FIRST_COPY_BYTES, &is_short);
   if (is_short)
     sample->stack = walk_copy(copy, &registers, MOST_COPY_BYTES, &is_short);
-  sample->labels = (struct sample_labels){name, NULL, labels.bytes, labels.size};
+  sample->labels = (struct sample_labels){name, NULL, labels.bytes, labels.size, NULL};
   return true;
 }

@@ -177,6 +177,7 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_event_he
     return;
   /* In the midst of an exec, the registers are still those of the old program. */
   const bool is_in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+  sample.is_in_kernel = is_in_kernel;
   if (read_user_state(read_chain((const uint64_t *)(who + 1), kernel, &sample, &copy),
                       sampler->rings.options.copy_bytes, &copy) &&
       (!is_in_kernel || space_find(&target->space, copy.registers.values[MACHINE_PC]) != NULL)) {

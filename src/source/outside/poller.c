@@ -141,6 +141,7 @@ static void sample_cpu(const struct look *look) {
   if (!stop(look) || was_waking(look))
     return;
   const struct proc_schedule schedule = look->poller->snapshot.schedule;
+  sample.is_in_kernel = look->poller->snapshot.is_in_kernel;
   sample.weight_ns = schedule.cpu_ns - thread->settled_ns;
   thread->settled_ns = MAX(schedule.cpu_ns, thread->settled_ns);
   walk(look);

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "symbol/kernel.h"
+#include "signal/command_line.h"
+#include "base/file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -112,6 +114,21 @@ void samples_send_status(struct targets *targets, struct target *target, enum st
   status->stage = (uint8_t)stage;
 }
 
+/* By now the process may have gone on as another program, which its name would show. */
+static void send_command_line(struct targets *targets, const struct target *target,
+                              const struct target_thread *thread) {
+  static char words[128 << 10];
+  char path[PROC_PATH_SIZE], line[COMMAND_LINE_SIZE];
+  struct proc_stat stat;
+  const ssize_t length = file_read_small(AT_FDCWD, proc_path(path, thread->tid, "cmdline"), words, sizeof words);
+  if (length <= 0 || !proc_read_stat(thread->tid, &stat) || strcmp(stat.name, thread->name) != 0)
+    return;
+  const size_t size = command_line_write(line, words, (size_t)length);
+  char *body = outbox_add(&targets->outbox, target->image, MESSAGE_COMMAND, size);
+  if (body != NULL)
+    memcpy(body, line, size);
+}
+
 static void announce(struct targets *targets, struct target *target) {
   samples_send_status(targets, target, STAGE_RUNNING);
   if (targets->has_kernel_stacks)
@@ -124,8 +141,10 @@ void samples_send(struct targets *targets, struct target *target,
                   const struct target_thread *thread, const struct outside_sample *sample) {
   if (target->is_left || sample->weight_ns <= 0)
     return;
-  if (!target->is_announced)
+  if (!target->is_announced) {
     announce(targets, target);
+    send_command_line(targets, target, thread);
+  }
   const size_t kernel_depth = MIN(sample->kernel_depth, (size_t)WALK_MAX_DEPTH / 2);
   const size_t user_depth = MIN(sample->user_depth, WALK_MAX_DEPTH - kernel_depth);
   struct sent_sample *sent =
@@ -146,7 +165,7 @@ void samples_send(struct targets *targets, struct target *target,
                                 .tid = thread->tid,
                                 .depth = (uint16_t)(kernel_depth + user_depth),
                                 .kind = (uint8_t)sample->kind,
-                                .flags = is_truncated ? RECORD_IS_TRUNCATED : 0}};
+                                .flags = (is_truncated ? RECORD_IS_TRUNCATED : 0) | (sample->is_in_kernel || kernel_depth > 0 ? RECORD_IN_KERNEL : 0)}};
   memcpy(sent->record.thread_name, thread->name, sizeof thread->name);
   uint64_t *frames = (uint64_t *)(sent + 1);
   for (size_t i = 0; i < kernel_depth + user_depth; i++)

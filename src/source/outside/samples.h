@@ -20,7 +20,7 @@ struct outside_sample {
   int64_t time_ns, spread_ns;    /* as in a record */
   const uint64_t *kernel, *user; /* each leaf first */
   size_t kernel_depth, user_depth;
-  bool is_truncated;
+  bool is_truncated, is_in_kernel;
 };
 
 /* Makes the last walk the sample's user stack. */

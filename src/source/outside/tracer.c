@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "source/outside/proc.h"
+#include "signal/mode.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -23,12 +24,17 @@ static bool read_registers(int tid, struct user_regs_struct *registers) {
 #if defined(__x86_64__)
 
 static void take_registers(const struct user_regs_struct *r, int tid, struct snapshot *snapshot) {
-  (void)tid;
   snapshot->copy.registers = (struct all_registers){
       .known = (1 << MACHINE_REGISTERS) - 1,
       .values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9,
                  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip}};
   snapshot->syscall = (long)r->orig_rax;
+  snapshot->is_in_kernel = snapshot->syscall >= 0;
+  if (!snapshot->is_in_kernel && (r->eflags & MODE_RESUME_FLAG) != 0) {
+    uint8_t code[] = {0, 0, 0};
+    proc_read_memory(tid, r->rip, code, sizeof code);
+    snapshot->is_in_kernel = mode_is_fault(code, r->rsi, r->rdi);
+  }
 }
 
 /* Most calls that a stop interrupts start again by themselves, but a few fail with EINTR, such as
@@ -52,6 +58,7 @@ static void take_registers(const struct user_regs_struct *r, int tid, struct sna
   uint32_t code[2] = {0, 0};
   proc_read_memory(tid, r->pc - 4, code, sizeof code);
   snapshot->syscall = code[0] == 0xd4000001 || code[1] == 0xd4000001 ? (long)r->regs[8] : -1;
+  snapshot->is_in_kernel = snapshot->syscall >= 0;
 }
 
 /* The call's first argument is lost by the time of the stop. */

@@ -13,6 +13,7 @@
 #include "source/sampling.h"
 #include "source/spans/spans.h"
 #include "unwind/modules.h"
+#include "signal/command_line.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,6 +62,20 @@ static void begin_image(void) {
   member.image = hash_word((uint64_t)status->began_ns) << 22 ^ (uint64_t)status->pid;
   atomic_store_explicit(&member.channel, joined.channel, memory_order_release);
   status->first_round = member_round();
+}
+
+/* The loader's pointer to what the kernel put on the first stack: argc, and then argv. */
+extern void *__libc_stack_end;
+
+/* The arguments lie one after the other, and no code of the host has changed them yet. */
+static const char *copy_command_line(void) {
+  static char line[COMMAND_LINE_SIZE];
+  const long count = *(const long *)__libc_stack_end;
+  char *const *words = (char *const *)__libc_stack_end + 1;
+  if (count <= 0 || words[0] != program_invocation_name || words[count - 1] < words[0])
+    return NULL;
+  command_line_write(line, words[0], (size_t)(strchr(words[count - 1], '\0') - words[0]));
+  return line;
 }
 
 /* Sets up all that a process shares with its forked children. */
@@ -134,6 +149,7 @@ bool join_from_settings(int64_t loaded_cpu_ns) {
   if (channel == NULL || profiler_watch(NULL) < 0)
     return false;
   adopt(channel, address);
+  member.command_line = (address.kinds & CHANNEL_WANTS_COMMANDS) != 0 ? copy_command_line() : NULL;
   member.status.loaded_cpu_ns = loaded_cpu_ns;
   begin_image();
   if (needs_collector() && profiler_hold_for_good(&error) < 0)
@@ -178,6 +194,7 @@ void join_reset(void) {
                            .forks = member.forks + 1,
                            .is_on_demand = member.is_on_demand,
                            .sends_cpu = member.sends_cpu,
+.command_line = member.command_line,
                            .sends_times = member.sends_times,
                            .status.program = status.program};
   memcpy(member.status.name, status.name, sizeof status.name);
@@ -206,6 +223,7 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
                          offsetof(struct sent_sample, record) + head_size + frames_size)
           : NULL;
   if (sent != NULL) {
+    const bool is_kernel = !sample->is_wall && strcmp(labels->mode, PROFILE_MODE_KERNEL) == 0;
     const bool is_running = sample->is_wall && strcmp(labels->state, "running") == 0;
     *sent = (struct sent_sample){(int32_t)sample->count,
                                  (int32_t)period_ns,
@@ -218,7 +236,7 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
                                   .kind = is_running        ? RECORD_RUNNING
                                           : sample->is_wall ? RECORD_WAITING
                                                             : RECORD_CPU,
-                                  .flags = sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0}};
+                                  .flags = (sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0) | (is_kernel ? RECORD_IN_KERNEL : 0)}};
     memccpy(sent->record.thread_name, labels->thread_name, '\0', THREAD_NAME_SIZE - 1);
     if (labels->text_size > 0)
       memcpy(&sent->record + 1, labels->text, labels->text_size);
