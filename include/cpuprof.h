@@ -183,7 +183,7 @@ int cpuprof_set_rate(enum cpuprof_kind kind, uint64_t rate);
  * -ENOTSUP as above */
 int cpuprof_snapshot(enum cpuprof_kind kind, cpuprof_profile **out);
 
-#define CPUPROF_ONLY_IN_USE 1U      /* a heap profile leaves out stacks with nothing in use */
+#define CPUPROF_ONLY_IN_USE 1U      /* a heap profile has only stacks in use, and no peak_space */
 #define CPUPROF_ONLY_THIS_THREAD 2U /* a dump has only the calling thread */
 #define CPUPROF_ONLY_CONTENTION 4U  /* a blocking profile has only mutexes and read-write locks */
 

@@ -22,13 +22,10 @@ static enum kind kind_of_type(const char *type, const bool has_kind[KIND_COUNT])
   static const struct {
     const char *prefix;
     enum kind kind;
-  } types[] = {{"cpu", KIND_CPU},
-               {"wall", KIND_WALL},
-               {"alloc_", KIND_HEAP},
-               {"inuse_", KIND_HEAP},
-               {"contentions", KIND_BLOCK},
-               {"delay", KIND_BLOCK},
-               {"threadcreate", KIND_THREADCREATE}};
+  } types[] = {{"cpu", KIND_CPU},     {"wall", KIND_WALL},
+               {"alloc_", KIND_HEAP}, {"inuse_", KIND_HEAP},
+               {"peak_", KIND_HEAP},  {"contentions", KIND_BLOCK},
+               {"delay", KIND_BLOCK}, {"threadcreate", KIND_THREADCREATE}};
   if (type == NULL || strncmp(type, "samples", strlen("samples")) == 0)
     return has_kind[KIND_WALL] && !has_kind[KIND_CPU] ? KIND_WALL : KIND_CPU;
   for (size_t i = 0; i < COUNT_OF(types); i++)
@@ -73,7 +70,7 @@ static int add_folder(const char *path, const struct window_choice *choice,
   const enum kind kind = kind_of_type(choice->type, has_kind);
   if (kind == KIND_COUNT)
     return command_fail("windows have no sample type '%s'; try cpu, wall, alloc_space, "
-                        "inuse_space, delay or threadcreate",
+                        "inuse_space, peak_space, delay or threadcreate",
                         choice->type);
   if (!has_kind[kind])
     return command_fail("%s has no %s windows", path, kind_names[kind].name);

@@ -7,7 +7,7 @@
 /* The type and unit of the period, and then those of each sample type. */
 static const char *const type_names[][2 * (1 + COUNTED_VALUES) + 1] = {
     [KIND_HEAP] = {"space", "bytes", "alloc_objects", "count", "alloc_space", "bytes",
-                   "inuse_objects", "count", "inuse_space", "bytes"},
+                   "inuse_objects", "count", "inuse_space", "bytes", "peak_space", "bytes"},
     [KIND_BLOCK] = {"delay", "nanoseconds", "contentions", "count", "delay", "nanoseconds"},
     [KIND_THREADCREATE] = {"threadcreate", "count", "threadcreate", "count"},
 };
@@ -27,6 +27,8 @@ struct profile *counted_begin(enum kind kind, uint64_t period) {
     profile_free(profile);
     return NULL;
   }
+  if (kind == KIND_HEAP)
+    profile->default_type = INUSE_SPACE;
   profile->time_ns = clock_read_ns(CLOCK_REALTIME);
   return profile;
 }

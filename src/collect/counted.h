@@ -6,9 +6,15 @@
 #include "profile/kind.h"
 
 /* A heap site's values, which are the most that any kind has. */
-enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE, COUNTED_VALUES };
+enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE, PEAK_SPACE, COUNTED_VALUES };
 /* The tag of a blocking site is an enum wait_kind; others have 0. */
 enum { COUNTED_TAGS = 6 };
+
+/* What a heap site held at the maximum with the number `latest`: see source/heap/heap_peak.h. */
+static inline double counted_peak(const double values[COUNTED_VALUES], uint64_t peak_number,
+                                  uint64_t latest) {
+  return values[peak_number == latest ? PEAK_SPACE : INUSE_SPACE];
+}
 
 /* An empty profile taken now. NULL without memory. */
 struct profile *counted_begin(enum kind kind, uint64_t period);

@@ -193,15 +193,22 @@ int64_t profile_total(const struct profile *profile, uint32_t type) {
   return total;
 }
 
-void profile_clear_in_use(struct profile *profile) {
+static void clear_types(struct profile *profile, const char *prefix) {
   for (uint32_t i = 0; i < profile->type_count; i++) {
-    if (strncmp(profile_string(profile, profile->types[i].type), "inuse_", strlen("inuse_")) != 0)
+    if (strncmp(profile_string(profile, profile->types[i].type), prefix, strlen(prefix)) != 0)
       continue;
     for (size_t sample = 0; sample < profile->samples.count; sample++)
       profile_values(profile, sample)[i] = 0;
     for (size_t event = 0; event < profile->timeline.events.count; event++)
       timeline_values(profile, event)[i] = 0;
   }
+}
+
+void profile_clear_peak(struct profile *profile) { clear_types(profile, "peak_"); }
+
+void profile_clear_in_use(struct profile *profile) {
+  clear_types(profile, "inuse_");
+  profile_clear_peak(profile);
 }
 
 int profile_set_period(struct profile *profile, const char *type, const char *unit,

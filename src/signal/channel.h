@@ -10,7 +10,7 @@
 #include "signal/record.h"
 #include "signal/span_record.h"
 
-enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 4 };
+enum { CHANNEL_FILES = 2048, CHANNEL_CELLS = 1 << 18, CELL_VALUES = 5 };
 enum { CHANNEL_REQUESTS = 64, CHANNEL_PAUSED = 0x70617573 /* unlikely to be scribbled */ };
 
 /* The reader writes `secret`, `round`, `repairs` and `pause` again on each pass. The ring follows,
@@ -38,6 +38,7 @@ struct cell {
   _Atomic uint64_t owner; /* an image, or 0. A member takes it, and the reader frees it */
   struct cell_version {
     uint64_t checksum, number;
+    uint64_t peak_number; /* see source/heap/heap_peak.h */
     double values[CELL_VALUES];
   } versions[2];
 };

@@ -26,6 +26,7 @@ libengine_la_SOURCES += \
 	src/source/heap/heap_link.h \
 	src/source/heap/heap_live.c src/source/heap/heap_live.h \
 	src/source/heap/heap_odds.c src/source/heap/heap_odds.h \
+	src/source/heap/heap_peak.c src/source/heap/heap_peak.h \
 	src/source/heap/loaded.c src/source/heap/loaded.h \
 	src/source/locks/block.c \
 	src/source/locks/block_hooks.h \

@@ -178,8 +178,11 @@ static size_t read_batch(struct sites *sites, size_t first, struct exported *bat
   const uint64_t mask = sites_lock(sites);
   size_t count = 0;
   for (; count < EXPORT_BATCH && first + count < sites->all.count; count++) {
-    batch[count].site = sites->all.items[first + count];
-    memcpy(batch[count].values, batch[count].site->values, sizeof batch->values);
+    struct site *site = sites->all.items[first + count];
+    batch[count].site = site;
+    memcpy(batch[count].values, site->values, sizeof batch->values);
+    if (sites->complete != NULL)
+      sites->complete(site, batch[count].values);
   }
   sites_unlock(sites, mask);
   return count;
@@ -204,7 +207,9 @@ int sites_export(struct sites *sites, struct profile *profile, size_t tag_count,
 }
 
 void sites_reset(struct sites *sites, size_t count) {
-  for (size_t i = 0; i < sites->all.count; i++)
+  for (size_t i = 0; i < sites->all.count; i++) {
     memset(sites->all.items[i]->values, 0, count * sizeof(double));
+    sites->all.items[i]->values[PEAK_SPACE] = 0;
+  }
   atomic_store_explicit(&sites->has_events, false, memory_order_relaxed);
 }

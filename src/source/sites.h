@@ -17,8 +17,11 @@
 /* Doubles, as estimates are fractions. They count exactly up to 2^53. */
 struct site {
   double values[COUNTED_VALUES];
-  uint64_t version; /* these three are for source/tree/mirror.c */
-  int32_t cell;
+  double pinned_peak; /* these three are for source/heap/heap_peak.c */
+  uint64_t peak_number;
+  uint32_t pin_count;
+  int32_t cell; /* these three are for source/tree/mirror.c */
+  uint64_t version;
   uint32_t turn;
   uint16_t depth;
   uint8_t tag;
@@ -29,6 +32,8 @@ struct site {
 /* Initialize with zeros and a `kind`. */
 struct sites {
   enum kind kind;
+  /* Or NULL. Under the lock, it completes the copy of a site's values that is to be exported. */
+  void (*complete)(struct site *site, double values[COUNTED_VALUES]);
   _Atomic uint64_t period; /* the last rate that was not 0; relaxed */
   struct lock lock;
   _Atomic bool has_events;                     /* relaxed */
@@ -85,7 +90,7 @@ void sites_unlock(struct sites *sites, uint64_t mask);
  * errno value. */
 int sites_export(struct sites *sites, struct profile *profile, size_t tag_count, int needed_value);
 
-/* In a forked child: zeroes the first `count` values of every site. */
+/* In a forked child: zeroes the first `count` values of every site, and its peak. */
 void sites_reset(struct sites *sites, size_t count);
 
 #endif

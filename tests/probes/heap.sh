@@ -101,6 +101,46 @@ a_child_keeps_what_is_in_use() {
   done
 }
 
+# peaks TOP-ARGUMENT...: prints each site that held something at the peak, and its bytes.
+peaks() {
+  "$BUILDDIR/cpuprof" top --json --type peak_space "$@" |
+    sed -nE 's/.*"name": *"site_(\w+)".*"self": *([1-9][0-9]*).*/\1 \2/p' | sort | xargs
+}
+
+# expect_peaks SITES TOP-ARGUMENT...
+expect_peaks() { [[ $(peaks "${@:2}") == "$1" ]] || fail "${*:2}: $(peaks "${@:2}"), not $1"; }
+
+the_peak_is_what_each_stack_held_at_the_highest_total() {
+  over '' CPUPROFILE_HEAP_RATE=1 "$HOST" spike
+  expect_peaks 'calloc 1000000 malloc 4000000' all
+  expect_peaks 'calloc 1000000 memalign 2000000' child
+  "$BUILDDIR/cpuprof" top all >report
+  expect_match inuse_space report
+  expect_failure "no sample type 'peak_space'" "$BUILDDIR/cpuprof" top --type peak_space in_use
+  "$BUILDDIR/cpuprof" top all "$SRCDIR/tests/fixtures/heap.prof" >report 2>stderr
+  expect_match 'those they share: .*inuse_space/bytes$' stderr
+  expect_peaks 'calloc 1000000 malloc 4000000' "$SRCDIR/tests/fixtures/heap-peak.prof"
+}
+
+# The standard error is 2.9% of the whole, and 1.7% for the mean of three runs.
+the_sampled_peak_is_within_a_tenth() {
+  for _ in 1 2 3; do
+    over '' "$HOST" spike
+    peaks all
+  done >runs
+  awk '{ sum += $2 + $4 } $1 != "calloc" || $3 != "malloc" || NF != 4 { bad = 1 }
+    END { exit bad || sum / 3 < 4.5e8 || sum / 3 > 5.5e8 }' runs || fail "$(cat runs)"
+}
+
+record_adds_the_peaks_of_a_tree_even_after_a_kill() {
+  KILL=1 timeout 120 "$BUILDDIR/cpuprof" record --heap-rate 1 "$HOST" spike 2>stderr || (($? == 137))
+  expect_match 'ended by signal 9' stderr
+  expect_peaks 'calloc 2000000 malloc 4000000 memalign 2000000' heap.prof
+  expect_match '^The peaks of 2 processes, .* add up to ' stderr
+  expect_peaks 'calloc 1000000 malloc 4000000' heap.prof --label \
+    "$(sed -n 's/^The highest was .* --label \(pid=[0-9]*\))$/\1/p' stderr)"
+}
+
 the_profilers_own_memory_never_shows() {
   over '' CPUPROFILE=cpu CPUPROFILE_HEAP=heap CPUPROFILE_HEAP_RATE=1 "$HOST" profiler_at_work
   tabulate heap
@@ -227,6 +267,8 @@ the_error_says_how_to_load_the_wrappers() {
 }
 
 run_tests every_entry_point_is_exact_at_rate_1 the_default_rate_is_within_a_tenth \
+  the_peak_is_what_each_stack_held_at_the_highest_total the_sampled_peak_is_within_a_tenth \
+  record_adds_the_peaks_of_a_tree_even_after_a_kill \
   frees_count_after_the_rate_is_0 a_new_rate_holds_at_once_in_every_thread \
   a_child_keeps_what_is_in_use a_thread_may_allocate_under_a_lock_that_fork_awaits \
   jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it \

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -204,6 +205,30 @@ static void profiler_at_work(void) {
   cpuprof_profile_free(profile);
 }
 
+/* The sites have their own maxima at other times than the total has. */
+static void spike(void) {
+  enum { SMALL = 1000, COUNT = 400000 };
+  const size_t count = getenv("CPUPROFILE_HEAP_RATE") != NULL ? COUNT / 100 : COUNT;
+  free(site_other(count * SMALL));
+  kept[count] = site_calloc(count * SMALL / 4);
+  for (size_t i = 0; i < count; i++)
+    kept[i] = site_malloc(SMALL);
+  for (size_t i = 0; i < count; i++)
+    free(kept[i]);
+  kept[0] = site_memalign(count * SMALL / 2);
+  save("all", 0);
+  save("in_use", CPUPROF_ONLY_IN_USE);
+  if (fork() == 0) {
+    free(kept[0]);
+    free(site_valloc(SMALL));
+    save("child", 0);
+    _exit(0);
+  }
+  assert(wait(NULL) > 0);
+  if (getenv("KILL") != NULL)
+    raise(SIGKILL);
+}
+
 static void extended(void) {
   assert((dlsym(RTLD_DEFAULT, "sdallocx") != NULL) == (mallocx != NULL));
   set_rate(1);
@@ -221,6 +246,7 @@ int main(int argc, char **argv) {
   } scenes[] = {{"entry_points", entry_points},
                 {"amounts", amounts},
                 {"many", many},
+                {"spike", spike},
                 {"threads", threads},
                 {"forks", forks},
                 {"stalled_forks", forks},

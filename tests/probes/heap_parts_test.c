@@ -1,10 +1,12 @@
 #include "base/hash.h"
 #include "source/heap/heap_live.h"
 #include "source/heap/heap_odds.h"
+#include "source/heap/heap_peak.h"
 
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -50,9 +52,43 @@ static void gaps_and_weights_agree_with_libm(void **state) {
   }
 }
 
+/* The model copies every site at each new maximum. A site is read long after the pin, or never. */
+static void the_peak_agrees_with_a_copy_at_each_maximum(void **state) {
+  enum { SITES = 16 };
+  struct site *sites[SITES];
+  struct heap_peak peak = {0};
+  double held[SITES] = {0}, at_peak[SITES] = {0}, pinned[SITES] = {0}, total = 0, highest = 0;
+  (void)state;
+  for (size_t i = 0; i < SITES; i++)
+    sites[i] = test_calloc(1, sizeof(struct site));
+  for (uint64_t step = 0; step < TRIALS; step++) {
+    const uint64_t random = hash_word(step);
+    const size_t changed = random % SITES, read = (random >> 8) % SITES;
+    const double bytes = (double)((random >> 16) % (100 + step)) - held[changed];
+    heap_peak_change(&peak, sites[changed], bytes);
+    held[changed] += bytes;
+    total += bytes;
+    const bool restarts = step % 1000 == 999;
+    if (restarts)
+      heap_peak_restart(&peak);
+    if (total > highest || restarts) {
+      highest = total;
+      memcpy(at_peak, held, sizeof held);
+    }
+    if (step % 37 == 0) {
+      heap_peak_pin(&peak);
+      memcpy(pinned, at_peak, sizeof pinned);
+    }
+    assert_int_equal(heap_peak_read_pinned(&peak, sites[read]), pinned[read]);
+  }
+  for (size_t i = 0; i < SITES; i++)
+    test_free(sites[i]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_filter_stays_selective_with_millions_of_blocks),
+      cmocka_unit_test(the_peak_agrees_with_a_copy_at_each_maximum),
       cmocka_unit_test(gaps_and_weights_agree_with_libm)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

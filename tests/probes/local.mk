@@ -32,11 +32,11 @@ tests_probes_threads_host_CFLAGS = $(TEST_CFLAGS)
 
 TESTS += tests/probes/heap.sh
 EXTRA_DIST += tests/probes/heap.sh tests/probes/heap_host.c tests/probes/heap_new.cc \
-	tests/probes/heap_plugin.cc tests/probes/heap_plugin_host.c
+	tests/probes/heap_plugin.cc tests/probes/heap_plugin_host.c tests/fixtures/heap-peak.prof
 
 check_PROGRAMS += tests/probes/heap_parts_test
 TESTS += tests/probes/heap_parts_test
 tests_probes_heap_parts_test_SOURCES = tests/probes/heap_parts_test.c src/source/heap/heap_live.c \
-	src/source/heap/heap_odds.c
+	src/source/heap/heap_odds.c src/source/heap/heap_peak.c
 tests_probes_heap_parts_test_CFLAGS = $(TEST_CFLAGS)
 tests_probes_heap_parts_test_LDADD = $(UNIT_LIBS) -lm

@@ -57,6 +57,7 @@ allocations_add_up_but_memory_in_use_does_not() {
   within "$(count '*.heap.pb.zst')" 6 1000
   within "$(self keep_megabyte --type alloc_space w)" 6000000 6000000
   within "$(self keep_megabyte --type inuse_space w)" 3000000 3000000
+  within "$(self keep_megabyte --type peak_space w)" 3000000 3000000
   within "$(self keep_megabyte w/*.heap.pb.zst)" 3000000 3000000
   cpuprof top --json w | grep '"type": "cpu"'
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "cli/advice.h"
 #include "cli/command.h"
@@ -23,6 +24,9 @@
 
 enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
 enum { WAIT_KINDS_MAX = 16 };
+/* The highest of many estimates is some two standard errors high: a tenth, with this many samples.
+ */
+enum { PEAK_FEW_SAMPLES = 400 };
 
 /* Missing time gets a warning when it is both this long and a fifth of the whole. */
 #define NOTABLE_GAP_NS (50 * NS_PER_MS)
@@ -103,14 +107,54 @@ static void put_count(struct buffer *text, int64_t count, const char *noun) {
   buffer_printf(text, " in %" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+/* In a heap profile, each process has one set of labels. */
+static void put_highest_peak(struct buffer *text, const struct profile *profile) {
+  int64_t *peaks = memory_alloc(profile->label_sets.count * sizeof *peaks);
+  if (peaks == NULL)
+    return;
+  const int type = profile_find_type(profile, "peak_space", NULL);
+  uint32_t highest = 0;
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    const uint32_t set = profile->samples.items[i].label_set;
+    add_saturating(&peaks[set], profile_values(profile, i)[type]);
+    highest = peaks[set] > peaks[highest] ? set : highest;
+  }
+  const char *pid = profile_label_text(profile, highest, PROFILE_LABEL_PID);
+  if (pid != NULL) {
+    buffer_puts(text, "The highest was ");
+    text_quantity(text, peaks[highest], "bytes", 0);
+    buffer_puts(text, ", in ");
+    utf8_append_harmless(text, profile_label_text(profile, highest, PROFILE_LABEL_PROCESS) ?: "");
+    buffer_printf(text, " (--type peak_space --label pid=%s)\n", pid);
+  }
+  memory_free(peaks);
+}
+
+static void put_peak(struct buffer *text, const struct harvest *harvest) {
+  const bool is_sum = harvest->processes.count > 1;
+  if (is_sum)
+    buffer_printf(text, "The peaks of %zu processes, each at its own time, add up to ",
+                  harvest->processes.count);
+  else
+    buffer_puts(text, "The peak was ");
+  text_quantity(text, harvest_total(harvest, "peak_space"), "bytes", 0);
+  buffer_puts(text, " (--type peak_space)\n");
+  if (is_sum)
+    put_highest_peak(text, harvest->profile);
+}
+
 static void put_heap_heading(struct buffer *text, const struct harvest *harvest) {
   put_count(text, harvest_total(harvest, "alloc_objects"), "allocation");
   buffer_puts(text, "; ");
   text_quantity(text, harvest_total(harvest, "inuse_space"), "bytes", 0);
   buffer_puts(text, " still in use at the end (--type inuse_space)\n");
+  put_peak(text, harvest);
   if (harvest->profile->period > 1) {
     buffer_puts(text, "Estimated from a sample every ");
     text_quantity(text, harvest->profile->period, "bytes", 0);
+    if (harvest_total(harvest, "peak_space") / harvest->profile->period <
+        PEAK_FEW_SAMPLES * (int64_t)harvest->processes.count)
+      buffer_puts(text, ", so a peak this small may read high");
     buffer_puts(text, "; --heap-rate 1 is exact.\n");
   }
 }

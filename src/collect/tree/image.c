@@ -307,41 +307,56 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
   harvest_list(harvest, process);
 }
 
-/* Takes the newer of the versions that are whole, and frees the cell. */
-static bool read_cell(struct cell *cell, uint64_t image, double values[CELL_VALUES]) {
-  uint64_t newest = 0;
-  for (size_t i = 0; i < 2 * COUNT_OF(cell->versions) && (i < 2 || newest == 0); i++) {
+/* Takes the newer of the versions that are whole, and frees the cell. If neither is, *newest stays
+ * zero. */
+static void read_cell(struct cell *cell, uint64_t image, struct cell_version *newest) {
+  for (size_t i = 0; i < 2 * COUNT_OF(cell->versions) && (i < 2 || newest->number == 0); i++) {
     struct cell_version version;
     memcpy(&version, &cell->versions[i % 2], sizeof version);
     atomic_thread_fence(memory_order_acquire); /* the checks below are of this copy */
-    if (version.number > newest && version.checksum == cell_checksum(&version, image)) {
-      newest = version.number;
-      memcpy(values, version.values, sizeof version.values);
-    }
+    if (version.number > newest->number && version.checksum == cell_checksum(&version, image))
+      *newest = version;
   }
   atomic_compare_exchange_strong(&cell->owner, &image, 0);
-  return newest != 0;
+}
+
+/* The values of the image's sites, by their index, and zeros for those of other kinds. The caller
+ * frees them. NULL without memory. */
+static struct cell_version *read_sites(struct process_tree *tree, const struct image *image,
+                                       enum kind kind) {
+  struct cell_version *all = memory_alloc(image->sites.count * sizeof *all);
+  uint64_t latest_peak = 0;
+  for (size_t i = 0; all != NULL && i < image->sites.count; i++) {
+    const struct sent_site *site = image->sites.items[i];
+    if (site->kind == kind && site->cell == SITE_WITHOUT_CELL) {
+      memcpy(all[i].values, site->values, sizeof site->values);
+    } else if (site->kind == kind) {
+      read_cell(&tree->options.cells[site->cell], image->id, &all[i]);
+      tree->dropped += all[i].number == 0;
+      latest_peak = MAX(latest_peak, all[i].peak_number);
+    }
+  }
+  for (size_t i = 0; all != NULL && i < image->sites.count; i++)
+    all[i].values[PEAK_SPACE] = counted_peak(all[i].values, all[i].peak_number, latest_peak);
+  return all;
 }
 
 static void add_sites(struct process_tree *tree, struct image *image, enum kind kind) {
   struct harvest *harvest = &tree->harvests[kind];
-  struct stack_table table = {.profile = counted_begin(kind, 0)};
+  struct cell_version *read = read_sites(tree, image, kind);
+  struct stack_table table = {.profile = read != NULL ? counted_begin(kind, 0) : NULL};
   int result = table.profile != NULL ? stack_table_begin(&table, finder_of(image)) : -ENOMEM;
   for (size_t i = 0; i < image->sites.count && result == 0; i++) {
     const struct sent_site *site = image->sites.items[i];
-    const bool has_cell = site->cell != SITE_WITHOUT_CELL;
-    double values[CELL_VALUES];
-    if (site->kind != kind)
-      continue;
-    if (has_cell && !read_cell(&tree->options.cells[site->cell], image->id, values))
-      tree->dropped++;
-    else
-      result = counted_add(&table, kind, site->tag,
-                           &(struct walked_stack){(const uint64_t *)(site + 1), site->depth,
-                                                  site->is_truncated != 0},
-                           has_cell ? PROFILE_FRAME_OVERFLOW : PROFILE_FRAME_LOST,
-                           has_cell ? values : site->values);
+    if (site->kind == kind)
+      result =
+          counted_add(&table, kind, site->tag,
+                      &(struct walked_stack){(const uint64_t *)(site + 1), site->depth,
+                                             site->is_truncated != 0},
+                      site->cell != SITE_WITHOUT_CELL ? PROFILE_FRAME_OVERFLOW : PROFILE_FRAME_LOST,
+                      read[i].values);
   }
+  memory_free(read);
   harvest_check(harvest, result);
   if (result == 0 && table.profile->samples.count > 0) {
     struct process process = process_of(image, 0);

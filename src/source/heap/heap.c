@@ -1,8 +1,8 @@
 /* The heap profile: what the wrappers of libcpuprof-heap.so call for a sampled block.
  *
- * The lock of `sites` also covers the live table. If a stalled fork keeps a free from taking the
- * lock, the free leaves its address in `late_frees`. Those blocks are removed before any block is
- * added, and so before the address can belong to another block. */
+ * The lock of `sites` also covers the live table and the peak. If a stalled fork keeps a free from
+ * taking the lock, the free leaves its address in `late_frees`. Those blocks are removed before any
+ * block is added, and so before the address can belong to another block. */
 #include "base/bulky.h"
 #include "base/clock.h"
 #include "process/profiler.h"
@@ -10,6 +10,7 @@
 #include "source/heap/heap_gaps.h"
 #include "source/heap/heap_live.h"
 #include "source/heap/heap_odds.h"
+#include "source/heap/heap_peak.h"
 #include "source/sites.h"
 #include "source/source.h"
 #include "source/tree/mirror.h"
@@ -21,8 +22,14 @@
 enum { DEFAULT_RATE = 512 * 1024, MAX_LATE_FREES = 1024 };
 
 static struct heap_link *wrappers;
-static struct sites sites = {.kind = KIND_HEAP, .period = DEFAULT_RATE};
 static struct heap_live live;
+static struct heap_peak peak;
+
+static void add_peak(struct site *site, double values[COUNTED_VALUES]) {
+  values[PEAK_SPACE] = heap_peak_read_pinned(&peak, site);
+}
+
+static struct sites sites = {.kind = KIND_HEAP, .complete = add_peak, .period = DEFAULT_RATE};
 
 /* Relaxed. */
 static _Atomic uint64_t random_state;
@@ -44,7 +51,7 @@ static uint64_t draw_gap(uint64_t rate) {
 
 static void count_in_use(const struct heap_block *block, double sign) {
   block->site->values[INUSE_OBJECTS] += sign * block->objects;
-  block->site->values[INUSE_SPACE] += sign * block->objects * (double)block->size;
+  heap_peak_change(&peak, block->site, sign * block->objects * (double)block->size);
   mirror_site(&sites, block->site);
 }
 
@@ -168,12 +175,16 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   (void)reading;
   const uint64_t mask = sites_lock(&sites);
   late_frees_settle();
+  heap_peak_pin(&peak);
   sites_unlock(&sites, mask);
 
+  const bool only_in_use = (feed->flags & CPUPROF_ONLY_IN_USE) != 0;
   struct profile *profile =
       counted_begin(KIND_HEAP, atomic_load_explicit(&sites.period, memory_order_relaxed));
-  if (profile == NULL || sites_export(&sites, profile, COUNTED_TAGS,
-                                      feed->flags & CPUPROF_ONLY_IN_USE ? INUSE_OBJECTS : -1) < 0) {
+  if (profile != NULL && only_in_use) /* without the other stacks, the peak would be too low */
+    profile->type_count = PEAK_SPACE;
+  if (profile == NULL ||
+      sites_export(&sites, profile, COUNTED_TAGS, only_in_use ? INUSE_OBJECTS : -1) < 0) {
     profile_free(profile);
     return error_no_memory(error);
   }
@@ -184,6 +195,7 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
 
 static void reset(void) {
   sites_reset(&sites, INUSE_OBJECTS);
+  heap_peak_restart(&peak);
   random_seed();
 }
 

@@ -21,7 +21,7 @@ static int32_t take_cell(struct channel *channel) {
 }
 
 static void write_cell(struct cell *cell, struct site *site) {
-  struct cell_version version = {.number = ++site->version};
+  struct cell_version version = {.number = ++site->version, .peak_number = site->peak_number};
   memcpy(version.values, site->values, sizeof version.values);
   version.checksum = cell_checksum(&version, member.image);
   cell->versions[version.number % 2] = version;
@@ -93,7 +93,8 @@ void mirror_site(struct sites *sites, struct site *site) {
   if (sites->mirrored_turn != member.forks + 1) {
     sites->mirrored_turn = member.forks + 1;
     for (size_t i = 0; i < sites->all.count; i++)
-      if (sites->all.items[i]->values[INUSE_OBJECTS] >= 0.5)
+      if (sites->all.items[i]->values[INUSE_OBJECTS] >= 0.5 ||
+          sites->all.items[i]->values[PEAK_SPACE] >= 0.5)
         update(channel, sites, sites->all.items[i]);
   }
   update(channel, sites, site);
