@@ -3,10 +3,10 @@
 #include "base/bulky.h"
 #include "signal/code_map.h"
 #include "signal/forward.h"
+#include "signal/mode.h"
 #include "signal/notice.h"
 #include "signal/perf_event.h"
 #include "signal/record.h"
-#include "signal/mode.h"
 
 const char signal_causes[CAUSE_COUNT] = {0};
 
@@ -86,7 +86,7 @@ __attribute__((noinline)) static void take_sample(struct thread_slot *slot, cons
     const bool had_perf = perf_event_is_given(slot);
     weight_ns = cause == CAUSE_PERF ? weigh_perf(slot) : weigh_timer(slot, info->si_overrun);
     is_kernel = cause != CAUSE_PERF && weight_ns > 0 &&
-                (had_perf || mode_is_kernel(&slot->account, context, weight_ns));
+                (had_perf || mode_is_kernel(&slot->mode, context, weight_ns));
   }
   if (weight_ns > 0 || kind == RECORD_ANSWER)
     record_sample(slot, context, weight_ns, kind, is_kernel ? RECORD_IN_KERNEL : 0);

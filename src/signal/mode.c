@@ -27,14 +27,23 @@ static bool may_have_left_kernel(const ucontext_t *context) { return context != 
 
 #endif
 
-bool mode_is_kernel(struct account *account, const ucontext_t *context, int64_t weight_ns) {
-  if (!may_have_left_kernel(context))
+/* The clocks cost two system calls, so they are read only for this many samples after a sign of the
+ * kernel. */
+enum { WATCHED_SAMPLES = 8 };
+
+bool mode_is_kernel(struct mode_account *account, const ucontext_t *context, int64_t weight_ns) {
+  const bool has_sign = may_have_left_kernel(context);
+  if (!has_sign && account->watched == 0)
     return false;
-  const int64_t kernel_ns = weight_kernel_ticks_ns(0);
-  int64_t owed_ns = kernel_ns - atomic_load_explicit(&account->kernel_ns, memory_order_relaxed);
-  owed_ns = owed_ns < MOST_OWED_SAMPLES * weight_ns ? owed_ns : MOST_OWED_SAMPLES * weight_ns;
-  const bool is_kernel = owed_ns > 0;
-  atomic_store_explicit(&account->kernel_ns, kernel_ns - owed_ns + (is_kernel ? weight_ns : 0),
-                        memory_order_relaxed);
+  account->watched = has_sign ? WATCHED_SAMPLES : account->watched - 1;
+  const struct weight_ticks now = weight_read_ticks(0), before = account->ticks;
+  const int64_t most_ns = MOST_OWED_SAMPLES * weight_ns;
+  account->ticks = now;
+  account->owed_ns += now.kernel_ns - before.kernel_ns;
+  if (account->owed_ns > most_ns || account->owed_ns < -most_ns)
+    account->owed_ns = account->owed_ns > 0 ? most_ns : -most_ns;
+  const bool is_kernel = now.kernel_ns > before.kernel_ns &&
+                         (now.user_ns == before.user_ns || (has_sign && account->owed_ns > 0));
+  account->owed_ns -= is_kernel ? weight_ns : 0;
   return is_kernel;
 }

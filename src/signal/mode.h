@@ -1,9 +1,10 @@
 /* Tells whether the tick that raised a timer's signal found its thread in the kernel.
  *
- * The kernel counts such ticks, but most are not samples. So a sample counts as the kernel's if the
- * thread has just left the kernel, and the count is ahead of the samples that have been labelled
- * so. The first alone would be too many: a tick that comes while the kernel has interrupts off
- * arrives just after the return, and both the kernel and perf take that for user time.
+ * The kernel counts the ticks of each mode. If all since the last sample were of one mode, so was
+ * this one. Otherwise the sample counts as the kernel's if the thread has just left the kernel, and
+ * the count is ahead of the samples that have been labelled so. The first alone would be too many:
+ * a tick that comes while the kernel has interrupts off arrives just after the return, and both the
+ * kernel and perf take that for user time.
  *
  * On x86-64, `syscall` leaves the return address in rcx and the flags in r11, and a fault sets the
  * flag RF. On aarch64 a fault leaves no trace, and the count decides alone. */
@@ -30,7 +31,14 @@ static inline bool mode_is_fault(const uint8_t code[3], uintptr_t source, uintpt
 
 #endif
 
+/* Zero for a new thread. Only its handler uses it. */
+struct mode_account {
+  struct weight_ticks ticks; /* when they were last read */
+  int64_t owed_ns;
+  uint8_t watched;
+};
+
 /* In the handler, for a sample of this weight. */
-bool mode_is_kernel(struct account *account, const ucontext_t *context, int64_t weight_ns);
+bool mode_is_kernel(struct mode_account *account, const ucontext_t *context, int64_t weight_ns);
 
 #endif

@@ -8,6 +8,7 @@
 #define CPUPROF_SIGNAL_THREAD_SLOT_H
 
 #include "signal/label_block.h"
+#include "signal/mode.h"
 #include "signal/pace.h"
 #include "signal/walk.h"
 #include "signal/weight.h"
@@ -52,6 +53,7 @@ struct thread_slot {
   struct known_name name;
   struct stack_bounds stack;
   struct account account;
+  struct mode_account mode;
   struct pace pace;
   struct walker walker;
 };

@@ -24,10 +24,12 @@ static int64_t read_clock(int tid, enum cpu_clock_kind kind) {
 
 int64_t weight_clock_of_ns(int tid) { return read_clock(tid, CPU_CLOCK_EXACT); }
 
-/* A tick between the two reads can only make the result too low, which the next call corrects. */
-int64_t weight_kernel_ticks_ns(int tid) {
+/* A tick between the two reads can only make the kernel's time too low, which the next call
+ * corrects. */
+struct weight_ticks weight_read_ticks(int tid) {
   const int64_t all_ns = read_clock(tid, CPU_CLOCK_TICKS);
-  return all_ns - read_clock(tid, CPU_CLOCK_USER_TICKS);
+  const int64_t user_ns = read_clock(tid, CPU_CLOCK_USER_TICKS);
+  return (struct weight_ticks){user_ns, all_ns - user_ns};
 }
 
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }

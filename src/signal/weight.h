@@ -78,8 +78,13 @@ int64_t weight_charge_kernel(struct account *account, int64_t kernel_ticks_ns, i
  * ticks in user mode are passed over. */
 bool weight_tick_matters(struct account *account, int64_t kernel_ticks_ns);
 
-/* A thread's tick-counted time in the kernel. */
-int64_t weight_kernel_ticks_ns(int tid);
+/* A thread's tick-counted time in each mode. */
+struct weight_ticks {
+  int64_t user_ns, kernel_ns;
+};
+struct weight_ticks weight_read_ticks(int tid);
+
+static inline int64_t weight_kernel_ticks_ns(int tid) { return weight_read_ticks(tid).kernel_ns; }
 
 /* The time up to `clock_ns` that no sample has accounted for, beyond the slack; else 0. */
 int64_t weight_overdue_ns(const struct account *account, int64_t clock_ns);

@@ -98,6 +98,7 @@ void clocks_arm(struct thread *thread, int64_t since_ns) {
   if (timer < 0)
     return;
   atomic_store_explicit(&thread->slot.account.charged_ns, since_ns, memory_order_relaxed);
+  thread->slot.mode = (struct mode_account){.watched = 0};
   atomic_store_explicit(&thread->slot.name.is_stale, true, memory_order_relaxed);
   atomic_store_explicit(&thread->slot.timer, timer + 1, memory_order_relaxed);
   set_timer(thread, current_period_ns());
@@ -166,7 +167,6 @@ void clocks_reset(void) {
     if (clocks_is_armed(thread_at(i))) { /* a write would copy the page */
       atomic_store_explicit(&slot->timer, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->perf_page, 0, memory_order_relaxed);
-      atomic_store_explicit(&slot->account.kernel_ns, 0, memory_order_relaxed);
       atomic_store_explicit(&slot->wants_perf, false, memory_order_relaxed);
       thread_at(i)->perf_grants = slot->own_perf_count = 0;
       slot->pace = (struct pace){.turn = 0};
