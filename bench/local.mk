@@ -127,3 +127,6 @@ CLEANFILES += bench/timed_file
 bench_timed_file_CFLAGS = $(BENCH_CFLAGS)
 bench_timed_file_LDADD = libcore.la
 bench: | bench/timed_file
+
+BENCHMARKS += $(srcdir)/bench/modes.sh
+EXTRA_DIST += bench/modes.sh

@@ -24,3 +24,6 @@ EXTRA_DIST += tests/cli/many_stacks.sh tests/cli/many_stacks_host.c
 TESTS += tests/cli/time.sh
 EXTRA_DIST += tests/cli/time.sh tests/cli/requests_host.c tests/cli/timed_profile.py \
 	tests/fixtures/timeline.prof
+
+TESTS += tests/cli/views.sh
+EXTRA_DIST += tests/cli/views.sh tests/cli/modes_host.c
