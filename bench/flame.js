@@ -1,4 +1,5 @@
-// Times each action on two pages, the second with ten times the stacks of the first.
+// Times each action on two pages, the second with ten times the stacks of the first. Then times
+// loading a third, which has a timeline, and selecting ranges in it.
 'use strict';
 
 const {Browser} = require('../tests/flame/browser.js');
@@ -8,6 +9,8 @@ const FRAME_MS = 1000 / 60;
 
 const ACTIONS = [ 'hover', 'zoom', 'scroll', 'invert', 'thread', 'type', 'search' ];
 const ROUNDS = 10;
+const MAX_TIMED_LOAD_MS = 2000;
+const MAX_RANGE_MS = 100;
 
 /** Runs in the page. Reading a pixel makes the canvas do its painting now. */
 function act(name, rounds) {
@@ -54,6 +57,41 @@ async function measure(browser, path) {
   return times;
 }
 
+/** The slowest of some drags, from a sliver of the time to nearly all, each until it is painted. */
+async function slowestRangeMs(browser) {
+  const {left, top, width} = await browser.run(
+      () => document.getElementById('sum-canvas').getBoundingClientRect().toJSON());
+  const total = () => browser.run(() => document.getElementById('total').textContent);
+  let slowest = 0;
+  for (const share of [0.5, 0.02, 0.85, 0.2, 0.7]) {
+    const [totalBefore, before] = [ await total(), await busyMs(browser) ];
+    await browser.drag({x : left + width - 2, y : top + 20},
+                       {x : left + width * (1 - share), y : top + 20});
+    await browser.settle();
+    slowest = Math.max(slowest, await busyMs(browser) - before);
+    if (await total() === totalBefore)
+      throw new Error('the drag selected nothing');
+  }
+  return slowest;
+}
+
+function judge(name, ms, most) {
+  console.log(`flame ${name}: ${ms.toFixed(0)} ms, at most ${most}${ms > most ? ': MISSED' : ''}`);
+  if (ms > most)
+    process.exitCode = 1;
+}
+
+async function measureTimed(browser, path) {
+  await browser.open(path);
+  judge('load of a million timed samples', await busyMs(browser), MAX_TIMED_LOAD_MS);
+  judge('range in the graph', await slowestRangeMs(browser), MAX_RANGE_MS);
+  await browser.press('i');
+  judge('range in the inverted graph', await slowestRangeMs(browser), MAX_RANGE_MS);
+  await browser.press('f');
+  await browser.settle();
+  judge('range in the table', await slowestRangeMs(browser), MAX_RANGE_MS);
+}
+
 async function main(browser) {
   await browser.start(1400, 800);
   await browser.send('Performance.enable', {timeDomain : 'threadTicks'});
@@ -68,6 +106,7 @@ async function main(browser) {
     if (ratio > MAX_RATIO)
       process.exitCode = 1;
   }
+  await measureTimed(browser, process.argv[4]);
 }
 
 const browser = new Browser();

@@ -16,13 +16,16 @@
 
 enum { DEFAULT_ROWS = 30 };
 
-static int encode(const struct diff *diff, enum format format, struct buffer *out,
-                  struct error *error) {
+static int encode(const struct arguments *arguments, const struct diff *diff, enum format format,
+                  struct buffer *out, struct error *error) {
   const struct profile *old = diff->old.profile;
   const struct profile *new = diff->new.profile;
+  const struct flame_options page = {
+      .old = old,
+      .names = {arguments->operands[arguments->operand_count - 1], arguments->operands[0]},
+      .sample_weights = {(double)diff->new.weight.value, (double)diff->old.weight.value}};
   if (format == FORMAT_HTML || format == FORMAT_SVG)
-    return (format == FORMAT_HTML ? flame_write_html : flame_write_svg)(
-        new, &(struct flame_options){.old = old}, out, error);
+    return (format == FORMAT_HTML ? flame_write_html : flame_write_svg)(new, &page, out, error);
   if (format == FORMAT_TABLE) {
     diff_render(diff, 0, false, out);
     return out->failed ? error_no_memory(error) : 0;
@@ -39,10 +42,10 @@ static int encode(const struct diff *diff, enum format format, struct buffer *ou
   return result;
 }
 
-static int save(const struct diff *diff, const char *path) {
+static int save(const struct arguments *arguments, const struct diff *diff, const char *path) {
   struct buffer bytes = {0};
   struct error error;
-  int result = encode(diff, format_of_path(path), &bytes, &error);
+  int result = encode(arguments, diff, format_of_path(path), &bytes, &error);
   if (result >= 0)
     result = file_write(path, bytes.data, bytes.size, &error);
   buffer_free(&bytes);
@@ -126,7 +129,8 @@ static int compare(const struct arguments *arguments, struct diff_side old, stru
   diff.row_title = view_row_title(arguments);
   diff_render(&diff, limit, terminal_has_colour(STDOUT_FILENO), &text);
   int status = command_print(&text);
-  if (output != NULL && save(drawn->new.profile != NULL ? drawn : &diff, output) != STATUS_OK)
+  if (output != NULL &&
+      save(arguments, drawn->new.profile != NULL ? drawn : &diff, output) != STATUS_OK)
     status = STATUS_FAILURE;
   if (percent >= 0 && judge(&diff, percent) != STATUS_OK)
     status = STATUS_FAILURE;

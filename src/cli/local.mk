@@ -20,6 +20,7 @@ cpuprof_SOURCES = \
 	src/cli/list_asm.c src/cli/list_asm.h \
 	src/cli/top.c \
 	src/cli/tree.c \
+	src/cli/record/browser.c src/cli/record/browser.h \
 	src/cli/record/child.c src/cli/record/child.h \
 	src/cli/record/environment.c src/cli/record/environment.h \
 	src/cli/record/folder.c src/cli/record/folder.h \

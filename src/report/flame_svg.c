@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "report/flame_stacks.h"
 #include "report/flame_text.h"
-#include "report/frame.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -22,7 +21,7 @@ enum {
   MAX_COMMENTS = 6,
   TITLE_COLUMNS = 100,
   NOTE_COLUMNS = 170,
-  TOOLTIP_COLUMNS = 1000,
+  TOOLTIP_COLUMNS = 300,
 
   /* Across the picture, lengths are in tenths of a pixel. */
   GRAPH_TENTHS = (WIDTH_PX - 2 * MARGIN_PX) * 10,
@@ -54,6 +53,7 @@ struct box {
   uint32_t function;
   double start; /* the sum of the values to its left */
   int64_t values[FLAME_SIDES];
+  double variance; /* of the sampling noise in the difference of those */
 };
 
 struct picture {
@@ -70,10 +70,12 @@ static int to_tenths(const struct picture *picture, double value) {
   return share < 1 ? (int)(share * (double)GRAPH_TENTHS) : GRAPH_TENTHS;
 }
 
-static void add_value(const struct picture *picture, size_t index, int64_t *values) {
+static void add_value(const struct picture *picture, size_t index, struct box *box) {
   const struct flame_stacks *stacks = &picture->stacks;
   const struct flame_stack *stack = &stacks->stacks.items[index];
-  add_saturating(&values[stack->side], flame_stacks_value(stacks, stack, stacks->default_type));
+  const int64_t value = flame_stacks_value(stacks, stack, stacks->default_type);
+  add_saturating(&box->values[stack->side], value);
+  box->variance += (double)value * flame_stacks_sample_weight(stacks, stack, stacks->default_type);
 }
 
 static int compare_boxes(const void *left, const void *right, void *unused) {
@@ -93,9 +95,9 @@ static bool add_children(struct picture *picture, struct box parent) {
   while (at < parent.end) {
     struct box child = {.begin = at, .row = parent.row + 1};
     child.function = frames[stacks[at].first_frame + parent.row];
-    child.name = profile_string(picture->stacks.names, child.function);
+    child.name = picture->stacks.functions.items[child.function].name;
     while (at < parent.end && frames[stacks[at].first_frame + parent.row] == child.function)
-      add_value(picture, at++, child.values);
+      add_value(picture, at++, &child);
     child.end = at;
     if (child.values[FLAME_NEW] == 0 ||
         to_tenths(picture, (double)child.values[FLAME_NEW]) < LEAST_TENTHS)
@@ -119,12 +121,12 @@ static void sum_vanished(struct picture *picture) {
   const size_t count = picture->stacks.stacks.count;
   for (size_t at = 0; at < count;) {
     const struct flame_stack *first = &stacks[at];
-    int64_t values[FLAME_SIDES] = {0};
+    struct box sum = {0};
     while (at < count && stacks[at].depth == first->depth &&
            flame_stacks_shared(&picture->stacks, first, &stacks[at]) == first->depth)
-      add_value(picture, at++, values);
-    if (values[FLAME_NEW] == 0)
-      add_saturating(&picture->vanished, values[FLAME_OLD]);
+      add_value(picture, at++, &sum);
+    if (sum.values[FLAME_NEW] == 0)
+      add_saturating(&picture->vanished, sum.values[FLAME_OLD]);
   }
 }
 
@@ -146,7 +148,7 @@ static void trim_spires(struct picture *picture) {
 static bool lay_out(struct picture *picture) {
   struct box root = {.end = picture->stacks.stacks.count, .name = "all"};
   for (size_t i = 0; i < root.end; i++)
-    add_value(picture, i, root.values);
+    add_value(picture, i, &root);
   bool ok = ARRAY_PUSH(&picture->boxes, root);
   for (size_t i = 0; ok && i < picture->boxes.count; i++)
     ok = add_children(picture, picture->boxes.items[i]);
@@ -157,12 +159,9 @@ static bool lay_out(struct picture *picture) {
   return ok;
 }
 
-static bool is_noise(const struct picture *picture, const struct box *box) {
+static bool is_noise(const struct box *box) {
   const double change = (double)(box->values[FLAME_NEW] - box->values[FLAME_OLD]);
-  double variance = 0;
-  for (size_t side = 0; side < FLAME_SIDES; side++)
-    variance += (double)box->values[side] * picture->type->per_sample[side];
-  return change * change <= NOISE_DEVIATIONS * NOISE_DEVIATIONS * variance;
+  return change * change <= NOISE_DEVIATIONS * NOISE_DEVIATIONS * box->variance;
 }
 
 static uint32_t blend(uint32_t from, uint32_t to, double share) {
@@ -174,23 +173,27 @@ static uint32_t blend(uint32_t from, uint32_t to, double share) {
 }
 
 static uint32_t colour_of(const struct picture *picture, const struct box *box) {
-  static const uint32_t warm[] = {0xf6a56f, 0xf8b878, 0xf9c97c, 0xf4d582,
-                                  0xf39a7b, 0xf7ae8c, 0xefbd6b, 0xf28f6b};
+  static const uint32_t shades[ORIGINS][2] = {[ORIGIN_PROGRAM] = {0xf5a06c, 0xf9cd80},
+                                              [ORIGIN_LIBRARY] = {0x8fbde8, 0xbcd9f2},
+                                              [ORIGIN_KERNEL] = {0xee8f9c, 0xf5b8c0},
+                                              [ORIGIN_PYTHON] = {0x8fce8a, 0xc0e3a4}};
   static const uint32_t grey = 0xd5d9df;
   if (picture->differential) {
     const double now = (double)box->values[FLAME_NEW];
     const double before = (double)box->values[FLAME_OLD];
-    if (is_noise(picture, box))
+    if (is_noise(box))
       return grey;
     return now > before ? blend(0xf8d3cd, 0xf0705f, 1 - before / now)
                         : blend(0xcbdff7, 0x5c9ded, 1 - now / before);
   }
-  if (box->row == 0 || box->name[0] == '[')
+  const enum frame_origin origin =
+      box->row > 0 ? picture->stacks.functions.items[box->function].origin : ORIGIN_NONE;
+  if (origin == ORIGIN_NONE)
     return grey;
   uint32_t hash = 0;
   for (const uint8_t *at = (const uint8_t *)box->name; *at != 0; at++)
     hash = (hash * 31 + *at) % 65521;
-  return warm[hash % COUNT_OF(warm)];
+  return blend(shades[origin][0], shades[origin][1], hash % 8 / 7.0);
 }
 
 static void put_quantity(const struct picture *picture, int64_t value, struct buffer *out) {
@@ -206,12 +209,12 @@ static void put_change(const struct picture *picture, const struct box *box, str
     return;
   buffer_puts(out, change > 0 ? " (+" : " (");
   text_percent(out, change, before, 0);
-  buffer_puts(out, is_noise(picture, box) ? ", within noise)" : ")");
+  buffer_puts(out, is_noise(box) ? ", within noise)" : ")");
 }
 
 static void put_tooltip(const struct picture *picture, const struct box *box, struct buffer *out) {
   buffer_puts(out, "<title>");
-  flame_text_xml(out, box->name, TOOLTIP_COLUMNS);
+  flame_text_xml_name(out, box->name, TOOLTIP_COLUMNS);
   buffer_putc(out, '\n');
   put_quantity(picture, box->values[FLAME_NEW], out);
   buffer_puts(out, ", ");
@@ -244,7 +247,7 @@ static void put_box(const struct picture *picture, const struct box *box, uint32
   const int columns = (width - PADDING_TENTHS) / COLUMN_TENTHS;
   if (width >= LABEL_TENTHS) {
     buffer_printf(out, "<text x=\"%d\" y=\"%" PRIu32 "\">", (x + PADDING_TENTHS) / 10, y_px + 12);
-    flame_text_xml(out, box->name, (size_t)columns);
+    flame_text_xml_name(out, box->name, (size_t)columns);
     buffer_puts(out, "</text>");
   }
   buffer_puts(out, "</g>\n");
@@ -291,11 +294,20 @@ static uint32_t put_heading(const struct picture *picture, struct buffer *out) {
   return y_px + HEADING_GAP_PX;
 }
 
+static bool has_other_origins(const struct picture *picture) {
+  for (size_t i = 1; i < picture->boxes.count; i++)
+    if (picture->stacks.functions.items[picture->boxes.items[i].function].origin > ORIGIN_PROGRAM)
+      return true;
+  return false;
+}
+
 static void put_notes(const struct picture *picture, uint32_t *y_px, struct buffer *out) {
   if (picture->differential)
     put_note("Widths are the new profile's. Red grew, blue shrank, and grey is unchanged or within "
              "sampling noise.",
              y_px, out);
+  else if (has_other_origins(picture))
+    put_note("Orange is the program, blue a library, red the kernel, and green Python.", y_px, out);
   if (picture->vanished > 0) {
     begin_note(y_px, out);
     buffer_puts(out, "Stacks that only the old profile has are not drawn: ");
@@ -348,8 +360,8 @@ static void put_picture(const struct picture *picture, struct buffer *out) {
 
 int flame_write_svg(const struct profile *profile, const struct flame_options *options,
                     struct buffer *out, struct error *error) {
-  struct picture picture = {.inverted = options != NULL && options->inverted,
-                            .differential = options != NULL && options->old != NULL};
+  options = options ?: &flame_no_options;
+  struct picture picture = {.inverted = options->inverted, .differential = options->old != NULL};
   const int result = flame_stacks_build(profile, options, picture.inverted, &picture.stacks, error);
   if (result != 0)
     return result;

@@ -65,3 +65,29 @@ void flame_text_xml(struct buffer *out, const char *text, size_t columns) {
       buffer_append(out, character.bytes, character.size);
   }
 }
+
+/* What follows the last "::" that is outside all brackets. */
+static const char *method_of(const char *name) {
+  const char *method = name;
+  int depth = 0;
+  for (const char *at = name; *at != '\0'; at++) {
+    depth += (*at == '<' || *at == '(') - (depth > 0 && (*at == '>' || *at == ')'));
+    if (depth == 0 && at[0] == ':' && at[1] == ':')
+      method = at + 2;
+  }
+  return method;
+}
+
+void flame_text_xml_name(struct buffer *out, const char *name, size_t columns) {
+  size_t width = 0;
+  for (const char *at = name; *at != '\0';)
+    width += columns_of(take(&at));
+  const char *method = method_of(name);
+  if (width > columns && method != name && columns > 1) {
+    buffer_puts(out, "&#8230;");
+    columns--;
+    while (width > columns && name < method)
+      width -= columns_of(take(&name));
+  }
+  flame_text_xml(out, name, columns);
+}

@@ -11,4 +11,7 @@ void flame_text_json(struct buffer *out, const char *text);
 /* The content of an XML element. Text wider than `columns` is cut, and ends in an ellipsis. */
 void flame_text_xml(struct buffer *out, const char *text, size_t columns);
 
+/* The same for a function's name. One with scopes, as in C++, loses those before its method. */
+void flame_text_xml_name(struct buffer *out, const char *name, size_t columns);
+
 #endif

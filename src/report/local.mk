@@ -28,22 +28,39 @@ libcore_la_SOURCES += \
 
 libcore_la_SOURCES += \
 	src/report/flame.h \
+	src/report/flame_data.c \
+	src/report/flame_data.h \
 	src/report/flame_html.c \
 	src/report/flame_page.h \
+	src/report/flame_source.c \
 	src/report/flame_stacks.c \
 	src/report/flame_stacks.h \
 	src/report/flame_svg.c \
 	src/report/flame_text.c \
-	src/report/flame_text.h
+	src/report/flame_text.h \
+	src/report/flame_timeline.c
 
 # In the order of embed.sh's command line. The scripts run in this order too.
 FLAME_PAGE_FILES = \
 	src/report/flame_page/embed.sh \
 	src/report/flame_page/page.html \
 	src/report/flame_page/page.css \
+	src/report/flame_page/kept.js \
+	src/report/flame_page/data.js \
 	src/report/flame_page/model.js \
+	src/report/flame_page/times.js \
+	src/report/flame_page/costs.js \
 	src/report/flame_page/words.js \
+	src/report/flame_page/search.js \
 	src/report/flame_page/paint.js \
+	src/report/flame_page/dom.js \
+	src/report/flame_page/view.js \
+	src/report/flame_page/graph.js \
+	src/report/flame_page/timeline.js \
+	src/report/flame_page/table.js \
+	src/report/flame_page/details.js \
+	src/report/flame_page/toolbar.js \
+	src/report/flame_page/keys.js \
 	src/report/flame_page/page.js
 EXTRA_DIST += $(FLAME_PAGE_FILES)
 nodist_libcore_la_SOURCES = flame_page.c

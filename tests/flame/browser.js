@@ -1,4 +1,5 @@
-// Drives one tab of a headless Chromium through its DevTools pipe. It opens local files only.
+// Drives one tab of a headless Chromium through its DevTools pipe. It opens only local files, and
+// a server of the test's own on loopback.
 'use strict';
 
 const {spawn} = require('child_process');
@@ -10,7 +11,7 @@ const {pathToFileURL} = require('url');
 const FLAGS = [
   '--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-sync',
   '--disable-background-networking', '--disable-component-update', '--disable-dev-shm-usage',
-  '--host-resolver-rules=MAP * ~NOTFOUND', '--remote-debugging-pipe'
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--remote-debugging-pipe'
 ];
 
 class Browser {
@@ -22,6 +23,8 @@ class Browser {
                        {stdio : [ 'ignore', 'ignore', 'inherit', 'pipe', 'pipe' ]});
     this.waiting = new Map();
     this.lastId = 0;
+    /** The start of the addresses that may be fetched too. */
+    this.server = 'none:';
     /** Exceptions, breaches of the page's policy, and requests for anything but the page. */
     this.problems = [];
     let rest = '';
@@ -34,10 +37,14 @@ class Browser {
   }
 
   receive({id, method, params, result, error}) {
-    this.waiting.get(id ?? method)?.({result, error});
+    this.waiting.get(id ?? method)?.({result : result ?? params, error});
     this.waiting.delete(id ?? method);
+    // Chromium asks a server for an icon by itself.
+    if ((params?.entry ?? params?.request)?.url?.endsWith('/favicon.ico'))
+      return;
     if (method === 'Runtime.exceptionThrown' || method === 'Log.entryAdded' ||
-        (method === 'Network.requestWillBeSent' && params.request.url !== this.url))
+        (method === 'Network.requestWillBeSent' && params.request.url !== this.url &&
+         !params.request.url.startsWith(this.server)))
       this.problems.push(JSON.stringify(params));
   }
 
@@ -75,9 +82,22 @@ class Browser {
     this.url = pathToFileURL(path).href;
     await this.send('Emulation.setEmulatedMedia',
                     {features : [ {name : 'prefers-color-scheme', value : scheme} ]});
-    await Promise.all(
-        [ this.wait('Page.loadEventFired'), this.send('Page.navigate', {url : this.url}) ]);
+    await this.load('Page.navigate', {url : this.url});
+  }
+
+  /** Sends a command that loads a page, and waits for that. */
+  async load(method, params) {
+    await Promise.all([ this.wait('Page.loadEventFired'), this.send(method, params) ]);
     await this.settle();
+  }
+
+  /** Goes back or forward within the page. */
+  travel(step) {
+    return this.run(step => new Promise(done => {
+                      addEventListener('popstate', () => done(), {once : true});
+                      history.go(step);
+                    }),
+                    step);
   }
 
   /** Calls a function in the page. */
@@ -98,9 +118,20 @@ class Browser {
 
   move({x, y}) { return this.send('Input.dispatchMouseEvent', {type : 'mouseMoved', x, y}); }
 
-  async click({x, y}) {
-    for (const type of ['mousePressed', 'mouseReleased'])
-      await this.send('Input.dispatchMouseEvent', {type, x, y, button : 'left', clickCount : 1});
+  button(type, {x, y}, clickCount = 1) {
+    return this.send('Input.dispatchMouseEvent', {type, x, y, button : 'left', clickCount});
+  }
+
+  async click(point, count = 1) {
+    for (let nth = 1; nth <= count; nth++)
+      for (const type of ['mousePressed', 'mouseReleased'])
+        await this.button(type, point, nth);
+  }
+
+  async drag(from, to) {
+    await this.button('mousePressed', from);
+    await this.button('mouseMoved', to);
+    await this.button('mouseReleased', to);
   }
 
   async press(...keys) {

@@ -4,4 +4,4 @@
 source "$SRCDIR/tests/flame/common.sh"
 
 "$BUILDDIR/tests/flame/pages"
-timeout 240 node "$SRCDIR/tests/flame/page_test.js"
+timeout 240 node "$SRCDIR/tests/flame/run.js"

@@ -3,59 +3,15 @@
 
 const {deepStrictEqual : same, notDeepStrictEqual : differs, match, ok} = require('assert');
 const {readFileSync} = require('fs');
-const {Browser} = require('./browser.js');
+const {ROW_PX, browser, text, texts, point, frame, push, tooltip, nameAt, colour, pick, search} =
+    require('./screen.js');
 
-const ROW_PX = 20;
 const GREY = [ 0xd5, 0xd9, 0xdf ];
 const MATCH = [ 0xc9, 0x9a, 0xf7 ];
 const ODD_NAMES = [
   '</script><b>bold</b>', '<!--<script>', '"quoted" \'too\' \\u0041 &lt; ]]>', 'line?gap',
   'bad\ufffd\ufffd\ufffd\ufffd', 'bell?????', '@DATA@ %s \u95a2\u{1f525}', '__proto__'
 ];
-
-const browser = new Browser();
-
-/** The text of an element, or null if it is not shown. */
-const text = id => browser.run(id => {
-  const element = document.getElementById(id);
-  return element.getClientRects().length > 0 ? element.innerText : null;
-}, id);
-
-const texts = selector => browser.run(
-    selector => [...document.querySelectorAll(selector)].map(each => each.textContent), selector);
-
-const point = (id, share, y) => browser.run((id, share, y) => {
-  const {left, top, width} = document.getElementById(id).getBoundingClientRect();
-  return {x : left + share * width, y : top + y};
-}, id, share, y);
-
-const frame = (row, share) => point('canvas', share, (row + 0.5) * ROW_PX);
-const push = async id => browser.click(await point(id, 0.5, 10));
-
-async function tooltip(row, share) {
-  await browser.move(await frame(row, share));
-  return text('tooltip');
-}
-
-const nameAt = async (row, share) => (await tooltip(row, share))?.split('\n')[0];
-
-const colour = (row, share) => browser.run((y, share) => {
-  const canvas = document.getElementById('canvas');
-  const copy = new OffscreenCanvas(1, 1).getContext('2d');
-  copy.drawImage(canvas, -Math.round(share * canvas.width), -y);
-  return [...copy.getImageData(0, 0, 1, 1).data ].slice(0, 3);
-}, row * ROW_PX + 1, share);
-
-const pick = (id, label) => browser.run((id, label) => {
-  const menu = document.getElementById(id);
-  menu.value = [...menu.options ].find(option => option.text === label).value;
-  menu.dispatchEvent(new Event('change'));
-}, id, label);
-
-async function search(query) {
-  await browser.press('/', ...query, 'Enter');
-  return text('matched');
-}
 
 const svgBoxes = () => browser.run(() => [...document.querySelectorAll('g')].map(group => {
   const box = group.querySelector('rect');
@@ -69,7 +25,7 @@ const svgBoxes = () => browser.run(() => [...document.querySelectorAll('g')].map
   };
 }));
 
-const tests = {
+module.exports = {
   async the_page_shows_title_total_comments_and_places() {
     await browser.open('plain.html');
     same(await text('title'), 'A server');
@@ -97,6 +53,7 @@ const tests = {
     same(await search('PARSE'), '50.0% matched (500.00 ms)');
     same(await colour(2, 0.3), MATCH);
     differs(await colour(2, 0.6), MATCH);
+    await browser.press('Escape');
     same(await search('/^(copy|sort)$/'), '80.0% matched (800.00 ms)');
     await browser.click(await frame(2, 0.6));
     match(await text('matched'), /^80.0% .*, 66.7% of the zoom$/);
@@ -230,19 +187,3 @@ const tests = {
     same(await texts('script, b, i, parsererror'), []);
   },
 };
-
-async function main() {
-  await browser.start(1200, 700);
-  for (const [name, test] of Object.entries(tests)) {
-    try {
-      await test();
-      same(browser.problems.splice(0), []);
-      console.log(`ok: ${name}`);
-    } catch (error) {
-      console.log(`FAILED: ${name}\n${error.stack}`);
-      process.exitCode = 1;
-    }
-  }
-}
-
-main().finally(() => browser.close());

@@ -152,6 +152,27 @@ static int add_output(struct plan *plan, const struct arguments *arguments, cons
   return STATUS_OK;
 }
 
+/* Chooses the first page among the outputs. Without one, adds one that is named after the first. */
+static int choose_pages(struct plan *plan, const struct arguments *arguments) {
+  const struct plan_item *first = &plan->items[0];
+  size_t index = 0;
+  while (index < first->output_count && format_of_path(first->outputs[index]) != FORMAT_HTML)
+    index++;
+  if (index == first->output_count) {
+    const char *model = first->outputs[0], *extension = format_extension(model);
+    const char *path =
+        extension[0] != '\0'
+            ? arena_printf(&plan->texts, "%.*s.html", (int)(extension - model), model)
+            : arena_printf(&plan->texts, "%s.html", kind_names[first->kind->id].name);
+    const int status = path != NULL ? add_output(plan, arguments, path) : command_no_memory();
+    if (status != STATUS_OK)
+      return status;
+  }
+  for (size_t i = 0; i < plan->item_count; i++)
+    plan->items[i].page = plan->items[i].outputs[index];
+  return STATUS_OK;
+}
+
 int plan_make(struct plan *plan, const struct arguments *arguments) {
   int status = choose_kinds(plan, arguments) ?: choose_processes(plan, arguments);
   status = status ?: option_seconds(arguments, "delay", true, &plan->delay_ns);
@@ -169,6 +190,8 @@ int plan_make(struct plan *plan, const struct arguments *arguments) {
                  : add_output(plan, arguments, path);
   if (status == STATUS_OK && plan->items[0].output_count == 0)
     status = add_output(plan, arguments, NULL);
+  if (status == STATUS_OK && option_value(arguments, "open") != NULL)
+    status = choose_pages(plan, arguments);
   return status;
 }
 

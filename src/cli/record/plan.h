@@ -23,6 +23,7 @@ struct plan_item {
   long rate;
   const char *outputs[PLAN_MAX_OUTPUTS];
   size_t output_count;
+  const char *page; /* the output to open in a browser, or NULL */
 };
 
 /* Zero is empty. */

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "cli/input.h"
+#include "cli/record/browser.h"
 #include "cli/record/environment.h"
 #include "cli/record/folder.h"
 #include "cli/record/gather.h"
@@ -87,7 +88,10 @@ static int report(const struct invocation *invocation, const struct plan_item *i
   short_names_apply(profile, NULL);
   summary_print(item->kind->id, harvest, cpu_ns);
   for (size_t i = 0; status == STATUS_OK && i < item->output_count; i++)
-    summary_print_written(item->kind->id, item->outputs[i], i + 1 == item->output_count);
+    summary_print_written(item->kind->id, item->outputs[i],
+                          item->page == NULL && i + 1 == item->output_count);
+  if (status == STATUS_OK && item->page != NULL)
+    browser_open(item->page, &invocation->run.first_mask);
   return status;
 }
 
@@ -202,6 +206,7 @@ static int record_run(const struct arguments *arguments) {
 
 static const struct command_option options[] = {
     {"output", 'o', "FILE", "write FILE in its extension's format; may be repeated (KIND.prof)"},
+    {"open", 0, NULL, "also write a page (.html), and open it in the browser"},
     {"frequency", 'F', "HZ", "samples per second of each thread, capped at 4000 (1000)"},
     {"pid", 'p', "PID[,PID...]", "attach to running processes and their descendants"},
     {"duration", 0, "SECONDS", "stop recording after this long; the processes run on"},

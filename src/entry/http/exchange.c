@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "entry/http/pages.h"
-#include "format/legacy/writers.h"
 #include "process/settings.h"
+#include "report/flame.h"
 #include "report/output.h"
 #include "report/thread_dump.h"
-#include "source/jemalloc/jemalloc.h"
 #include "source/sampling.h"
 
 #include <errno.h>
@@ -31,6 +30,19 @@ static const char *const *headers_of(enum http_status status) {
     return bad_method;
   return status == HTTP_OK ? good : bad;
 }
+
+/* These give a browser the name to save a profile under. */
+#define NAMED(name)                                                                                \
+  (const char *const[]) {                                                                          \
+    COMMON_HEADERS, "Content-Disposition", "attachment; filename=" name, NULL                      \
+  }
+static const char *const *const file_headers[KIND_COUNT] = {[KIND_CPU] = NAMED("cpu.prof"),
+                                                            [KIND_WALL] = NAMED("wall.prof"),
+                                                            [KIND_HEAP] = NAMED("heap.prof"),
+                                                            [KIND_BLOCK] = NAMED("block.prof"),
+                                                            [KIND_THREADCREATE] =
+                                                                NAMED("threadcreate.prof"),
+                                                            [KIND_THREADS] = NAMED("threads.prof")};
 
 static void work_release(struct http_exchange *exchange) {
   if (exchange->is_recording)
@@ -80,7 +92,9 @@ void http_exchange_add_input(struct http_exchange *exchange, const void *bytes, 
 }
 
 static enum http_step first_step(const struct http_request *request) {
-  if (request->route->page == PAGE_SYMBOL || request->route->page == PAGE_RECENT)
+  /* The index looks for jemalloc, and may have to wait for the loader. */
+  if (request->route->page == PAGE_SYMBOL || request->route->page == PAGE_RECENT ||
+      request->route->page == PAGE_INDEX)
     return STEP_TAKE;
   if (request->route->page != PAGE_PROFILE || http_route_is_timed(request->route))
     return STEP_START;
@@ -118,8 +132,8 @@ static enum cpuprof_clock clock_of(const struct http_route *route) {
 static int start(struct http_exchange *exchange, struct error *error) {
   const struct http_request *request = &exchange->request;
   int result = 0;
-  if (request->route->page == PAGE_INDEX) {
-    http_page_index(request->link_base, &exchange->output);
+  if (request->route->page == PAGE_KEPT) {
+    flame_write_html_shell(&exchange->output);
     answer(exchange, HTTP_OK, TYPE_HTML);
   } else if (request->route->page == PAGE_CMDLINE) {
     result = http_page_cmdline(&exchange->output, error);
@@ -146,7 +160,6 @@ static int stop(struct http_exchange *exchange, struct error *error) {
 /* Takes a draft. If there is a baseline, the feed takes it over and gives only the change since. */
 static int snapshot(struct http_exchange *exchange, unsigned flags, struct error *error) {
   const struct http_route *route = exchange->request.route;
-  struct jemalloc jemalloc;
   struct feed feed = {.kind = route->kind,
                       .flags = route->flags | flags,
                       .caller = exchange->caller,
@@ -155,8 +168,7 @@ static int snapshot(struct http_exchange *exchange, unsigned flags, struct error
     return error_set(error, ENOTSUP,
                      "thread creation is not recorded: call "
                      "cpuprof_set_rate(CPUPROF_THREADCREATE, 1)");
-  if (feed.kind == KIND_HEAP && source_check(KIND_HEAP, NULL) < 0 &&
-      jemalloc_find_profiler(&jemalloc, NULL) == 0)
+  if (feed.kind == KIND_HEAP && http_heap_is_jemallocs(NULL))
     feed.kind = KIND_JEMALLOC;
   exchange->baseline = NULL;
   return recording_take_once(feed, &exchange->draft, error);
@@ -181,7 +193,7 @@ static int encode(struct http_exchange *exchange, struct profile *profile, struc
   if (route->kind == KIND_THREADS)
     return thread_dump_write(profile, &exchange->output, error);
   if (route->kind == KIND_HEAP && route->type == NULL && request->seconds == 0)
-    return legacy_heap_write(profile, &exchange->output, error);
+    return http_page_heap(profile, &exchange->output, error);
   return output_encode(profile, FORMAT_TABLE, &exchange->output, error);
 }
 
@@ -197,6 +209,8 @@ static int write_profile(struct http_exchange *exchange, struct error *error) {
     result = encode(exchange, profile, error);
   profile_free(profile);
   answer(exchange, HTTP_OK, types[exchange->request.form]);
+  if (exchange->request.form == FORM_PPROF && exchange->response.status == HTTP_OK)
+    exchange->response.headers = file_headers[exchange->request.route->kind] ?: headers_of(HTTP_OK);
   return result;
 }
 
@@ -212,6 +226,11 @@ static int take_recent(struct http_exchange *exchange, struct error *error) {
 static int take(struct http_exchange *exchange, struct error *error) {
   if (exchange->request.route->page == PAGE_RECENT)
     return take_recent(exchange, error);
+  if (exchange->request.route->page == PAGE_INDEX) {
+    http_page_index(exchange->request.link_base, &exchange->output);
+    answer(exchange, HTTP_OK, TYPE_HTML);
+    return 0;
+  }
   if (exchange->request.route->page != PAGE_SYMBOL) {
     const int result = snapshot(exchange, 0, error);
     return result < 0 ? result : write_profile(exchange, error);

@@ -84,6 +84,11 @@ static bool path_read(struct span path, struct http_request *out) {
   const struct span name = {path.text + strlen(PREFIX), path.length - strlen(PREFIX)};
   if (!span_is(name, "flame"))
     return route_find(name, &out->route);
+  if (query_find(out->query, "kept").text != NULL) {
+    static const struct http_route kept = {.name = "flame", .page = PAGE_KEPT};
+    out->route = &kept;
+    return true;
+  }
   const struct span kind = query_find(out->query, "kind");
   out->form = FORM_FLAME;
   out->route = &http_routes[0];

@@ -34,7 +34,7 @@ enum http_status {
 /* A name under /debug/pprof/. */
 struct http_route {
   const char *name;
-  enum { PAGE_PROFILE, PAGE_RECENT, PAGE_CMDLINE, PAGE_SYMBOL, PAGE_INDEX } page;
+  enum { PAGE_PROFILE, PAGE_RECENT, PAGE_CMDLINE, PAGE_SYMBOL, PAGE_KEPT, PAGE_INDEX } page;
   /* For a profile: its kind, the flags of cpuprof_snapshot_with, the sample type to show unless
    * that is NULL, and its line in the index unless that is NULL. */
   enum kind kind;

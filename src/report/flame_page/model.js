@@ -1,99 +1,55 @@
-// The stacks, and the call tree of a choice among them. The page's scripts are joined into one.
+// A choice among the samples, and its call tree.
 'use strict';
-
-/**
- * @typedef {object} SampleType
- * @property {string} name
- * @property {string} unit
- * @property {number[]} perSample By side: the mean worth of one sample, or 0 if that is unknown.
- */
-
-/**
- * What flame_html.c writes. Text is an index into `strings`, and so is a function: its name's.
- * @typedef {object} Data
- * @property {string} title
- * @property {string} remark
- * @property {string[]} losses What was given up to keep a profile within its bounds.
- * @property {string[][]} comments By side. A differential graph has two sides.
- * @property {boolean} inverted
- * @property {SampleType[]} types
- * @property {number} defaultType
- * @property {string[]} strings
- * @property {number[]} places For each function: file, line, module, and 1 if other files have it.
- * @property {number} stackCount
- * @property {number} frameCount
- * @property {number[]} stacks For each: how many frames it shares with the one before, how many
- *     follow, their functions from the root outwards, side, process, thread, and a value per type.
- */
 
 /**
  * @typedef {object} Choice
  * @property {number} type
  * @property {number} process Or ANY.
  * @property {number} thread Or ANY.
+ * @property {?Row} row Of the timeline.
+ * @property {?number[]} range Its beginning and end, in microseconds.
  * @property {number} side The one that gives the widths.
  * @property {boolean} inverted
  */
 
-const NEW = 0;
-const OLD = 1;
+/** @typedef {{now: number, before: number, isNoise: boolean}} Change */
+
 const ANY = -1;
 const ROOT = -1;
-const PLACE_FIELDS = 4;
 const NOISE_DEVIATIONS = 3;
 
-class Stacks {
-  /** @param {Data} data */
-  constructor(data) {
-    this.count = data.stackCount;
-    this.names = data.strings.slice(0, data.places.length / PLACE_FIELDS);
-    this.frames = new Int32Array(data.frameCount);
-    this.starts = new Int32Array(this.count + 1);
-    this.sides = new Uint8Array(this.count);
-    this.processes = new Int32Array(this.count);
-    this.threads = new Int32Array(this.count);
-    this.values = data.types.map(() => new Float64Array(this.count));
+/**
+ * @param {number} stack
+ * @param {{process: number, thread: number}} choice
+ */
+function hasLabels(stack, {process, thread}) {
+  return (process === ANY || stacks.processes[stack] === process) &&
+         (thread === ANY || stacks.threads[stack] === thread);
+}
 
-    const numbers = data.stacks;
-    for (let stack = 0, at = 0, end = 0, previous = 0; stack < this.count; stack++) {
-      const shared = numbers[at++];
-      this.frames.copyWithin(end, previous, previous + shared);
-      previous = end;
-      end += shared;
-      for (let left = numbers[at++]; left > 0; left--)
-        this.frames[end++] = numbers[at++];
-      this.starts[stack + 1] = end;
-      this.sides[stack] = numbers[at++];
-      this.processes[stack] = numbers[at++];
-      this.threads[stack] = numbers[at++];
-      for (const values of this.values)
-        values[stack] = numbers[at++];
-    }
-  }
+/**
+ * The values that a label has in the stacks with some labels, the heaviest first.
+ * @param {Int32Array} label
+ * @param {{type: number, process: number, thread: number}} choice
+ */
+function labelsByWeight(label, choice) {
+  const values = stacks.values[choice.type];
+  /** @type {Map<number, number>} */
+  const sums = new Map();
+  for (let stack = 0; stack < stacks.count; stack++)
+    if (values[stack] > 0 && hasLabels(stack, choice))
+      sums.set(label[stack], (sums.get(label[stack]) ?? 0) + values[stack]);
+  return [...sums ].sort((a, b) => b[1] - a[1]).map(entry => entry[0]);
+}
 
-  /**
-   * The values that a label has in the stacks that count for a choice, the heaviest first.
-   * @param {Int32Array} label
-   * @param {Choice} choice
-   */
-  labelsByWeight(label, choice) {
-    /** @type {Map<number, number>} */
-    const sums = new Map();
-    for (const stack of this.select(choice))
-      sums.set(label[stack], (sums.get(label[stack]) ?? 0) + this.values[choice.type][stack]);
-    return [...sums ].sort((a, b) => b[1] - a[1]).map(entry => entry[0]);
-  }
-
-  /** @param {Choice} choice */
-  select({type, process, thread}) {
-    const chosen = new Int32Array(this.count);
-    let count = 0;
-    for (let stack = 0; stack < this.count; stack++)
-      if (this.values[type][stack] > 0 && (process === ANY || this.processes[stack] === process) &&
-          (thread === ANY || this.threads[stack] === thread))
-        chosen[count++] = stack;
-    return chosen.subarray(0, count);
-  }
+/**
+ * @param {number} now
+ * @param {number} before
+ * @param {number} variance
+ * @returns {Change}
+ */
+function judgeChange(now, before, variance) {
+  return {now, before, isNoise : (now - before) ** 2 <= NOISE_DEVIATIONS ** 2 * variance};
 }
 
 /** A function in one place of the tree. */
@@ -107,34 +63,52 @@ class Call {
     this.parent = parent;
     /** @type {number} */
     this.row = parent ? parent.row + 1 : 0;
+    /** Its place among its siblings. */
+    this.rank = 0;
     /** Its stacks are those of the tree's `order` from `begin` to before `end`. */
     this.begin = 0;
     this.end = 0;
     /** On the side that gives the widths, and on the other. */
     this.value = 0;
     this.otherValue = 0;
+    this.variance = 0;
+    /** On the other side, the value of the children that have no width. */
+    this.hiddenValue = 0;
     /** @type {?Call[]} */
     this.children = null;
+  }
+
+  /** The functions that lead to it from the root. */
+  path() {
+    const path = [];
+    for (let call = /** @type {Call} */ (this); call.parent; call = call.parent)
+      path.push(call.func);
+    return path.reverse();
   }
 }
 
 /** Grows only where somebody looks, so a new choice costs what is on screen, and no more. */
 class Tree {
   /**
-   * @param {Stacks} stacks
    * @param {Choice} choice
+   * @param {Float64Array} values By stack: what it has within the choice's row and range.
    */
-  constructor(stacks, choice) {
-    this.stacks = stacks;
+  constructor(choice, values) {
     this.choice = choice;
-    this.values = stacks.values[choice.type];
-    this.order = stacks.select(choice);
+    this.values = values;
+    this.variances = stacks.variances?.[choice.type];
+    this.root = new Call(ROOT, null);
+    const chosen = new Int32Array(stacks.count);
+    for (let stack = 0; stack < stacks.count; stack++) {
+      if (values[stack] > 0 && hasLabels(stack, choice)) {
+        chosen[this.root.end] = stack;
+        this.count(this.root, stack);
+      }
+    }
+    this.order = chosen.subarray(0, this.root.end);
     this.spare = new Int32Array(this.order.length);
     this.slots = new Int32Array(this.order.length);
-    this.slotOfFunction = new Int32Array(stacks.names.length);
-    this.root = new Call(ROOT, null);
-    for (const stack of this.order)
-      this.count(this.root, stack);
+    this.slotOfFunction = new Int32Array(functions.length);
   }
 
   /**
@@ -143,10 +117,24 @@ class Tree {
    */
   count(call, stack) {
     call.end++;
-    if (this.stacks.sides[stack] === this.choice.side)
+    if (stacks.sides[stack] === this.choice.side)
       call.value += this.values[stack];
     else
       call.otherValue += this.values[stack];
+    if (this.variances)
+      call.variance += this.variances[stack];
+  }
+
+  /**
+   * A stack's function so many rows below the root's children, or ROOT if it has ended.
+   * @param {number} stack
+   * @param {number} row
+   */
+  functionAt(stack, row) {
+    const {frames, starts} = stacks;
+    if (starts[stack] + row >= starts[stack + 1])
+      return ROOT;
+    return frames[this.choice.inverted ? starts[stack + 1] - 1 - row : starts[stack] + row];
   }
 
   /**
@@ -154,11 +142,15 @@ class Tree {
    * @param {Call} call
    */
   children(call) {
-    const names = this.stacks.names;
-    return call.children ??=
-               this.split(call)
-                   .filter(child => child.func !== ROOT && child.value > 0)
-                   .sort((a, b) => b.value - a.value || (names[a.func] < names[b.func] ? -1 : 1));
+    if (call.children)
+      return call.children;
+    const parts = this.split(call).slice(1);
+    const children = parts.filter(part => part.value > 0);
+    children.sort((a, b) => b.value - a.value ||
+                            (functions[a.func].name < functions[b.func].name ? -1 : 1));
+    children.forEach((child, rank) => child.rank = rank);
+    call.hiddenValue = parts.reduce((sum, part) => sum + (part.value > 0 ? 0 : part.otherValue), 0);
+    return call.children = children;
   }
 
   /**
@@ -166,18 +158,13 @@ class Tree {
    * @param {Call} call
    */
   split(call) {
-    const {order, spare, slots, slotOfFunction, stacks : {frames, starts}} = this;
+    const {order, spare, slots, slotOfFunction} = this;
     const parts = [ new Call(ROOT, call) ];
     for (let i = call.begin; i < call.end; i++) {
       const stack = spare[i] = order[i];
-      let slot = 0;
-      if (starts[stack] + call.row < starts[stack + 1]) {
-        const func = frames[this.choice.inverted ? starts[stack + 1] - 1 - call.row
-                                                 : starts[stack] + call.row];
-        slot = slotOfFunction[func] ||= parts.push(new Call(func, call)) - 1;
-      }
-      slots[i] = slot;
-      this.count(parts[slot], stack);
+      const func = this.functionAt(stack, call.row);
+      slots[i] = func === ROOT ? 0 : slotOfFunction[func] ||= parts.push(new Call(func, call)) - 1;
+      this.count(parts[slots[i]], stack);
     }
     let begin = call.begin;
     for (const part of parts) {
@@ -198,15 +185,12 @@ class Tree {
   }
 
   /**
-   * The call that is reached as one of another tree was, or the nearest above it.
-   * @param {Call} foreign
+   * The call that a path of functions leads to, or the nearest above it.
+   * @param {number[]} path
    */
-  counterpart(foreign) {
-    const path = [];
-    for (let call = foreign; call.parent; call = call.parent)
-      path.push(call.func);
+  follow(path) {
     let call = this.root;
-    for (const func of path.reverse()) {
+    for (const func of path) {
       const child = this.children(call).find(each => each.func === func);
       if (!child)
         break;
@@ -215,34 +199,9 @@ class Tree {
     return call;
   }
 
-  /**
-   * The value of a call's stacks that hold a marked function. Each counts once.
-   * @param {Call} call
-   * @param {Uint8Array} matched By function.
-   */
-  matchedValue(call, matched) {
-    const {frames, starts, sides} = this.stacks;
-    let sum = 0;
-    for (let i = call.begin; i < call.end; i++) {
-      const stack = this.order[i];
-      const end = starts[stack + 1];
-      let at = starts[stack];
-      while (at < end && !matched[frames[at]])
-        at++;
-      if (at < end && sides[stack] === this.choice.side)
-        sum += this.values[stack];
-    }
-    return sum;
-  }
-
-  /**
-   * @param {Call} call
-   * @param {SampleType} type
-   */
-  change(call, {perSample}) {
-    const [now, before] = this.choice.side === NEW ? [ call.value, call.otherValue ]
-                                                   : [ call.otherValue, call.value ];
-    const variance = now * perSample[NEW] + before * perSample[OLD];
-    return {now, before, isNoise : (now - before) ** 2 <= NOISE_DEVIATIONS ** 2 * variance};
+  /** @param {Call} call */
+  change({value, otherValue, variance}) {
+    return this.choice.side === NEW ? judgeChange(value, otherValue, variance)
+                                    : judgeChange(otherValue, value, variance);
   }
 }

@@ -1,13 +1,22 @@
-// Lays a tree out in rows, and paints those that are in view on a canvas.
+// Lays a tree out in rows, and paints boxes on a canvas.
 'use strict';
 
 const ROW_PX = 20;
 const LEAST_PX = 1.5;
+const OPENED_PX = 48;
+const REST_PX = 160;
 const PADDING_PX = 4;
 const FONT = '12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 
+/** A pair is the two ends of a range of shades. page.css and flame_svg.c have some of these too. */
 const LIGHT = {
-  warm : [ 0xf6a56f, 0xf8b878, 0xf9c97c, 0xf4d582, 0xf39a7b, 0xf7ae8c, 0xefbd6b, 0xf28f6b ],
+  origins : [
+    [ 0xd5d9df, 0xd5d9df ], [ 0xf5a06c, 0xf9cd80 ], [ 0x8fbde8, 0xbcd9f2 ], [ 0xee8f9c, 0xf5b8c0 ],
+    [ 0x8fce8a, 0xc0e3a4 ]
+  ],
+  spans : [ 0x9fd6cf, 0xd4d2a0 ],
+  quiet : 0x5d6670,
+  accent : 0x8a3fd1,
   grew : [ 0xf8d3cd, 0xf0705f ],
   shrank : [ 0xcbdff7, 0x5c9ded ],
   grey : 0xd5d9df,
@@ -18,7 +27,13 @@ const LIGHT = {
 
 /** @type {typeof LIGHT} */
 const DARK = {
-  warm : [ 0xa8532a, 0xa35f24, 0x96661c, 0x876a1e, 0xa8482f, 0x9c5538, 0x9a5c16, 0xad4226 ],
+  origins : [
+    [ 0x363d47, 0x363d47 ], [ 0xa8532a, 0x8f681d ], [ 0x2f669e, 0x38587a ], [ 0xa83a50, 0x86404d ],
+    [ 0x357a3a, 0x4d6e2e ]
+  ],
+  spans : [ 0x27685f, 0x605e2c ],
+  quiet : 0x9aa4b0,
+  accent : 0xc79bf5,
   grew : [ 0x633a38, 0xc23b2b ],
   shrank : [ 0x304763, 0x2468c4 ],
   grey : 0x363d47,
@@ -51,6 +66,8 @@ function blend(from, to, share) {
 /** @param {number} colour */
 function cssColour(colour) { return '#' + colour.toString(16).padStart(6, '0'); }
 
+let palette = LIGHT;
+
 /** @param {string} name */
 function nameHash(name) {
   let hash = 0;
@@ -60,28 +77,72 @@ function nameHash(name) {
 }
 
 /**
+ * @param {number[]} shades
+ * @param {number} hash
+ */
+function shade([ from, to ], hash) { return blend(from, to, hash % 8 / 7); }
+
+const nameHashes = Uint16Array.from(functions, func => nameHash(func.name));
+
+/** @param {number} func Or ROOT. */
+function functionColour(func) {
+  const origin = func === ROOT ? NO_ORIGIN : functions[func].origin;
+  return origin === NO_ORIGIN ? palette.grey : shade(palette.origins[origin], nameHashes[func]);
+}
+
+/** @param {Change} change */
+function changeColour({now, before, isNoise}) {
+  const [faint, strong] = now > before ? palette.grew : palette.shrank;
+  return isNoise ? palette.grey
+                 : blend(faint, strong, Math.abs(now - before) / Math.max(now, before));
+}
+
+/**
  * The boxes of each row, from left to right. `zoomed` and those above it have the whole width.
  * @param {Tree} tree
  * @param {Call} zoomed
+ * @param {number} narrowFrom Unless it is ANY, the zoom is on the children from this rank on.
  * @param {number} width
  */
-function layOut(tree, zoomed, width) {
+function layOut(tree, zoomed, narrowFrom, width) {
   /** @type {Box[][]} */
   const rows = [];
   for (let call = /** @type {?Call} */ (zoomed); call; call = call.parent)
     rows.push([ {call, x : 0, width, narrowCount : 0} ]);
   rows.reverse();
-  const scale = width / zoomed.value;
+  if (narrowFrom !== ANY)
+    rows.push(layOutOpened(tree.children(zoomed).slice(narrowFrom), width));
   for (;;) {
     /** @type {Box[]} */
     const row = [];
     for (const box of rows[rows.length - 1])
       if (box.narrowCount === 0)
-        layOutChildren(tree.children(box.call), box.x, scale, row);
+        layOutChildren(tree.children(box.call), box.x, box.width / box.call.value, row);
     if (row.length === 0)
       return rows;
     rows.push(row);
   }
+}
+
+/**
+ * Spreads narrow siblings over the width. If the first would still be too narrow to read, it is
+ * made wider, and those that no longer fit get one box at the end.
+ * @param {Call[]} calls
+ * @param {number} width
+ */
+function layOutOpened(calls, width) {
+  const fitting = width / calls.reduce((sum, call) => sum + call.value, 0);
+  const scale = Math.max(fitting, OPENED_PX / calls[0].value);
+  /** @type {Box[]} */
+  const row = [];
+  layOutChildren(calls, 0, scale, row);
+  const cut = scale === fitting
+                  ? -1
+                  : row.findIndex(box => box.x > 0 && box.x + box.width > width - REST_PX);
+  if (cut > 0)
+    row.splice(cut, Infinity,
+               {...row[cut], width : width - row[cut].x, narrowCount : calls.length - cut});
+  return row;
 }
 
 /**
@@ -103,31 +164,28 @@ function layOutChildren(children, x, scale, row) {
     row.push({call : children[i], x, width, narrowCount : children.length - i});
 }
 
+/** Paints a colour at a time, since a change of colour costs more than a box. */
 class Painter {
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {string[]} names
-   */
-  constructor(canvas, names) {
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
     this.canvas = canvas;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-    this.names = names;
-    this.hashes = Uint16Array.from(names, nameHash);
-    this.palette = LIGHT;
     this.columnPx = 1;
-    /** @type {Map<number, number[]>} By colour: x, y and width of each box still to paint. */
+    /**
+     * @type {Map<number, number[]>} By colour: x, y, width and height of each box still to paint.
+     */
     this.boxes = new Map();
-    /** @type {[string, number, number, number][]} The arguments of fillText. */
+    /** @type {[string, number, number, number, number][]} A text, x, y, room and colour. */
     this.labels = [];
   }
 
   /**
-   * Clears the canvas and puts `top`, a distance down the graph, at its upper edge.
+   * Clears the canvas and puts `top`, a distance down the picture, at its upper edge.
    * @param {number} width
    * @param {number} height
    * @param {number} top
    */
-  begin(width, height, top) {
+  begin(width, height, top, font = FONT) {
     const {canvas, context} = this;
     const scale = devicePixelRatio;
     const [columns, lines] = [ Math.round(width * scale), Math.round(height * scale) ];
@@ -138,62 +196,55 @@ class Painter {
     context.resetTransform();
     context.clearRect(0, 0, columns, lines);
     context.setTransform(scale, 0, 0, scale, 0, -Math.round(top * scale));
-    context.font = FONT;
+    context.font = font;
     this.columnPx = context.measureText('m').width;
   }
 
-  /** @param {Call} call */
-  nameColour({func}) {
-    const {warm, grey} = this.palette;
-    return func === ROOT || this.names[func][0] === '[' ? grey
-                                                        : warm[this.hashes[func] % warm.length];
-  }
-
-  /** @param {{now: number, before: number, isNoise: boolean}} change */
-  changeColour({now, before, isNoise}) {
-    const [faint, strong] = now > before ? this.palette.grew : this.palette.shrank;
-    return isNoise ? this.palette.grey
-                   : blend(faint, strong, Math.abs(now - before) / Math.max(now, before));
+  /**
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   * @param {number} height
+   * @param {number} colour
+   */
+  box(x, y, width, height, colour) {
+    this.boxes.get(colour)?.push(x, y, width, height) ??
+        this.boxes.set(colour, [ x, y, width, height ]);
   }
 
   /**
-   * @param {Box} box
-   * @param {number} colour
-   * @param {string} label
+   * @param {string} text
+   * @param {number} x Of the box that it is in.
+   * @param {number} baseline
+   * @param {number} width
    */
-  add({call, x, width}, colour, label) {
-    const left = Math.round(x);
-    const span = Math.round(x + width) - left;
-    const boxes = this.boxes.get(colour) ?? [];
-    if (boxes.length === 0)
-      this.boxes.set(colour, boxes);
-    boxes.push(left, call.row * ROW_PX, span > 2 ? span - 1 : span);
-    const room = span - PADDING_PX - 2;
+  label(text, x, baseline, width, fit = keepStart, colour = palette.text) {
+    const room = width - PADDING_PX - 2;
     const columns = Math.floor(room / this.columnPx);
-    if (columns < 3)
-      return;
-    const text = label.length > columns ? label.slice(0, columns - 1) + '\u2026' : label;
-    this.labels.push([ text, left + PADDING_PX, call.row * ROW_PX + 14, room ]);
+    if (columns >= 3)
+      this.labels.push([ fit(text, columns), x + PADDING_PX, baseline, room, colour ]);
   }
 
-  /** Paints what was added a colour at a time, since a change of colour costs more than a box. */
   finish() {
     const {context} = this;
     for (const [colour, boxes] of this.boxes) {
       context.fillStyle = cssColour(colour);
-      for (let i = 0; i < boxes.length; i += 3)
-        context.fillRect(boxes[i], boxes[i + 1], boxes[i + 2], ROW_PX - 1);
+      for (let i = 0; i < boxes.length; i += 4)
+        context.fillRect(boxes[i], boxes[i + 1], boxes[i + 2], boxes[i + 3]);
     }
-    context.fillStyle = cssColour(this.palette.text);
-    for (const label of this.labels)
-      context.fillText(...label);
+    let ink = -1;
+    for (const [text, x, y, room, colour] of this.labels) {
+      if (colour !== ink)
+        context.fillStyle = cssColour(ink = colour);
+      context.fillText(text, x, y, room);
+    }
     this.boxes.clear();
     this.labels = [];
   }
 
   /** @param {Box} box */
   outline({call, x, width}) {
-    this.context.strokeStyle = cssColour(this.palette.text);
+    this.context.strokeStyle = cssColour(palette.text);
     this.context.lineWidth = 2;
     this.context.strokeRect(Math.round(x) + 1, call.row * ROW_PX + 1, Math.max(width - 3, 1),
                             ROW_PX - 3);

@@ -1,7 +1,8 @@
 // Numbers and descriptions for people to read.
 'use strict';
 
-const TOOLTIP_NAME_MAX = 1000;
+const ELLIPSIS = '\u2026';
+const WHOLE_NUMBER = new Intl.NumberFormat('en', {maximumFractionDigits : 0});
 
 /** @type {Map<string, [number, string[]]>} */
 const SCALES = new Map([
@@ -18,7 +19,7 @@ const SCALES = new Map([
 function quantity(value, unit) {
   const scale = SCALES.get(unit);
   if (!scale || value === 0)
-    return value.toLocaleString('en') + (scale || unit === 'count' || !unit ? '' : ` ${unit}`);
+    return WHOLE_NUMBER.format(value) + (scale || unit === 'count' || !unit ? '' : ` ${unit}`);
   const [factor, steps] = scale;
   let step = 0;
   for (; step + 1 < steps.length && Number(value.toFixed(2)) >= factor; step++)
@@ -36,7 +37,7 @@ function percent(part, whole) {
 }
 
 /**
- * @param {{now: number, before: number, isNoise: boolean}} change
+ * @param {Change} change
  * @param {string} unit
  */
 function describeChange({now, before, isNoise}, unit) {
@@ -49,30 +50,80 @@ function describeChange({now, before, isNoise}, unit) {
 }
 
 /**
- * @param {Data} data
- * @param {number} func
+ * @param {number} count
+ * @param {string} noun
  */
-function describePlace({places, strings}, func) {
-  if (func === ROOT)
-    return '';
-  const [file, line, module, inOtherFiles] =
-      places.slice(func * PLACE_FIELDS, (func + 1) * PLACE_FIELDS);
-  const source =
-      strings[file] + (line ? `:${line}` : '') + (inOtherFiles ? ' and other files' : '');
-  return [ file ? source : '', strings[module] ].filter(Boolean).join(' \u00b7 ');
+function counted(count, noun) { return `${quantity(count, '')} ${noun}${count === 1 ? '' : 's'}`; }
+
+/**
+ * A time as --since and --until take it.
+ * @param {number} microseconds
+ */
+function moment(microseconds) { return `+${microseconds / 1e6}s`; }
+
+/**
+ * @param {string} text
+ * @param {number} columns
+ */
+function keepEnd(text, columns) {
+  return text.length > columns ? ELLIPSIS + text.slice(text.length - columns + 1) : text;
 }
 
 /**
- * A test of names: a regular expression between slashes, or else plain text in either case.
- * @param {string} query
- * @returns {(name: string) => boolean}
- * @throws {SyntaxError}
+ * @param {string} text
+ * @param {number} columns
  */
-function parseQuery(query) {
-  if (/^\/.+\/$/.test(query)) {
-    const pattern = new RegExp(query.slice(1, -1));
-    return name => pattern.test(name);
+function keepStart(text, columns) {
+  return text.length > columns ? text.slice(0, columns - 1) + ELLIPSIS : text;
+}
+
+/**
+ * Empties the brackets that follow a name: template arguments and parameters.
+ * @param {string} name
+ */
+function withoutArguments(name) {
+  let kept = '';
+  let depth = 0;
+  for (const [token] of name.matchAll(/operator(?:<=>|<<=?|>>=?|[<>]=?|->\*?|\(\))|->|[^]/g)) {
+    const opens = token === '<' || token === '(';
+    if (depth > 0) {
+      depth += opens ? 1 : token === '>' || token === ')' ? -1 : 0;
+      kept += depth === 0 ? token : '';
+    } else {
+      depth = opens && /[\w>)=\]]/.test(kept.slice(-1)) ? 1 : 0;
+      kept += token;
+    }
   }
-  const text = query.toLowerCase();
-  return name => name.toLowerCase().includes(text);
+  return depth === 0 ? kept : name;
+}
+
+/** @type {Map<string, {brief: string, method: string}>} */
+const briefNames = new Map();
+
+/**
+ * Shortens a function's name. Its arguments go first, then its scopes, and its method last.
+ * @param {string} name
+ * @param {number} columns
+ */
+function fitName(name, columns) {
+  if (name.length <= columns)
+    return name;
+  let known = briefNames.get(name);
+  if (!known) {
+    const brief = withoutArguments(name);
+    const isPlain = /^\[|\+0x|^\w+\.(cold|part|isra|constprop|lto_priv|llvm)\b/.test(brief);
+    const start = brief.includes('::') ? brief.lastIndexOf('::') + 2
+                  : isPlain            ? 0
+                                       : brief.lastIndexOf('.') + 1;
+    briefNames.set(name, known = {brief, method : brief.slice(start)});
+  }
+  const {brief, method} = known;
+  return method.length < columns ? keepEnd(brief, columns) : keepStart(method, columns);
+}
+
+/** @param {Func} func */
+function describePlace({file, line, module, inOtherFiles}) {
+  const place =
+      keepEnd(file, 120) + (line ? `:${line}` : '') + (inOtherFiles ? ' and other files' : '');
+  return [ file ? place : '', module ].filter(Boolean).join(' \u00b7 ');
 }

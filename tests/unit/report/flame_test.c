@@ -1,4 +1,5 @@
 /* What a browser need not judge. tests/flame/ has the rest. */
+#include "profile/timeline.h"
 #include "report/flame.h"
 #include "support/allocation.h"
 #include "support/unit.h"
@@ -51,20 +52,27 @@ TEST(profiles_of_different_kinds_are_not_compared) {
   profile_free(profile);
 }
 
+static const char *read_source(void *context, const char *path, uint32_t line) {
+  (void)context, (void)path, (void)line;
+  return "code";
+}
+
 TEST(each_failed_allocation_is_reported_and_leaks_nothing) {
   struct profile *profile = example_create();
   struct profile *old = example_create();
   example_add_mapped(profile, 30, 20);
   example_add(old, "main>gone", "worker", 5);
-  const struct flame_options options = {.old = old};
+  assert_true(
+      timeline_add_event(profile, &(struct event){.end_ns = 1}, profile_values(profile, 0)) >= 0);
+  const struct flame_options options[] = {{.old = old}, {.old = old}, {.read_source = read_source}};
   const long live = allocation_live_count();
-  for (int is_svg = 0; is_svg < 2; is_svg++) {
+  for (size_t i = 0; i < COUNT_OF(options); i++) {
     long nth = 0;
     for (bool failed = true; failed;) {
       struct buffer out = {0};
       allocation_fail_nth(++nth);
       const int result =
-          (is_svg ? flame_write_svg : flame_write_html)(profile, &options, &out, NULL);
+          (i == 0 ? flame_write_svg : flame_write_html)(profile, &options[i], &out, NULL);
       failed = allocation_failed();
       assert_int_equal(result, failed ? -ENOMEM : 0);
       buffer_free(&out);
