@@ -1,4 +1,4 @@
-/* What libcpuprof-block.so adds to a free lock, beside a wrapper that only passes the call on. */
+/* What libcpuprof-block.so adds to a free lock, beside wrappers that only pass the calls on. */
 #include "locks_passed.h"
 #include "race.h"
 
@@ -18,23 +18,32 @@ static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
   }
 
 PAIRS(mutex_ours, pthread_mutex_lock, pthread_mutex_unlock, mutex)
-PAIRS(mutex_passed, passed_mutex_lock, pthread_mutex_unlock, mutex)
+PAIRS(mutex_passed, passed_mutex_lock, passed_mutex_unlock, mutex)
 PAIRS(rwlock_ours, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
-PAIRS(rwlock_passed, passed_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
+PAIRS(rwlock_passed, passed_rwlock_rdlock, passed_rwlock_unlock, rwlock)
+PAIRS(unlock_ours, passed_mutex_lock, pthread_mutex_unlock, mutex)
 
-int main(void) {
-  if (cpuprof_set_rate(CPUPROF_BLOCK, 10000) != 0) {
+static bool compare(uint64_t holders_rate) {
+  if (cpuprof_set_rate(CPUPROF_BLOCK, 10000) != 0 ||
+      cpuprof_set_rate(CPUPROF_HOLDERS, holders_rate) != 0) {
     fprintf(stderr, "cannot begin: %s\n", cpuprof_last_error());
-    return EXIT_FAILURE;
+    return false;
   }
   struct contender contenders[] = {{.name = "mutex, profiled", .run = mutex_ours},
                                    {.name = "mutex, passed on", .run = mutex_passed},
                                    {.name = "read lock, profiled", .run = rwlock_ours},
-                                   {.name = "read lock, passed on", .run = rwlock_passed}};
-  race_run(contenders, 4);
-  puts("Locking and unlocking a free lock:");
-  for (size_t i = 0; i < 4; i++)
+                                   {.name = "read lock, passed on", .run = rwlock_passed},
+                                   {.name = "mutex, unlock profiled", .run = unlock_ours}};
+  race_run(contenders, 5);
+  printf("Locking and unlocking a free lock, with holders %s:\n", holders_rate != 0 ? "on" : "off");
+  for (size_t i = 0; i < 5; i++)
     race_print_cost(&contenders[i]);
   const bool mutex_met = race_print_ratio(&contenders[0], &contenders[1], 1 / 1.5);
-  return !race_print_ratio(&contenders[2], &contenders[3], 1 / 1.5) || !mutex_met;
+  const bool rwlock_met = race_print_ratio(&contenders[2], &contenders[3], 1 / 1.5);
+  return race_print_ratio(&contenders[4], &contenders[1], 1 / 1.15) && mutex_met && rwlock_met;
+}
+
+int main(void) {
+  const bool is_met_without = compare(0);
+  return !compare(10000) || !is_met_without;
 }

@@ -167,10 +167,11 @@ enum cpuprof_kind {
   CPUPROF_BLOCK,        /* needs libcpuprof-block.so; likewise */
   CPUPROF_THREADCREATE, /* off until it is given a rate */
   CPUPROF_THREADS,      /* a dump of every thread's stack; it has no rate */
-  CPUPROF_JEMALLOC      /* jemalloc's own heap profile */
+  CPUPROF_JEMALLOC,     /* jemalloc's own heap profile */
+  CPUPROF_HOLDERS       /* who held locks; needs libcpuprof-block.so; off until given a rate */
 };
 
-/* Sets the mean distance between samples: bytes for a heap, nanoseconds of waiting for blocking. 0
+/* Sets the mean distance between samples: bytes for a heap, nanoseconds for blocking and holders. 0
  * is off and 1 is every event; thread creation knows only those two. Samples so far are kept.
  *
  * -ENOTSUP the library that this kind needs is not loaded; the message names it

@@ -9,11 +9,17 @@ static const char *const type_names[][2 * (1 + COUNTED_VALUES) + 1] = {
     [KIND_HEAP] = {"space", "bytes", "alloc_objects", "count", "alloc_space", "bytes",
                    "inuse_objects", "count", "inuse_space", "bytes", "peak_space", "bytes"},
     [KIND_BLOCK] = {"delay", "nanoseconds", "contentions", "count", "delay", "nanoseconds"},
+    [KIND_HOLDERS] = {"delay", "nanoseconds", "contentions", "count", "delay", "nanoseconds"},
     [KIND_THREADCREATE] = {"threadcreate", "count", "threadcreate", "count"},
 };
 
-static const char *const wait_names[COUNTED_TAGS] = {"mutex",     "rwlock",  "condition",
-                                                     "semaphore", "barrier", "join"};
+static const char *const wait_names[COUNTED_WAIT_KINDS] = {"mutex",     "rwlock",  "condition",
+                                                           "semaphore", "barrier", "join"};
+
+static const char *const holder_frames[HOLDER_SORTS] = {
+    [HOLDER_UNKNOWN] = PROFILE_FRAME_UNKNOWN_HOLDER,
+    [HOLDER_NOT_RELEASED] = PROFILE_FRAME_NOT_RELEASED,
+    [HOLDER_ANY_PROCESS] = PROFILE_FRAME_ANY_PROCESS};
 
 struct profile *counted_begin(enum kind kind, uint64_t period) {
   const char *const *names = type_names[kind];
@@ -57,7 +63,12 @@ int counted_add(struct stack_table *table, enum kind kind, uint8_t tag,
     has_value |= (whole[i] = rounded(values[i])) != 0;
   if (!has_value)
     return 0;
-  const int label_set = kind == KIND_BLOCK ? add_wait_label(table->profile, tag) : 0;
+  if (kind == KIND_HOLDERS) {
+    stand_in = holder_frames[tag / HOLDER_LOCK_KINDS] ?: stand_in;
+    tag %= HOLDER_LOCK_KINDS;
+  }
+  const int label_set =
+      kind == KIND_BLOCK || kind == KIND_HOLDERS ? add_wait_label(table->profile, tag) : 0;
   int result = label_set;
   if (result >= 0 && stack->depth > 0)
     result = stack_table_add(table, stack, (uint32_t)label_set, whole);

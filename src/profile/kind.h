@@ -2,17 +2,21 @@
 #ifndef CPUPROF_PROFILE_KIND_H
 #define CPUPROF_PROFILE_KIND_H
 
-/* The first five are those of the public enum cpuprof_kind, in its order. */
+/* The first six are those of the public enum cpuprof_kind, in its order. */
 enum kind {
   KIND_HEAP,
   KIND_BLOCK,
   KIND_THREADCREATE,
   KIND_THREADS,
   KIND_JEMALLOC,
+  KIND_HOLDERS,
   KIND_CPU,
   KIND_WALL,
   KIND_COUNT
 };
+
+/* A bit for each kind whose counters a process can keep in a channel's cells. */
+enum { KINDS_IN_CELLS = 1 << KIND_HEAP | 1 << KIND_BLOCK | 1 << KIND_HOLDERS };
 
 struct kind_names {
   const char *name;          /* in the names of files, and in the command's options */

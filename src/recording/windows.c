@@ -38,8 +38,9 @@ static int open_windows(struct sink *sink, const struct window_options *options,
                            .sinks = sink,
                            .feeds = {sampling_feed(options->sampling)},
                            .feed_count = 1};
+  /* Holders have the sample types of waits, so a folder or a server would add the two up. */
   for (enum kind kind = 0; kind < KIND_COUNT && plan.feed_count < RECORDING_MAX_FEEDS; kind++)
-    if (sources[kind]->sites != NULL)
+    if (sources[kind]->sites != NULL && kind != KIND_HOLDERS)
       plan.feeds[plan.feed_count++].kind = kind;
   struct recording *recording;
   return recording_open(&plan, &recording, error);

@@ -28,8 +28,11 @@ libengine_la_SOURCES += \
 	src/source/heap/heap_odds.c src/source/heap/heap_odds.h \
 	src/source/heap/heap_peak.c src/source/heap/heap_peak.h \
 	src/source/heap/loaded.c src/source/heap/loaded.h \
+	src/source/locks/awaited.c src/source/locks/awaited.h \
 	src/source/locks/block.c \
 	src/source/locks/block_hooks.h \
+	src/source/locks/holder_hooks.h \
+	src/source/locks/holders.c \
 	src/source/threads/dump.c src/source/threads/dump.h \
 	src/source/threads/dump_profile.c src/source/threads/dump_profile.h \
 	src/source/threads/dump_source.c \

@@ -168,6 +168,29 @@ void sites_leave(struct site_visit *visit) {
   errno = visit->saved_errno;
 }
 
+void sites_add(struct sites *sites, struct site *site, uint8_t tag, double count, double delay_ns) {
+  sanitizer_look_away();
+  lock_acquire(&sites->lock);
+  if (site == NULL && (site = sites->overflow[tag]) == NULL)
+    site = sites->overflow[tag] = site_add(sites, &(struct here){.depth = 0}, 0, tag);
+  atomic_store_explicit(&sites->has_events, true, memory_order_relaxed);
+  if (site != NULL) {
+    site->values[0] += count;
+    site->values[1] += delay_ns;
+    mirror_site(sites, site);
+  }
+  lock_release(&sites->lock);
+  sanitizer_look_again();
+  if (site == NULL && count >= 0)
+    sites_add_lost(sites, tag, count, delay_ns);
+}
+
+void sites_add_lost(struct sites *sites, uint8_t tag, double count, double delay_ns) {
+  atomic_fetch_add_explicit(&sites->lost[tag][0], (int64_t)(count + 0.5), memory_order_relaxed);
+  atomic_fetch_add_explicit(&sites->lost[tag][1], (int64_t)delay_ns, memory_order_relaxed);
+  mirror_lost(sites, tag, (double[COUNTED_VALUES]){count, delay_ns});
+}
+
 struct exported {
   const struct site *site;
   double values[COUNTED_VALUES];
@@ -206,10 +229,32 @@ int sites_export(struct sites *sites, struct profile *profile, size_t tag_count,
   return result;
 }
 
+int sites_read(struct sites *sites, size_t tag_count, struct profile **out, struct error *error) {
+  struct profile *profile =
+      counted_begin(sites->kind, atomic_load_explicit(&sites->period, memory_order_relaxed));
+  int result = profile != NULL ? sites_export(sites, profile, tag_count, -1) : -ENOMEM;
+  for (size_t tag = 0; tag < tag_count && result == 0; tag++) {
+    double values[COUNTED_VALUES] = {0};
+    for (size_t i = 0; i < SITES_WAIT_VALUES; i++)
+      values[i] = (double)atomic_load_explicit(&sites->lost[tag][i], memory_order_relaxed);
+    result = counted_add(&(struct stack_table){.profile = profile}, sites->kind, (uint8_t)tag,
+                         &(struct walked_stack){NULL, 0, false}, PROFILE_FRAME_LOST, values);
+  }
+  if (result < 0) {
+    profile_free(profile);
+    return error_no_memory(error);
+  }
+  *out = profile;
+  return 0;
+}
+
 void sites_reset(struct sites *sites, size_t count) {
   for (size_t i = 0; i < sites->all.count; i++) {
     memset(sites->all.items[i]->values, 0, count * sizeof(double));
     sites->all.items[i]->values[PEAK_SPACE] = 0;
   }
+  for (size_t tag = 0; tag < COUNTED_TAGS; tag++)
+    for (size_t i = 0; i < SITES_WAIT_VALUES; i++)
+      atomic_store_explicit(&sites->lost[tag][i], 0, memory_order_relaxed);
   atomic_store_explicit(&sites->has_events, false, memory_order_relaxed);
 }

@@ -8,6 +8,7 @@
 #define CPUPROF_SOURCE_SITES_H
 
 #include "base/arena.h"
+#include "base/error.h"
 #include "base/lock.h"
 #include "collect/counted.h"
 #include "process/gate.h"
@@ -29,6 +30,9 @@ struct site {
   uint64_t frames[];
 };
 
+/* The values of a site of waits or of holders: their number, and their delay. */
+enum { SITES_WAIT_VALUES = 2 };
+
 /* Initialize with zeros and a `kind`. */
 struct sites {
   enum kind kind;
@@ -44,6 +48,7 @@ struct sites {
   struct hash_index index;
   struct site *overflow[COUNTED_TAGS];
   uint32_t mirrored_turn;
+  _Atomic int64_t lost[COUNTED_TAGS][SITES_WAIT_VALUES]; /* relaxed */
 };
 
 /* Whether this process has counted anything itself. Safe anywhere. */
@@ -85,12 +90,22 @@ void sites_leave(struct site_visit *visit);
 uint64_t sites_lock(struct sites *sites);
 void sites_unlock(struct sites *sites, uint64_t mask);
 
+/* Adds waits to a known site, or for NULL to the tag's site that has no stack. Call it inside the
+ * gate, with signals blocked. */
+void sites_add(struct sites *sites, struct site *site, uint8_t tag, double count, double delay_ns);
+/* For waits that can have no site, as during a fork. They show as `[lost]`. It takes no lock. */
+void sites_add_lost(struct sites *sites, uint8_t tag, double count, double delay_ns);
+
+/* On the collector. Gives a new profile of the sites and lost waits with a tag below `tag_count`.
+ */
+int sites_read(struct sites *sites, size_t tag_count, struct profile **out, struct error *error);
+
 /* On the collector. Adds the sites with a tag below `tag_count` to a profile from counted_begin. A
  * site is left out if `needed_value` is not negative and that value is 0. Returns 0 or a negative
  * errno value. */
 int sites_export(struct sites *sites, struct profile *profile, size_t tag_count, int needed_value);
 
-/* In a forked child: zeroes the first `count` values of every site, and its peak. */
+/* In a forked child: zeroes the first `count` values of every site, its peak, and what was lost. */
 void sites_reset(struct sites *sites, size_t count);
 
 #endif

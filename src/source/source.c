@@ -10,13 +10,10 @@
 #include <errno.h>
 
 const struct source *const sources[KIND_COUNT] = {
-    [KIND_CPU] = &cpu_source,
-    [KIND_WALL] = &wall_source,
-    [KIND_HEAP] = &heap_source,
-    [KIND_BLOCK] = &locks_source,
-    [KIND_THREADCREATE] = &threadcreate_source,
-    [KIND_THREADS] = &dump_source,
-    [KIND_JEMALLOC] = &jemalloc_source,
+    [KIND_CPU] = &cpu_source,         [KIND_WALL] = &wall_source,
+    [KIND_HEAP] = &heap_source,       [KIND_BLOCK] = &locks_source,
+    [KIND_HOLDERS] = &holders_source, [KIND_THREADCREATE] = &threadcreate_source,
+    [KIND_THREADS] = &dump_source,    [KIND_JEMALLOC] = &jemalloc_source,
 };
 
 /* Set at load. */

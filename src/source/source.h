@@ -1,8 +1,9 @@
 /* The things that can be profiled, behind one interface, and the table of them by kind.
  *
  * There are three families. A timed source (CPU, wall) adds samples to a session of each feed. A
- * counting source (heap, locks, thread creation) keeps one set of totals for the whole process. An
- * instant source (stack dump, jemalloc) gathers what there is at the moment of asking. */
+ * counting source (heap, waits, holders, thread creation) keeps one set of totals for the whole
+ * process. An instant source (stack dump, jemalloc) gathers what there is at the moment of asking.
+ */
 #ifndef CPUPROF_SOURCE_SOURCE_H
 #define CPUPROF_SOURCE_SOURCE_H
 
@@ -59,8 +60,8 @@ struct source {
   void (*reset)(void);   /* in a forked child */
 };
 
-extern const struct source cpu_source, wall_source, heap_source, locks_source, threadcreate_source,
-    dump_source, jemalloc_source;
+extern const struct source cpu_source, wall_source, heap_source, locks_source, holders_source,
+    threadcreate_source, dump_source, jemalloc_source;
 extern const struct source *const sources[KIND_COUNT];
 
 /* 0, or -ENOTSUP with what is missing. */

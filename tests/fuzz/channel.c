@@ -50,11 +50,9 @@ static void take_all(struct process_tree *tree, const uint8_t *bytes, size_t siz
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   static struct cell cells[CHANNEL_CELLS];
-  static const enum kind kinds[] = {KIND_CPU, KIND_HEAP, KIND_BLOCK};
-  struct process_tree *tree = process_tree_create(
-      &(struct process_tree_options){.kinds = 1U << KIND_CPU | 1U << KIND_HEAP | 1U << KIND_BLOCK,
-                                     .sampling.keeps_time = true,
-                                     .cells = cells});
+  static const enum kind kinds[] = {KIND_CPU, KIND_HEAP, KIND_BLOCK, KIND_HOLDERS};
+  struct process_tree *tree = process_tree_create(&(struct process_tree_options){
+      .kinds = 1U << KIND_CPU | KINDS_IN_CELLS, .sampling.keeps_time = true, .cells = cells});
   take_all(tree, bytes, size);
   process_tree_end(tree, 0, 0);
   for (size_t i = 0; i < COUNT_OF(kinds); i++)

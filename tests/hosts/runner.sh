@@ -5,7 +5,8 @@ readonly HOSTS=$SRCDIR/tests/hosts HOST_LIMIT_S=60 HOST_SKIPPED=77
 export HOST_LIBRARY=$BUILDDIR/.libs/libcpuprof.so
 # shellcheck disable=SC2034 # for the scripts that source this one
 readonly HOST_WRAPPERS="$BUILDDIR/.libs/libcpuprof-heap.so $BUILDDIR/.libs/libcpuprof-block.so" \
-  HOST_WRAPPER_FILES=(CPUPROFILE_HEAP=out/heap.prof CPUPROFILE_BLOCK=out/block.prof)
+  HOST_WRAPPER_FILES=(CPUPROFILE_HEAP=out/heap.prof CPUPROFILE_BLOCK=out/block.prof
+    CPUPROFILE_HOLDERS=out/holders.prof)
 
 # hosts_begin: makes the folder for programs and runs, which hosts must reach as any user.
 hosts_begin() {
@@ -53,7 +54,7 @@ host_run() {
   local name=$1 folder=$2 own
   read -ra own <<<"$(host_line "$name" env)"
   # A host that drops the preloads has no wrapper libraries either.
-  [[ " ${own[*]} " != *" LD_PRELOAD= "* ]] || own+=(CPUPROFILE_HEAP= CPUPROFILE_BLOCK=)
+  [[ " ${own[*]} " != *" LD_PRELOAD= "* ]] || own+=(CPUPROFILE_HEAP= CPUPROFILE_BLOCK= CPUPROFILE_HOLDERS=)
   rm -rf "$folder" && mkdir -m 755 "$folder" && mkdir -m 777 "$folder/out" || return
   # The outer redirection drops the shell's own notice of a death by signal.
   {

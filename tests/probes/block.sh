@@ -78,7 +78,7 @@ every_lock_keeps_its_meaning() {
     expect_match "$word" alone
   done
   for rate in 0 1; do
-    blocked $rate "$MEANINGS"
+    blocked $rate CPUPROFILE_HOLDERS_RATE=$rate "$MEANINGS"
     diff alone stdout || fail "the locks differ at rate $rate"
   done
 }
@@ -89,7 +89,7 @@ conditions_work_under_thread_sanitizer() {
     skip "$CC has no ThreadSanitizer"
   $CC -O2 -D_GNU_SOURCE -fsanitize=thread -I"$SRCDIR/include" "$SRCDIR/tests/probes/block_waits.c" \
     "$LIBRARY" -Wl,-rpath,"${LIBRARY%/*}" -o sanitized
-  timeout -s KILL 60 env LD_PRELOAD="$BLOCK" ./sanitized contention >stdout
+  timeout -s KILL 60 env LD_PRELOAD="$BLOCK" CPUPROFILE_HOLDERS_RATE=1 ./sanitized contention >stdout
   expect_match '^wait_cond ' stdout
 }
 

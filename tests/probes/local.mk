@@ -2,9 +2,9 @@
 TESTS += tests/probes/jemalloc.sh
 EXTRA_DIST += tests/probes/jemalloc.sh tests/probes/jemalloc_host.c
 
-BLOCK_TESTS = tests/probes/block.sh tests/probes/wrapped_workloads.sh
+BLOCK_TESTS = tests/probes/block.sh tests/probes/holders.sh tests/probes/wrapped_workloads.sh
 TESTS += $(BLOCK_TESTS)
-EXTRA_DIST += $(BLOCK_TESTS)
+EXTRA_DIST += $(BLOCK_TESTS) tests/probes/holders_host.c tests/fixtures/holders.prof
 check_PROGRAMS += tests/probes/block_meanings tests/probes/block_waits
 tests_probes_block_meanings_SOURCES = tests/probes/block_meanings.c
 tests_probes_block_meanings_CFLAGS = $(TEST_CFLAGS)

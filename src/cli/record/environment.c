@@ -48,9 +48,13 @@ static int variables_add_preload(struct variables *variables, const struct plan 
                                  struct folder *folder, struct error *error) {
   struct buffer list = {0};
   int result = preload_append(&list, folder, "libcpuprof.so", error);
-  for (size_t i = 0; result == 0 && i < plan->item_count; i++)
-    if (plan->items[i].kind->wrappers != NULL)
-      result = preload_append(&list, folder, plan->items[i].kind->wrappers, error);
+  const char *last = ""; /* kinds that share a library are neighbours */
+  for (size_t i = 0; result == 0 && i < plan->item_count; i++) {
+    const char *wrappers = plan->items[i].kind->wrappers ?: last;
+    if (strcmp(wrappers, last) != 0)
+      result = preload_append(&list, folder, wrappers, error);
+    last = wrappers;
+  }
   const char *users = getenv("LD_PRELOAD");
   if (users != NULL && users[0] != '\0')
     buffer_printf(&list, ":%s", users);
@@ -75,6 +79,9 @@ int variables_fill(struct variables *variables, const struct plan *plan, struct 
     if (item->rate != 0)
       variables_add(variables, arena_printf(texts, "%s=%ld", names->rate_variable, item->rate));
   }
+  /* The wrappers that holders need would otherwise walk each waiter's stack too, for nothing. */
+  if ((inbox->address.kinds & (1U << KIND_HOLDERS | 1U << KIND_BLOCK)) == 1U << KIND_HOLDERS)
+    variables_add(variables, arena_printf(texts, "%s=0", kind_names[KIND_BLOCK].rate_variable));
   char entry[INBOX_ENTRY_SIZE];
   inbox_write_entry(inbox, entry);
   variables_add(variables, arena_printf(texts, "%s", entry));

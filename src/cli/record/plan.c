@@ -13,6 +13,7 @@ static const struct plan_kind kinds[PLAN_MAX_KINDS] = {
     {KIND_CPU, NULL, "frequency", 1000000, 1000},
     {KIND_HEAP, "libcpuprof-heap.so", "heap-rate", INT_MAX, 0},
     {KIND_BLOCK, "libcpuprof-block.so", "block-rate", INT_MAX, 0},
+    {KIND_HOLDERS, "libcpuprof-block.so", "holders-rate", INT_MAX, 10000},
 };
 
 /* Adds each kind that an option names. Giving a kind's rate asks for that kind too. */
@@ -73,11 +74,12 @@ static int choose_processes(struct plan *plan, const struct arguments *arguments
 
 static int check_together(const struct plan *plan, const struct arguments *arguments) {
   if (plan_counts_events(plan) && plan->pid_count > 0)
-    return command_usage_error(arguments, "--heap and --block need a library in the program, so "
-                                          "record must start it: they do not work with -p");
-  if (plan_counts_events(plan) && plan->delay_ns > 0)
     return command_usage_error(arguments,
-                               "--delay works for CPU and wall time, not with --heap or --block");
+                               "--heap, --block and --holders need a library in the program, so "
+                               "record must start it: they do not work with -p");
+  if (plan_counts_events(plan) && plan->delay_ns > 0)
+    return command_usage_error(
+        arguments, "--delay works for CPU and wall time, not with --heap, --block or --holders");
   if (plan->is_wall && plan->asks_for_kernel)
     return command_usage_error(arguments, "--kernel works for CPU time, not with --wall");
   return STATUS_OK;

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "profile/kind.h"
 
-enum { PLAN_MAX_KINDS = 3, PLAN_MAX_OUTPUTS = 8, PLAN_MAX_PIDS = 4096 };
+enum { PLAN_MAX_KINDS = 4, PLAN_MAX_OUTPUTS = 8, PLAN_MAX_PIDS = 4096 };
 
 /* What the command knows about a kind, besides its entry in kind_names. */
 struct plan_kind {
@@ -28,7 +28,7 @@ struct plan_item {
 
 /* Zero is empty. */
 struct plan {
-  struct plan_item items[PLAN_MAX_KINDS]; /* in the order cpu, heap, block */
+  struct plan_item items[PLAN_MAX_KINDS]; /* in the order cpu, heap, block, holders */
   size_t item_count;
   bool is_wall, asks_for_kernel, keeps_time, keeps_arguments;
   bool is_all_outside;           /* no process samples its own time */

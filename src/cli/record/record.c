@@ -11,9 +11,9 @@
 #include "cli/record/watch.h"
 #include "format/format.h"
 #include "report/output.h"
+#include "report/short_names.h"
 #include "symbol/lines.h"
 #include "symbol/overloads.h"
-#include "report/short_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -220,7 +220,9 @@ static const struct command_option options[] = {
     {"heap-rate", 0, "BYTES", "mean distance between samples; 1 records all (524288)"},
     {"block", 0, NULL, "record waits for locks and the like rather than CPU time"},
     {"block-rate", 0, "NS", "sample waits shorter than this; 1 records all (10000)"},
-    {"cpu", 0, NULL, "record CPU time as well as --heap or --block"},
+    {"holders", 0, NULL, "blame waits for locks on the code that held them"},
+    {"holders-rate", 0, "NS", "sample a lock's releases this far apart; 1 records all (10000)"},
+    {"cpu", 0, NULL, "record CPU time as well as --heap, --block or --holders"},
     {0},
 };
 
@@ -233,8 +235,9 @@ const struct command record_command = {
         "profile. Each sample has the labels 'process', 'pid' and 'command_line'.\n"
         "With -p it records until Ctrl-C, --duration or the process's end, and the process runs "
         "on.\n"
-        "Each kind has its own file. With several, the first of cpu, heap and block takes FILE,\n"
-        "and the others add their names: out.prof, out.heap.prof, out.block.prof.\n",
+        "Each kind has its own file. With several, the first of cpu, heap, block and holders "
+        "takes\n"
+        "FILE, and the others add their names: out.prof, out.heap.prof, out.block.prof.\n",
     .options = options,
     .runs_program = true,
     .run = record_run,

@@ -11,11 +11,11 @@
 #include "report/callers.h"
 #include "report/frame.h"
 #include "report/losses.h"
+#include "report/render.h"
 #include "report/span_table.h"
 #include "report/table.h"
 #include "report/text.h"
 #include "symbol/lines.h"
-#include "report/render.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -58,7 +58,8 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
     buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
-  if (harvest->processes.items[0].count > 1 && profile_find_string(harvest->profile, PROFILE_LABEL_COMMAND) > 0)
+  if (harvest->processes.items[0].count > 1 &&
+      profile_find_string(harvest->profile, PROFILE_LABEL_COMMAND) > 0)
     buffer_printf(text, "%18s  cpuprof top --by command_line shows the slowest of them\n", "");
 }
 
@@ -201,11 +202,12 @@ static void print_hottest(enum kind kind, const struct harvest *harvest) {
   text_quantity(&text, table.total, unit, 0);
   if (kind == KIND_HEAP)
     put_heap_heading(&text, harvest);
-  else if (kind == KIND_BLOCK)
+  else if (kind == KIND_BLOCK || kind == KIND_HOLDERS)
     put_block_heading(&text, harvest, table.total);
   else
     buffer_printf(&text, " in %" PRId64 " samples\n", harvest->quality.samples);
-  if (harvest->processes.count > 1 || (harvest->processes.count == 1 && harvest->processes.items[0].count > 1))
+  if (harvest->processes.count > 1 ||
+      (harvest->processes.count == 1 && harvest->processes.items[0].count > 1))
     put_processes(&text, harvest, table.total, unit);
   put_functions(&text, profile, &table, unit);
   table_free(&table);
@@ -260,10 +262,32 @@ static void print_cpu_gaps(const struct harvest *harvest, int64_t cpu_ns) {
                  is_wall ? "" : ", or use --wall to see where it waits");
 }
 
+static bool has_frame(const struct profile *profile, const char *name) {
+  for (uint32_t i = 0; i < profile->locations.count; i++)
+    if (profile_location_is(profile, i, name))
+      return true;
+  return false;
+}
+
+static void print_holder_gaps(const struct harvest *harvest) {
+  if (has_frame(harvest->profile, PROFILE_FRAME_NOT_RELEASED))
+    command_warn(PROFILE_FRAME_NOT_RELEASED " has waits that timed out on a lock that was still "
+                                            "held at the end: --wall shows where its holder was");
+  if (has_frame(harvest->profile, PROFILE_FRAME_ANY_PROCESS))
+    command_warn(PROFILE_FRAME_ANY_PROCESS " has waits for shared or robust locks, whose holder "
+                                           "may be another process: --block shows who waited");
+  command_warn("%s. Locks that are raw futexes, as in Rust and Go, are not seen: use --wall",
+               harvest->quality.samples == 0
+                   ? "no thread waited for a pthread or C11 mutex, or for a read-write lock"
+                   : "each stack is where a holder released a pthread or C11 lock");
+}
+
 static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
   if (harvest->quality.samples == 0 && kind == KIND_HEAP)
     command_warn("no allocation was sampled: --heap-rate 1 records them all, unless the program "
                  "has an allocator built in");
+  else if (kind == KIND_HOLDERS)
+    print_holder_gaps(harvest);
   else if (harvest->quality.samples == 0)
     command_warn("no wait for a pthread lock, condition, semaphore, barrier or join was sampled: "
                  "--wall shows other waits");
@@ -318,9 +342,7 @@ void summary_print_written(enum kind kind, const char *path, bool advises) {
   } else {
     buffer_puts(&text, ". Next: cpuprof flame ");
     put_path(&text, path);
-    buffer_puts(&text, kind == KIND_HEAP    ? " -o heap.html"
-                       : kind == KIND_BLOCK ? " -o block.html"
-                                            : " -o flame.html");
+    buffer_printf(&text, " -o %s.html", kind == KIND_CPU ? "flame" : kind_names[kind].name);
   }
   buffer_putc(&text, '\n');
   print(&text);

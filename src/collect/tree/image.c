@@ -200,7 +200,8 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
 }
 
 static struct process process_of(const struct image *image, int64_t weight) {
-  struct process process = {.command_line = image->command_line, .pid = image->status.pid, .weight = weight};
+  struct process process = {
+      .command_line = image->command_line, .pid = image->status.pid, .weight = weight};
   (void)snprintf(process.name, sizeof process.name, "%s",
                  image->status.name[0] != '\0' ? image->status.name : "[unknown]");
   return process;
@@ -374,8 +375,8 @@ void image_retire(struct process_tree *tree, struct image *image) {
     image->process = process_of(image, image->process.weight);
     add_gaps(tree, image);
   }
-  for (enum kind kind = KIND_HEAP; kind <= KIND_BLOCK && image->sites.count > 0; kind++)
-    if (tree->harvests[kind].profile != NULL)
+  for (enum kind kind = 0; kind < KIND_COUNT && image->sites.count > 0; kind++)
+    if ((KINDS_IN_CELLS >> kind & 1) != 0 && tree->harvests[kind].profile != NULL)
       add_sites(tree, image, kind);
   release_files(tree, image, 0);
   image_free(image);

@@ -20,7 +20,7 @@
 #define MOST_WEIGHT_NS (86400 * NS_PER_S)
 
 int inbox_create(struct inbox *inbox, unsigned kinds, struct error *error) {
-  const bool has_cells = (kinds & (1U << KIND_HEAP | 1U << KIND_BLOCK)) != 0;
+  const bool has_cells = (kinds & KINDS_IN_CELLS) != 0;
   const size_t size =
       sizeof(struct channel) + ring_size() + (has_cells ? CHANNEL_CELLS * sizeof(struct cell) : 0);
   uint64_t secret;
@@ -126,10 +126,11 @@ static bool is_sample(const struct sent_sample *sample, size_t size) {
 }
 
 static bool is_site(const struct sent_site *site, size_t size) {
-  return size >= sizeof *site && (site->kind == KIND_HEAP || site->kind == KIND_BLOCK) &&
-         site->tag < COUNTED_TAGS && site->cell >= SITE_WITHOUT_CELL &&
-         site->cell < CHANNEL_CELLS && site->depth <= WALK_MAX_DEPTH &&
-         sizeof *site + site->depth * sizeof(uint64_t) <= size;
+  return size >= sizeof *site && site->kind < KIND_COUNT &&
+         (KINDS_IN_CELLS >> site->kind & 1) != 0 &&
+         site->tag < (site->kind == KIND_HOLDERS ? COUNTED_TAGS : COUNTED_WAIT_KINDS) &&
+         site->cell >= SITE_WITHOUT_CELL && site->cell < CHANNEL_CELLS &&
+         site->depth <= WALK_MAX_DEPTH && sizeof *site + site->depth * sizeof(uint64_t) <= size;
 }
 
 static bool is_span(const struct span_record *span, size_t size) {
@@ -158,7 +159,8 @@ bool inbox_is_well_formed(const struct message *message, size_t size) {
   case MESSAGE_UNLOAD:
     return size >= sizeof(uint64_t);
   default:
-    return (message->type == MESSAGE_COMMENT || message->type == MESSAGE_COMMAND) && is_text(body, size);
+    return (message->type == MESSAGE_COMMENT || message->type == MESSAGE_COMMAND) &&
+           is_text(body, size);
   }
 }
 

@@ -13,9 +13,9 @@
 enum { TREE_MAX_IMAGES = 1 << 17 };
 
 struct process_tree_options {
-  unsigned kinds; /* a bit for each: CPU or wall, heap, blocking */
+  unsigned kinds; /* a bit for each: CPU or wall, and any of KINDS_IN_CELLS */
   struct session_options sampling;
-  struct cell *cells;   /* needed for heap and blocking */
+  struct cell *cells;   /* needed for those */
   uint32_t first_round; /* messages of earlier rounds are passed over */
   bool holds_files;     /* the caller's descriptors are its own, and stay */
   bool is_all_outside;  /* members send no time: it is sampled from outside */

@@ -6,7 +6,8 @@
 
 _Static_assert((int)CPUPROF_HEAP == KIND_HEAP && (int)CPUPROF_BLOCK == KIND_BLOCK &&
                    (int)CPUPROF_THREADCREATE == KIND_THREADCREATE &&
-                   (int)CPUPROF_THREADS == KIND_THREADS && (int)CPUPROF_JEMALLOC == KIND_JEMALLOC,
+                   (int)CPUPROF_THREADS == KIND_THREADS && (int)CPUPROF_JEMALLOC == KIND_JEMALLOC &&
+                   (int)CPUPROF_HOLDERS == KIND_HOLDERS,
                "the kinds are in the header's order");
 
 enum {
@@ -15,7 +16,7 @@ enum {
 };
 
 static int check_kind(enum cpuprof_kind kind, struct error *error) {
-  return (unsigned)kind <= CPUPROF_JEMALLOC
+  return (unsigned)kind <= CPUPROF_HOLDERS
              ? 0
              : error_set(error, EINVAL, "%d is not a member of enum cpuprof_kind", (int)kind);
 }

@@ -73,12 +73,13 @@ static void open_counted_file(void *plan) {
     recording_save(recording, OCCASION_FLUSH, false);
 }
 
-/* Some counting sources start whether or not they have a file. */
+/* Without a file, a counting source starts if it always does, or if its rate is given. */
 static int start_counting(enum kind kind, struct error *error) {
   static struct destination destination BULKY;
   const struct source *source = sources[kind];
   const char *path = settings.paths[kind];
-  if (path == NULL && (!source->starts_by_itself || source_check(kind, NULL) < 0))
+  if (path == NULL &&
+      ((!source->starts_by_itself && settings.rates[kind] <= 0) || source_check(kind, NULL) < 0))
     return 0;
   const uint64_t rate =
       settings.rates[kind] >= 0 ? (uint64_t)settings.rates[kind] : source->default_rate;

@@ -7,19 +7,17 @@
 #include "source/locks/block_hooks.h"
 #include "source/sites.h"
 #include "source/source.h"
-#include "source/tree/mirror.h"
 #include "unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
-enum { VALUE_COUNT, VALUE_DELAY_NS, VALUES };
+enum { VALUE_COUNT, VALUE_DELAY_NS };
 
-_Static_assert((int)WAIT_KINDS == COUNTED_TAGS, "a site's tag is the kind of wait");
+_Static_assert((int)WAIT_KINDS == COUNTED_WAIT_KINDS, "a site's tag is the kind of wait");
 
 static struct block_hooks *hooks; /* set at load */
 static struct sites sites = {.kind = KIND_BLOCK};
-static _Atomic int64_t lost[WAIT_KINDS][VALUES]; /* relaxed */
 
 /* The delay includes the time to find the stack, as a stopwatch around the call would. */
 static bool add_to_site(enum wait_kind kind, double count, double delay_ns, const void *caller) {
@@ -41,12 +39,8 @@ static bool add_to_site(enum wait_kind kind, double count, double delay_ns, cons
 static void add(enum wait_kind kind, double count, double delay_ns, const void *caller) {
   const uint64_t mask = signals_block_all();
   const bool is_inside = gate_try(&sites_gate);
-  if (!is_inside || !add_to_site(kind, count, delay_ns, caller)) {
-    atomic_fetch_add_explicit(&lost[kind][VALUE_COUNT], (int64_t)(count + 0.5),
-                              memory_order_relaxed);
-    atomic_fetch_add_explicit(&lost[kind][VALUE_DELAY_NS], (int64_t)delay_ns, memory_order_relaxed);
-    mirror_lost(&sites, (uint8_t)kind, (double[COUNTED_VALUES]){count, delay_ns});
-  }
+  if (!is_inside || !add_to_site(kind, count, delay_ns, caller))
+    sites_add_lost(&sites, (uint8_t)kind, count, delay_ns);
   if (is_inside)
     gate_leave(&sites_gate);
   signals_restore(mask);
@@ -85,39 +79,15 @@ static int set_rate(uint64_t rate, struct error *error) {
   return 0;
 }
 
-static int export_waits(struct profile *profile, bool only_contention) {
-  _Static_assert(WAIT_MUTEX == 0 && WAIT_RWLOCK == 1, "contention has the first tags");
-  const uint8_t tag_count = only_contention ? WAIT_RWLOCK + 1 : WAIT_KINDS;
-  int result = sites_export(&sites, profile, tag_count, -1);
-  for (uint8_t tag = 0; tag < tag_count && result == 0; tag++) {
-    double values[COUNTED_VALUES] = {0};
-    for (size_t i = 0; i < VALUES; i++)
-      values[i] = (double)atomic_load_explicit(&lost[tag][i], memory_order_relaxed);
-    result = counted_add(&(struct stack_table){.profile = profile}, KIND_BLOCK, tag,
-                         &(struct walked_stack){NULL, 0, false}, PROFILE_FRAME_LOST, values);
-  }
-  return result;
-}
-
 static int read_feed(struct feed *feed, enum reading reading, struct profile **out,
                      struct error *error) {
+  _Static_assert(WAIT_MUTEX == 0 && WAIT_RWLOCK == 1, "contention has the first tags");
   (void)reading;
-  struct profile *profile =
-      counted_begin(KIND_BLOCK, atomic_load_explicit(&sites.period, memory_order_relaxed));
-  if (profile == NULL || export_waits(profile, (feed->flags & CPUPROF_ONLY_CONTENTION) != 0) < 0) {
-    profile_free(profile);
-    return error_no_memory(error);
-  }
-  *out = profile;
-  return 0;
+  return sites_read(&sites, feed->flags & CPUPROF_ONLY_CONTENTION ? WAIT_RWLOCK + 1 : WAIT_KINDS,
+                    out, error);
 }
 
-static void reset(void) {
-  sites_reset(&sites, VALUES);
-  for (size_t kind = 0; kind < WAIT_KINDS; kind++)
-    for (size_t i = 0; i < VALUES; i++)
-      atomic_store_explicit(&lost[kind][i], 0, memory_order_relaxed);
-}
+static void reset(void) { sites_reset(&sites, SITES_WAIT_VALUES); }
 
 const struct source locks_source = {.default_rate = 10 * NS_PER_US,
                                     .starts_by_itself = true,

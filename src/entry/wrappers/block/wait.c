@@ -57,3 +57,6 @@ static bool are_reached(void) {
 
 struct block_hooks wait_hooks = {.are_reached = are_reached};
 EXPORT extern struct block_hooks cpuprof_block_hooks __attribute__((alias("wait_hooks")));
+
+struct holder_hooks holder_hooks;
+EXPORT extern struct holder_hooks cpuprof_holder_hooks __attribute__((alias("holder_hooks")));

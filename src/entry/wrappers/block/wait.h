@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "compat/libc.h"
-#include "source/locks/block_hooks.h"
+#include "source/locks/holder_hooks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -13,7 +13,8 @@
 
 // clang-format off
 #define HIDDEN_CALLS(X)                                                                            \
-  X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock)                        \
+  X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_unlock)                           \
+  X(pthread_mutex_timedlock) X(mtx_unlock) X(pthread_rwlock_unlock)                                \
   X(pthread_mutex_clocklock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock)                           \
   X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)               \
   X(pthread_rwlock_clockrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock)               \
@@ -36,8 +37,9 @@ enum hidden_call {
 /* Relaxed: every thread that resolves them stores the same values. */
 extern _Atomic(void *) hidden_addresses[HIDDEN_COUNT];
 
-/* The exported hooks, under a name that is reached without the GOT. */
+/* The exported hooks, under names that are reached without the GOT. */
 extern struct block_hooks wait_hooks;
+extern struct holder_hooks holder_hooks;
 
 /* Looks up the wrapped functions. It runs at load, or in a wrapper that is called even earlier. */
 __attribute__((cold)) void *hidden_resolve(enum hidden_call call);
@@ -65,10 +67,21 @@ static inline int64_t wait_begin(void) {
   return waits_are_timed() ? clock_read_ns(CLOCK_MONOTONIC) : WAIT_NOT_TIMED;
 }
 
+/* What a call's errno value says of its wait. */
+static inline enum wait_outcome wait_outcome_of(int error) {
+  if (error == 0 || error == EOWNERDEAD)
+    return WAIT_WON;
+  return error == ETIMEDOUT || error == EINTR ? WAIT_GIVEN_UP : WAIT_REFUSED;
+}
+
+/* The errno value that stands for the result of a C11 call. */
+static inline int error_of_c11(int result) {
+  return result == thrd_success ? 0 : result == thrd_timedout ? ETIMEDOUT : EINVAL;
+}
+
 /* Counts the wait, unless the errno value says that the call was refused. Returns that value. */
 static inline int wait_end(enum wait_kind kind, int64_t start_ns, const void *caller, int error) {
-  if (start_ns != WAIT_NOT_TIMED &&
-      (error == 0 || error == ETIMEDOUT || error == EINTR || error == EOWNERDEAD))
+  if (start_ns != WAIT_NOT_TIMED && wait_outcome_of(error) != WAIT_REFUSED)
     wait_hooks.record(kind, start_ns, caller);
   return error;
 }
@@ -76,8 +89,7 @@ static inline int wait_end(enum wait_kind kind, int64_t start_ns, const void *ca
 /* The same for the result of a C11 call. */
 static inline int wait_end_c11(enum wait_kind kind, int64_t start_ns, const void *caller,
                                int result) {
-  if (result == thrd_success || result == thrd_timedout)
-    wait_end(kind, start_ns, caller, 0);
+  wait_end(kind, start_ns, caller, error_of_c11(result));
   return result;
 }
 

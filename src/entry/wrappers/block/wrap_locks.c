@@ -8,39 +8,76 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
 
-/* This flag is part of glibc's ABI: static initializers and shared memory fix a mutex's layout. */
-enum { MUTEX_KIND_ROBUST = 16 };
+/* These flags are part of glibc's ABI: static initializers and shared memory fix a mutex's layout.
+ * glibc marks every robust mutex as shared too. */
+enum { MUTEX_KIND_ROBUST = 16, MUTEX_KIND_SHARED = 128 };
 
-/* glibc's trylock leaves a robust mutex locked for ever when it returns ENOTRECOVERABLE. */
-static inline bool is_robust(const pthread_mutex_t *mutex) {
-  return (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & MUTEX_KIND_ROBUST) != 0;
+static inline bool has_flag(const pthread_mutex_t *mutex, int flag) {
+  return (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & flag) != 0;
 }
 
-/* Tries the mutex if that is safe and needed. After EBUSY the caller makes the real call. */
+static inline bool holders_are_on(void) {
+  return atomic_load_explicit(&holder_hooks.rate_ns, memory_order_acquire) != 0;
+}
+
+static inline bool locks_are_timed(void) { return waits_are_timed() || holders_are_on(); }
+
+static void lock_wait_begin(struct lock_wait *wait) {
+  wait->start_ns = locks_are_timed() ? clock_read_ns(CLOCK_MONOTONIC) : WAIT_NOT_TIMED;
+  wait->is_followed = wait->start_ns != WAIT_NOT_TIMED && holders_are_on();
+  if (wait->is_followed)
+    holder_hooks.begin(wait);
+}
+
+/* As wait_end. The holder's turn is last, so that both profiles have the time of the stack walk. */
+static int lock_wait_end(const struct lock_wait *wait, const void *caller, int error) {
+  wait_end(wait->kind, wait->start_ns, caller, error);
+  if (wait->is_followed)
+    holder_hooks.end(wait, wait_outcome_of(error));
+  return error;
+}
+
+static int lock_wait_end_c11(const struct lock_wait *wait, const void *caller, int result) {
+  lock_wait_end(wait, caller, error_of_c11(result));
+  return result;
+}
+
+/* Tries the mutex if that is safe and needed. After EBUSY the caller makes the real call. glibc's
+ * trylock leaves a robust mutex locked for ever when it returns ENOTRECOVERABLE. */
 static inline int mutex_try(pthread_mutex_t *mutex) {
-  return waits_are_timed() && !is_robust(mutex) ? HIDDEN(pthread_mutex_trylock)(mutex) : EBUSY;
+  return locks_are_timed() && !has_flag(mutex, MUTEX_KIND_ROBUST)
+             ? HIDDEN(pthread_mutex_trylock)(mutex)
+             : EBUSY;
 }
 
 /* A robust mutex is not tried. Its lock word names the owner, which shows whether we will wait. */
-static int64_t mutex_wait_begin(const pthread_mutex_t *mutex) {
-  if (waits_are_timed() && is_robust(mutex)) {
-    const int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
-    if (owner == 0 || owner == machine_tid())
-      return WAIT_NOT_TIMED;
-  }
-  return wait_begin();
+static bool robust_will_wait(const pthread_mutex_t *mutex) {
+  const int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+  return owner != 0 && owner != machine_tid();
+}
+
+/* For a pthread_mutex_t or a mtx_t. */
+static struct lock_wait mutex_wait_begin(const void *mutex) {
+  struct lock_wait wait = {.lock = mutex,
+                           .start_ns = WAIT_NOT_TIMED,
+                           .kind = WAIT_MUTEX,
+                           .is_process_shared = has_flag(mutex, MUTEX_KIND_SHARED)};
+  if (!has_flag(mutex, MUTEX_KIND_ROBUST) || robust_will_wait(mutex))
+    lock_wait_begin(&wait);
+  return wait;
 }
 
 /* Not inlined, so that the uncontended path saves few registers. */
 __attribute__((noinline)) static int mutex_wait(pthread_mutex_t *mutex, const void *caller) {
-  const int64_t start_ns = mutex_wait_begin(mutex);
-  return wait_end(WAIT_MUTEX, start_ns, caller, HIDDEN(pthread_mutex_lock)(mutex));
+  const struct lock_wait wait = mutex_wait_begin(mutex);
+  return lock_wait_end(&wait, caller, HIDDEN(pthread_mutex_lock)(mutex));
 }
 
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
-  if (!waits_are_timed())
+  if (!locks_are_timed())
     return HIDDEN(pthread_mutex_lock)(mutex);
-  const int tried = is_robust(mutex) ? EBUSY : HIDDEN(pthread_mutex_trylock)(mutex);
+  const int tried =
+      has_flag(mutex, MUTEX_KIND_ROBUST) ? EBUSY : HIDDEN(pthread_mutex_trylock)(mutex);
   return tried != EBUSY ? tried : mutex_wait(mutex, CALLER);
 }
 
@@ -50,8 +87,8 @@ EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec
   const int tried = mutex_try(mutex);
   if (tried != EBUSY)
     return tried;
-  const int64_t start_ns = mutex_wait_begin(mutex);
-  return wait_end(WAIT_MUTEX, start_ns, CALLER, HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
+  const struct lock_wait wait = mutex_wait_begin(mutex);
+  return lock_wait_end(&wait, CALLER, HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
 }
 
 #if COMPAT_HAS_CLOCK_WAITS
@@ -62,38 +99,48 @@ EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
   const int tried = mutex_try(mutex);
   if (tried != EBUSY)
     return tried;
-  const int64_t start_ns = mutex_wait_begin(mutex);
-  return wait_end(WAIT_MUTEX, start_ns, CALLER,
-                  HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
+  const struct lock_wait wait = mutex_wait_begin(mutex);
+  return lock_wait_end(&wait, CALLER, HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
 }
 #endif
 
 EXPORT int mtx_lock(mtx_t *mutex) {
-  const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
+  const int tried = locks_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
   if (tried != thrd_busy)
     return tried;
-  const int64_t start_ns = wait_begin();
-  return wait_end_c11(WAIT_MUTEX, start_ns, CALLER, HIDDEN(mtx_lock)(mutex));
+  const struct lock_wait wait = mutex_wait_begin(mutex);
+  return lock_wait_end_c11(&wait, CALLER, HIDDEN(mtx_lock)(mutex));
 }
 
 /* libc's mtx_timedlock checks the deadline only when it must wait, so trying first is safe. */
 EXPORT int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline) {
-  const int tried = waits_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
+  const int tried = locks_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
   if (tried != thrd_busy)
     return tried;
-  const int64_t start_ns = wait_begin();
-  return wait_end_c11(WAIT_MUTEX, start_ns, CALLER, HIDDEN(mtx_timedlock)(mutex, deadline));
+  const struct lock_wait wait = mutex_wait_begin(mutex);
+  return lock_wait_end_c11(&wait, CALLER, HIDDEN(mtx_timedlock)(mutex, deadline));
+}
+
+__attribute__((noinline)) static struct lock_wait rwlock_wait_begin(const pthread_rwlock_t *lock,
+                                                                    bool is_reader) {
+  struct lock_wait wait = {.lock = lock,
+                           .kind = WAIT_RWLOCK,
+                           .is_reader = is_reader,
+                           .is_process_shared = lock->__data.__shared != 0};
+  lock_wait_begin(&wait);
+  return wait;
 }
 
 /* The body of a wrapper of a read-write lock. */
 #define RWLOCK_WAIT(name, try_name, is_valid, lock, ...)                                           \
-  if (!waits_are_timed() || !(is_valid))                                                           \
+  if (!locks_are_timed() || !(is_valid))                                                           \
     return HIDDEN(name)(lock, ##__VA_ARGS__);                                                      \
   const int tried = HIDDEN(try_name)(lock);                                                        \
   if (tried != EBUSY)                                                                              \
     return tried;                                                                                  \
-  const int64_t start_ns = wait_begin();                                                           \
-  return wait_end(WAIT_RWLOCK, start_ns, CALLER, HIDDEN(name)(lock, ##__VA_ARGS__))
+  const struct lock_wait wait =                                                                    \
+      rwlock_wait_begin(lock, HIDDEN_##try_name == HIDDEN_pthread_rwlock_tryrdlock);               \
+  return lock_wait_end(&wait, CALLER, HIDDEN(name)(lock, ##__VA_ARGS__))
 
 EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
   RWLOCK_WAIT(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, true, lock);

@@ -1,7 +1,7 @@
 /* Wraps conditions, semaphores, barriers and joins. A wrapper holds nothing while it waits, so a
  * cancellation may unwind through it. */
 #include "base/export.h"
-#include "entry/wrappers/block/wait.h"
+#include "entry/wrappers/block/release.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
 
@@ -15,13 +15,13 @@ __asm__(".symver current_cond_wait, pthread_cond_wait@@GLIBC_2.3.2\n"
         ".symver old_cond_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
 
 int old_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end(WAIT_CONDITION, start_ns, CALLER, HIDDEN(old_cond_wait)(condition, mutex));
 }
 
 int old_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                        const struct timespec *deadline) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end(WAIT_CONDITION, start_ns, CALLER,
                   HIDDEN(old_cond_timedwait)(condition, mutex, deadline));
 }
@@ -31,13 +31,13 @@ int old_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
 #endif
 
 EXPORT int current_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end(WAIT_CONDITION, start_ns, CALLER, HIDDEN(pthread_cond_wait)(condition, mutex));
 }
 
 EXPORT int current_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   const struct timespec *deadline) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end(WAIT_CONDITION, start_ns, CALLER,
                   HIDDEN(pthread_cond_timedwait)(condition, mutex, deadline));
 }
@@ -45,19 +45,19 @@ EXPORT int current_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mu
 #if COMPAT_HAS_CLOCK_WAITS
 EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *deadline) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end(WAIT_CONDITION, start_ns, CALLER,
                   HIDDEN(pthread_cond_clockwait)(condition, mutex, clock, deadline));
 }
 #endif
 
 EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end_c11(WAIT_CONDITION, start_ns, CALLER, HIDDEN(cnd_wait)(condition, mutex));
 }
 
 EXPORT int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *deadline) {
-  const int64_t start_ns = wait_begin();
+  const int64_t start_ns = condition_wait_begin(mutex, CALLER);
   return wait_end_c11(WAIT_CONDITION, start_ns, CALLER,
                       HIDDEN(cnd_timedwait)(condition, mutex, deadline));
 }
