@@ -34,13 +34,15 @@ static bool compare(uint64_t holders_rate) {
                                    {.name = "read lock, profiled", .run = rwlock_ours},
                                    {.name = "read lock, passed on", .run = rwlock_passed},
                                    {.name = "mutex, unlock profiled", .run = unlock_ours}};
-  race_run(contenders, 5);
+  const size_t count = holders_rate != 0 ? 4 : 5; /* holders need to see both calls */
+  race_run(contenders, count);
   printf("Locking and unlocking a free lock, with holders %s:\n", holders_rate != 0 ? "on" : "off");
-  for (size_t i = 0; i < 5; i++)
+  for (size_t i = 0; i < count; i++)
     race_print_cost(&contenders[i]);
   const bool mutex_met = race_print_ratio(&contenders[0], &contenders[1], 1 / 1.5);
   const bool rwlock_met = race_print_ratio(&contenders[2], &contenders[3], 1 / 1.5);
-  return race_print_ratio(&contenders[4], &contenders[1], 1 / 1.15) && mutex_met && rwlock_met;
+  return (count == 4 || race_print_ratio(&contenders[4], &contenders[1], 1 / 1.15)) && mutex_met &&
+         rwlock_met;
 }
 
 int main(void) {

@@ -64,48 +64,59 @@ void sites_unlock(struct sites *sites, uint64_t mask) {
   signals_restore(mask);
 }
 
+/* What tells sites apart, besides the stack. */
+struct key {
+  uint64_t leaf; /* one more frame, inside the stack's innermost; or 0 */
+  uint8_t tag;
+};
+
 /* A site leaves out our own frames, as those of a wrapper under which libc allocates. */
-static bool site_matches(const struct site *site, const struct here *here, uint8_t tag) {
-  size_t depth = 0;
+static bool site_matches(const struct site *site, const struct here *here, struct key key) {
+  size_t depth = key.leaf != 0;
+  if (key.leaf != 0 && (site->depth == 0 || site->frames[0] != key.leaf))
+    return false;
   for (size_t i = 0; i < here->depth; i++)
     if (depth < site->depth && site->frames[depth] == here->frames[i].frame)
       depth++;
     else if (!frame_is_own(here->frames[i].frame, 0))
       return false;
-  return site->depth == depth && site->tag == tag && site->is_truncated == here->is_truncated;
+  return site->depth == depth && site->tag == key.tag && site->is_truncated == here->is_truncated;
 }
 
 static struct site *site_add(struct sites *sites, const struct here *here, size_t depth,
-                             uint8_t tag) {
+                             struct key key) {
+  const size_t room = depth + (key.leaf != 0);
   struct site *site = ARRAY_RESERVE(&sites->all, 1)
-                          ? arena_alloc(&sites->arena, sizeof *site + depth * sizeof(uint64_t))
+                          ? arena_alloc(&sites->arena, sizeof *site + room * sizeof(uint64_t))
                           : NULL;
   if (site == NULL)
     return NULL;
-  *site = (struct site){.tag = tag, .is_truncated = here->is_truncated};
+  *site = (struct site){.tag = key.tag, .is_truncated = here->is_truncated};
+  if (key.leaf != 0)
+    site->frames[site->depth++] = key.leaf;
   for (size_t i = 0; i < depth; i++)
     if (!frame_is_own(here->frames[i].frame, 0))
       site->frames[site->depth++] = here->frames[i].frame;
-  sites->frame_count += depth;
+  sites->frame_count += room;
   return sites->all.items[sites->all.count++] = site;
 }
 
 /* Adds the site only while the table has used less than `room_percent` of its limits. */
-static struct site *site_find_or_add(struct sites *sites, const struct here *here, uint8_t tag,
+static struct site *site_find_or_add(struct sites *sites, const struct here *here, struct key key,
                                      size_t room_percent) {
-  uint64_t hash = tag;
+  uint64_t hash = key.tag + key.leaf;
   for (size_t i = 0; i < here->depth; i++)
     hash = (hash << 5 | hash >> 59) * 5 + here->frames[i].frame;
   hash = hash_word(hash);
   for (uint32_t attempt = 0, item; hash_index_next(&sites->index, hash, &attempt, &item);)
-    if (site_matches(sites->all.items[item], here, tag))
+    if (site_matches(sites->all.items[item], here, key))
       return sites->all.items[item];
 
-  if (sites->overflow[tag] == NULL)
-    sites->overflow[tag] = site_add(sites, here, 0, tag);
+  if (sites->overflow[key.tag] == NULL)
+    sites->overflow[key.tag] = site_add(sites, here, 0, (struct key){.tag = key.tag});
   const bool has_room = sites->all.count < MOST_SITES * room_percent / 100 &&
                         sites->frame_count < MOST_FRAMES * room_percent / 100;
-  struct site *site = has_room ? site_add(sites, here, here->depth, tag) : NULL;
+  struct site *site = has_room ? site_add(sites, here, here->depth, key) : NULL;
   /* If this fails the stack gets a second site next time, and the export sums them. */
   if (site != NULL)
     hash_index_add(&sites->index, hash, (uint32_t)sites->all.count - 1);
@@ -115,7 +126,7 @@ static struct site *site_find_or_add(struct sites *sites, const struct here *her
 /* Tries ever shorter forms of a stack for which there was no room. Counts cannot be thinned as time
  * is: that would show one stack's memory in use under another. */
 __attribute__((noinline)) static struct site *
-shortened_site_of(struct sites *sites, const struct here *here, uint8_t tag) {
+shortened_site_of(struct sites *sites, const struct here *here, struct key key) {
   enum { MOST_INNER = 4, MOST_OUTER = 16 };
   static const struct {
     size_t inner, outer, room_percent;
@@ -133,18 +144,18 @@ shortened_site_of(struct sites *sites, const struct here *here, uint8_t tag) {
       shortened.frames = frames;
       shortened.depth = inner + 1 + outer;
     }
-    site = site_find_or_add(sites, &shortened, tag, forms[i].room_percent);
+    site = site_find_or_add(sites, &shortened, key, forms[i].room_percent);
   }
   return site;
 }
 
-static struct site *site_of(struct sites *sites, const struct here *here, uint8_t tag) {
-  return site_find_or_add(sites, here, tag, WHOLE_STACKS_PERCENT)
-             ?: shortened_site_of(sites, here, tag)
-                    ?: sites->overflow[tag];
+static struct site *site_of(struct sites *sites, const struct here *here, struct key key) {
+  return site_find_or_add(sites, here, key, WHOLE_STACKS_PERCENT)
+             ?: shortened_site_of(sites, here, key)
+                    ?: sites->overflow[key.tag];
 }
 
-bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct site_visit *visit) {
+bool sites_walk(struct sites *sites, const void *caller, struct site_visit *visit) {
   if (self_is_profiler() || !profiler_is_held_here())
     return false;
   visit->sites = sites;
@@ -152,9 +163,21 @@ bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct si
   self.profiler_depth++;
   sanitizer_look_away();
   here_begin(&visit->here, caller);
+  return true;
+}
+
+void sites_find(struct site_visit *visit, uint64_t leaf, uint8_t tag) {
+  struct sites *sites = visit->sites;
+  const struct key key = {visit->here.depth < WALK_MAX_DEPTH ? leaf : 0, tag};
   lock_acquire(&sites->lock);
-  visit->site = site_of(sites, &visit->here, tag);
+  visit->site = site_of(sites, &visit->here, key);
   atomic_store_explicit(&sites->has_events, true, memory_order_relaxed);
+}
+
+bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct site_visit *visit) {
+  if (!sites_walk(sites, caller, visit))
+    return false;
+  sites_find(visit, 0, tag);
   return true;
 }
 
@@ -172,7 +195,8 @@ void sites_add(struct sites *sites, struct site *site, uint8_t tag, double count
   sanitizer_look_away();
   lock_acquire(&sites->lock);
   if (site == NULL && (site = sites->overflow[tag]) == NULL)
-    site = sites->overflow[tag] = site_add(sites, &(struct here){.depth = 0}, 0, tag);
+    site = sites->overflow[tag] =
+        site_add(sites, &(struct here){.depth = 0}, 0, (struct key){.tag = tag});
   atomic_store_explicit(&sites->has_events, true, memory_order_relaxed);
   if (site != NULL) {
     site->values[0] += count;

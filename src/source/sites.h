@@ -86,6 +86,10 @@ struct site_visit {
 bool sites_enter(struct sites *sites, const void *caller, uint8_t tag, struct site_visit *visit);
 void sites_leave(struct site_visit *visit);
 
+/* The two halves of sites_enter. `leaf` is one more frame, inside the stack's innermost, or 0. */
+bool sites_walk(struct sites *sites, const void *caller, struct site_visit *visit);
+void sites_find(struct site_visit *visit, uint64_t leaf, uint8_t tag);
+
 /* The lock alone, to change a site that is known already. Returns what sites_unlock needs. */
 uint64_t sites_lock(struct sites *sites);
 void sites_unlock(struct sites *sites, uint64_t mask);

@@ -56,7 +56,8 @@ static void use_api(void) {
   use_profile(profile);
   CHECK(cpuprof_profile_for(20, 4000, 0, &profile) == 0);
   use_profile(profile);
-  const enum cpuprof_kind kinds[] = {CPUPROF_HEAP, CPUPROF_BLOCK, CPUPROF_THREADCREATE};
+  const enum cpuprof_kind kinds[] = {CPUPROF_HEAP, CPUPROF_BLOCK, CPUPROF_THREADCREATE,
+                                     CPUPROF_HOLDERS};
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
     CHECK(cpuprof_snapshot(kinds[i], &profile) == 0);
     use_profile(profile);

@@ -5,13 +5,17 @@
 source "$SRCDIR/tests/live/support/live.sh"
 
 readonly LIBS=$BUILDDIR/.libs HOST=$SCRATCH/host CPUPROF=$BUILDDIR/cpuprof
-$CC -D_GNU_SOURCE -I"$SRCDIR/include" "$SRCDIR/tests/probes/holders_host.c" -o "$HOST" -pthread \
-  -L"$LIBS" "-Wl,-rpath,$LIBS" -lcpuprof
+
+build() {
+  $CC -D_GNU_SOURCE -I"$SRCDIR/include" "$SRCDIR/tests/probes/holders_host.c" "$@" -pthread \
+    -L"$LIBS" "-Wl,-rpath,$LIBS" -lcpuprof
+}
+build -o "$HOST"
 
 # play SCENE [VARIABLE=VALUE...]
 play() {
   preloaded LD_PRELOAD="$LIBS/libcpuprof-block.so" CPUPROFILE_HOLDERS=holders.prof \
-    CPUPROFILE_BLOCK=block.prof "${@:2}" "$HOST" "$1"
+    CPUPROFILE_BLOCK=block.prof "${@:2}" "${PROGRAM:-$HOST}" "$1"
   expect_silence
 }
 
@@ -55,6 +59,15 @@ each_holder_during_a_wait_has_its_own_part() {
   (($(sum culprit holders.prof) >= 3 * 100000000)) || fail "the first holder has too little"
 }
 
+a_holder_that_jumps_to_the_unlock_is_still_named() {
+  local flag
+  for flag in -fomit-frame-pointer -fno-omit-frame-pointer -O0; do
+    build -o optimized -O2 "$flag"
+    PROGRAM=./optimized play tail_call
+    expect_blamed 'tail_call;jumper '
+  done
+}
+
 what_is_not_known_has_a_named_frame() {
   play never_released
   expect_blamed '^\[not released\] '
@@ -93,5 +106,6 @@ the_stored_file_can_be_read() {
 }
 
 run_tests the_holder_has_the_delay_of_every_kind_of_lock each_holder_during_a_wait_has_its_own_part \
+  a_holder_that_jumps_to_the_unlock_is_still_named \
   what_is_not_known_has_a_named_frame a_forked_child_has_none_of_its_parents_waiters \
   the_api_switches_it_on_and_off record_has_a_tree_with_a_killed_process the_stored_file_can_be_read

@@ -243,6 +243,26 @@ static void forks(void) {
   join_waiters();
 }
 
+/* With optimization this jumps to the unlock, so its frame is gone by then. */
+__attribute__((noinline)) static void jumper(void) {
+  static pthread_mutex_t inner[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+  pthread_mutex_trylock(&own_mutex);
+  for (int i = 0; i < 10; i++) {
+    pthread_mutex_lock(&inner[0]);
+    pthread_mutex_lock(&inner[1]);
+    pthread_mutex_unlock(&inner[0]);
+    pthread_mutex_unlock(&inner[1]);
+  }
+  start_waiter(lock_mutex, brief_mutex);
+  usleep(HOLD_US);
+  pthread_mutex_unlock(&own_mutex);
+}
+
+static void tail_call(void) {
+  jumper();
+  join_waiters();
+}
+
 static void api(void) {
   cpuprof_profile *profile = NULL;
   c11();
@@ -276,6 +296,7 @@ int main(int argc, char **argv) {
                 SCENE(refused),
                 SCENE(shared),
                 SCENE(forks),
+                SCENE(tail_call),
                 SCENE(api)};
   for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
     if (strcmp(argv[1], scenes[i].name) == 0)

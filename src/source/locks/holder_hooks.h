@@ -24,6 +24,12 @@ struct lock_wait {
   bool is_followed; /* `begin` was called, so `end` must be */
 };
 
+/* A call that locks or unlocks: its return address, and its caller's registers. */
+struct lock_call {
+  const void *lock, *caller;
+  uintptr_t sp, fp; /* an unlock has no fp */
+};
+
 enum wait_outcome { WAIT_WON, WAIT_GIVEN_UP, WAIT_REFUSED };
 
 /* The functions keep errno, and are no cancellation points. */
@@ -33,8 +39,9 @@ struct holder_hooks {
 
   void (*begin)(struct lock_wait *wait);
   void (*end)(const struct lock_wait *wait, enum wait_outcome outcome);
-  /* The thread is about to unlock. `frees` is false for a reader that is not the last. */
-  void (*release)(const void *lock, bool frees, const void *caller);
+  /* The thread is about to unlock. `frees` is false for a reader that is not the last. `hold` is
+   * the call that took the lock, or NULL. */
+  void (*release)(const struct lock_call *unlock, const struct lock_call *hold, bool frees);
 
   /* By holder_bucket, how many locks are waited for. Stored (release) and loaded (acquire). */
   _Alignas(64) _Atomic uint8_t awaited[HOLDER_BUCKETS];

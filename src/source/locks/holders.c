@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "process/profiler.h"
 #include "process/self.h"
+#include "signal/record.h"
 #include "source/locks/awaited.h"
 #include "source/sites.h"
 #include "source/source.h"
@@ -77,7 +78,25 @@ static void end(const struct lock_wait *wait, enum wait_outcome outcome) {
   errno = saved_errno;
 }
 
-static void release(const void *lock, bool frees, const void *caller) {
+/* The frame in which the lock was taken, if that function was called from where the unlock returns
+ * to: it has jumped to the unlock, or returned with the lock held. Otherwise 0. */
+static uint64_t missing_frame(const struct here *here, const struct lock_call *unlock,
+                              const struct lock_call *hold) {
+  if (hold == NULL || hold->sp >= unlock->sp || here->walker == NULL)
+    return 0;
+  const uintptr_t address = machine_strip_signature((uintptr_t)hold->caller) - 1;
+  struct code_lookup lookup = {.space = here->walker->lookup.space, .is_unsure = true};
+  const struct rule rule = code_map_rule(&lookup, address);
+  record_note_modules();
+  if ((rule.kind != RULE_SP && rule.kind != RULE_FP) ||
+      (rule.kind == RULE_SP ? hold->sp : hold->fp) + (uintptr_t)rule.cfa_offset != unlock->sp)
+    return 0;
+  const bool is_unloadable = lookup.module != NULL && !lookup.module->is_permanent;
+  return address | (is_unloadable ? (uint64_t)lookup.module->id << FRAME_MODULE_SHIFT : 0);
+}
+
+static void release(const struct lock_call *unlock, const struct lock_call *hold, bool frees) {
+  const void *lock = unlock->lock;
   enum wait_kind kind;
   struct site_visit visit;
   if (!awaited_is_due(lock, frees, &kind))
@@ -85,7 +104,8 @@ static void release(const void *lock, bool frees, const void *caller) {
   const int saved_errno = errno;
   const uint64_t mask = signals_block_all();
   if (gate_try(&sites_gate)) {
-    if (sites_enter(&sites, caller, tag_of(kind, HOLDER_SEEN), &visit)) {
+    if (sites_walk(&sites, unlock->caller, &visit)) {
+      sites_find(&visit, missing_frame(&visit.here, unlock, hold), tag_of(kind, HOLDER_SEEN));
       sites_leave(&visit);
       const struct verdict verdict = awaited_release(
           lock, frees, visit.site, atomic_load_explicit(&sites.period, memory_order_relaxed));

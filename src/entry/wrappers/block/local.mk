@@ -1,6 +1,7 @@
 # As an auxiliary filter it puts libcpuprof ahead of libc, where that one's own wrappers take effect.
 lib_LTLIBRARIES += libcpuprof-block.la
 libcpuprof_block_la_SOURCES = \
+	src/entry/wrappers/block/holds.h \
 	src/entry/wrappers/block/release.c src/entry/wrappers/block/release.h \
 	src/entry/wrappers/block/wait.c src/entry/wrappers/block/wait.h \
 	src/entry/wrappers/block/wrap_locks.c \

@@ -38,8 +38,22 @@ static void *find_current(size_t call) {
   return address;
 }
 
+/* Before glibc 2.34 the first dlsym calls calloc, and an allocator such as jemalloc then calls
+ * these wrappers again. libc's other names for the functions serve until the look-up is done. */
+static void store_stopgaps(void) {
+#if !__GLIBC_PREREQ(2, 34)
+  extern __typeof__(pthread_mutex_lock) __pthread_mutex_lock, __pthread_mutex_trylock,
+      __pthread_mutex_unlock;
+  store(HIDDEN_pthread_mutex_lock, (void *)__pthread_mutex_lock);
+  store(HIDDEN_pthread_mutex_trylock, (void *)__pthread_mutex_trylock);
+  store(HIDDEN_pthread_mutex_unlock, (void *)__pthread_mutex_unlock);
+#endif
+}
+
 void *hidden_resolve(enum hidden_call call) {
   const int saved_errno = errno;
+  if (HIDDEN_IF_FOUND(pthread_mutex_unlock) == NULL)
+    store_stopgaps();
   for (size_t each = 0; each < sizeof names / sizeof *names; each++)
     store(each, find_current(each));
   errno = saved_errno;

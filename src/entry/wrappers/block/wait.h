@@ -53,6 +53,15 @@ static inline void *hidden_find(enum hidden_call call) {
 
 #define HIDDEN(name) ((__typeof__(&(name)))hidden_find(HIDDEN_##name))
 
+/* The same without the look-up, so it may be NULL. It is not once a profile has been given a rate.
+ */
+#define HIDDEN_IF_FOUND(name)                                                                      \
+  ((__typeof__(&(name)))atomic_load_explicit(&hidden_addresses[HIDDEN_##name],                     \
+                                             memory_order_relaxed))
+
+/* A taken branch is a good part of what a wrapper adds to a free lock. */
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+
 /* Only for use in an exported function itself. */
 #define CALLER __builtin_return_address(0)
 

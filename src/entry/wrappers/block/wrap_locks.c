@@ -1,7 +1,7 @@
 /* Wraps mutexes and read-write locks. Each is tried first, and only a busy one is timed. */
 #include "base/export.h"
 #include "base/syscall.h"
-#include "entry/wrappers/block/wait.h"
+#include "entry/wrappers/block/holds.h"
 
 #include <linux/futex.h>
 #include <unistd.h>
@@ -16,11 +16,10 @@ static inline bool has_flag(const pthread_mutex_t *mutex, int flag) {
   return (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & flag) != 0;
 }
 
-static inline bool holders_are_on(void) {
-  return atomic_load_explicit(&holder_hooks.rate_ns, memory_order_acquire) != 0;
+static inline bool locks_are_timed(void) {
+  return USUALLY((atomic_load_explicit(&wait_hooks.rate_ns, memory_order_acquire) |
+                  atomic_load_explicit(&holder_hooks.rate_ns, memory_order_acquire)) != 0);
 }
-
-static inline bool locks_are_timed(void) { return waits_are_timed() || holders_are_on(); }
 
 static void lock_wait_begin(struct lock_wait *wait) {
   wait->start_ns = locks_are_timed() ? clock_read_ns(CLOCK_MONOTONIC) : WAIT_NOT_TIMED;
@@ -76,19 +75,29 @@ __attribute__((noinline)) static int mutex_wait(pthread_mutex_t *mutex, const vo
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
   if (!locks_are_timed())
     return HIDDEN(pthread_mutex_lock)(mutex);
-  const int tried =
-      has_flag(mutex, MUTEX_KIND_ROBUST) ? EBUSY : HIDDEN(pthread_mutex_trylock)(mutex);
-  return tried != EBUSY ? tried : mutex_wait(mutex, CALLER);
+  if (USUALLY(!has_flag(mutex, MUTEX_KIND_ROBUST))) {
+    const int tried = HIDDEN_IF_FOUND(pthread_mutex_trylock)(mutex);
+    if (USUALLY(tried == 0))
+      return NOTING_HOLD(mutex, 0);
+    if (tried != EBUSY)
+      return tried;
+  }
+  return NOTING_HOLD(mutex, mutex_wait(mutex, CALLER));
 }
+
+/* The rest of a wrapper of a mutex, where `call` waits if the first try has found it `busy`. */
+#define MUTEX_WAIT(mutex, try, busy, end, call)                                                    \
+  const int tried = (try);                                                                         \
+  if (tried != (busy))                                                                             \
+    return NOTING_HOLD(mutex, tried);                                                              \
+  const struct lock_wait wait = mutex_wait_begin(mutex);                                           \
+  return NOTING_HOLD(mutex, end(&wait, CALLER, call))
 
 EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
   if (!deadline_is_valid(CLOCK_REALTIME, deadline))
     return HIDDEN(pthread_mutex_timedlock)(mutex, deadline);
-  const int tried = mutex_try(mutex);
-  if (tried != EBUSY)
-    return tried;
-  const struct lock_wait wait = mutex_wait_begin(mutex);
-  return lock_wait_end(&wait, CALLER, HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
+  MUTEX_WAIT(mutex, mutex_try(mutex), EBUSY, lock_wait_end,
+             HIDDEN(pthread_mutex_timedlock)(mutex, deadline));
 }
 
 #if COMPAT_HAS_CLOCK_WAITS
@@ -96,30 +105,35 @@ EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                    const struct timespec *deadline) {
   if (!deadline_is_valid(clock, deadline))
     return HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline);
-  const int tried = mutex_try(mutex);
-  if (tried != EBUSY)
-    return tried;
-  const struct lock_wait wait = mutex_wait_begin(mutex);
-  return lock_wait_end(&wait, CALLER, HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
+  MUTEX_WAIT(mutex, mutex_try(mutex), EBUSY, lock_wait_end,
+             HIDDEN(pthread_mutex_clocklock)(mutex, clock, deadline));
 }
 #endif
 
+static inline int c11_try(mtx_t *mutex) {
+  return locks_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
+}
+
 EXPORT int mtx_lock(mtx_t *mutex) {
-  const int tried = locks_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
-  if (tried != thrd_busy)
-    return tried;
-  const struct lock_wait wait = mutex_wait_begin(mutex);
-  return lock_wait_end_c11(&wait, CALLER, HIDDEN(mtx_lock)(mutex));
+  MUTEX_WAIT(mutex, c11_try(mutex), thrd_busy, lock_wait_end_c11, HIDDEN(mtx_lock)(mutex));
 }
 
 /* libc's mtx_timedlock checks the deadline only when it must wait, so trying first is safe. */
 EXPORT int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline) {
-  const int tried = locks_are_timed() ? HIDDEN(mtx_trylock)(mutex) : thrd_busy;
-  if (tried != thrd_busy)
-    return tried;
-  const struct lock_wait wait = mutex_wait_begin(mutex);
-  return lock_wait_end_c11(&wait, CALLER, HIDDEN(mtx_timedlock)(mutex, deadline));
+  MUTEX_WAIT(mutex, c11_try(mutex), thrd_busy, lock_wait_end_c11,
+             HIDDEN(mtx_timedlock)(mutex, deadline));
 }
+
+/* These never wait, but their callers become holders. */
+#define TRY_WRAPPER(name, type)                                                                    \
+  EXPORT int name(__typeof__(type) *lock) {                                                        \
+    return holders_are_on() ? NOTING_HOLD(lock, HIDDEN(name)(lock)) : HIDDEN(name)(lock);          \
+  }
+
+TRY_WRAPPER(pthread_mutex_trylock, pthread_mutex_t)
+TRY_WRAPPER(mtx_trylock, mtx_t)
+TRY_WRAPPER(pthread_rwlock_tryrdlock, pthread_rwlock_t)
+TRY_WRAPPER(pthread_rwlock_trywrlock, pthread_rwlock_t)
 
 __attribute__((noinline)) static struct lock_wait rwlock_wait_begin(const pthread_rwlock_t *lock,
                                                                     bool is_reader) {
@@ -135,12 +149,14 @@ __attribute__((noinline)) static struct lock_wait rwlock_wait_begin(const pthrea
 #define RWLOCK_WAIT(name, try_name, is_valid, lock, ...)                                           \
   if (!locks_are_timed() || !(is_valid))                                                           \
     return HIDDEN(name)(lock, ##__VA_ARGS__);                                                      \
-  const int tried = HIDDEN(try_name)(lock);                                                        \
+  const int tried = HIDDEN_IF_FOUND(try_name)(lock);                                               \
+  if (USUALLY(tried == 0))                                                                         \
+    return NOTING_HOLD(lock, 0);                                                                   \
   if (tried != EBUSY)                                                                              \
     return tried;                                                                                  \
   const struct lock_wait wait =                                                                    \
       rwlock_wait_begin(lock, HIDDEN_##try_name == HIDDEN_pthread_rwlock_tryrdlock);               \
-  return lock_wait_end(&wait, CALLER, HIDDEN(name)(lock, ##__VA_ARGS__))
+  return NOTING_HOLD(lock, lock_wait_end(&wait, CALLER, HIDDEN(name)(lock, ##__VA_ARGS__)))
 
 EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
   RWLOCK_WAIT(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, true, lock);
