@@ -88,7 +88,7 @@ host_prepare() {
 host_traces() {
   local file
   while IFS= read -r file; do
-    if [[ $file =~ ^out/(heap|block)(_[0-9]+){0,2}\.prof$ ]]; then
+    if [[ $file =~ ^out/(heap|block|holders)(_[0-9]+){0,2}\.prof$ ]]; then
       [[ ! -s $1/$file ]] || gzip -t <"$1/$file" || return
       continue
     fi
@@ -111,7 +111,7 @@ host_check() {
   diff "$alone.stderr" <(grep -v '^cpuprof: ' "$run.stderr") || return
   complaints=$(host_expects "$name" complaints)
   # Each file that is asked for may draw the same complaint.
-  files=$(printf '%s\n' CPUPROFILE= "${@:2}" | grep -cE '^CPUPROFILE(_HEAP|_BLOCK)?=')
+  files=$(printf '%s\n' CPUPROFILE= "${@:2}" | grep -cE '^CPUPROFILE(_HEAP|_BLOCK|_HOLDERS)?=')
   if (($(grep -c '^cpuprof: ' "$run.stderr") > ${complaints:-0} * files)); then
     cat "$run.stderr"
     return 1
