@@ -227,6 +227,9 @@ static void spike(void) {
   assert(wait(NULL) > 0);
   if (getenv("KILL") != NULL)
     raise(SIGKILL);
+  if (getenv("CPUPROFILE_HTTP") != NULL)
+    assert(system("curl -sf --unix-socket socket -o change localhost/debug/pprof/heap?seconds=1") ==
+           0);
 }
 
 static void extended(void) {

@@ -216,7 +216,8 @@ static void refused(void) {
 }
 
 static void shared(void) {
-  mutex = mmap(NULL, sizeof *mutex, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  mutex = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+               -1, 0);
   init_mutex(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
   if (fork() == 0) {
     lock_mutex();
@@ -246,7 +247,7 @@ static void forks(void) {
 /* With optimization this jumps to the unlock, so its frame is gone by then. */
 __attribute__((noinline)) static void jumper(void) {
   static pthread_mutex_t inner[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-  pthread_mutex_trylock(&own_mutex);
+  assert(pthread_mutex_trylock(&own_mutex) == 0);
   for (int i = 0; i < 10; i++) {
     pthread_mutex_lock(&inner[0]);
     pthread_mutex_lock(&inner[1]);

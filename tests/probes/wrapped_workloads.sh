@@ -18,6 +18,7 @@ workloads_are_unchanged() {
     eval "command=($(bash "$WORKLOADS" cmd "$name" inputs))"
     timeout 120 "${command[@]}" >plain 2>plain.stderr
     preloaded LD_PRELOAD="$WRAPPERS" CPUPROFILE="$name.cpu.folded" \
+      CPUPROFILE_HOLDERS="$name.holders.prof" \
       CPUPROFILE_HEAP="$name.heap.prof" CPUPROFILE_BLOCK="$name.block.folded" "${command[@]}" ||
       fail "$name failed: $(cat stderr)"
     cmp plain stdout || fail "$name wrote something else"

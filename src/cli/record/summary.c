@@ -131,11 +131,18 @@ static void put_highest_peak(struct buffer *text, const struct profile *profile)
   memory_free(peaks);
 }
 
+static size_t count_processes(const struct harvest *harvest) {
+  size_t count = 0;
+  for (size_t i = 0; i < harvest->processes.count; i++)
+    count += harvest->processes.items[i].count;
+  return count;
+}
+
 static void put_peak(struct buffer *text, const struct harvest *harvest) {
-  const bool is_sum = harvest->processes.count > 1;
+  const bool is_sum = count_processes(harvest) > 1;
   if (is_sum)
     buffer_printf(text, "The peaks of %zu processes, each at its own time, add up to ",
-                  harvest->processes.count);
+                  count_processes(harvest));
   else
     buffer_puts(text, "The peak was ");
   text_quantity(text, harvest_total(harvest, "peak_space"), "bytes", 0);
@@ -154,7 +161,7 @@ static void put_heap_heading(struct buffer *text, const struct harvest *harvest)
     buffer_puts(text, "Estimated from a sample every ");
     text_quantity(text, harvest->profile->period, "bytes", 0);
     if (harvest_total(harvest, "peak_space") / harvest->profile->period <
-        PEAK_FEW_SAMPLES * (int64_t)harvest->processes.count)
+        PEAK_FEW_SAMPLES * (int64_t)count_processes(harvest))
       buffer_puts(text, ", so a peak this small may read high");
     buffer_puts(text, "; --heap-rate 1 is exact.\n");
   }
