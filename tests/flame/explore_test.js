@@ -127,6 +127,10 @@ module.exports = {
     await browser.run(() => document.getElementById('table').scrollTo(0, 1e6));
     await browser.settle();
     ok((await names()).length > before);
+    await search('/^main$/');
+    same((await rows('callees')).length, 6);
+    await browser.run(() => document.querySelector('#callees button').click());
+    same((await rows('callees')).length, 60);
   },
 
   async a_function_shows_its_callers_and_callees_and_leads_back() {

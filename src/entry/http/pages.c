@@ -51,7 +51,7 @@ void http_page_index(const char *link_base, struct buffer *out) {
   buffer_puts(out, "<!doctype html>\n<html lang=en><meta charset=utf-8><title>cpuprof</title>\n"
                    "<style>:root{color-scheme:light dark;font:16px/1.6 system-ui}"
                    "td,th{padding-right:1.5em;text-align:left}#wait{visibility:hidden}"
-                   "table:has(.timed:focus:not(:focus-visible))+#wait{visibility:visible}"
+                   "table:has(.timed:focus)+#wait{visibility:visible}"
                    "</style>\n<h1>Profiles of this process</h1>\n<table>\n");
   for (const struct http_route *row = http_routes; row->about != NULL; row++) {
     buffer_printf(out, "<tr><th>%s", row->name);

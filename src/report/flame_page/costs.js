@@ -25,6 +25,28 @@ class Sums {
       this.variances[index] += tree.variances[stack];
   }
 
+  /**
+   * Adds a stack to each of its functions. This is `add` written out, for the millions of frames.
+   * @param {Tree} tree
+   * @param {number} stack
+   */
+  addFrames(tree, stack) {
+    const {frames, starts} = stacks;
+    const {lastStack, variances} = this;
+    const sums = this.sides[stacks.sides[stack]];
+    const value = tree.values[stack];
+    const variance = tree.variances ? tree.variances[stack] : 0;
+    for (let at = starts[stack], end = starts[stack + 1]; at < end; at++) {
+      const func = frames[at];
+      if (lastStack[func] === stack)
+        continue;
+      lastStack[func] = stack;
+      sums[func] += value;
+      if (variance > 0)
+        variances[func] += variance;
+    }
+  }
+
   /** Those to which anything was added. */
   indexes() {
     const found = [];
@@ -52,10 +74,8 @@ function functionCosts(tree) {
   const costs = {self : new Sums(functions.length), total : new Sums(functions.length)};
   for (let i = 0; i < tree.order.length; i++) {
     const stack = tree.order[i];
-    const end = starts[stack + 1];
-    costs.self.add(frames[end - 1], tree, stack);
-    for (let at = starts[stack]; at < end; at++)
-      costs.total.add(frames[at], tree, stack);
+    costs.self.add(frames[starts[stack + 1] - 1], tree, stack);
+    costs.total.addFrames(tree, stack);
   }
   knownCosts.set(tree, costs);
   return costs;

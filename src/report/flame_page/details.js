@@ -1,24 +1,25 @@
 // One function, beside the table: its names, callers, callees and source lines.
 'use strict';
 
-const MOST_NEIGHBOURS = 50;
+const FIRST_NEIGHBOURS = 6;
 const CONTEXT_LINES = 3;
 
 /**
  * @param {string} id
  * @param {Sums} sums
  */
-function showNeighbours(id, sums) {
+function showNeighbours(id, sums, most = FIRST_NEIGHBOURS) {
   const values = sums.sides[shown.tree.choice.side];
   const order = sums.indexes().sort((a, b) => values[b] - values[a]);
-  const rows = order.slice(0, MOST_NEIGHBOURS)
-                   .map(func => functionRow(func, [
-                          valueCell(values[func]),
-                          ...(differential ? [ changeCell(sums.change(func)) ] : []), nameCell(func)
-                        ]));
-  const rest = order.length - rows.length;
-  const note = rest > 0 ? `and ${quantity(rest, '')} more` : rows.length === 0 ? 'None' : '';
-  byId(id).replaceChildren(make('table', '', ...rows), textLine(note, 'quiet'));
+  const rows = order.slice(0, most).map(
+      func => functionRow(func, [
+        valueCell(values[func]), ...(differential ? [ changeCell(sums.change(func)) ] : []),
+        nameCell(func)
+      ]));
+  const more = make('button', '', `${quantity(order.length - rows.length, '')} more`);
+  more.addEventListener('click', () => showNeighbours(id, sums, most * 10));
+  byId(id).replaceChildren(rows.length > 0 ? make('table', '', ...rows) : textLine('None', 'quiet'),
+                           ...(order.length > rows.length ? [ more ] : []));
 }
 
 /**

@@ -57,8 +57,10 @@ class Call {
   /**
    * @param {number} func Or ROOT.
    * @param {?Call} parent
+   * @param {number} begin
+   * @param {number} end
    */
-  constructor(func, parent) {
+  constructor(func, parent, begin, end) {
     this.func = func;
     this.parent = parent;
     /** @type {number} */
@@ -66,8 +68,8 @@ class Call {
     /** Its place among its siblings. */
     this.rank = 0;
     /** Its stacks are those of the tree's `order` from `begin` to before `end`. */
-    this.begin = 0;
-    this.end = 0;
+    this.begin = begin;
+    this.end = end;
     /** On the side that gives the widths, and on the other. */
     this.value = 0;
     this.otherValue = 0;
@@ -97,32 +99,55 @@ class Tree {
     this.choice = choice;
     this.values = values;
     this.variances = stacks.variances?.[choice.type];
-    this.root = new Call(ROOT, null);
     const chosen = new Int32Array(stacks.count);
-    for (let stack = 0; stack < stacks.count; stack++) {
-      if (values[stack] > 0 && hasLabels(stack, choice)) {
-        chosen[this.root.end] = stack;
-        this.count(this.root, stack);
-      }
-    }
-    this.order = chosen.subarray(0, this.root.end);
-    this.spare = new Int32Array(this.order.length);
-    this.slots = new Int32Array(this.order.length);
-    this.slotOfFunction = new Int32Array(functions.length);
+    let count = 0;
+    for (let stack = 0; stack < stacks.count; stack++)
+      if (values[stack] > 0 && hasLabels(stack, choice))
+        chosen[count++] = stack;
+    /** Unless the tree is inverted, the stacks come sorted by their calls, and stay in place. */
+    this.order = chosen.subarray(0, count);
+    /** For the three sums of a call, each place in `order` has the sum of all before it. */
+    this.sums = [ 0, 1, 2 ].map(nth => new Float64Array(nth === 0 || differential ? count + 1 : 0));
+    this.sumUp(0, count);
+    this.root = this.makeCall(ROOT, null, 0, count);
+    /** For sorting. */
+    this.spare = new Int32Array(choice.inverted ? count : 0);
+    this.keys = new Int32Array(choice.inverted ? count : 0);
+    this.placeOfKey = new Int32Array(functions.length + 1);
   }
 
   /**
-   * @param {Call} call
-   * @param {number} stack
+   * @param {number} begin
+   * @param {number} end
    */
-  count(call, stack) {
-    call.end++;
-    if (stacks.sides[stack] === this.choice.side)
-      call.value += this.values[stack];
-    else
-      call.otherValue += this.values[stack];
-    if (this.variances)
-      call.variance += this.variances[stack];
+  sumUp(begin, end) {
+    const {order, values, variances, sums : [ own, other, variance ], choice : {side}} = this;
+    for (let i = begin; i < end; i++) {
+      const stack = order[i];
+      const isOwn = stacks.sides[stack] === side;
+      own[i + 1] = own[i] + (isOwn ? values[stack] : 0);
+      if (variances) {
+        other[i + 1] = other[i] + (isOwn ? 0 : values[stack]);
+        variance[i + 1] = variance[i] + variances[stack];
+      }
+    }
+  }
+
+  /**
+   * @param {number} func
+   * @param {?Call} parent
+   * @param {number} begin
+   * @param {number} end
+   */
+  makeCall(func, parent, begin, end) {
+    const {sums} = this;
+    const call = new Call(func, parent, begin, end);
+    call.value = sums[0][end] - sums[0][begin];
+    if (differential) {
+      call.otherValue = sums[1][end] - sums[1][begin];
+      call.variance = sums[2][end] - sums[2][begin];
+    }
+    return call;
   }
 
   /**
@@ -144,39 +169,64 @@ class Tree {
   children(call) {
     if (call.children)
       return call.children;
-    const parts = this.split(call).slice(1);
-    const children = parts.filter(part => part.value > 0);
+    if (this.choice.inverted)
+      this.gather(call);
+    const children = [];
+    for (let begin = call.begin, end = begin; begin < call.end; begin = end) {
+      const func = this.functionAt(this.order[begin], call.row);
+      end = this.endOfRun(call, begin, func);
+      const child = func === ROOT ? null : this.makeCall(func, call, begin, end);
+      if (child && child.value > 0)
+        children.push(child);
+      else
+        call.hiddenValue += child?.otherValue ?? 0;
+    }
     children.sort((a, b) => b.value - a.value ||
                             (functions[a.func].name < functions[b.func].name ? -1 : 1));
     children.forEach((child, rank) => child.rank = rank);
-    call.hiddenValue = parts.reduce((sum, part) => sum + (part.value > 0 ? 0 : part.otherValue), 0);
     return call.children = children;
   }
 
   /**
-   * Sorts a call's stacks by their next function. The first part has those that end here.
+   * Where the stacks that go on from a call to one function end. The steps grow and then shrink.
+   * @param {Call} call
+   * @param {number} begin
+   * @param {number} func
+   */
+  endOfRun({row, end}, begin, func) {
+    let last = begin;
+    for (let step = 1, isGrowing = true; step > 0; step = isGrowing ? step * 2 : step >> 1) {
+      if (last + step < end && this.functionAt(this.order[last + step], row) === func)
+        last += step;
+      else
+        isGrowing = false;
+    }
+    return last + 1;
+  }
+
+  /**
+   * Brings together those of a call's stacks that have the same next function.
    * @param {Call} call
    */
-  split(call) {
-    const {order, spare, slots, slotOfFunction} = this;
-    const parts = [ new Call(ROOT, call) ];
-    for (let i = call.begin; i < call.end; i++) {
-      const stack = spare[i] = order[i];
-      const func = this.functionAt(stack, call.row);
-      slots[i] = func === ROOT ? 0 : slotOfFunction[func] ||= parts.push(new Call(func, call)) - 1;
-      this.count(parts[slots[i]], stack);
+  gather({row, begin, end}) {
+    const {order, spare, keys, placeOfKey} = this;
+    const seen = [];
+    for (let i = begin; i < end; i++) {
+      spare[i] = order[i];
+      keys[i] = this.functionAt(order[i], row) - ROOT;
+      if (placeOfKey[keys[i]]++ === 0)
+        seen.push(keys[i]);
     }
-    let begin = call.begin;
-    for (const part of parts) {
-      part.begin = begin;
-      begin += part.end;
-      part.end = part.begin;
-      if (part.func !== ROOT)
-        slotOfFunction[part.func] = 0;
+    let place = begin;
+    for (const key of seen) {
+      place += placeOfKey[key];
+      placeOfKey[key] = place;
     }
-    for (let i = call.begin; i < call.end; i++)
-      order[parts[slots[i]].end++] = spare[i];
-    return parts;
+    for (let i = begin; i < end; i++)
+      order[--placeOfKey[keys[i]]] = spare[i];
+    for (const key of seen)
+      placeOfKey[key] = 0;
+    this.sumUp(begin, end - 1);
   }
 
   /** @param {Call} call */

@@ -100,11 +100,14 @@ class Table {
     this.order = [];
     /** @type {unknown[]} What the rows were made from. */
     this.madeFrom = [];
-    this.port.addEventListener('scroll', () => {
+    const extendNearEnd = () => {
       const {scrollTop, clientHeight, scrollHeight} = this.port;
-      if (scrollTop + 2 * clientHeight > scrollHeight)
+      if (scrollHeight <= clientHeight ||
+          (scrollTop > 0 && scrollTop + 2 * clientHeight > scrollHeight))
         this.extend(this.body.children.length + ROWS_AT_A_TIME);
-    });
+    };
+    this.port.addEventListener('scroll', extendNearEnd);
+    new ResizeObserver(extendNearEnd).observe(this.port);
   }
 
   /** The function whose details are shown. */
@@ -141,6 +144,7 @@ class Table {
 
   fill() {
     const {tree, search, view} = shown;
+    const heightPx = this.port.clientHeight;
     this.columns = tableColumns();
     const isReversed = view.sort.startsWith('-');
     const sorted =
@@ -159,7 +163,7 @@ class Table {
     byId('no-functions').hidden = this.order.length > 0;
     this.body.replaceChildren();
     this.port.scrollTop = 0;
-    this.extend(Math.max(ROWS_AT_A_TIME, Math.ceil(innerHeight / ROW_PX)));
+    this.extend(Math.ceil(heightPx / ROW_PX) + 2);
   }
 
   render() {

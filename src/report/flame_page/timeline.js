@@ -66,7 +66,9 @@ class Timeline {
       kinds : WAITING_KIND + 1,
       kindOf : new Int8Array(0)
     };
+    /** What the histograms and the picture were made from. A new range changes neither. */
     this.gridKey = '';
+    this.pictureKey = '';
     /** @type {Map<Track[], Float64Array>} The histograms of this grid that have been needed. */
     this.histograms = new Map();
     /** @type {{row: Row, top: number, bottom: number}[]} */
@@ -114,7 +116,11 @@ class Timeline {
       byId('tracks-extent').style.height = `${top}px`;
     }
     this.showSelection();
-    this.paint();
+    const picture =
+        [ key, view.row, this.port.clientHeight, palette.page, devicePixelRatio ].join();
+    if (picture !== this.pictureKey)
+      this.paint();
+    this.pictureKey = picture;
   }
 
   /** @param {number} time */

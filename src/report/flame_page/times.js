@@ -89,9 +89,10 @@ class Track {
    * Adds to each stack's sum what it has in a range.
    * @param {Float64Array} sums
    * @param {number} type
-   * @param {number[]} range
+   * @param {number} begin
+   * @param {number} end
    */
-  addUp(sums, type, [ begin, end ]) {
+  addUp(sums, type, begin, end) {
     const {times, spreads, stacks} = this;
     const values = this.values[type];
     for (let i = 0; i < times.length; i++) {
@@ -100,7 +101,7 @@ class Track {
       if (time < begin || time - spread >= end)
         continue;
       const inside = Math.min(time, end) - Math.max(time - spread, begin);
-      sums[stacks[i]] += inside === spread ? values[i] : values[i] * inside / spread;
+      sums[stacks[i]] += inside === spread ? values[i] : Math.round(values[i] * inside / spread);
     }
   }
 }
@@ -144,8 +145,8 @@ class Times {
     for (const packed = new Unpacker(timeline.tracks, data.strings); packed.hasMore();)
       this.tracks.push(new Track(packed));
     this.rows = arrangeRows(this.tracks);
-    /** @type {Float64Array[]} By type and stack: what has a time. */
-    this.timed = [];
+    /** By type and stack: what has a time. */
+    this.timed = data.types.map((_, type) => this.valuesOf({type, row : null, range : null}));
   }
 
   /**
@@ -155,7 +156,7 @@ class Times {
   valuesOf({type, row, range}) {
     const sums = new Float64Array(stacks.count);
     for (const track of row?.tracks ?? this.tracks)
-      track.addUp(sums, type, range ?? [ -Infinity, Infinity ]);
+      track.addUp(sums, type, range ? range[0] : -Infinity, range ? range[1] : Infinity);
     return sums;
   }
 
@@ -165,7 +166,7 @@ class Times {
    */
   untimed(choice) {
     const {type} = choice;
-    const timed = this.timed[type] ??= this.valuesOf({type, row : null, range : null});
+    const timed = this.timed[type];
     let sum = 0;
     for (let stack = 0; stack < stacks.count; stack++)
       if (hasLabels(stack, choice))
