@@ -136,8 +136,12 @@ class Browser {
 
   async press(...keys) {
     for (const key of keys) {
-      await this.send('Input.dispatchKeyEvent',
-                      {type : 'keyDown', key, text : key.length === 1 ? key : ''});
+      await this.send('Input.dispatchKeyEvent', {
+        type : 'keyDown',
+        key,
+        text : key.length === 1 ? key : '',
+        windowsVirtualKeyCode : key === 'Tab' ? 9 : 0
+      });
       await this.send('Input.dispatchKeyEvent', {type : 'keyUp', key});
     }
   }

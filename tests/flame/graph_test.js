@@ -179,6 +179,7 @@ module.exports = {
     await browser.travel(-1);
     await push('table-tab');
     ok((await rows('table-rows')).some(row => row[1] === '-100.00 ms gone' && row[4] === 'gone'));
+    ok(await browser.run(() => document.querySelector('td.name').offsetWidth) > 150);
   },
 
   async a_heaps_sampling_noise_is_grey_in_objects_as_in_bytes() {

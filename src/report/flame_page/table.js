@@ -26,13 +26,9 @@ function valueCell(value) {
 function changeCell(change) {
   const {now, before, isNoise} = change;
   const size = now === before ? '' : (now > before ? '+' : '-') + inUnits(Math.abs(now - before));
-  const note = size === ''    ? ''
-               : now === 0    ? 'gone'
-               : before === 0 ? 'new'
-               : isNoise      ? 'noise'
-                              : '';
+  const note = size === '' ? '' : now === 0 ? 'gone' : before === 0 ? 'new' : isNoise ? '~' : '';
   const cell = make('td',
-                    `value ${
+                    `value change ${
                         isNoise        ? 'quiet'
                         : now > before ? 'more'
                                        : 'less'}`,
@@ -78,14 +74,19 @@ function tableColumns() {
                                       rank : func => sums.sides[NEW][func] - sums.sides[OLD][func],
                                       cell : func => changeCell(sums.change(func))
                                     }];
-  const shownCount = differential ? 2 : 1;
+  /** @type {Column} */
+  const name =
+      {key : 'name', title : 'Function', rank : func => functions[func].name, cell : nameCell};
+  if (differential)
+    return [...measure('Self', self), ...measure('Total', total), name ];
+  /** @param {number} func */
+  const module = func => functions[func].module;
   return [
-    ...measure('Self', self).slice(0, shownCount), ...measure('Total', total).slice(0, shownCount),
-    {key : 'name', title : 'Function', rank : func => functions[func].name, cell : nameCell}, {
+    measure('Self', self)[0], measure('Total', total)[0], name, {
       key : 'module',
       title : 'Module',
-      rank : func => functions[func].module,
-      cell : func => make('td', 'quiet', functions[func].module)
+      rank : module,
+      cell : func => make('td', 'quiet', module(func))
     }
   ];
 }
@@ -136,7 +137,7 @@ class Table {
     button.id = `sort-${column.key}`;
     button.addEventListener(
         'click', () => go({sort : (column === sorted && !isReversed ? '-' : '') + column.key}));
-    const cell = make('th', isText ? column.key : 'value', button);
+    const cell = make('th', isText ? column.key : `value ${column.title.toLowerCase()}`, button);
     if (column === sorted)
       cell.setAttribute('aria-sort', isText === isReversed ? 'descending' : 'ascending');
     return cell;
