@@ -57,9 +57,9 @@ static int add_wait_label(struct profile *profile, uint8_t tag) {
 int counted_add(struct stack_table *table, enum kind kind, uint8_t tag,
                 const struct walked_stack *stack, const char *stand_in,
                 const double values[COUNTED_VALUES]) {
-  int64_t whole[COUNTED_VALUES];
+  int64_t whole[COUNTED_VALUES] = {0};
   bool has_value = false;
-  for (size_t i = 0; i < COUNTED_VALUES; i++)
+  for (size_t i = 0; i < COUNTED_VALUES && i < table->profile->type_count; i++)
     has_value |= (whole[i] = rounded(values[i])) != 0;
   if (!has_value)
     return 0;

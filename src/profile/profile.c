@@ -204,11 +204,9 @@ static void clear_types(struct profile *profile, const char *prefix) {
   }
 }
 
-void profile_clear_peak(struct profile *profile) { clear_types(profile, "peak_"); }
-
 void profile_clear_in_use(struct profile *profile) {
   clear_types(profile, "inuse_");
-  profile_clear_peak(profile);
+  clear_types(profile, "peak_");
 }
 
 int profile_set_period(struct profile *profile, const char *type, const char *unit,

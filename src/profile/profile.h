@@ -232,8 +232,6 @@ int64_t profile_total(const struct profile *profile, uint32_t type);
 /* Zeroes the values of each sample type that is a state at one moment, such as inuse_space and
  * peak_space. Those must not be added up over time. */
 void profile_clear_in_use(struct profile *profile);
-/* The same for peak_space alone. */
-void profile_clear_peak(struct profile *profile);
 
 /* The text of a set's label with this key, or NULL. */
 const char *profile_label_text(const struct profile *profile, uint32_t label_set, const char *key);

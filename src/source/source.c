@@ -82,8 +82,7 @@ static int read_change(struct feed *feed, bool is_window, struct profile **out,
   struct profile *now = NULL;
   if (is_window && feed->before != NULL) /* a window shows all that is in use at its end */
     profile_clear_in_use(feed->before);
-  else if (feed->before != NULL) /* the difference of two peaks would mean nothing */
-    profile_clear_peak(feed->before);
+  feed->omits_peak = !is_window; /* the difference of two peaks would mean nothing */
   int result = read_named(feed, READ_SO_FAR, &now, error);
   if (result == 0)
     result = increase_since(feed->before, now, out, error);

@@ -27,8 +27,9 @@ struct feed {
   struct session *session; /* a timed source's */
   struct recent recent;
   struct descendants *descendants;
-  void *gathered; /* an instant source's */
-  bool was_on;    /* a counting source had a rate when the window began */
+  void *gathered;  /* an instant source's */
+  bool was_on;     /* a counting source had a rate when the window began */
+  bool omits_peak; /* a heap is read without peak_space */
 };
 
 enum reading {

@@ -122,11 +122,11 @@ the_peak_is_what_each_stack_held_at_the_highest_total() {
   expect_peaks 'calloc 1000000 malloc 4000000' "$SRCDIR/tests/fixtures/heap-peak.prof"
 }
 
-a_change_over_some_seconds_has_the_whole_peak() {
+a_change_over_some_seconds_has_no_peak() {
   require curl
   [[ -f $LIBS/cpuprof-http.so ]] || skip "the build has no HTTP server"
   over '' CPUPROFILE_HEAP_RATE=1 CPUPROFILE_HTTP=unix:socket "$HOST" spike
-  expect_peaks 'calloc 1000000 malloc 4000000' change
+  expect_failure "no sample type 'peak_space'" "$BUILDDIR/cpuprof" top --type peak_space change
 }
 
 # The standard error is 2.9% of the whole, and 1.7% for the mean of three runs.
@@ -275,7 +275,7 @@ the_error_says_how_to_load_the_wrappers() {
 
 run_tests every_entry_point_is_exact_at_rate_1 the_default_rate_is_within_a_tenth \
   the_peak_is_what_each_stack_held_at_the_highest_total the_sampled_peak_is_within_a_tenth \
-  record_adds_the_peaks_of_a_tree_even_after_a_kill a_change_over_some_seconds_has_the_whole_peak \
+  record_adds_the_peaks_of_a_tree_even_after_a_kill a_change_over_some_seconds_has_no_peak \
   frees_count_after_the_rate_is_0 a_new_rate_holds_at_once_in_every_thread \
   a_child_keeps_what_is_in_use a_thread_may_allocate_under_a_lock_that_fork_awaits \
   jemallocs_own_calls_leave_nothing_stale_and_do_not_feign_it \

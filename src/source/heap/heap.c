@@ -181,7 +181,8 @@ static int read_feed(struct feed *feed, enum reading reading, struct profile **o
   const bool only_in_use = (feed->flags & CPUPROF_ONLY_IN_USE) != 0;
   struct profile *profile =
       counted_begin(KIND_HEAP, atomic_load_explicit(&sites.period, memory_order_relaxed));
-  if (profile != NULL && only_in_use) /* without the other stacks, the peak would be too low */
+  /* Without the stacks that have nothing in use, the peak would be too low. */
+  if (profile != NULL && (only_in_use || feed->omits_peak))
     profile->type_count = PEAK_SPACE;
   if (profile == NULL ||
       sites_export(&sites, profile, COUNTED_TAGS, only_in_use ? INUSE_OBJECTS : -1) < 0) {
