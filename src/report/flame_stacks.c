@@ -77,9 +77,9 @@ static int add_key(struct flame_stacks *stacks, const struct flame_function *pla
   if (place->name == NULL)
     return -ENOMEM;
   key->size = 0;
-  buffer_putc(key, place->origin == ORIGIN_KERNEL   ? 'k'
-                   : place->origin == ORIGIN_PYTHON ? 'p'
-                                                    : 'n');
+  buffer_puts(key, place->origin == ORIGIN_KERNEL   ? "k"
+                   : place->origin == ORIGIN_PYTHON ? "p"
+                                                    : "n");
   buffer_puts(key, place->name);
   return key->failed ? -ENOMEM : profile_add_text(stacks->keys, (const char *)key->data, key->size);
 }

@@ -120,6 +120,35 @@ module.exports = {
     same(await names(), [ 'sort', 'render', 'parse' ]);
   },
 
+  async every_call_of_a_large_tree_has_the_sum_of_its_stacks() {
+    await browser.open('large.html');
+    for (const change of [{}, {invert : '1'}, {invert : '', thread : 'worker 3'}]) {
+      const {found, expected} = await browser.run(change => {
+        go(change);
+        const {tree} = shown;
+        const [found, expected] = [ {}, {} ];
+        const visit = call => tree.children(call).forEach(child => {
+          found[child.path()] = child.value;
+          visit(child);
+        });
+        visit(tree.root);
+        for (let stack = 0; stack < stacks.count; stack++) {
+          const path = [...stacks.frames.subarray(stacks.starts[stack], stacks.starts[stack + 1]) ];
+          const ordered = tree.choice.inverted ? path.reverse() : path;
+          for (; ordered.length > 0 && hasLabels(stack, tree.choice); ordered.pop())
+            expected[ordered] = (expected[ordered] ?? 0) + tree.values[stack];
+        }
+        const wrong = Object.keys(expected).filter(path => found[path] !== expected[path]);
+        return {
+          found : [ Object.keys(found).length, wrong ],
+          expected : [ Object.keys(expected).length, [] ]
+        };
+      }, change);
+      ok(expected[0] > 1000);
+      same(found, expected);
+    }
+  },
+
   async a_long_table_grows_as_it_is_scrolled() {
     await browser.open('narrow.html');
     await browser.press('f');

@@ -4,4 +4,5 @@
 source "$SRCDIR/tests/flame/common.sh"
 
 "$BUILDDIR/tests/flame/pages"
+"$BUILDDIR/tests/flame/pages" 1000
 timeout 240 node "$SRCDIR/tests/flame/run.js"

@@ -34,15 +34,16 @@ static const char *const *headers_of(enum http_status status) {
 /* These give a browser the name to save a profile under. */
 #define NAMED(name)                                                                                \
   (const char *const[]) {                                                                          \
-    COMMON_HEADERS, "Content-Disposition", "attachment; filename=" name, NULL                      \
+    COMMON_HEADERS, "Content-Disposition", ("attachment; filename=" name), NULL                    \
   }
-static const char *const *const file_headers[KIND_COUNT] = {[KIND_CPU] = NAMED("cpu.prof"),
-                                                            [KIND_WALL] = NAMED("wall.prof"),
-                                                            [KIND_HEAP] = NAMED("heap.prof"),
-                                                            [KIND_BLOCK] = NAMED("block.prof"),
-                                                            [KIND_THREADCREATE] =
-                                                                NAMED("threadcreate.prof"),
-                                                            [KIND_THREADS] = NAMED("threads.prof")};
+static const char *const *const file_headers[KIND_COUNT] = {
+    [KIND_CPU] = NAMED("cpu.prof"),
+    [KIND_WALL] = NAMED("wall.prof"),
+    [KIND_HEAP] = NAMED("heap.prof"),
+    [KIND_BLOCK] = NAMED("block.prof"),
+    [KIND_THREADCREATE] = NAMED("threadcreate.prof"),
+    [KIND_THREADS] = NAMED("threads.prof"),
+};
 
 static void work_release(struct http_exchange *exchange) {
   if (exchange->is_recording)
