@@ -1,7 +1,7 @@
 /* cpuprof convert: profiles in, one file out. */
+#include "base/file.h"
 #include "cli/input.h"
 #include "report/output.h"
-#include "base/file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,10 +12,13 @@ static int write_profile(const struct profile *profile, const char *path, enum f
   struct error error;
   struct buffer bytes = {0};
   const bool is_stdout = strcmp(path, "-") == 0;
-  int result = (output_is_report(format) ? output_encode_as_it_is : output_encode)(profile, format, &bytes, &error);
+  int result = (output_is_report(format) ? output_encode_as_it_is : output_encode)(profile, format,
+                                                                                   &bytes, &error);
   if (result == 0 && !is_stdout)
     result = file_write(path, bytes.data, bytes.size, &error);
-  const int status = result < 0 ? command_fail("%s", error.text) : is_stdout ? command_print(&bytes) : STATUS_OK;
+  const int status = result < 0  ? command_fail("%s", error.text)
+                     : is_stdout ? command_print(&bytes)
+                                 : STATUS_OK;
   buffer_free(&bytes);
   return status;
 }
@@ -51,9 +54,11 @@ static int convert_run(const struct arguments *arguments) {
   const bool shows_lines = is_pprof || format == FORMAT_FIREFOX || format == FORMAT_FIREFOX_GZIP ||
                            format == FORMAT_SVG || format == FORMAT_HTML;
   struct profile *profile = NULL;
-  const enum view_kind kind = format == FORMAT_TABLE ? VIEW_ROWS : output_is_report(format) ? VIEW_GRAPH : VIEW_DATA;
+  const enum view_kind kind = format == FORMAT_TABLE     ? VIEW_ROWS
+                              : output_is_report(format) ? VIEW_GRAPH
+                                                         : VIEW_DATA;
   status = input_load_for_report(arguments, arguments->operands, arguments->operand_count,
-                      shows_lines ? INPUT_LINES : INPUT_NAMES, kind, &profile);
+                                 shows_lines ? INPUT_LINES : INPUT_NAMES, kind, &profile);
   if (status == STATUS_OK)
     status = write_profile(profile, path, format);
   profile_free(profile);

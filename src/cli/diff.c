@@ -6,13 +6,13 @@
 #include "cli/input.h"
 #include "profile/merge.h"
 #include "profile/sample_weight.h"
+#include "profile/timeline.h"
 #include "report/flame.h"
 #include "report/output.h"
-#include "profile/timeline.h"
 
+#include <math.h>
 #include <sys/param.h>
 #include <unistd.h>
-#include <math.h>
 
 enum { DEFAULT_ROWS = 30 };
 
@@ -60,10 +60,12 @@ static bool warn_if_blind(const struct diff *diff, const struct diff_row *row, c
     return false;
   struct buffer advice = {0};
   if (percent > 0)
-    buffer_printf(&advice, ": record %.*f times as long, or at a higher -F",
-                  power.times_longer < 10, power.times_longer < 10 ? ceil(10 * power.times_longer) / 10 : ceil(power.times_longer));
+    buffer_printf(
+        &advice, ": record %.*f times as long, or at a higher -F", power.times_longer < 10,
+        power.times_longer < 10 ? ceil(10 * power.times_longer) / 10 : ceil(power.times_longer));
   command_warn("with %.0f samples, growth of %.200s is sure to show only above %.0f%%, not %g%%%s",
-               power.samples, what, ceil(power.least_percent), percent, buffer_terminate(&advice) ?: "");
+               power.samples, what, ceil(power.least_percent), percent,
+               buffer_terminate(&advice) ?: "");
   buffer_free(&advice);
   return true;
 }
@@ -74,7 +76,8 @@ static void state_power(const struct diff *diff, double percent) {
   for (size_t i = 0; i < diff->rows.count; i++)
     if (hottest == NULL || diff->rows.items[i].old > hottest->old)
       hottest = &diff->rows.items[i];
-  if (diff->knows_noise && !warn_if_blind(diff, &diff->total, "the total", percent) && hottest != NULL)
+  if (diff->knows_noise && !warn_if_blind(diff, &diff->total, "the total", percent) &&
+      hottest != NULL)
     warn_if_blind(diff, hottest, hottest->name, percent);
 }
 
@@ -114,8 +117,8 @@ static int copy_for_output(const struct arguments *arguments, const struct profi
                     &drawn->old.profile, &drawn->new.profile);
 }
 
-static int compare(const struct arguments *arguments, struct diff_side old, struct diff_side new, const struct diff *drawn,
-                   size_t limit, double percent) {
+static int compare(const struct arguments *arguments, struct diff_side old, struct diff_side new,
+                   const struct diff *drawn, size_t limit, double percent) {
   const char *output = option_value(arguments, "output");
   const enum table_order measure =
       option_value(arguments, "cum") != NULL ? TABLE_BY_CUMULATIVE : TABLE_BY_SELF;
@@ -205,7 +208,7 @@ const struct command diff_command = {
     .details =
         "--fail-above ignores changes within sampling noise. A function counts only if it is\n"
         "in OLD, and grew by at least 1% of OLD's total. If there are too few samples to\n"
-"show a growth of PERCENT, it says so, and how much longer to record.\n"
+        "show a growth of PERCENT, it says so, and how much longer to record.\n"
         "To compare two moments of one run, name one file, and give both pairs of times.\n",
     .options = options,
     .reads_profiles = true,

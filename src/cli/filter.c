@@ -6,8 +6,8 @@
 #include "profile/timeline.h"
 #include "report/frame.h"
 #include "report/render.h"
-#include "report/text.h"
 #include "report/short_names.h"
+#include "report/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,7 +40,8 @@ static bool matches_short_name(const char *text, const char *name) {
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *name) {
-  return strstr(name, pattern->text) != NULL || (pattern->may_be_short && matches_short_name(pattern->text, name)) ||
+  return strstr(name, pattern->text) != NULL ||
+         (pattern->may_be_short && matches_short_name(pattern->text, name)) ||
          (pattern->is_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0);
 }
 

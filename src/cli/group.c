@@ -62,7 +62,8 @@ static int group_locations(struct profile *profile, size_t count, bool is_by_fil
     lines.count = 0;
     for (uint32_t line = 0; result >= 0 && (line == 0 || line < location.line_count); line++) {
       result = add_group(profile, &location, line, is_by_file, modules, &text);
-      if (result >= 0 && (lines.count == 0 || lines.items[lines.count - 1].function != (uint32_t)result) &&
+      if (result >= 0 &&
+          (lines.count == 0 || lines.items[lines.count - 1].function != (uint32_t)result) &&
           !ARRAY_PUSH(&lines, (struct line){.function = (uint32_t)result}))
         result = -ENOMEM;
     }
@@ -91,7 +92,8 @@ static int group_by_place(struct profile **profile, bool is_by_file) {
   const char **modules = (const char **)memory_alloc((*profile)->mappings.count * sizeof *modules);
   struct grouping grouping = {memory_alloc(count * sizeof(uint32_t)), true};
   for (size_t i = 0; modules != NULL && i < (*profile)->mappings.count; i++)
-    modules[i] = module_name(*profile, profile_string(*profile, (*profile)->mappings.items[i].path));
+    modules[i] =
+        module_name(*profile, profile_string(*profile, (*profile)->mappings.items[i].path));
   const bool ok = modules != NULL && grouping.groups != NULL &&
                   group_locations(*profile, count, is_by_file, modules, grouping.groups) == 0 &&
                   profile_restack(profile, restack_by_place, &grouping) == 0;
@@ -125,8 +127,9 @@ static int refuse_key(const struct profile *profile, const char *key) {
       buffer_printf(&keys, ", %s", profile_string(profile, other));
     is_listed[other] = true;
   }
-  const int status = command_fail("no sample has the label '%s'; --by can take function, file, module%s",
-                                  key, buffer_terminate(&keys) ?: "");
+  const int status =
+      command_fail("no sample has the label '%s'; --by can take function, file, module%s", key,
+                   buffer_terminate(&keys) ?: "");
   memory_free(is_listed);
   buffer_free(&keys);
   return status;

@@ -194,5 +194,6 @@ int input_load(const struct arguments *arguments, char *const *paths, size_t pat
 
 int input_load_for_report(const struct arguments *arguments, char *const *paths, size_t path_count,
                           enum input_detail detail, enum view_kind kind, struct profile **out) {
-  return input_load(arguments, paths, path_count, detail, out) ?: view_apply(arguments, kind, out, NULL);
+  return input_load(arguments, paths, path_count, detail, out)
+             ?: view_apply(arguments, kind, out, NULL);
 }

@@ -10,8 +10,8 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum { DEFAULT_ROWS = 20, COUNT_WIDTH = 10, LENGTH_WIDTH = 11 };
 
@@ -44,13 +44,14 @@ static void write_cause(const struct profile *profile, const struct span_cause *
 /* From the profile's start, or without an origin in Unix seconds. */
 static void write_moment(struct buffer *out, int64_t time_ns, int64_t origin_ns) {
   if (origin_ns < 0)
-    buffer_printf(out, "%" PRId64 ".%06" PRId64, time_ns / NS_PER_S, time_ns % NS_PER_S / NS_PER_US);
+    buffer_printf(out, "%" PRId64 ".%06" PRId64, time_ns / NS_PER_S,
+                  time_ns % NS_PER_S / NS_PER_US);
   else
     text_offset(out, MAX(time_ns - origin_ns, 0));
 }
 
-static void write_row(const struct profile *profile, const struct span_row *row, int64_t origin_ns, bool colour,
-                      struct buffer *out) {
+static void write_row(const struct profile *profile, const struct span_row *row, int64_t origin_ns,
+                      bool colour, struct buffer *out) {
   const int64_t lengths_ns[] = {row->median_ns, row->p99_ns, span_length_ns(row->slowest)};
   buffer_printf(out, "%*" PRId64, COUNT_WIDTH, row->count);
   for (size_t i = 0; i < COUNT_OF(lengths_ns); i++) {
@@ -75,8 +76,8 @@ static void write_row(const struct profile *profile, const struct span_row *row,
   text_style(out, colour, TEXT_PLAIN);
 }
 
-static void write_text(const struct profile *profile, int64_t origin_ns, const struct span_table *table, size_t limit,
-                       struct buffer *out) {
+static void write_text(const struct profile *profile, int64_t origin_ns,
+                       const struct span_table *table, size_t limit, struct buffer *out) {
   const struct render_style style = render_style_of(profile, terminal_has_colour(STDOUT_FILENO));
   render_heading(profile, &style, out);
   text_style(out, style.colour, TEXT_BOLD);
@@ -113,7 +114,8 @@ static void write_json(const struct span_table *table, size_t limit, struct buff
   buffer_puts(out, "\n]}\n");
 }
 
-static int print_spans(const struct arguments *arguments, const struct profile *profile, size_t limit, bool as_json) {
+static int print_spans(const struct arguments *arguments, const struct profile *profile,
+                       size_t limit, bool as_json) {
   if (!timeline_exists(profile))
     return range_refuse_untimed("spans");
   if (profile->timeline.spans.count == 0)

@@ -2,12 +2,12 @@
 #include "cli/input.h"
 #include "format/json_string.h"
 #include "report/losses.h"
-#include "report/render.h"
 #include "report/modes.h"
+#include "report/render.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { TOP_DEFAULT_ROWS = 20 };
 
@@ -38,7 +38,8 @@ static void write_json(const struct profile *profile, const struct table *table,
     json_string_append(out, row->name);
     buffer_printf(out, ", \"self\": %" PRId64 ", \"total\": %" PRId64, row->self, row->cumulative);
     if (has_modes)
-      buffer_printf(out, ", \"kernel_self\": %" PRId64 ", \"kernel_total\": %" PRId64, row->kernel_self, row->kernel_cumulative);
+      buffer_printf(out, ", \"kernel_self\": %" PRId64 ", \"kernel_total\": %" PRId64,
+                    row->kernel_self, row->kernel_cumulative);
     if (row->caller != NULL) {
       buffer_puts(out, ", \"under\": ");
       json_string_append(out, row->caller);
@@ -49,14 +50,14 @@ static void write_json(const struct profile *profile, const struct table *table,
   buffer_puts(out, "\n]}\n");
 }
 
-static void write_text(const struct profile *profile, const struct table *table, const char *title, size_t limit,
-                       struct buffer *out) {
+static void write_text(const struct profile *profile, const struct table *table, const char *title,
+                       size_t limit, struct buffer *out) {
   const struct render_style style = render_style_of(profile, terminal_has_colour(STDOUT_FILENO));
   render_heading(profile, &style, out);
   render_rows(table, title, limit, &style, out);
   if (table->rows.count > limit)
-    buffer_printf(out, "\nShowing %zu of %zu %s; -n 0 shows all.\n", limit,
-                  table->rows.count, strcmp(title, "function") == 0 ? "functions" : "rows");
+    buffer_printf(out, "\nShowing %zu of %zu %s; -n 0 shows all.\n", limit, table->rows.count,
+                  strcmp(title, "function") == 0 ? "functions" : "rows");
 }
 
 static int print_table(const struct arguments *arguments, const struct profile *profile,
@@ -96,8 +97,9 @@ const struct command top_command = {
     .synopsis = "[OPTION...] FILE...",
     .summary = "Show the functions that cost most",
     .details = "'self' is what a function spent itself, and 'total' includes what it called.\n"
-               "Recursion counts once. Several files are merged. 'kernel' is the share of 'self', or with\n"
-"--cum of 'total', that went to system calls and page faults.\n",
+               "Recursion counts once. Several files are merged. 'kernel' is the share of 'self', "
+               "or with\n"
+               "--cum of 'total', that went to system calls and page faults.\n",
     .options =
         (const struct command_option[]){
             {"rows", 'n', "N", "show N functions, or all with 0 (default: 20)"},

@@ -23,11 +23,13 @@ static int name_functions(const struct arguments *arguments, enum view_kind kind
   const char *names = option_value(arguments, "names");
   if (names != NULL && strcmp(names, "short") != 0 && strcmp(names, "full") != 0)
     return command_usage_error(arguments, "--names takes short or full, not '%s'", names);
-  const bool is_short = names != NULL ? strcmp(names, "short") == 0
-                                      : kind != VIEW_DATA && option_value(arguments, "json") == NULL;
+  const bool is_short = names != NULL
+                            ? strcmp(names, "short") == 0
+                            : kind != VIEW_DATA && option_value(arguments, "json") == NULL;
   if (kind == VIEW_DATA && !is_short)
     return STATUS_OK;
-  return overloads_separate(profile, other) < 0 || (is_short && short_names_apply(profile, other) < 0)
+  return overloads_separate(profile, other) < 0 ||
+                 (is_short && short_names_apply(profile, other) < 0)
              ? command_no_memory()
              : STATUS_OK;
 }

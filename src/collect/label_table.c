@@ -44,7 +44,8 @@ static bool label_of(struct label_table *table, struct profile *profile, const c
 /* Every CPU sample has one, so the last is remembered. It is outside the count of keys. */
 static bool make_mode(struct label_table *table, struct profile *profile, const char *mode,
                       struct label *label) {
-  if (table->last_mode != mode && !make_label(profile, PROFILE_LABEL_MODE, mode, &table->mode_label)) {
+  if (table->last_mode != mode &&
+      !make_label(profile, PROFILE_LABEL_MODE, mode, &table->mode_label)) {
     table->last_mode = NULL;
     return false;
   }

@@ -22,7 +22,8 @@ struct taken_sample *taken_sample_copy(const struct taken_sample *sample) {
 
 struct taken_sample taken_sample_of(const struct record *record) {
   static const char *const states[] = {NULL, "running", "waiting", NULL};
-  const char *mode = (record->flags & RECORD_IN_KERNEL) != 0 ? PROFILE_MODE_KERNEL : PROFILE_MODE_USER;
+  const char *mode =
+      (record->flags & RECORD_IN_KERNEL) != 0 ? PROFILE_MODE_KERNEL : PROFILE_MODE_USER;
   const void *frames = (const uint8_t *)record + record_head_size(record->labels_size);
   return (struct taken_sample){
       .stack = {frames, record->depth, (record->flags & RECORD_IS_TRUNCATED) != 0},

@@ -395,9 +395,10 @@ struct profile *profile_without_empty_samples(const struct profile *profile) {
 int profile_restack(struct profile **profile, merge_restacker *restack, void *context) {
   struct profile *edited = profile_create();
   const int result =
-      edited != NULL ? profile_merge(edited, *profile,
-                                     &(struct merge_options){.restack = restack, .context = context}, NULL)
-                     : -ENOMEM;
+      edited != NULL
+          ? profile_merge(edited, *profile,
+                          &(struct merge_options){.restack = restack, .context = context}, NULL)
+          : -ENOMEM;
   profile_free(result == 0 ? *profile : edited);
   if (result == 0)
     *profile = edited;

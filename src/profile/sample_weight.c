@@ -66,7 +66,9 @@ double sample_weight_stated(const struct profile *profile, uint32_t type) {
 double sample_weight_of_noise(const struct profile *profile, uint32_t type) {
   const int count_type = profile_find_type(profile, "samples", "count");
   return sample_weight_stated(profile, type) *
-         (count_type >= 0 ? MAX(samples_per_draw(profile, (uint32_t)count_type), samples_per_event(profile, (uint32_t)count_type)) : 1);
+         (count_type >= 0 ? MAX(samples_per_draw(profile, (uint32_t)count_type),
+                                samples_per_event(profile, (uint32_t)count_type))
+                          : 1);
 }
 
 /* Such a stack holds what is left over, which may be any amount. */

@@ -1,5 +1,5 @@
-/* Says where a stripped or inlined function is called from. In a table, which shows no stacks, that is often
- * the only hint of what it does. */
+/* Says where a stripped or inlined function is called from. In a table, which shows no stacks, that
+ * is often the only hint of what it does. */
 #ifndef CPUPROF_REPORT_CALLERS_H
 #define CPUPROF_REPORT_CALLERS_H
 
@@ -10,8 +10,10 @@
  * memory runs out. */
 bool callers_find(const struct profile *profile, uint32_t type, struct table *table);
 
-/* The function into which most of a row's self value was inlined, and its share of that; or NULL. */
-const char *callers_find_holder(const struct profile *profile, const struct table_row *row, int *percent);
+/* The function into which most of a row's self value was inlined, and its share of that; or NULL.
+ */
+const char *callers_find_holder(const struct profile *profile, const struct table_row *row,
+                                int *percent);
 
 /* Appends " (60% under " or the like. */
 void callers_open_remark(struct buffer *out, int percent, const char *relation);

@@ -137,7 +137,8 @@ int diff_build(struct diff_side old, struct diff_side new, enum table_order meas
                         .new = new,
                         .type = profile_string(new.profile, type.type),
                         .unit = profile_string(new.profile, type.unit),
-.row_title = "function", .names = profile_create()};
+                        .row_title = "function",
+                        .names = profile_create()};
   if (profile_find_type(old.profile, diff->type, diff->unit) < 0)
     return error_set(error, EINVAL,
                      "the old profile has no sample type %s/%s: choose one that both have with "
@@ -171,9 +172,9 @@ struct diff_power diff_power(const struct diff *diff, const struct diff_row *row
   const double deviations = sqrt(2 * log(2 * tests / FALSE_ALARM_CHANCE)) + 1.28;
   const double value = fmax(fabs((double)row->old), 1), growth = percent / 100;
   const double old = deviations * deviations * diff->sample_weights[OLD] / value;
-  const double new = deviations * deviations * diff->sample_weights[NEW] / value;
+  const double new = deviations *deviations * diff->sample_weights[NEW] / value;
   return (struct diff_power){.samples = value / diff->sample_weights[OLD],
-                             .least_percent = 50 * (new + sqrt(new * new + 4 * (old + new))),
+                             .least_percent = 50 * (new + sqrt(new *new + 4 * (old + new))),
                              .times_longer = (old + new * (1 + growth)) / (growth * growth)};
 }
 

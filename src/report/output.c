@@ -2,13 +2,13 @@
 
 #include "base/file.h"
 #include "report/flame.h"
-#include "report/render.h"
-#include "symbol/overloads.h"
 #include "report/modes.h"
+#include "report/render.h"
 #include "report/short_names.h"
+#include "symbol/overloads.h"
 
 int output_encode_as_it_is(const struct profile *profile, enum format format, struct buffer *out,
-                  struct error *error) {
+                           struct error *error) {
   switch (format) {
   case FORMAT_TABLE:
     return render_table(profile, out, error);
@@ -25,7 +25,9 @@ static int prepare(struct profile **profile, enum format format) {
   const int result = overloads_separate(*profile, NULL);
   if (result < 0 || !output_is_report(format))
     return result;
-  return short_names_apply(*profile, NULL) ?: format == FORMAT_TABLE ? 0 : modes_add_leaves(profile);
+  return short_names_apply(*profile, NULL)
+             ?: format == FORMAT_TABLE ? 0
+                                       : modes_add_leaves(profile);
 }
 
 /* pprof files keep plain names, so that they merge and compare whatever overloads each has. */

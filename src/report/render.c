@@ -89,7 +89,8 @@ void render_values(const struct render_style *style, int64_t self, int64_t total
   write_cell(style, total, sparse, out);
 }
 
-void render_kernel_share(const struct table *table, const struct table_row *row, struct buffer *out) {
+void render_kernel_share(const struct table *table, const struct table_row *row,
+                         struct buffer *out) {
   const bool is_of_self = table->order == TABLE_BY_SELF && row->self != 0;
   const int64_t kernel = is_of_self ? row->kernel_self : row->kernel_cumulative;
   if (!table->has_kernel_time)

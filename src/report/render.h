@@ -37,10 +37,11 @@ void render_values(const struct render_style *style, int64_t self, int64_t total
  * its total if the table is sorted by that or the row has nothing else. */
 #define RENDER_KERNEL_TITLE "kernel  "
 enum { RENDER_KERNEL_WIDTH = 6 };
-void render_kernel_share(const struct table *table, const struct table_row *row, struct buffer *out);
+void render_kernel_share(const struct table *table, const struct table_row *row,
+                         struct buffer *out);
 
 /* The titles and the table's first `limit` rows. `title` says what a row stands for. */
-void render_rows(const struct table *table, const char *title, size_t limit, const struct render_style *style,
-                 struct buffer *out);
+void render_rows(const struct table *table, const char *title, size_t limit,
+                 const struct render_style *style, struct buffer *out);
 
 #endif

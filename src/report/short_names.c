@@ -11,10 +11,11 @@ enum { ROOMY_BYTES = 120, MOST_NESTING = 64 };
 
 static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_' || (c & 0x80) != 0; }
 
-/* The length of "operator<<" or the like at `at`, or 0. In `operator<<int>` the second bracket opens
- * the arguments, but demanglers put a space there. */
+/* The length of "operator<<" or the like at `at`, or 0. In `operator<<int>` the second bracket
+ * opens the arguments, but demanglers put a space there. */
 static size_t operator_length(const char *name, const char *at) {
-  static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "()", "<<", ">>", "<=", ">=", "->", "<", ">"};
+  static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "()", "<<",
+                                      ">>",  "<=",  ">=",  "->",  "<",  ">"};
   const size_t word = strlen("operator");
   if (*at != 'o' || strncmp(at, "operator", word) != 0 || (at > name && is_word(at[-1])))
     return 0;
@@ -50,7 +51,8 @@ static bool opens_arguments(const char *name, const char *at, bool is_after_oper
   if (is_after_operator || is_word(at[-1]) || at[-1] == '>' || at[-1] == ']')
     return true;
   return *at == '<' && at[-1] == ':' && strncmp(at, "<impl ", strlen("<impl ")) != 0 &&
-         strncmp(at, "<init>", strlen("<init>")) != 0 && strncmp(at, "<clinit>", strlen("<clinit>")) != 0;
+         strncmp(at, "<init>", strlen("<init>")) != 0 &&
+         strncmp(at, "<clinit>", strlen("<clinit>")) != 0;
 }
 
 void short_name_write(const char *name, unsigned levels, struct buffer *out) {
@@ -99,7 +101,7 @@ bool short_names_are_needed(const struct profile *profile) {
 /* Two profiles serve as tables of strings. */
 struct shortening {
   struct profile *fulls, *shorts;
-  string_id *chosen; /* by full name */
+  string_id *chosen;     /* by full name */
   ARRAY(uint32_t) users; /* by short name: how many full names have it */
   struct buffer text;
   bool has_failed;
@@ -148,7 +150,8 @@ static void shorten_shared(struct shortening *shortening, unsigned round) {
 static int list_names(const struct profile *profile, struct profile *fulls) {
   int result = 0;
   for (size_t i = 0; profile != NULL && i < profile->functions.count && result >= 0; i++)
-    result = profile_add_string(fulls, profile_function_name(profile, &profile->functions.items[i]));
+    result =
+        profile_add_string(fulls, profile_function_name(profile, &profile->functions.items[i]));
   return result < 0 ? result : 0;
 }
 
@@ -175,7 +178,8 @@ int short_names_apply(struct profile *profile, struct profile *other) {
   shortening.has_failed =
       shortening.fulls == NULL || shortening.shorts == NULL ||
       list_names(profile, shortening.fulls) < 0 || list_names(other, shortening.fulls) < 0 ||
-      (shortening.chosen = memory_alloc(shortening.fulls->strings.count * sizeof(string_id))) == NULL;
+      (shortening.chosen = memory_alloc(shortening.fulls->strings.count * sizeof(string_id))) ==
+          NULL;
   for (unsigned round = 0; round <= SHORT_NAME_MOST_LEVELS + 2 && !shortening.has_failed; round++)
     shorten_shared(&shortening, round);
   const int result = shortening.has_failed ? -ENOMEM

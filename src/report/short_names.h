@@ -1,7 +1,7 @@
 /* Shortens the names of C++ and Rust functions for people, as in `std::vector<...>::push_back`.
  *
- * Template arguments and parameters become "...". Functions that would then share a name get more of
- * those back, and if that is too long, a tag such as ` #3fa2`. So figures never merge. */
+ * Template arguments and parameters become "...". Functions that would then share a name get more
+ * of those back, and if that is too long, a tag such as ` #3fa2`. So figures never merge. */
 #ifndef CPUPROF_REPORT_SHORT_NAMES_H
 #define CPUPROF_REPORT_SHORT_NAMES_H
 

@@ -107,8 +107,8 @@ int table_build(const struct profile *profile, uint32_t type, struct table *tabl
                      type, profile->type_count);
   struct tally tally = {0};
   table->names = profile_create();
-  bool ok =
-      table->names != NULL && name_locations(profile, table, &tally) && create_rows(table, &tally) && find_modes(profile, &tally);
+  bool ok = table->names != NULL && name_locations(profile, table, &tally) &&
+            create_rows(table, &tally) && find_modes(profile, &tally);
   if (ok) {
     for (size_t i = 0; i < profile->samples.count; i++)
       count_sample(profile, i, profile_values(profile, i)[type], table, &tally);

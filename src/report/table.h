@@ -24,7 +24,7 @@ struct table {
   int64_t total;                /* the sum of the samples' absolute values, as in pprof */
   bool has_kernel_time;
   enum table_order order;
-  struct profile *names;        /* private: interns the rows' names */
+  struct profile *names; /* private: interns the rows' names */
 };
 
 /* Fills `table` for the sample type with index `type`, in TABLE_BY_SELF order. It does not refer to

@@ -8,7 +8,8 @@
 enum { COMMAND_LINE_SIZE = 2400, COMMAND_LINE_HEAD = 400 };
 
 /* `words` are `size` bytes of terminated arguments. Returns the size with the terminator. */
-static inline size_t command_line_write(char line[COMMAND_LINE_SIZE], const char *words, size_t size) {
+static inline size_t command_line_write(char line[COMMAND_LINE_SIZE], const char *words,
+                                        size_t size) {
   static const char gap[] = " ... ";
   while (size > 0 && words[size - 1] == '\0')
     size--;

@@ -11,7 +11,7 @@ struct member {
   uint32_t forks;    /* since the last exec */
   bool is_on_demand; /* it sends only during a round; otherwise always */
   bool sends_cpu, sends_times;
-  const char *command_line; /* or NULL */
+  const char *command_line;            /* or NULL */
   struct status status;                /* the fields that never change */
   _Atomic int64_t own_cpu_ns, wall_ns; /* the collector's to set */
   _Atomic int64_t lost_count, lost_ns, sent_ns;

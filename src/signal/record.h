@@ -12,7 +12,7 @@ enum record_kind { RECORD_CPU, RECORD_RUNNING, RECORD_WAITING, RECORD_ANSWER, RE
 enum record_flag {
   RECORD_IS_TRUNCATED = 1,
   RECORD_HAS_PASSED_FILTER = 2,
-  RECORD_IS_OWN = 4,  /* the thread was working for the profiler */
+  RECORD_IS_OWN = 4,   /* the thread was working for the profiler */
   RECORD_HAS_PERF = 8, /* the thread has a perf clock */
   RECORD_IN_KERNEL = 16
 };
@@ -56,8 +56,8 @@ struct recorder {
 
 extern struct recorder recorder;
 
-/* Walks the calling thread's stack from `context` into the ring, the channel or both. `flags` is 0 or
- * RECORD_IN_KERNEL. */
+/* Walks the calling thread's stack from `context` into the ring, the channel or both. `flags` is 0
+ * or RECORD_IN_KERNEL. */
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,
                    enum record_kind kind, unsigned flags);
 

@@ -55,7 +55,7 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
       .sampling.keeps_time = plan->keeps_time && plan_is_timed(plan),
       .first_round = 1,
       .holds_files = true,
-.keeps_command_lines = plan->keeps_arguments,
+      .keeps_command_lines = plan->keeps_arguments,
       .is_all_outside = plan->is_all_outside,
       .debug_folders = environment_text("CPUPROFILE_DEBUG_DIRS")};
   for (const struct plan_item *item = plan->items; item < plan->items + plan->item_count; item++) {

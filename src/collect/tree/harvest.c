@@ -30,7 +30,8 @@ static void list_labels(const struct process *process, struct process_labels *la
   if (process->pid != 0)
     labels->items[labels->count++] = (struct merge_label){PROFILE_LABEL_PID, labels->pid};
   if (process->command_line != NULL && process->command_line[0] != '\0')
-    labels->items[labels->count++] = (struct merge_label){PROFILE_LABEL_COMMAND, process->command_line};
+    labels->items[labels->count++] =
+        (struct merge_label){PROFILE_LABEL_COMMAND, process->command_line};
 }
 
 void harvest_add(struct harvest *harvest, struct process *process, const struct profile *part) {

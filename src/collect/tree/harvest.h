@@ -13,7 +13,7 @@ enum { PROCESS_NAME_SIZE = 64 };
 struct process {
   char name[PROCESS_NAME_SIZE];
   const char *command_line; /* or NULL; only needed until harvest_list */
-  int pid; /* 0 for several processes of this name */
+  int pid;                  /* 0 for several processes of this name */
   int64_t weight;
   size_t count; /* after harvest_complete: of the processes that it stands for */
 };
@@ -22,8 +22,9 @@ struct process {
 struct harvest {
   struct profile *profile;
   uint32_t type;
-  ARRAY(struct process) processes; /* with any weight; in the end one for each name, by falling weight */
-  struct quality quality;          /* summed */
+  ARRAY(struct process)
+  processes;              /* with any weight; in the end one for each name, by falling weight */
+  struct quality quality; /* summed */
   int64_t most_weight;
   struct mapping program; /* of the process with that weight; its texts are the profile's */
   int failure;            /* 0, or the negative errno value for which something is missing */

@@ -85,14 +85,15 @@ static bool labels_have(const struct profile *profile, const struct label *label
   return false;
 }
 
-/* The server makes a series of each set of text labels, and ignores numeric ones. A command line may hold
- * secrets. */
+/* The server makes a series of each set of text labels, and ignores numeric ones. A command line
+ * may hold secrets. */
 static void label_set_conform(struct conformer *conformer, struct label_set *set) {
   struct profile *profile = conformer->profile;
   struct label *labels = profile->labels.items + set->first;
   uint32_t count = 0;
   for (uint32_t i = 0; i < set->count; i++)
-    if (labels[i].text != 0 && strcmp(profile_string(profile, labels[i].key), PROFILE_LABEL_COMMAND) != 0)
+    if (labels[i].text != 0 &&
+        strcmp(profile_string(profile, labels[i].key), PROFILE_LABEL_COMMAND) != 0)
       labels[count++] = label_clean(conformer, labels[i]);
   array_sort(labels, count, sizeof *labels, label_compare, profile);
   const size_t room = target_label_room(conformer->target);

@@ -1,9 +1,9 @@
 #include "source/outside/samples.h"
 
 #include "base/clock.h"
-#include "symbol/kernel.h"
-#include "signal/command_line.h"
 #include "base/file.h"
+#include "signal/command_line.h"
+#include "symbol/kernel.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -120,7 +120,8 @@ static void send_command_line(struct targets *targets, const struct target *targ
   static char words[128 << 10];
   char path[PROC_PATH_SIZE], line[COMMAND_LINE_SIZE];
   struct proc_stat stat;
-  const ssize_t length = file_read_small(AT_FDCWD, proc_path(path, thread->tid, "cmdline"), words, sizeof words);
+  const ssize_t length =
+      file_read_small(AT_FDCWD, proc_path(path, thread->tid, "cmdline"), words, sizeof words);
   if (length <= 0 || !proc_read_stat(thread->tid, &stat) || strcmp(stat.name, thread->name) != 0)
     return;
   const size_t size = command_line_write(line, words, (size_t)length);
@@ -157,15 +158,17 @@ void samples_send(struct targets *targets, struct target *target,
     return;
   }
   const bool is_truncated = sample->is_truncated || user_depth < sample->user_depth;
-  *sent = (struct sent_sample){(int32_t)sample->count,
-                               INT32_MAX, /* so that it is not thinned */
-                               {.weight_ns = sample->weight_ns,
-                                .time_ns = sample->time_ns,
-                                .spread_ns = sample->spread_ns,
-                                .tid = thread->tid,
-                                .depth = (uint16_t)(kernel_depth + user_depth),
-                                .kind = (uint8_t)sample->kind,
-                                .flags = (is_truncated ? RECORD_IS_TRUNCATED : 0) | (sample->is_in_kernel || kernel_depth > 0 ? RECORD_IN_KERNEL : 0)}};
+  *sent = (struct sent_sample){
+      (int32_t)sample->count,
+      INT32_MAX, /* so that it is not thinned */
+      {.weight_ns = sample->weight_ns,
+       .time_ns = sample->time_ns,
+       .spread_ns = sample->spread_ns,
+       .tid = thread->tid,
+       .depth = (uint16_t)(kernel_depth + user_depth),
+       .kind = (uint8_t)sample->kind,
+       .flags = (is_truncated ? RECORD_IS_TRUNCATED : 0) |
+                (sample->is_in_kernel || kernel_depth > 0 ? RECORD_IN_KERNEL : 0)}};
   memcpy(sent->record.thread_name, thread->name, sizeof thread->name);
   uint64_t *frames = (uint64_t *)(sent + 1);
   for (size_t i = 0; i < kernel_depth + user_depth; i++)

@@ -1,8 +1,8 @@
 #include "source/outside/tracer.h"
 
 #include "base/clock.h"
-#include "source/outside/proc.h"
 #include "signal/mode.h"
+#include "source/outside/proc.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -16,7 +16,7 @@ enum { TRACER_MOST_COPY_BYTES = 1 << 20, TRACER_MOST_CHAIN = 128 };
 struct snapshot {
   struct stack_copy copy;        /* points into this struct */
   long syscall;                  /* that the thread was in, or -1 */
-  bool is_in_kernel; /* for that, or on x86-64 for a fault */
+  bool is_in_kernel;             /* for that, or on x86-64 for a fault */
   struct proc_schedule schedule; /* as of the stop, and so exact */
   uint64_t chain[TRACER_MOST_CHAIN];
   uint64_t words[TRACER_MOST_COPY_BYTES / 8];

@@ -6,6 +6,7 @@
 #include "process/own_thread.h"
 #include "process/profiler.h"
 #include "process/settings.h"
+#include "signal/command_line.h"
 #include "signal/member.h"
 #include "signal/perf_event.h"
 #include "signal/stamp.h"
@@ -13,7 +14,6 @@
 #include "source/sampling.h"
 #include "source/spans/spans.h"
 #include "unwind/modules.h"
-#include "signal/command_line.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -194,7 +194,7 @@ void join_reset(void) {
                            .forks = member.forks + 1,
                            .is_on_demand = member.is_on_demand,
                            .sends_cpu = member.sends_cpu,
-.command_line = member.command_line,
+                           .command_line = member.command_line,
                            .sends_times = member.sends_times,
                            .status.program = status.program};
   memcpy(member.status.name, status.name, sizeof status.name);
@@ -236,7 +236,8 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
                                   .kind = is_running        ? RECORD_RUNNING
                                           : sample->is_wall ? RECORD_WAITING
                                                             : RECORD_CPU,
-                                  .flags = (sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0) | (is_kernel ? RECORD_IN_KERNEL : 0)}};
+                                  .flags = (sample->stack.is_truncated ? RECORD_IS_TRUNCATED : 0) |
+                                           (is_kernel ? RECORD_IN_KERNEL : 0)}};
     memccpy(sent->record.thread_name, labels->thread_name, '\0', THREAD_NAME_SIZE - 1);
     if (labels->text_size > 0)
       memcpy(&sent->record + 1, labels->text, labels->text_size);
