@@ -2,6 +2,6 @@
 cmake_minimum_required(VERSION 3.13)
 project(cpuprof_examples C)
 
-find_package(cpuprof 0.1 REQUIRED)
+find_package(cpuprof 0.2 REQUIRED)
 add_executable(profile profile.c)
 target_link_libraries(profile PRIVATE cpuprof::cpuprof)

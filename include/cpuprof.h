@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define CPUPROF_VERSION "0.1.0"
+#define CPUPROF_VERSION "0.2.0"
 
 /* Samples per second of each thread's CPU time. */
 #define CPUPROF_DEFAULT_FREQ 100

@@ -26,7 +26,7 @@ include src/entry/local.mk
 lib_LTLIBRARIES += libcpuprof.la
 libcpuprof_la_SOURCES =
 libcpuprof_la_LIBADD = libentry.la libengine.la libcore.la
-libcpuprof_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/entry/api/cpuprof.map \
+libcpuprof_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/src/entry/api/cpuprof.map \
 	-Wl,--exclude-libs,libz.a:libzstd.a:liblzma.a:libiberty.a -Wl,-z,nodelete -Wl,-z,now \
 	-Wl,--sort-section=name
 EXTRA_libcpuprof_la_DEPENDENCIES = src/entry/api/cpuprof.map

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The man pages and the completion know all that the command, the headers and the docs do.
+# The version is the same everywhere, and the manual's links lead somewhere.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"
 # shellcheck source=packaging/bash/cpuprof
@@ -51,9 +52,36 @@ page_3_has_every_function() {
 }
 
 page_7_has_every_variable() {
-  grep -ohE 'CPUPROFILE[A-Z_]*' "$SRCDIR/docs/environment.md" | grep -v '_$' |
+  grep -ohE 'CPUPROFILE[A-Z_]*' "$SRCDIR"/docs/{environment,production}.md | grep -v '_$' |
     expect_words "$SRCDIR/man/cpuprof.7"
 }
 
+every_file_has_the_commands_version() {
+  local version file
+  version=$("$cpuprof" --version | cut -d' ' -f2)
+  grep -qF "AC_INIT([cpuprof], [$version])" "$SRCDIR/configure.ac" ||
+    fail "configure.ac is not of version $version"
+  for file in "$SRCDIR"/{ChangeLog,debian/changelog,man/cpuprof.[137]}; do
+    head -n 1 "$file" | grep -qwF "$version" || fail "$file is not of version $version"
+  done
+}
+
+# The names by which links reach the headings of a page.
+anchors_of() { sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
+
+every_link_leads_to_a_file_and_a_heading() {
+  local page link file
+  for page in "$SRCDIR"/README.md "$SRCDIR"/docs/*.md; do
+    while read -r link; do
+      file=${page%/*}/${link%%#*}
+      [[ $link != '#'* ]] || file=$page
+      [[ -e $file ]] || fail "$page: no file for $link"
+      [[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <<<"$(anchors_of "$file")" ||
+        fail "$page: no heading for $link"
+    done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d ']()')
+  done
+}
+
 run_tests completion_offers_every_command_and_option page_1_says_what_help_says \
-  page_3_has_every_function page_7_has_every_variable
+  page_3_has_every_function page_7_has_every_variable every_file_has_the_commands_version \
+  every_link_leads_to_a_file_and_a_heading

@@ -4,7 +4,7 @@ pkglib_LTLIBRARIES += src/entry/gperftools/libprofiler.la
 src_entry_gperftools_libprofiler_la_SOURCES = src/entry/gperftools/profiler.c \
 	src/entry/gperftools/stacktrace.c
 src_entry_gperftools_libprofiler_la_LIBADD = libcpuprof.la
-src_entry_gperftools_libprofiler_la_LDFLAGS = -version-info 0:0:0 -Wl,--auxiliary=libcpuprof.so.0 \
+src_entry_gperftools_libprofiler_la_LDFLAGS = -version-info 1:0:1 -Wl,--auxiliary=libcpuprof.so.0 \
 	-Wl,-rpath,'$$ORIGIN/..' -Wl,-z,nodelete -Wl,-z,now
 
 # So that $ORIGIN/.. holds in the build tree too.

@@ -7,7 +7,7 @@ libcpuprof_block_la_SOURCES = \
 	src/entry/wrappers/block/wrap_locks.c \
 	src/entry/wrappers/block/wrap_waits.c
 libcpuprof_block_la_LIBADD = libcpuprof.la
-libcpuprof_block_la_LDFLAGS = -version-info 0:0:0 \
+libcpuprof_block_la_LDFLAGS = -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/src/entry/wrappers/block/block.map -Wl,--auxiliary=libcpuprof.so.0 \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete -Wl,-z,now
 EXTRA_libcpuprof_block_la_DEPENDENCIES = src/entry/wrappers/block/block.map

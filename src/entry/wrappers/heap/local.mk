@@ -7,7 +7,7 @@ libcpuprof_heap_la_SOURCES = \
 	src/entry/wrappers/heap/wrap_new.c
 libcpuprof_heap_la_CFLAGS = $(AM_CFLAGS) -fno-builtin
 libcpuprof_heap_la_LIBADD = libcpuprof.la
-libcpuprof_heap_la_LDFLAGS = -version-info 0:0:0 \
+libcpuprof_heap_la_LDFLAGS = -version-info 0:1:0 \
 	-Wl,--version-script=$(srcdir)/src/entry/wrappers/heap/heap.map -Wl,--auxiliary=libcpuprof.so.0 \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete -Wl,-z,now
 EXTRA_libcpuprof_heap_la_DEPENDENCIES = src/entry/wrappers/heap/heap.map
