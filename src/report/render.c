@@ -105,8 +105,9 @@ void render_rows(const struct table *table, const char *title, size_t limit,
   struct buffer last = {0};
   buffer_puts(&last, table->has_kernel_time ? RENDER_KERNEL_TITLE : "");
   utf8_append_harmless(&last, title);
-  render_titles(style, buffer_terminate(&last) ?: "", out);
-  out->failed |= last.failed;
+  const char *titles = buffer_terminate(&last);
+  render_titles(style, titles ?: "", out);
+  out->failed |= titles == NULL;
   buffer_free(&last);
   for (size_t i = 0; i < table->rows.count && i < limit; i++) {
     const struct table_row *row = &table->rows.items[i];

@@ -55,7 +55,8 @@ static bool opens_arguments(const char *name, const char *at, bool is_after_oper
          strncmp(at, "<clinit>", strlen("<clinit>")) != 0;
 }
 
-void short_name_write(const char *name, unsigned levels, struct buffer *out) {
+/* A list stays if its brackets are at most `small_bytes` apart. */
+static void elide(const char *name, unsigned levels, size_t small_bytes, struct buffer *out) {
   const char *ends[MOST_NESTING]; /* of the lists that are open */
   size_t depth = 0;
   bool is_after_operator = false;
@@ -71,7 +72,7 @@ void short_name_write(const char *name, unsigned levels, struct buffer *out) {
       return;
     }
     if (end != NULL && (depth >= levels || depth == MOST_NESTING) &&
-        (size_t)(end - at) > sizeof SHORT_NAME_GAP) {
+        (size_t)(end - at) > small_bytes) {
       buffer_printf(out, "%c" SHORT_NAME_GAP "%c", *at, *end);
       at = end + 1;
     } else {
@@ -82,6 +83,10 @@ void short_name_write(const char *name, unsigned levels, struct buffer *out) {
     }
     is_after_operator = is_operator;
   }
+}
+
+void short_name_write(const char *name, unsigned levels, struct buffer *out) {
+  elide(name, levels, sizeof SHORT_NAME_GAP, out);
 }
 
 void short_name_tag(const char *name, char tag[SHORT_NAME_TAG_SIZE]) {
@@ -98,53 +103,90 @@ bool short_names_are_needed(const struct profile *profile) {
   return false;
 }
 
-/* Two profiles serve as tables of strings. */
-struct shortening {
-  struct profile *fulls, *shorts;
+/* A text for each full name. Here, as in `fulls`, a profile serves as a table of strings. */
+struct choices {
+  struct profile *texts;
   string_id *chosen;     /* by full name */
-  ARRAY(uint32_t) users; /* by short name: how many full names have it */
+  ARRAY(uint32_t) users; /* by text: how many full names have it */
+};
+
+/* An outline is a short name without even its small lists. scale(int) and scale(double) share one,
+ * so both keep their parameters, though scale(int) and scale(...) would be different names. */
+struct shortening {
+  struct profile *fulls;
+  struct choices shorts, outlines;
   struct buffer text;
   bool has_failed;
 };
 
-static void choose(struct shortening *shortening, string_id full) {
-  const int id = shortening->text.failed
-                     ? -ENOMEM
-                     : profile_add_text(shortening->shorts, (char *)shortening->text.data,
-                                        shortening->text.size);
-  shortening->has_failed |= id < 0;
-  shortening->chosen[full] = id < 0 ? 0 : (string_id)id;
+static bool choices_create(struct choices *choices, size_t count) {
+  choices->texts = profile_create();
+  choices->chosen = memory_alloc(count * sizeof *choices->chosen);
+  return choices->texts != NULL && choices->chosen != NULL;
 }
 
-static void count_users(struct shortening *shortening) {
-  shortening->users.count = 0;
-  while (shortening->users.count < shortening->shorts->strings.count && !shortening->has_failed)
-    shortening->has_failed = !ARRAY_PUSH(&shortening->users, 0);
+static void choices_free(struct choices *choices) {
+  profile_free(choices->texts);
+  memory_free(choices->chosen);
+  memory_free(choices->users.items);
+}
+
+static bool is_shared(const struct choices *choices, string_id full) {
+  return choices->users.items[choices->chosen[full]] > 1;
+}
+
+static void choose(struct shortening *shortening, struct choices *choices, string_id full) {
+  const struct buffer *text = &shortening->text;
+  const int id =
+      text->failed ? -ENOMEM : profile_add_text(choices->texts, (char *)text->data, text->size);
+  shortening->has_failed |= id < 0;
+  choices->chosen[full] = id < 0 ? 0 : (string_id)id;
+}
+
+static void count_users(struct shortening *shortening, struct choices *choices) {
+  choices->users.count = 0;
+  while (choices->users.count < choices->texts->strings.count && !shortening->has_failed)
+    shortening->has_failed = !ARRAY_PUSH(&choices->users, 0);
   for (size_t i = 1; i < shortening->fulls->strings.count && !shortening->has_failed; i++)
-    shortening->users.items[shortening->chosen[i]]++;
+    choices->users.items[choices->chosen[i]]++;
+}
+
+static void open_levels(struct shortening *shortening, string_id full, unsigned levels) {
+  struct buffer *text = &shortening->text;
+  short_name_write(profile_string(shortening->fulls, full), levels, text);
+  if (levels > 0 && text->size > ROOMY_BYTES)
+    return;
+  choose(shortening, &shortening->shorts, full);
+  text->size = 0;
+  elide(profile_string(shortening->fulls, full), levels, 0, text);
+  choose(shortening, &shortening->outlines, full);
+}
+
+static void make_unique(struct shortening *shortening, string_id full, bool by_tag) {
+  const char *name = profile_string(shortening->fulls, full);
+  if (by_tag) {
+    char tag[SHORT_NAME_TAG_SIZE];
+    short_name_tag(name, tag);
+    short_name_write(name, 0, &shortening->text);
+    buffer_puts(&shortening->text, tag);
+  } else {
+    buffer_puts(&shortening->text, name);
+  }
+  choose(shortening, &shortening->shorts, full);
 }
 
 /* The rounds after the levels give a tag, and then the full name, to whatever is still shared. */
 static void shorten_shared(struct shortening *shortening, unsigned round) {
-  struct buffer *text = &shortening->text;
   for (string_id i = 1; i < shortening->fulls->strings.count && !shortening->has_failed; i++) {
-    const char *full = profile_string(shortening->fulls, i);
-    if (round > 0 && shortening->users.items[shortening->chosen[i]] < 2)
-      continue;
-    text->size = 0;
-    short_name_write(full, round <= SHORT_NAME_MOST_LEVELS ? round : 0, text);
-    if (round == SHORT_NAME_MOST_LEVELS + 1) {
-      char tag[SHORT_NAME_TAG_SIZE];
-      short_name_tag(full, tag);
-      buffer_puts(text, tag);
-    } else if (round > SHORT_NAME_MOST_LEVELS) {
-      text->size = 0;
-      buffer_puts(text, full);
-    }
-    if (round == 0 || round > SHORT_NAME_MOST_LEVELS || text->size <= ROOMY_BYTES)
-      choose(shortening, i);
+    const bool clashes = round == 0 || is_shared(&shortening->shorts, i);
+    shortening->text.size = 0;
+    if (round <= SHORT_NAME_MOST_LEVELS && (clashes || is_shared(&shortening->outlines, i)))
+      open_levels(shortening, i, round);
+    else if (clashes)
+      make_unique(shortening, i, round == SHORT_NAME_MOST_LEVELS + 1);
   }
-  count_users(shortening);
+  count_users(shortening, &shortening->shorts);
+  count_users(shortening, &shortening->outlines);
 }
 
 static int list_names(const struct profile *profile, struct profile *fulls) {
@@ -160,8 +202,8 @@ static int rename_functions(struct profile *profile, const struct shortening *sh
     struct function *function = &profile->functions.items[i];
     const string_id old = function->name ?: function->system_name;
     const int full = profile_find_string(shortening->fulls, profile_string(profile, old));
-    const int name =
-        profile_add_string(profile, profile_string(shortening->shorts, shortening->chosen[full]));
+    const int name = profile_add_string(
+        profile, profile_string(shortening->shorts.texts, shortening->shorts.chosen[full]));
     if (name < 0)
       return name;
     if ((string_id)name != old && function->full_name == 0)
@@ -174,21 +216,19 @@ static int rename_functions(struct profile *profile, const struct shortening *sh
 int short_names_apply(struct profile *profile, struct profile *other) {
   if (!short_names_are_needed(profile) && (other == NULL || !short_names_are_needed(other)))
     return 0;
-  struct shortening shortening = {.fulls = profile_create(), .shorts = profile_create()};
-  shortening.has_failed =
-      shortening.fulls == NULL || shortening.shorts == NULL ||
-      list_names(profile, shortening.fulls) < 0 || list_names(other, shortening.fulls) < 0 ||
-      (shortening.chosen = memory_alloc(shortening.fulls->strings.count * sizeof(string_id))) ==
-          NULL;
+  struct shortening shortening = {.fulls = profile_create()};
+  shortening.has_failed = shortening.fulls == NULL || list_names(profile, shortening.fulls) < 0 ||
+                          list_names(other, shortening.fulls) < 0 ||
+                          !choices_create(&shortening.shorts, shortening.fulls->strings.count) ||
+                          !choices_create(&shortening.outlines, shortening.fulls->strings.count);
   for (unsigned round = 0; round <= SHORT_NAME_MOST_LEVELS + 2 && !shortening.has_failed; round++)
     shorten_shared(&shortening, round);
   const int result = shortening.has_failed ? -ENOMEM
                                            : rename_functions(profile, &shortening)
                                                  ?: rename_functions(other, &shortening);
   profile_free(shortening.fulls);
-  profile_free(shortening.shorts);
-  memory_free(shortening.chosen);
-  memory_free(shortening.users.items);
+  choices_free(&shortening.shorts);
+  choices_free(&shortening.outlines);
   buffer_free(&shortening.text);
   return result;
 }

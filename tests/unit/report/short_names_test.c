@@ -67,6 +67,19 @@ TEST(functions_that_would_share_a_name_get_more_of_it_also_across_two_profiles) 
   profile_free(two);
 }
 
+TEST(a_small_list_does_not_cost_its_siblings_theirs) {
+  static const char *const names[] = {
+      "scale(int)",        "scale(double)",      "get()",
+      "get(Thing const&)", "Set<Box<int> >::at", "Set<Box<Thing> >::at"};
+  struct profile *profile = profile_create();
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    profile_add_named_location(profile, names[i]);
+  assert_int_equal(short_names_apply(profile, NULL), 0);
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    assert_string_equal(name_of(profile, i), names[i]);
+  profile_free(profile);
+}
+
 TEST(no_two_of_many_random_names_merge) {
   static const char *const parts[] = {
       "a",        "b",   "<",  ">",
@@ -95,6 +108,7 @@ int main(void) {
       cmocka_unit_test(arguments_and_parameters_go_and_the_method_stays),
       cmocka_unit_test(other_brackets_are_part_of_the_name),
       cmocka_unit_test(functions_that_would_share_a_name_get_more_of_it_also_across_two_profiles),
+      cmocka_unit_test(a_small_list_does_not_cost_its_siblings_theirs),
       cmocka_unit_test(no_two_of_many_random_names_merge),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
