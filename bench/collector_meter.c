@@ -57,9 +57,9 @@ WRAPPER(void, ending_save_last, (void)) {
   all_jobs_ns += spent_ns;
 }
 
-WRAPPER(void, intake_drain, (void (*deliver)(const struct taken_sample *sample))) {
+WRAPPER(void, intake_drain, (struct intake_takers takers)) {
   const int64_t start_ns = unassigned_ns();
-  real_intake_drain(deliver);
+  real_intake_drain(takers);
   assign(SAMPLES, start_ns);
 }
 

@@ -44,7 +44,8 @@ peak_kb() {
 judge_overflow() {
   "$BUILDDIR/cpuprof" top -n 0 out.prof >table
   sed '/^$/Q; s/^/  /' table
-  awk '$NF == "[overflow]" { share = $(NF - 1) + 0 } END { print share + 0, 100 }' table >overflow
+  awk -F% '/ \[overflow\]$/ { sub(/.* /, "", $2); share = $2 } END { print share + 0, 100 }' \
+    table >overflow
   verdict "under [overflow]" overflow % % 1
 }
 

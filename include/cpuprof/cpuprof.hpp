@@ -91,10 +91,12 @@ public:
   explicit scoped_profile(const char *title, const char *path = nullptr,
                           const cpuprof_options *options = nullptr) noexcept
       : status_(-ENAMETOOLONG), running_(false), has_path_(path != nullptr) {
-    if (has_path_ && std::strlen(path) >= sizeof path_)
-      return;
-    if (has_path_)
-      std::memcpy(path_, path, std::strlen(path) + 1);
+    if (path != nullptr) {
+      const std::size_t size = std::strlen(path) + 1;
+      if (size > sizeof path_)
+        return;
+      std::memcpy(path_, path, size);
+    }
     /* Stopping the empty title would stop whichever profile was started last. */
     const char *name = title != nullptr && title[0] != '\0' ? title : "untitled";
     status_ = cpuprof_session_start(name, options);

@@ -7,6 +7,7 @@
 readonly PACKAGES_BUILD='
 gcc              gcc                 command -v gcc
 libc6-dev        glibc-devel         has_header stdio.h
+binutils         binutils            command -v objdump
 make             make                command -v make
 autoconf         autoconf            command -v autoreconf
 automake         automake            command -v automake

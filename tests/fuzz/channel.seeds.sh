@@ -1,10 +1,25 @@
 #!/usr/bin/env bash
-# Each type of message, with bodies of zeros and of small numbers.
+# Each type of message, with bodies of zeros and of small numbers, and a span and a command line
+# that are well formed.
 set -euo pipefail
-for type in 0 1 2 3 4 5; do
+
+# message TYPE: the header of a message from image 1, whose body has 32 words.
+message() { printf '%b' "\\0$1\\01\\040"; }
+# word NUMBER: below 8.
+word() { printf '%b' "\\0$1\\0\\0\\0\\0\\0\\0\\0"; }
+
+for type in {0..7}; do
   for word in '\0\0\0\0\0\0\0\0' '\1\0\0\0\0\0\0\0' '\1\0\0\0\1\0\0\0'; do
-    printf '%b' "\\0$type\\01\\040"
+    message "$type"
     for _ in {1..32}; do printf '%b' "$word"; done
   done >"type-$type"
 done
-cat type-* >all
+{
+  cat type-0
+  message 7
+  printf '%-255s\0' 'cc1 -O2 main.c'
+  message 6
+  word 1 && word 5 && word 1 && word 1 # the span's beginning, end, count and thread
+  for _ in {1..28}; do printf 'request\0'; done
+} >span-and-command
+cat type-* span-and-command >all
