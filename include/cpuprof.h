@@ -282,7 +282,8 @@ int cpuprof_profile_load(const char *path, cpuprof_profile **out);
 /* Frees the profile and everything obtained from it. NULL is allowed. */
 void cpuprof_profile_free(cpuprof_profile *profile);
 
-/* One distinct stack and the weight that fell on it. */
+/* One distinct stack and the weight that fell on it. Labels keep stacks apart, so in a CPU profile
+ * the same addresses may come once with the label `mode` as "user", and once as "kernel". */
 struct cpuprof_stack {
   size_t depth;
   /* Root first. The last is the interrupted instruction; the others lie inside their call

@@ -11,7 +11,8 @@ $CC -O0 -g -o host "$SRCDIR/tests/cli/many_stacks_host.c"
 expect_callers() {
   cpuprof top --cum -n 0 "$@" >table
   if grep -q '\[overflow\]' table; then fail "there is overflow: $(head -n 20 table)"; fi
-  awk '$NF == "main" && $(NF - 1) + 0 > 80 { found = 1 } END { exit !found }' table ||
+  # The total's share is the second of a row's percentages.
+  awk -F% '/ main$/ { sub(/.* /, "", $2); found = $2 + 0 > 80 } END { exit !found }' table ||
     fail "main lacks its time: $(head -n 20 table)"
 }
 

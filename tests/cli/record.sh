@@ -21,7 +21,8 @@ merges_a_tree_and_names_its_busiest_program() {
   expect_ms burn_first cpu.folded 170 230
   expect_ms burn_second cpu.folded 75 125
   expect_match '% +burn_first$' stderr
-  expect_match '% +scripted_host \([0-9]+\)$' stderr
+  expect_match '% +scripted_host \(2 processes\)$' stderr
+  if grep command_line stderr; then fail "a fork has no arguments of its own to be told by"; fi
   expect_match 'Next: less cpu.txt' stderr
   [[ $(grep -c 'samples: .* taken' cpu.txt) == 1 ]] || fail "not one set of counts: $(cat cpu.txt)"
   expect_match 'time: 0\.(2[6-9]|3)[0-9]* s covered' cpu.txt

@@ -20,7 +20,7 @@ a_static_program_is_sampled_by_either_way() {
     CPUPROFILE_CLOCK=$clock expect_status 3 record "$STATIC" first 200 child second 200 end exit 3
     expect_whole first 200
     expect_ms 'burn_second|startup' cpu.folded 140 230
-    expect_match '% +static \([0-9]+\)$' stderr
+    expect_match '% +static \(2 processes\)$' stderr
   done
 }
 

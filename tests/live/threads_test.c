@@ -49,8 +49,15 @@ static void equal_stacks_are_kept_apart_by_thread_name(void **state) {
   assert_weight(profile, twins[1].spent_ns, .function = "burn_first", .thread = "right");
 }
 
+static const char *mode_of(const struct cpuprof_stack *stack) {
+  for (size_t i = 0; i < stack->label_count; i++)
+    if (strcmp(stack->label_keys[i], "mode") == 0)
+      return stack->label_values[i];
+  return "";
+}
+
 static bool stacks_equal(const struct cpuprof_stack *a, const struct cpuprof_stack *b) {
-  return a->depth == b->depth &&
+  return a->depth == b->depth && strcmp(mode_of(a), mode_of(b)) == 0 &&
          memcmp(a->addresses, b->addresses, a->depth * sizeof *a->addresses) == 0;
 }
 

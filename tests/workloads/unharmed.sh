@@ -46,6 +46,7 @@ build() {
 
 a_parallel_build_of_this_project_is_unchanged() {
   unset MAKEFLAGS MAKELEVEL MFLAGS
+  export CCACHE_DISABLE=1 # With a cache, the second build would run no compiler.
   mkdir configured profiles
   ln -s "$SRCDIR" source
   (cd configured && ../source/configure --disable-dependency-tracking CFLAGS=-O0 >/dev/null)

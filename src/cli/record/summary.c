@@ -42,6 +42,21 @@ static void put_share(struct buffer *text, int64_t value, int64_t total, const c
   text_percent(text, value, total, 7);
 }
 
+/* A program's forks all have its command line, so that label would not tell them apart. */
+static bool has_several_commands(const struct profile *profile, const char *process) {
+  const char *first = NULL;
+  for (uint32_t set = 0; set < profile->label_sets.count; set++) {
+    const char *command = profile_label_text(profile, set, PROFILE_LABEL_COMMAND);
+    if (command == NULL ||
+        strcmp(profile_label_text(profile, set, PROFILE_LABEL_PROCESS) ?: "", process) != 0)
+      continue;
+    if (first != NULL && command != first) /* a profile's strings are interned */
+      return true;
+    first = command;
+  }
+  return false;
+}
+
 static void put_processes(struct buffer *text, const struct harvest *harvest, int64_t total,
                           const char *unit) {
   buffer_printf(text, "\n%18s  process\n", "total");
@@ -58,9 +73,12 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
   }
   if (harvest->processes.count > PROCESSES_SHOWN)
     buffer_printf(text, "%18s  and %zu more\n", "", harvest->processes.count - PROCESSES_SHOWN);
-  if (harvest->processes.items[0].count > 1 &&
-      profile_find_string(harvest->profile, PROFILE_LABEL_COMMAND) > 0)
-    buffer_printf(text, "%18s  cpuprof top --by command_line shows the slowest of them\n", "");
+  const struct process *busiest = &harvest->processes.items[0];
+  if (busiest->count > 1 && has_several_commands(harvest->profile, busiest->name)) {
+    buffer_printf(text, "%18s  cpuprof top --by command_line splits ", "");
+    utf8_append_harmless(text, busiest->name);
+    buffer_puts(text, " by its arguments\n");
+  }
 }
 
 /* A name that is too long loses its middle, since the method is at the end. */
