@@ -37,6 +37,8 @@ completion_offers_every_command_and_option() {
     diff <(options_of "$command") <(completions "$command" --) || fail "options of $command"
   done
   [[ $(completions rec) == record ]] || fail "'rec' is not completed"
+  [[ $(completions top --names '') == $'short\nfull' ]] || fail "the choices of --names are wrong"
+  [[ -z $(completions top --binary '') ]] || fail "a file's name is not left to the shell"
   [[ -z $(completions record -- ls --) ]] || fail "the program's options are taken for ours"
 }
 
