@@ -227,7 +227,7 @@ int list_asm_print(const struct arguments *arguments, const struct profile *prof
   for (uint32_t i = 0; i < profile->locations.count && result == 0; i++)
     if (has_chosen(profile, &profile->locations.items[i], chosen))
       result = place_location(&listing, symbolizer, i);
-  for (size_t i = 0; i < profile->samples.count && result == 0; i++)
+  for (size_t i = 0; i < profile->samples.count && result == 0 && listing.bodies.count > 0; i++)
     count_sample(&listing, i);
   const int status = result == 0 ? print_bodies(&listing) : command_no_memory();
   symbolizer_free(symbolizer);

@@ -92,7 +92,8 @@ static void write_span(const struct profile *profile, const struct timed_span *s
 }
 
 static bool has_event(const struct profile *profile, const struct pprof_samples *cursor) {
-  return cursor->first_event + cursor->place < profile->timeline.events.count &&
+  return cursor->order != NULL &&
+         cursor->first_event + cursor->place < profile->timeline.events.count &&
          profile->timeline.events.items[cursor->order[cursor->place]].sample == cursor->sample;
 }
 

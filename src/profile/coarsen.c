@@ -127,7 +127,7 @@ static int64_t choose_most(const struct coarsening *coarsening, size_t wanted) {
     add_saturating(&sum, value_at(coarsening, i));
     least = MIN(least, value_at(coarsening, i) ?: least);
   }
-  const int64_t mean = sum / (int64_t)profile->timeline.events.count;
+  const int64_t mean = sum / MAX((int64_t)profile->timeline.events.count, 1);
   const int64_t limit = MIN(mean, INT64_MAX / 2 / LIGHT_MOST_MEANS) * LIGHT_MOST_MEANS;
   for (int64_t most = MAX(least, MIN(profile->period, mean)); most <= limit; most += most / 2 + 1)
     if (size_if_merged(coarsening, most) <= wanted)

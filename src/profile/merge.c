@@ -248,7 +248,7 @@ static uint32_t carry_label_set(struct merge *merge, uint32_t index) {
 
 static int carry_sample(struct merge *merge, size_t index) {
   struct sample sample = merge->from->samples.items[index];
-  if (!ARRAY_RESERVE(&merge->frames, sample.depth + 1))
+  if (!ARRAY_RESERVE(&merge->frames, (size_t)sample.depth + 1) || merge->frames.items == NULL)
     return -ENOMEM;
   const uint32_t *stack = profile_stack(merge->from, index, merge->frames.items);
   if (merge->options.restack != NULL) {

@@ -106,8 +106,8 @@ bool short_names_are_needed(const struct profile *profile) {
 /* A text for each full name. Here, as in `fulls`, a profile serves as a table of strings. */
 struct choices {
   struct profile *texts;
-  string_id *chosen;     /* by full name */
-  ARRAY(uint32_t) users; /* by text: how many full names have it */
+  string_id *chosen; /* by full name */
+  uint32_t *users;   /* by text: how many full names have it */
 };
 
 /* An outline is a short name without even its small lists. scale(int) and scale(double) share one,
@@ -128,11 +128,11 @@ static bool choices_create(struct choices *choices, size_t count) {
 static void choices_free(struct choices *choices) {
   profile_free(choices->texts);
   memory_free(choices->chosen);
-  memory_free(choices->users.items);
+  memory_free(choices->users);
 }
 
 static bool is_shared(const struct choices *choices, string_id full) {
-  return choices->users.items[choices->chosen[full]] > 1;
+  return choices->users[choices->chosen[full]] > 1;
 }
 
 static void choose(struct shortening *shortening, struct choices *choices, string_id full) {
@@ -144,11 +144,11 @@ static void choose(struct shortening *shortening, struct choices *choices, strin
 }
 
 static void count_users(struct shortening *shortening, struct choices *choices) {
-  choices->users.count = 0;
-  while (choices->users.count < choices->texts->strings.count && !shortening->has_failed)
-    shortening->has_failed = !ARRAY_PUSH(&choices->users, 0);
-  for (size_t i = 1; i < shortening->fulls->strings.count && !shortening->has_failed; i++)
-    choices->users.items[choices->chosen[i]]++;
+  memory_free(choices->users);
+  choices->users = memory_alloc(choices->texts->strings.count * sizeof *choices->users);
+  shortening->has_failed |= choices->users == NULL;
+  for (size_t i = 1; i < shortening->fulls->strings.count && choices->users != NULL; i++)
+    choices->users[choices->chosen[i]]++;
 }
 
 static void open_levels(struct shortening *shortening, string_id full, unsigned levels) {

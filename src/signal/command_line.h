@@ -20,7 +20,7 @@ static inline size_t command_line_write(char line[COMMAND_LINE_SIZE], const char
         line[length++] = gap[j];
       i = size - (COMMAND_LINE_SIZE - 1 - length);
     }
-    line[length++] = words[i] != '\0' ? words[i] : ' ';
+    line[length++] = (char)(words[i] != '\0' ? words[i] : ' ');
   }
   line[length] = '\0';
   return length + 1;

@@ -100,7 +100,9 @@ static void settle_caller(struct dump *dump, struct dumped_thread *dumped,
   const struct label_block *block = labels_of(dumped->tid);
   const struct label_text *labels = block != NULL ? label_block_text(block) : &none;
   keep(dump, dumped,
-       &(struct taken_sample){.stack = *stack, .labels = {"", NULL, labels->bytes, labels->size}});
+       &(struct taken_sample){
+           .stack = *stack,
+           .labels = {.thread_name = "", .text = labels->bytes, .text_size = labels->size}});
   threads_unlock();
   dumped->state = 'R';
   task_read_name(dumped->tid, dumped->name, sizeof dumped->name);
