@@ -23,6 +23,7 @@ const struct command_option input_options[] = {
     {"thread", 0, "PATTERN", "keep the threads whose names match"},
     {"label", 0, "KEY[=VALUE]", "keep the samples with this label"},
     {"by", 0, "WHAT", "group by file, module, thread, process, mode or any label"},
+    {"frames", 0, "mixed|python|native", "which frames to show; mixed has them all"},
     {"names", 0, "short|full", "short leaves out template arguments and parameters"},
     {"no-inlines", 0, NULL, "count inlined calls as the function that holds them"},
     {"binary", 0, "FILE", "take names and lines from this program or library"},

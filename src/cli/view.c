@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "cli/group.h"
+#include "report/languages.h"
 #include "report/modes.h"
 #include "report/short_names.h"
 #include "symbol/overloads.h"
@@ -34,8 +35,30 @@ static int name_functions(const struct arguments *arguments, enum view_kind kind
              : STATUS_OK;
 }
 
+static int choose_frames(const struct arguments *arguments, struct profile **profile) {
+  const char *frames = option_value(arguments, "frames") ?: "mixed";
+  const bool is_python = strcmp(frames, "python") == 0;
+  if (profile == NULL || *profile == NULL || strcmp(frames, "mixed") == 0)
+    return STATUS_OK;
+  if (!is_python && strcmp(frames, "native") != 0)
+    return command_usage_error(arguments, "--frames takes mixed, python or native, not '%s'",
+                               frames);
+  if (is_python && !languages_has_python(*profile))
+    command_warn("the profile has no Python frames. record adds them for CPython 3.11 to 3.14, and "
+                 "so does CPUPROFILE_PYTHON=1");
+  struct profile *kept = languages_keep(*profile, is_python);
+  if (kept == NULL)
+    return command_no_memory();
+  profile_free(*profile);
+  *profile = kept;
+  return STATUS_OK;
+}
+
 int view_apply(const struct arguments *arguments, enum view_kind kind, struct profile **profile,
                struct profile **other) {
+  int status = choose_frames(arguments, profile) ?: choose_frames(arguments, other);
+  if (status != STATUS_OK)
+    return status;
   struct profile *second = other != NULL ? *other : NULL;
   const char *by = view_row_title(arguments);
   if (kind == VIEW_LINES && strcmp(by, "function") != 0)
@@ -44,7 +67,7 @@ int view_apply(const struct arguments *arguments, enum view_kind kind, struct pr
     drop_inlines(*profile);
     drop_inlines(second);
   }
-  int status = name_functions(arguments, kind, *profile, second);
+  status = name_functions(arguments, kind, *profile, second);
   struct profile **sides[] = {profile, other};
   const bool adds_leaves = kind == VIEW_GRAPH && strcmp(by, PROFILE_LABEL_MODE) != 0 &&
                            modes_exist(*profile, true) && modes_exist(second ?: *profile, true);

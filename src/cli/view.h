@@ -1,4 +1,4 @@
-/* How a loaded profile is shown: --names, --no-inlines and --by. */
+/* How a loaded profile is shown: --frames, --names, --no-inlines and --by. */
 #ifndef CPUPROF_CLI_VIEW_H
 #define CPUPROF_CLI_VIEW_H
 

@@ -2,6 +2,7 @@
 
 #include "base/bulky.h"
 #include "base/clock.h"
+#include "signal/python_functions.h"
 #include "signal/walk.h"
 
 #include <string.h>
@@ -40,7 +41,8 @@ struct walked_stack jit_mark_frames(const struct module_finder *modules,
   struct walked_stack marked = *stack;
   if (jit == NULL || stack->depth == 0)
     return marked;
-  if (!jit->is_suspected) /* so that the first sample in JIT code is already looked up */
+  /* So that the first sample in JIT code is already looked up. */
+  if (!jit->is_suspected && frame_module_id(stack->frames[0]) != PYTHON_MODULE_ID)
     modules->find(modules->context, stack->frames[0]);
   if (!jit->is_fresh)
     jit_poll(jit);

@@ -6,8 +6,10 @@
 #include "process/collector.h"
 #include "process/profiler.h"
 #include "process/settings.h"
+#include "signal/python.h"
 #include "signal/record.h"
 #include "unwind/modules.h"
+#include "unwind/python.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -25,6 +27,8 @@ void names_init(void) {
   if (settings.wants_lines && private_file_find(LINES_PROGRAM, program, NULL) == 0)
     lines_options = (struct lines_options){program, settings.debug_folders, settings.library_path,
                                            NAMES_LINES_LIMIT_S};
+  if (settings.wants_python)
+    python_enable();
 }
 
 static struct symbolizer *current_symbolizer(void) {
@@ -44,10 +48,17 @@ static const struct module *find_module(const void *context, uint64_t frame) {
   return jit_note_module(&jit, module_of_frame(context, frame));
 }
 
+static const struct python_function *find_function(const void *context, uint16_t id) {
+  (void)context;
+  return python_function_by_id(id);
+}
+
 /* Without a collector, samples may come in where no file can be opened. */
 struct module_finder names_own_modules(void) {
-  return (struct module_finder){
-      .program = module_main(), .find = find_module, .jit = collector_is_running() ? &jit : NULL};
+  return (struct module_finder){.program = module_main(),
+                                .find = find_module,
+                                .find_function = find_function,
+                                .jit = collector_is_running() ? &jit : NULL};
 }
 
 static void hold_file(const struct module *module) {
@@ -116,6 +127,8 @@ int names_give(struct profile *profile, size_t *named, struct error *error) {
   if (result < 0)
     return result;
   *named = profile->locations.count;
+  if (python_comment() != NULL && profile_add_comment(profile, "%s", python_comment()) < 0)
+    return error_no_memory(error);
   return symbolizer_name_jit_code(profile, &jit.map) < 0 ? error_no_memory(error) : 0;
 }
 

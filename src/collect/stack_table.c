@@ -3,7 +3,9 @@
 #include "base/bulky.h"
 #include "base/memory.h"
 #include "collect/jit.h"
+#include "profile/python.h"
 #include "profile/thin.h"
+#include "signal/python_functions.h"
 #include "signal/walk.h"
 
 #include <errno.h>
@@ -34,10 +36,25 @@ int stack_table_begin(struct stack_table *table, struct module_finder modules) {
   return result < 0 ? result : 0;
 }
 
+static int add_python_location(const struct stack_table *table, uint64_t frame) {
+  const struct python_function *function =
+      table->modules.find_function(table->modules.context, python_frame_function(frame));
+  if (frame == PYTHON_FRAME_UNREAD || frame == PYTHON_FRAME_NO_ROOM || function == NULL)
+    return profile_add_named_location(table->profile,
+                                      frame == PYTHON_FRAME_UNREAD    ? PROFILE_FRAME_PYTHON_UNREAD
+                                      : frame == PYTHON_FRAME_NO_ROOM ? PROFILE_FRAME_PYTHON_NO_ROOM
+                                                                      : PROFILE_FRAME_UNKNOWN);
+  return python_location_add(table->profile, python_function_name(function),
+                             python_function_file(function), function->first_line,
+                             python_frame_line(frame));
+}
+
 static int add_location(const struct stack_table *table, uint64_t frame) {
   struct profile *profile = table->profile;
   if (frame_module_id(frame) == JIT_MODULE_ID)
     return jit_add_location(table->modules.jit, profile, frame);
+  if (frame_module_id(frame) == PYTHON_MODULE_ID)
+    return add_python_location(table, frame);
   const struct module *module = table->modules.find(table->modules.context, frame);
   const uintptr_t address = frame >= KERNEL_START ? frame : frame_address(frame);
   if (frame == KERNEL_UNKNOWN_FRAME)

@@ -27,11 +27,13 @@ struct walked_stack {
 struct jit;
 struct module;
 struct module_segment;
+struct python_function;
 
 /* The modules of the process whose stacks a table holds. */
 struct module_finder {
   const struct module *program; /* or NULL */
   const struct module *(*find)(const void *context, uint64_t frame);
+  const struct python_function *(*find_function)(const void *context, uint16_t id);
   const void *context;
   struct jit *jit; /* or NULL: see jit.h */
 };

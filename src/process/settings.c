@@ -107,6 +107,7 @@ void settings_read(void) {
   settings.wants_lines = read_flag("CPUPROFILE_DWARF", true);
   settings.clock = read_clock();
   settings.keeps_time = read_flag("CPUPROFILE_TIMELINE", false);
+  settings.wants_python = read_flag("CPUPROFILE_PYTHON", false);
 
   for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
     settings.paths[kind] = read_text(kind_names[kind].path_variable);

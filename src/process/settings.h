@@ -18,7 +18,7 @@ enum { SETTINGS_MAX_FREQ = 1000000, SETTINGS_KEEP_S = 7 * 86400, SETTINGS_KEEP_M
 extern struct settings {
   /* For every profile. These two texts are copies, as the host may change its environment. */
   const char *debug_folders, *library_path;
-  bool wants_lines, keeps_time;
+  bool wants_lines, keeps_time, wants_python;
   enum cpuprof_clock clock; /* never CPUPROF_CLOCK_DEFAULT */
 
   /* The other texts point into the environment, and are for use at load only. */

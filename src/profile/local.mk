@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/profile/merge.c src/profile/merge.h \
 	src/profile/placeholder.h \
 	src/profile/profile.c src/profile/profile.h \
+	src/profile/python.c src/profile/python.h \
 	src/profile/quality.c src/profile/quality.h \
 	src/profile/recent.c src/profile/recent.h \
 	src/profile/sample.c \

@@ -392,15 +392,22 @@ struct profile *profile_without_empty_samples(const struct profile *profile) {
   return copy;
 }
 
-int profile_restack(struct profile **profile, merge_restacker *restack, void *context) {
+struct profile *profile_restacked(const struct profile *profile, merge_restacker *restack,
+                                  void *context) {
   struct profile *edited = profile_create();
-  const int result =
-      edited != NULL
-          ? profile_merge(edited, *profile,
-                          &(struct merge_options){.restack = restack, .context = context}, NULL)
-          : -ENOMEM;
-  profile_free(result == 0 ? *profile : edited);
-  if (result == 0)
-    *profile = edited;
-  return result;
+  if (edited != NULL &&
+      profile_merge(edited, profile,
+                    &(struct merge_options){.restack = restack, .context = context}, NULL) == 0)
+    return edited;
+  profile_free(edited);
+  return NULL;
+}
+
+int profile_restack(struct profile **profile, merge_restacker *restack, void *context) {
+  struct profile *edited = profile_restacked(*profile, restack, context);
+  if (edited == NULL)
+    return -ENOMEM;
+  profile_free(*profile);
+  *profile = edited;
+  return 0;
 }

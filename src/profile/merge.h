@@ -39,6 +39,10 @@ int profile_merge(struct profile *into, const struct profile *from,
  * as it was. */
 int profile_restack(struct profile **profile, merge_restacker *restack, void *context);
 
+/* The same as a copy. NULL when memory runs out. */
+struct profile *profile_restacked(const struct profile *profile, merge_restacker *restack,
+                                  void *context);
+
 /* A copy without the samples whose values are all 0. Its strings keep their ids. NULL when memory
  * runs out. */
 struct profile *profile_without_empty_samples(const struct profile *profile);

@@ -27,6 +27,8 @@ enum { PROFILE_MAX_TYPES = 16, PROFILE_NO_MAPPING = INT32_MAX, PROFILE_MAX_SHARE
 #define PROFILE_FRAME_UNKNOWN "[unknown]"
 #define PROFILE_FRAME_OVERFLOW "[overflow]"
 #define PROFILE_FRAME_OMITTED "[omitted]"
+#define PROFILE_FRAME_PYTHON_UNREAD "[python unread]"
+#define PROFILE_FRAME_PYTHON_NO_ROOM "[too many python functions]"
 #define PROFILE_FRAME_UNKNOWN_HOLDER "[unknown holder]"
 #define PROFILE_FRAME_NOT_RELEASED "[not released]"
 #define PROFILE_FRAME_ANY_PROCESS "[process-shared lock]"

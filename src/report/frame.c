@@ -1,5 +1,6 @@
 #include "report/frame.h"
 
+#include "profile/python.h"
 #include "symbol/kernel.h"
 
 #include <inttypes.h>
@@ -47,8 +48,7 @@ enum frame_origin frame_origin(const struct profile *profile, const struct locat
     return ORIGIN_NONE;
   const struct function *function = profile_function(profile, location, 0);
   const char *name = profile_function_name(profile, function);
-  const char *file = profile_string(profile, function->file);
-  if (file[0] == '<' || ends_with(file, ".py"))
+  if (python_is_function(profile, function))
     return ORIGIN_PYTHON;
   if (strcmp(name, PROFILE_FRAME_KERNEL) == 0)
     return ORIGIN_KERNEL;

@@ -23,8 +23,8 @@ enum frame_origin {
 };
 
 /* The program is the first mapping, and in a tree of processes any other that is not named like a
- * shared library. A Python frame has no mapping, and a file that ends in ".py" or begins with '<'.
- * Other frames without a mapping, as in folded stacks, count as the program's. */
+ * shared library. Other frames than Python's
+ * without a mapping, as in folded stacks, count as the program's. */
 enum frame_origin frame_origin(const struct profile *profile, const struct location *location);
 
 #endif

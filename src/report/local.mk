@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/report/frame.h \
 	src/report/listing.c \
 	src/report/listing.h \
+	src/report/languages.c src/report/languages.h \
 	src/report/losses.c \
 	src/report/losses.h \
 	src/report/modes.c \

@@ -71,15 +71,16 @@ static inline uint64_t cell_checksum(const struct cell_version *version, uint64_
 }
 
 enum message_type {
-  MESSAGE_STATUS,  /* struct status */
-  MESSAGE_MODULE,  /* struct module and its path, before any message that needs it */
-  MESSAGE_SAMPLE,  /* struct sent_sample */
-  MESSAGE_SITE,    /* struct sent_site */
-  MESSAGE_COMMENT, /* text with its terminator, for the timed profile */
-  MESSAGE_UNLOAD,  /* the id of a module that is gone, as a uint64_t */
-  MESSAGE_SPAN,    /* struct span_record */
-  MESSAGE_COMMAND, /* the line of command_line.h, with its terminator */
-  MESSAGE_FILE,    /* struct sent_file; only from source/outside/, and never in a ring */
+  MESSAGE_STATUS,   /* struct status */
+  MESSAGE_MODULE,   /* struct module and its path, before any message that needs it */
+  MESSAGE_SAMPLE,   /* struct sent_sample */
+  MESSAGE_SITE,     /* struct sent_site */
+  MESSAGE_COMMENT,  /* text with its terminator, for the timed profile */
+  MESSAGE_UNLOAD,   /* the id of a module that is gone, as a uint64_t */
+  MESSAGE_SPAN,     /* struct span_record */
+  MESSAGE_COMMAND,  /* the line of command_line.h, with its terminator */
+  MESSAGE_FUNCTION, /* struct python_function, before any message that needs it */
+  MESSAGE_FILE,     /* struct sent_file; only from source/outside/, and never in a ring */
 };
 
 /* Followed by its body. */

@@ -17,7 +17,15 @@ libsignal_la_SOURCES = \
 	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
 	src/signal/pace.c src/signal/pace.h \
+	src/signal/pages.h \
 	src/signal/perf_attributes.h src/signal/perf_event.c src/signal/perf_event.h \
+	src/signal/python.c src/signal/python.h \
+	src/signal/python_chain.c src/signal/python_chain.h \
+	src/signal/python_code.c src/signal/python_code.h \
+	src/signal/python_find.c src/signal/python_find.h \
+	src/signal/python_functions.c src/signal/python_functions.h \
+	src/signal/python_memory.c src/signal/python_memory.h \
+	src/signal/python_layout.h \
 	src/signal/record.c src/signal/record.h \
 	src/signal/ring.c src/signal/ring.h \
 	src/signal/rule.h \

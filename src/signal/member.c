@@ -1,6 +1,7 @@
 #include "signal/member.h"
 
 #include "base/syscall.h"
+#include "signal/python.h"
 #include "signal/safe_read.h"
 
 #include <errno.h>
@@ -147,11 +148,38 @@ __attribute__((noinline)) static bool tell_modules(uint32_t turn, size_t count) 
 bool member_introduce(void) {
   const uint32_t turn = current_turn();
   const size_t count = module_count();
+  const char *comment = python_comment();
+  if (comment != NULL &&
+      atomic_exchange_explicit(&member.python_comment_turn, turn, memory_order_relaxed) != turn)
+    member_send_comment(comment);
   return (atomic_load_explicit(&member.status_turn, memory_order_relaxed) == turn ||
           member_send_status(STAGE_RUNNING)) &&
          (atomic_load_explicit(&member.told_modules, memory_order_relaxed) ==
               ((uint64_t)turn << 32 | count) ||
           tell_modules(turn, count));
+}
+
+bool member_introduce_frame(uint64_t frame) {
+  struct python_function *function = python_function_by_id(python_frame_function(frame));
+  const uint32_t turn = function != NULL ? current_turn() : 0;
+  if (function == NULL ||
+      atomic_load_explicit(&function->told_in_turn, memory_order_relaxed) == turn)
+    return true;
+  struct outgoing outgoing;
+  void *body = member_claim(&outgoing, MESSAGE_FUNCTION, python_function_size(function));
+  if (body == NULL)
+    return false;
+  copy_bytes(body, function, python_function_size(function));
+  member_publish(&outgoing);
+  atomic_store_explicit(&function->told_in_turn, turn, memory_order_relaxed);
+  return true;
+}
+
+bool member_introduce_frames(const uint64_t *frames, size_t depth) {
+  for (size_t i = 0; i < depth; i++)
+    if (!member_introduce_frame(frames[i]))
+      return false;
+  return true;
 }
 
 /* The status is sent now and then, for the sake of a process that is killed. */

@@ -16,7 +16,7 @@ struct member {
   _Atomic int64_t own_cpu_ns, wall_ns; /* the collector's to set */
   _Atomic int64_t lost_count, lost_ns, sent_ns;
   _Atomic int64_t status_due_ns; /* the value of `sent_ns` at which to send the next */
-  _Atomic uint32_t status_turn;
+  _Atomic uint32_t status_turn, python_comment_turn;
   _Atomic uint64_t told_modules; /* a turn, above the number of modules sent in it */
   _Atomic uint64_t awaited_file; /* the key of the last file that the reader had yet to open */
   _Atomic uint64_t stalled_at;   /* one more than `passes` when a wait for the reader ran out */
@@ -41,6 +41,10 @@ void member_publish(const struct outgoing *outgoing);
 /* Sends what the reader lacks to make sense of a stack: the status, and new modules. False if some
  * of it found no room. */
 bool member_introduce(void);
+
+/* Sends the Python function of a frame, if it has one that the reader lacks. False without room. */
+bool member_introduce_frame(uint64_t frame);
+bool member_introduce_frames(const uint64_t *frames, size_t depth);
 
 bool member_send_status(enum stage stage);
 void member_send_comment(const char *text);

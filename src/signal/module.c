@@ -2,11 +2,11 @@
 
 #include "base/bulky.h"
 #include "base/syscall.h"
+#include "signal/pages.h"
 #include "signal/safe_read.h"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/mman.h>
 
 enum { SLOTS = 2 * MODULE_MAX_COUNT, USUAL_PATH_BYTES = 160 };
 /* Few processes need more than the first room, so the rest takes no address space until then. */
@@ -22,7 +22,7 @@ static struct {
   _Atomic(struct module *) by_id[MODULE_MAX_COUNT];
   /* Open addressing; half the slots stay empty. The first has only the latest for each start. */
   _Atomic(struct module *) by_start[SLOTS], by_build[SLOTS];
-  _Atomic(char *) whole_room;
+  _Atomic(void *) whole_room;
   _Alignas(8) char first_room[FIRST_ROOM_BYTES];
 } table BULKY;
 
@@ -102,25 +102,12 @@ static struct module *find_build(const struct module *found) {
   }
 }
 
-static char *map_whole_room(void) {
-  char *room = atomic_load_explicit(&table.whole_room, memory_order_relaxed);
-  const long mapped = room != NULL
-                          ? -1
-                          : machine_syscall6(SYS_mmap, 0, ROOM_BYTES, PROT_READ | PROT_WRITE,
-                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped < 0)
-    return room;
-  if (atomic_compare_exchange_strong(&table.whole_room, &room, (char *)mapped))
-    return (char *)mapped;
-  machine_syscall(SYS_munmap, mapped, ROOM_BYTES, 0, 0);
-  return room;
-}
-
 static struct module *take_room(size_t size) {
   const size_t offset = atomic_fetch_add_explicit(&table.used_bytes, size, memory_order_relaxed);
   if (offset + size > ROOM_BYTES)
     return NULL;
-  char *room = offset + size <= FIRST_ROOM_BYTES ? table.first_room : map_whole_room();
+  char *room = offset + size <= FIRST_ROOM_BYTES ? table.first_room
+                                                 : pages_map_once(&table.whole_room, ROOM_BYTES);
   return room != NULL ? (struct module *)(void *)(room + offset) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "signal/record.h"
 #include "signal/member.h"
 #include "signal/perf_event.h"
+#include "signal/python.h"
 #include "signal/stamp.h"
 
 #include <linux/futex.h>
@@ -42,15 +43,17 @@ static bool is_own_work(const struct thread_slot *slot) {
 
 /* Leaves out our own frames. The kernel's time for a fork is sampled when our fork handler lets
  * signals in again, so libc's call of that is left out too. */
-static void write_frames(struct record *record, size_t labels_size, const struct walker *walker) {
+static void write_frames(struct record *record, size_t labels_size,
+                         const struct mixed_stack *stack) {
   uint64_t *frames = (uint64_t *)((uint8_t *)record + record_head_size(labels_size));
-  const struct walk_frame *walked = walk_frames(walker);
+  const struct walk_frame *walked = stack->frames;
   const uint64_t fork_frame = atomic_load_explicit(&recorder.fork_frame, memory_order_relaxed);
   uint16_t depth = 0, near_depth = 0;
-  for (uint32_t i = 0; i < walker->depth; i++) {
+  for (uint32_t i = 0; i < stack->depth; i++) {
     if (frame_is_own(walked[i].frame, 0) || (depth == 0 && i > 0 && walked[i].frame == fork_frame))
       continue;
-    if (near_depth == depth && walked[i].sp - walked->sp < RECORD_NEAR_BYTES)
+    if (near_depth == depth && walked->sp != PYTHON_FAR_SP &&
+        walked[i].sp - walked->sp < RECORD_NEAR_BYTES)
       near_depth++;
     frames[depth++] = walked[i].frame;
   }
@@ -105,6 +108,8 @@ static enum walk_result walk(struct thread_slot *slot, const ucontext_t *context
 struct sketch {
   int64_t weight_ns;
   const struct label_text *labels; /* or NULL */
+  struct mixed_stack stack;
+  struct python_chain *chain; /* or NULL */
   uint16_t size;
   uint8_t kind, flags;
 };
@@ -124,7 +129,7 @@ static void write_record(struct record *record, const struct thread_slot *slot,
   for (size_t i = 0; i < THREAD_NAME_SIZE / sizeof(word); i++)
     ((word *)record->thread_name)[i] = slot->name.words[i];
   write_labels(record, sketch->labels);
-  write_frames(record, sketch->labels != NULL ? sketch->labels->size : 0, &slot->walker);
+  write_frames(record, sketch->labels != NULL ? sketch->labels->size : 0, &sketch->stack);
 }
 
 static void put_in_ring(struct ring *ring, const struct thread_slot *slot,
@@ -149,12 +154,20 @@ static void put_in_ring(struct ring *ring, const struct thread_slot *slot,
     record_note_modules();
 }
 
+static bool introduce_functions(const struct sketch *sketch) {
+  for (uint32_t i = 0; sketch->chain != NULL && i < sketch->stack.depth; i++)
+    if (!member_introduce_frame(sketch->stack.frames[i].frame))
+      return false;
+  return true;
+}
+
 static void put_in_channel(const struct thread_slot *slot, const struct sketch *sketch) {
   struct outgoing outgoing;
   struct sent_sample *sample =
-      member_introduce() ? member_claim(&outgoing, MESSAGE_SAMPLE,
-                                        offsetof(struct sent_sample, record) + sketch->size)
-                         : NULL;
+      member_introduce() && introduce_functions(sketch)
+          ? member_claim(&outgoing, MESSAGE_SAMPLE,
+                         offsetof(struct sent_sample, record) + sketch->size)
+          : NULL;
   if (sample != NULL) {
     sample->count = 1;
     sample->period_ns = (int32_t)atomic_load_explicit(&recorder.period_ns, memory_order_relaxed);
@@ -179,8 +192,6 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
                                               enum record_kind kind, unsigned flags) {
   const struct label_block *block = atomic_load_explicit(&slot->labels, memory_order_acquire);
   const struct label_text *labels = block != NULL ? label_block_text(block) : NULL;
-  const size_t size =
-      record_head_size(labels != NULL ? labels->size : 0) + slot->walker.depth * sizeof(uint64_t);
   /* A wall sample in a call of ours belongs to the caller, if there is one: at load there is not.
    */
   const bool lacks_caller = kind != RECORD_ANSWER && (flags & RECORD_IS_TRUNCATED) != 0;
@@ -188,13 +199,23 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
     flags |= RECORD_IS_OWN;
   if (perf_event_is_given(slot))
     flags |= RECORD_HAS_PERF;
-  const struct sketch sketch = {weight_ns, labels, (uint16_t)size, (uint8_t)kind, (uint8_t)flags};
+  struct sketch sketch = {
+      .weight_ns = weight_ns,
+      .labels = labels,
+      .stack = {walk_frames(&slot->walker), slot->walker.depth, (flags & RECORD_IS_TRUNCATED) != 0},
+      .kind = (uint8_t)kind};
+  sketch.chain = python_add_frames(
+      &sketch.stack, atomic_load_explicit(&slot->tid, memory_order_relaxed), &slot->python, true);
+  sketch.flags = (uint8_t)(flags | (sketch.stack.is_truncated ? RECORD_IS_TRUNCATED : 0));
+  sketch.size = (uint16_t)(record_head_size(labels != NULL ? labels->size : 0) +
+                           sketch.stack.depth * sizeof(uint64_t));
   update_name(&slot->name, weight_ns, kind);
   struct ring *ring = ring_for(kind);
   if (ring != NULL)
     put_in_ring(ring, slot, &sketch);
   if (is_for_channel(kind))
     put_in_channel(slot, &sketch);
+  python_release(sketch.chain);
 }
 
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,

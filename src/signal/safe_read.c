@@ -51,16 +51,20 @@ size_t safe_read_own(void *to, uintptr_t from, size_t size) {
   return done;
 }
 
-/* Apart from its caller, so that it and safe_read_own do not need their stack at the same time. */
-__attribute__((noinline)) static long copy_by_kernel(void *to, uintptr_t from, size_t size) {
-  const struct iovec local = {to, size};
-  const struct iovec remote = {(void *)from, size};
-  /* Pass the thread's id, not the pid, because the process's first thread may have ended. */
+long safe_read_pieces(int tid, const struct iovec *to, const struct iovec *from, size_t count) {
   valgrind_look_away();
-  const long copied =
-      machine_syscall6(SYS_process_vm_readv, machine_tid(), (long)&local, 1, (long)&remote, 1, 0);
+  const long copied = machine_syscall6(SYS_process_vm_readv, tid, (long)to, (long)count, (long)from,
+                                       (long)count, 0);
   valgrind_look_again();
   return copied;
+}
+
+/* Apart from its caller, so that it and safe_read_own do not need their stack at the same time.
+ * It passes the thread's id, not the pid, because the process's first thread may have ended. */
+__attribute__((noinline, flatten)) static long copy_by_kernel(void *to, uintptr_t from,
+                                                              size_t size) {
+  return safe_read_pieces(machine_tid(), &(struct iovec){to, size},
+                          &(struct iovec){(void *)from, size}, 1);
 }
 
 size_t safe_read(void *to, uintptr_t from, size_t size) {

@@ -20,6 +20,12 @@ size_t safe_read_own(void *to, uintptr_t from, size_t size);
 /* The same for any memory: the kernel copies, where it allows that. */
 size_t safe_read(void *to, uintptr_t from, size_t size);
 
+struct iovec;
+
+/* Has the kernel copy from the process of any thread. Returns the count of bytes up to the first
+ * that cannot be read, or a negative errno value. */
+long safe_read_pieces(int tid, const struct iovec *to, const struct iovec *from, size_t count);
+
 /* memcpy, which a handler lacks. */
 void copy_bytes(void *target, const void *source, size_t size);
 

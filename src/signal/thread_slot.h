@@ -10,6 +10,7 @@
 #include "signal/label_block.h"
 #include "signal/mode.h"
 #include "signal/pace.h"
+#include "signal/python_chain.h"
 #include "signal/walk.h"
 #include "signal/weight.h"
 
@@ -55,6 +56,7 @@ struct thread_slot {
   struct account account;
   struct mode_account mode;
   struct pace pace;
+  struct python_hint python;
   struct walker walker;
 };
 

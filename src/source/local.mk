@@ -66,6 +66,7 @@ liboutside_la_SOURCES += \
 	src/source/outside/perf_sampler.c src/source/outside/perf_sampler.h \
 	src/source/outside/permits.c src/source/outside/permits.h \
 	src/source/outside/poller.c src/source/outside/poller.h \
+	src/source/outside/python.c src/source/outside/python.h \
 	src/source/outside/proc.c src/source/outside/proc.h \
 	src/source/outside/samples.c src/source/outside/samples.h \
 	src/source/outside/space.c src/source/outside/space.h \

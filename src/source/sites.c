@@ -168,6 +168,7 @@ bool sites_walk(struct sites *sites, const void *caller, struct site_visit *visi
 
 void sites_find(struct site_visit *visit, uint64_t leaf, uint8_t tag) {
   struct sites *sites = visit->sites;
+  here_add_python(&visit->here);
   const struct key key = {visit->here.depth < WALK_MAX_DEPTH ? leaf : 0, tag};
   lock_acquire(&sites->lock);
   visit->site = site_of(sites, &visit->here, key);

@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/symbol/demangle.h \
 	src/symbol/overloads.c \
 	src/symbol/overloads.h \
+	src/symbol/python_names.c src/symbol/python_names.h \
 	src/symbol/rust_name.c \
 	src/symbol/rust_name.h \
 	src/symbol/holdings.c \

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/memory.h"
 #include "symbol/demangle.h"
+#include "symbol/python_names.h"
 
 #include <errno.h>
 #include <string.h>
@@ -76,7 +77,7 @@ static size_t group_end(const candidate_list *list, size_t first, bool *is_mixed
 
 bool overloads_exist(const struct profile *profile) {
   candidate_list list = {0};
-  bool is_mixed = !candidates_list(&list, profile, NULL);
+  bool is_mixed = python_names_may_clash(profile) || !candidates_list(&list, profile, NULL);
   for (size_t first = 0; !is_mixed && first < list.count;)
     first = group_end(&list, first, &is_mixed);
   memory_free(list.items);
@@ -142,5 +143,5 @@ int overloads_separate(struct profile *profile, struct profile *other) {
   memory_free(list.items);
   arena_free(&separation.labels);
   buffer_free(&separation.text);
-  return result;
+  return result < 0 ? result : python_names_separate(profile, other);
 }

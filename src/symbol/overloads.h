@@ -1,4 +1,4 @@
-/* Tells apart the C++ and Rust functions that share a name, for reports, which go by names.
+/* Tells apart the C++, Rust and Python functions that share a name, for reports, which go by names.
  *
  * An overload gets its parameters, as in `scale(double)`. A function whose parameters are not
  * known, such as a Rust closure, gets the line where it begins: `scale (line 12)`. A name that only

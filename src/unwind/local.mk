@@ -2,6 +2,7 @@ libengine_la_SOURCES += \
 	src/unwind/file_tables.c src/unwind/file_tables.h \
 	src/unwind/frame_table.c src/unwind/frame_table.h \
 	src/unwind/go.c src/unwind/go.h \
+	src/unwind/python.c src/unwind/python.h \
 	src/unwind/modules.c src/unwind/modules.h
 
 liboutside_la_SOURCES += \

@@ -70,6 +70,8 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
     sent_kinds |= CHANNEL_KEEPS_TIME;
   if (sent_kinds != 0 && plan->keeps_arguments)
     sent_kinds |= CHANNEL_WANTS_COMMANDS;
+  if (sent_kinds != 0 && plan->wants_python)
+    sent_kinds |= CHANNEL_WANTS_PYTHON;
   const int result = inbox_create(&gathering->inbox, sent_kinds, error);
   if (result < 0)
     return result;
@@ -86,6 +88,8 @@ int gather_prepare(struct gathering *gathering, struct plan *plan, struct error 
       outside_create(&(struct outside_options){.freq = options.sampling.freq,
                                                .is_wall = plan->is_wall,
                                                .wants_kernel_stacks = plan->is_all_outside,
+                                               .wants_python = plan->wants_python,
+                                               .prefers_python = !plan->asks_for_kernel,
                                                .leaves_members = !plan->is_all_outside,
                                                .copy_bytes = (size_t)plan->copy_kib << 10,
                                                .debug_folders = options.debug_folders});

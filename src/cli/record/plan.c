@@ -22,6 +22,7 @@ static int choose_kinds(struct plan *plan, const struct arguments *arguments) {
   plan->asks_for_kernel = option_value(arguments, "kernel") != NULL;
   plan->keeps_time = option_value(arguments, "no-timeline") == NULL;
   plan->keeps_arguments = option_value(arguments, "no-arguments") == NULL;
+  plan->wants_python = option_value(arguments, "no-python") == NULL;
   for (const struct plan_kind *kind = kinds; kind < kinds + PLAN_MAX_KINDS; kind++) {
     if (option_value(arguments, kind_names[kind->id].name) == NULL &&
         option_value(arguments, kind->rate_option) == NULL &&

@@ -30,7 +30,7 @@ struct plan_item {
 struct plan {
   struct plan_item items[PLAN_MAX_KINDS]; /* in the order cpu, heap, block, holders */
   size_t item_count;
-  bool is_wall, asks_for_kernel, keeps_time, keeps_arguments;
+  bool is_wall, asks_for_kernel, keeps_time, keeps_arguments, wants_python;
   bool is_all_outside;           /* no process samples its own time */
   int64_t delay_ns, duration_ns; /* or 0 */
   long copy_kib;                 /* or 0 */

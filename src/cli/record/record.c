@@ -216,6 +216,7 @@ static const struct command_option options[] = {
     {"wall", 0, NULL, "sample waiting threads too; this can interrupt their waits"},
     {"no-timeline", 0, NULL, "keep only totals: no times of samples, and no spans"},
     {"no-arguments", 0, NULL, "leave out command lines, which may hold secrets"},
+    {"no-python", 0, NULL, "leave out Python's frames"},
     {"heap", 0, NULL, "record allocations rather than CPU time"},
     {"heap-rate", 0, "BYTES", "mean distance between samples; 1 records all (524288)"},
     {"block", 0, NULL, "record waits for locks and the like rather than CPU time"},

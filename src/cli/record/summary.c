@@ -10,6 +10,7 @@
 #include "profile/timeline.h"
 #include "report/callers.h"
 #include "report/frame.h"
+#include "report/languages.h"
 #include "report/losses.h"
 #include "report/render.h"
 #include "report/span_table.h"
@@ -22,7 +23,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FUNCTIONS_SHOWN = 10, PROCESSES_SHOWN = 5, FEW_SAMPLES = 20, NAME_BYTES_SHOWN = 160 };
+enum {
+  FUNCTIONS_SHOWN = 10,
+  PROCESSES_SHOWN = 5,
+  LIBRARIES_SHOWN = 3,
+  FEW_SAMPLES = 20,
+  NAME_BYTES_SHOWN = 160
+};
 enum { WAIT_KINDS_MAX = 16 };
 /* The highest of many estimates is some two standard errors high: a tenth, with this many samples.
  */
@@ -119,7 +126,54 @@ static void put_functions(struct buffer *text, const struct profile *profile,
     }
     buffer_putc(text, '\n');
   }
-  buffer_putc(text, '\n');
+}
+
+static void put_library_calls(struct buffer *text, const struct library_calls *calls,
+                              const char *function, int64_t total, const char *unit) {
+  size_t shown = 0;
+  for (size_t i = 0; i < calls->all.count && shown < LIBRARIES_SHOWN; i++) {
+    const struct library_call *call = &calls->all.items[i];
+    if (call->value < total / 100 || strcmp(call->function, function) != 0)
+      continue;
+    shown++;
+    put_share(text, call->value, total, unit);
+    buffer_printf(text, "%22sin ", "");
+    put_name(text, basename(call->library));
+    if (call->file[0] != '\0') {
+      buffer_puts(text, ", from ");
+      put_name(text, basename(call->file));
+      buffer_printf(text, ":%" PRIu32, call->line);
+    }
+    buffer_putc(text, '\n');
+  }
+}
+
+/* Nothing for a profile with little Python. True if this is most of the profile. */
+static bool put_python(struct buffer *text, struct profile *profile, int64_t total,
+                       const char *unit) {
+  struct library_calls calls = {0};
+  struct table table = {0};
+  struct profile *python = languages_has_python(profile) &&
+                                   languages_find_calls(profile, profile->default_type, &calls) &&
+                                   calls.python_value > total / 20
+                               ? languages_keep(profile, true)
+                               : NULL;
+  if (python != NULL && table_build(python, python->default_type, &table, NULL) == 0)
+    buffer_printf(text, "\n%18s%18s  Python function (--frames python)\n", "self", "total");
+  for (size_t i = 0; i < table.rows.count && i < FUNCTIONS_SHOWN && table.rows.items[i].self != 0;
+       i++) {
+    put_share(text, table.rows.items[i].self, total, unit);
+    put_share(text, table.rows.items[i].cumulative, total, unit);
+    buffer_puts(text, "  ");
+    put_name(text, table.rows.items[i].name);
+    buffer_putc(text, '\n');
+    put_library_calls(text, &calls, table.rows.items[i].name, total, unit);
+  }
+  const bool is_most = table.rows.count > 0 && calls.python_value > total / 2;
+  table_free(&table);
+  profile_free(python);
+  memory_free(calls.all.items);
+  return is_most;
 }
 
 static void put_count(struct buffer *text, int64_t count, const char *noun) {
@@ -212,14 +266,15 @@ static void put_block_heading(struct buffer *text, const struct harvest *harvest
   }
 }
 
-static void print_hottest(enum kind kind, const struct harvest *harvest) {
+/* False unless it has named native functions. */
+static bool print_hottest(enum kind kind, const struct harvest *harvest) {
   const struct profile *profile = harvest->profile;
   const struct value_type type = profile->types[profile->default_type];
   const char *unit = profile_string(profile, type.unit);
   struct table table;
   if (harvest->quality.samples == 0 ||
       table_build(profile, profile->default_type, &table, NULL) < 0)
-    return;
+    return false;
   struct buffer text = {0};
   buffer_putc(&text, '\n');
   utf8_append_harmless(&text, profile_string(profile, type.type));
@@ -234,9 +289,13 @@ static void print_hottest(enum kind kind, const struct harvest *harvest) {
   if (harvest->processes.count > 1 ||
       (harvest->processes.count == 1 && harvest->processes.items[0].count > 1))
     put_processes(&text, harvest, table.total, unit);
-  put_functions(&text, profile, &table, unit);
+  const bool is_python = put_python(&text, harvest->profile, table.total, unit);
+  if (!is_python)
+    put_functions(&text, profile, &table, unit);
+  buffer_putc(&text, '\n');
   table_free(&table);
   print(&text);
+  return !is_python;
 }
 
 static void print_spans(const struct profile *profile) {
@@ -320,7 +379,7 @@ static void print_event_gaps(enum kind kind, const struct harvest *harvest) {
 
 void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns) {
   const struct profile *profile = harvest->profile;
-  print_hottest(kind, harvest);
+  const bool shows_native = print_hottest(kind, harvest);
   print_spans(profile);
   struct losses losses;
   losses_find(profile, profile->default_type, &losses);
@@ -335,7 +394,7 @@ void summary_print(enum kind kind, const struct harvest *harvest, int64_t cpu_ns
     print_cpu_gaps(harvest, cpu_ns);
   else
     print_event_gaps(kind, harvest);
-  if (harvest->quality.samples >= FEW_SAMPLES)
+  if (shows_native && harvest->quality.samples >= FEW_SAMPLES)
     advice_print(profile);
 }
 

@@ -49,9 +49,15 @@ static const struct module *find_module(const void *context, uint64_t frame) {
   return jit_note_module(&image->jit, module_of(image, frame));
 }
 
+static const struct python_function *find_function(const void *context, uint16_t id) {
+  const struct image *image = context;
+  return id < image->functions.count ? image->functions.items[id] : NULL;
+}
+
 static struct module_finder finder_of(struct image *image) {
   return (struct module_finder){.program = module_with_id(image, image->status.program),
                                 .find = find_module,
+                                .find_function = find_function,
                                 .context = image,
                                 .jit = &image->jit};
 }
@@ -88,6 +94,16 @@ static bool take_module(struct process_tree *tree, struct image *image,
   if (tree->options.holds_files && ARRAY_PUSH(&image->held, module))
     symbolizer_hold(tree->symbolizer, module_path(module), module->build_id, &site);
   return true;
+}
+
+static bool take_function(struct image *image, const struct message *message) {
+  const uint16_t id = ((const struct python_function *)(message + 1))->id;
+  while (image->functions.count <= id)
+    if (!ARRAY_PUSH(&image->functions, NULL))
+      return false;
+  if (image->functions.items[id] == NULL)
+    image->functions.items[id] = keep_body(image, message);
+  return image->functions.items[id] != NULL;
 }
 
 /* Of the module with this id, which has been unloaded; or for 0, of all. Other processes are likely
@@ -152,10 +168,13 @@ static bool take_site(struct process_tree *tree, struct image *image,
 
 static void add_comment(struct process_tree *tree, const char *text) {
   const bool is_of_heap = strncmp(text, COUNTED_HEAP_GAP, strlen(COUNTED_HEAP_GAP)) == 0;
-  const struct harvest *harvest = is_of_heap ? &tree->harvests[KIND_HEAP] : tree->timed;
-  if (harvest != NULL && harvest->profile != NULL &&
-      harvest->profile->comments.count < MOST_COMMENTS)
-    profile_add_comment(harvest->profile, "%s", text);
+  const bool is_of_all = strncmp(text, PYTHON_LEFT_OUT, strlen(PYTHON_LEFT_OUT)) == 0;
+  const struct harvest *meant = is_of_heap ? &tree->harvests[KIND_HEAP] : tree->timed;
+  for (const struct harvest *harvest = tree->harvests; harvest < tree->harvests + KIND_COUNT;
+       harvest++)
+    if ((is_of_all || harvest == meant) && harvest->profile != NULL &&
+        harvest->profile->comments.count < MOST_COMMENTS)
+      profile_add_comment(harvest->profile, "%s", text);
 }
 
 static void take_status(struct process_tree *tree, struct image *image,
@@ -179,6 +198,8 @@ bool image_take(struct process_tree *tree, struct image *image, const struct mes
     return true;
   case MESSAGE_MODULE:
     return take_module(tree, image, message);
+  case MESSAGE_FUNCTION:
+    return take_function(image, message);
   case MESSAGE_SAMPLE:
     return take_sample(tree, image, body);
   case MESSAGE_SITE:
@@ -388,6 +409,7 @@ void image_free(struct image *image) {
   memory_free((void *)image->modules.items);
   memory_free((void *)image->held.items);
   memory_free((void *)image->sites.items);
+  memory_free((void *)image->functions.items);
   arena_free(&image->texts);
   memory_free(image);
 }

@@ -20,6 +20,7 @@ struct image {
   ARRAY(const struct module *) modules;
   ARRAY(const struct module *) held; /* those whose files it keeps open */
   ARRAY(const struct sent_site *) sites;
+  ARRAY(const struct python_function *) functions; /* by id; NULL for those not heard of */
   struct jit jit;
   struct session *session;    /* the samples that are not yet in the harvest, or NULL */
   struct process process;     /* its weight in the timed harvest so far */

@@ -140,6 +140,12 @@ static bool is_span(const struct span_record *span, size_t size) {
          span->name.text[0] != '\0' && is_text(span->name.text, sizeof span->name.text);
 }
 
+static bool is_function(const struct python_function *function, size_t size) {
+  return size >= sizeof *function && python_function_size(function) <= size && function->id != 0 &&
+         is_text(python_function_name(function), function->name_size) &&
+         is_text(python_function_file(function), function->file_size);
+}
+
 bool inbox_is_well_formed(const struct message *message, size_t size) {
   if (size < sizeof *message || message->size != size || size % 8 != 0)
     return false;
@@ -156,6 +162,8 @@ bool inbox_is_well_formed(const struct message *message, size_t size) {
     return is_site(body, size);
   case MESSAGE_SPAN:
     return is_span(body, size);
+  case MESSAGE_FUNCTION:
+    return is_function(body, size);
   case MESSAGE_UNLOAD:
     return size >= sizeof(uint64_t);
   default:

@@ -9,7 +9,11 @@
 
 /* How a process finds a channel. CPUPROFILE_CHANNEL holds it as ID:SECRET:KINDS. */
 /* More bits in `kinds`. With the first, samples have their times, and spans are sent. */
-enum { CHANNEL_KEEPS_TIME = 1 << 16, CHANNEL_WANTS_COMMANDS = 1 << 17 };
+enum {
+  CHANNEL_KEEPS_TIME = 1 << 16,
+  CHANNEL_WANTS_COMMANDS = 1 << 17,
+  CHANNEL_WANTS_PYTHON = 1 << 18
+};
 
 struct channel_address {
   int id;

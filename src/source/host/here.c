@@ -1,6 +1,7 @@
 #include "source/host/here.h"
 
 #include "base/memory.h"
+#include "signal/python.h"
 #include "signal/record.h"
 #include "source/host/threads.h"
 
@@ -48,7 +49,7 @@ registers_here(struct all_registers *all) {
 static void start_at(struct here *here, const struct walker *walker, enum walk_result result,
                      const void *caller) {
   const uintptr_t call = machine_strip_signature((uintptr_t)caller) - 1;
-  here->only_frame.frame = call;
+  here->only_frame = (struct walk_frame){.frame = call};
   here->frames = &here->only_frame;
   here->depth = 1;
   here->is_truncated = true;
@@ -81,7 +82,18 @@ void here_begin(struct here *here, const void *caller) {
     record_note_modules();
   }
   here->walker = walker;
+  here->chain = NULL;
   start_at(here, walker, result, caller);
+}
+
+void here_add_python(struct here *here) {
+  struct thread *thread = thread_of_caller();
+  struct python_hint none = {0, 0};
+  struct mixed_stack stack = {here->frames, (uint32_t)here->depth, here->is_truncated};
+  here->chain = python_add_frames(&stack, 0, thread != NULL ? &thread->slot.python : &none, true);
+  here->frames = stack.frames;
+  here->depth = stack.depth;
+  here->is_truncated = stack.is_truncated;
 }
 
 bool here_is_signal_frame(const struct here *here, size_t index) {
@@ -96,6 +108,7 @@ bool here_is_signal_frame(const struct here *here, size_t index) {
 }
 
 void here_end(struct here *here) {
+  python_release(here->chain);
   if (here->borrowed != NULL)
     memory_free(atomic_exchange_explicit(&spare_walker, here->borrowed, memory_order_acq_rel));
   signals_restore(here->mask);

@@ -1,6 +1,7 @@
 #include "source/host/still_thread.h"
 
 #include "base/memory.h"
+#include "signal/python.h"
 #include "signal/record.h"
 #include "signal/safe_read.h"
 
@@ -13,16 +14,14 @@ struct copy {
   uint8_t bytes[MOST_COPY_BYTES];
 };
 
-static struct walked_stack walk_copy(struct copy *copy, const struct registers *registers,
-                                     size_t most, bool *is_short) {
+static struct mixed_stack walk_copy(struct copy *copy, const struct registers *registers,
+                                    size_t most, bool *is_short) {
   const uintptr_t low = (registers->sp - MACHINE_RED_ZONE) & ~(uintptr_t)15;
   const size_t size = safe_read(copy->bytes, low, most);
   struct stack_view view = {.own = {low, low + size, (uintptr_t)copy->bytes - low}};
   const bool is_truncated = walk_stack(&copy->walker, registers, &view) == WALK_TRUNCATED;
-  for (uint32_t i = 0; i < copy->walker.depth; i++)
-    copy->frames[i] = walk_frames(&copy->walker)[i].frame;
   *is_short = is_truncated && copy->walker.depth < WALK_MAX_DEPTH && size == most;
-  return (struct walked_stack){copy->frames, copy->walker.depth, is_truncated};
+  return (struct mixed_stack){walk_frames(&copy->walker), copy->walker.depth, is_truncated};
 }
 
 bool still_thread_sample(const struct thread *thread, int tid, const struct task_wait *wait,
@@ -51,9 +50,15 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
                      : UNKNOWN_FP;
   registers.pc = wait->pc - (wait->syscall >= 0); /* inside the call */
   bool is_short;
-  sample->stack = walk_copy(copy, &registers, FIRST_COPY_BYTES, &is_short);
+  struct mixed_stack stack = walk_copy(copy, &registers, FIRST_COPY_BYTES, &is_short);
   if (is_short)
-    sample->stack = walk_copy(copy, &registers, MOST_COPY_BYTES, &is_short);
+    stack = walk_copy(copy, &registers, MOST_COPY_BYTES, &is_short);
+  struct python_chain *chain =
+      python_add_frames(&stack, tid, (struct python_hint *)&thread->slot.python, false);
+  for (uint32_t i = 0; i < stack.depth; i++)
+    copy->frames[i] = stack.frames[i].frame;
+  python_release(chain);
+  sample->stack = (struct walked_stack){copy->frames, stack.depth, stack.is_truncated};
   sample->labels = (struct sample_labels){name, NULL, labels.bytes, labels.size, NULL};
   return true;
 }

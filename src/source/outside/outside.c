@@ -8,6 +8,7 @@
 #include "source/outside/family.h"
 #include "source/outside/perf_sampler.h"
 #include "source/outside/poller.h"
+#include "source/outside/python.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,6 +54,7 @@ struct outside *outside_create(const struct outside_options *options) {
   outside->options = *options;
   outside->rings_result = -EACCES;
   outside->targets.leaves_members = options->leaves_members;
+  outside->targets.wants_python = options->wants_python;
   outside->targets.period_ns = odd_period_ns(options->freq);
   outside->targets.files.debug_folders = options->debug_folders;
   outside->targets.files.began_s = time(NULL);
@@ -103,6 +105,8 @@ static void prepare(struct outside *outside) {
 static const char *why_no_perf(const struct outside *outside, int result, struct error *room) {
   if (outside->options.is_wall)
     return "it cannot see waiting threads";
+  if (result == -ENOTSUP)
+    return "it cannot see Python's frames, which --no-python leaves out";
   if (outside->permits.perf != BARRIER_NONE)
     return permits_why_no_perf(&outside->permits, room);
   if (outside->rings_result == -EPERM)
@@ -151,12 +155,19 @@ static int explain_failure(const struct outside *outside, int pid, int perf_resu
                                         : permits_remedy(permits, outside->options.is_wall));
 }
 
+static bool needs_stops(struct outside *outside, int pid) {
+  return outside->options.prefers_python && outside_python_is_in(&outside->targets, pid) &&
+         proc_read_status(pid, "TracerPid") <= 0;
+}
+
 static int attach(struct outside *outside, int pid, bool has_startup, struct target **target,
                   struct error *error) {
   if (!outside->has_prepared)
     prepare(outside);
-  const int perf_result =
-      outside->rings_result ?: perf_sampler_attach(&outside->perf, pid, has_startup, target);
+  const int perf_result = outside->rings_result
+                              ?: needs_stops(outside, pid)
+                                 ? -ENOTSUP
+                                 : perf_sampler_attach(&outside->perf, pid, has_startup, target);
   if (perf_result == 0 && !outside->has_told_of_perf)
     tell_of_perf(outside);
   if (perf_result == 0)

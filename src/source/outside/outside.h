@@ -13,9 +13,10 @@
 struct outside_options {
   int freq;
   bool is_wall, wants_kernel_stacks;
-  bool leaves_members;       /* processes that have our library are left to that */
-  size_t copy_bytes;         /* of each stack under perf; 0 for the default */
-  const char *debug_folders; /* must outlast it */
+  bool wants_python, prefers_python; /* the second: to perf, which cannot see its frames */
+  bool leaves_members;               /* processes that have our library are left to that */
+  size_t copy_bytes;                 /* of each stack under perf; 0 for the default */
+  const char *debug_folders;         /* must outlast it */
 };
 
 /* It opens nothing until a process is attached. NULL without memory. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "profile/quality.h"
+#include "source/outside/python.h"
 #include "source/outside/samples.h"
 
 #include <errno.h>
@@ -81,6 +82,16 @@ static void walk(const struct look *look) {
   }
 }
 
+static void read_python(const void *context) {
+  const struct look *look = context;
+  outside_python_read(look->poller->targets, look->target, look->thread);
+}
+
+static void use_walk(const struct look *look, struct outside_sample *sample) {
+  outside_python_merge(look->poller->targets, look->target);
+  samples_use_walk(look->poller->targets, sample);
+}
+
 static void note_late(struct poller *poller, int tid) {
   size_t kept = 0;
   for (size_t i = 0; i < poller->late.count; i++)
@@ -145,7 +156,7 @@ static void sample_cpu(const struct look *look) {
   sample.weight_ns = schedule.cpu_ns - thread->settled_ns;
   thread->settled_ns = MAX(schedule.cpu_ns, thread->settled_ns);
   walk(look);
-  samples_use_walk(look->poller->targets, &sample);
+  use_walk(look, &sample);
   samples_send(look->poller->targets, look->target, thread, &sample);
 }
 
@@ -207,7 +218,7 @@ static void sample_wall(const struct look *look) {
   if (thread->was_running)
     walk(look);
   thread->looked_ns = look->now_ns;
-  samples_use_walk(targets, &sample);
+  use_walk(look, &sample);
   if (thread->was_running || !ARRAY_RESERVE(&thread->wait, sample.user_depth)) {
     samples_send(targets, look->target, thread, &sample);
     return;
@@ -254,6 +265,8 @@ static bool look_at(const struct look *look) {
     end_wait(poller, look->target, thread);
   memcpy(thread->name, stat.name, sizeof stat.name);
   look->target->has_new_threads |= (size_t)stat.thread_count != look->target->threads.count;
+  poller->snapshot.read_more = read_python;
+  poller->snapshot.context = look;
   if (look->target->is_left) {
     thread->settled_ns = thread->schedule.cpu_ns;
     thread->looked_ns = look->now_ns;

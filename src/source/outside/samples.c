@@ -146,6 +146,9 @@ void samples_send(struct targets *targets, struct target *target,
     announce(targets, target);
     send_command_line(targets, target, thread);
   }
+  if (target->python_comment != NULL)
+    outbox_comment(&targets->outbox, "%s", target->python_comment);
+  target->python_comment = NULL;
   const size_t kernel_depth = MIN(sample->kernel_depth, (size_t)WALK_MAX_DEPTH / 2);
   const size_t user_depth = MIN(sample->user_depth, WALK_MAX_DEPTH - kernel_depth);
   struct sent_sample *sent =

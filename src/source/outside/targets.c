@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "elf/program.h"
+#include "source/outside/python.h"
 #include "source/outside/samples.h"
 
 #include <fcntl.h>
@@ -66,8 +67,7 @@ void target_remove_thread(struct target *target, int tid) {
 
 static void begin_image(struct targets *targets, struct target *target, int64_t cpu_ns) {
   const struct status before = target->status;
-  /* A member's image has its pid, which is never 0, in these lowest bits. */
-  target->image = ++targets->image_count << 22;
+  target->image = ++targets->image_count << TARGET_IMAGE_SHIFT;
   target->status = (struct status){.began_ns = clock_read_ns(CLOCK_MONOTONIC),
                                    .began_s = before.began_s,
                                    .from_cpu_ns = cpu_ns,
@@ -79,6 +79,8 @@ static void begin_image(struct targets *targets, struct target *target, int64_t 
                                    .way = before.way};
   target->is_announced = false;
   target->module_count = 0;
+  target->python = (struct python_runtime){0};
+  target->python_comment = NULL;
   target->program_start = 0;
   target->covered_ns = target->unsettled_ns = 0;
 }
@@ -137,6 +139,7 @@ struct target *targets_add_child(struct targets *targets, const struct target *p
   target->is_left = parent->is_left;
   target->program_start = parent->program_start;
   memcpy(target->status.name, parent->status.name, sizeof target->status.name);
+  target->python_comment = parent->python_comment;
   space_copy(&target->space, &parent->space);
   return target;
 }
@@ -158,6 +161,7 @@ void targets_free(struct targets *targets) {
   while (targets->processes.count > 0)
     discard(targets, targets->processes.items[targets->processes.count - 1].item);
   memory_free(targets->processes.items);
+  memory_free(targets->chain);
   mapped_files_free(&targets->files);
   outbox_free(&targets->outbox);
 }
@@ -253,6 +257,7 @@ static void note_mapping(const struct proc_mapping *mapping, void *context) {
   if (target->program_start == 0 && region.file != NULL &&
       (noting->program == NULL || strcmp(noting->program, mapping->path) == 0))
     name_after(target, noting->tid, &region, noting->program == NULL);
+  outside_python_note(targets, target, &region);
   space_add(&target->space, region);
 }
 

@@ -32,6 +32,8 @@ struct target_thread {
   struct proc_schedule schedule; /* at the last look */
   int64_t changed_ns, looked_ns; /* on CLOCK_MONOTONIC */
   bool was_running;
+  int inner_tid; /* its id in its own namespace, or 0 until that is needed */
+  struct python_hint python_hint;
   kept_frames wait; /* where it has been for `waited_ns` */
   bool wait_is_truncated;
   int64_t waited_ns;
@@ -40,6 +42,9 @@ struct target_thread {
     uint64_t key, fp;
   } known_fps[8];
 };
+
+/* A member's image has its pid, which is never 0, in this many lowest bits. */
+enum { TARGET_IMAGE_SHIFT = 22 };
 
 struct target {
   int pid;
@@ -52,9 +57,11 @@ struct target {
   struct status status;
   bool is_announced;
   uint16_t module_count;
-  uint64_t program_start; /* an address in its main program, or 0 */
-  int64_t covered_ns;     /* by the image's samples */
-  int64_t unsettled_ns;   /* what they lacked after the last kernel_time_settle */
+  uint64_t program_start;       /* an address in its main program, or 0 */
+  struct python_runtime python; /* zeros unless it runs Python */
+  const char *python_comment;   /* why its frames cannot be had, or NULL */
+  int64_t covered_ns;           /* by the image's samples */
+  int64_t unsettled_ns;         /* what they lacked after the last kernel_time_settle */
 
   int64_t attached_cpu_ns;       /* its CPU clock when it entered the table */
   int64_t read_ns;               /* when that clock was last read, on CLOCK_MONOTONIC */
@@ -64,9 +71,9 @@ struct target {
   size_t copy_bytes; /* of its stacks, with ptrace */
 };
 
-/* Zero is empty but for the first five. */
+/* Zero is empty but for the first six. */
 struct targets {
-  bool has_kernel_stacks, may_read_memory;
+  bool has_kernel_stacks, may_read_memory, wants_python;
   bool leaves_members; /* a process that maps our library is left to that */
   int64_t period_ns;
   struct mapped_files files;
@@ -74,6 +81,8 @@ struct targets {
   id_table processes;
   struct outbox outbox;
   struct copy_walk walk;
+  struct python_chain *chain; /* or NULL */
+  bool has_chain;             /* it is of the thread that was last stopped or found still */
   uint64_t image_count;
   int64_t lost_ns; /* the most that lost samples can weigh, less what processes are charged with */
   int64_t cut_count; /* of stacks that were longer than their copies */

@@ -92,6 +92,8 @@ void snapshot_read_stack(struct snapshot *snapshot, int tid, size_t copy_bytes) 
   copy->chain_depth = 0;
   if ((copy->registers.known >> MACHINE_FP & 1) != 0)
     read_chain(snapshot, tid);
+  if (snapshot->read_more != NULL)
+    snapshot->read_more(snapshot->context);
 }
 
 /* A stop for a signal that came meanwhile has no event, and that signal is passed on. Since the

@@ -14,6 +14,8 @@
 enum { TRACER_MOST_COPY_BYTES = 1 << 20, TRACER_MOST_CHAIN = 128 };
 
 struct snapshot {
+  void (*read_more)(const void *context); /* or NULL; called after each reading of the stack */
+  const void *context;
   struct stack_copy copy;        /* points into this struct */
   long syscall;                  /* that the thread was in, or -1 */
   bool is_in_kernel;             /* for that, or on x86-64 for a fault */

@@ -32,6 +32,7 @@ static int64_t time_left_ns(int64_t deadline_ns) {
 static void walk_caller(struct gathering *gathering, const void *caller) {
   struct here here;
   here_begin(&here, caller);
+  here_add_python(&here);
   for (size_t i = 0; i < here.depth; i++)
     gathering->frames[i] = here.frames[i].frame;
   gathering->stack = (struct walked_stack){gathering->frames, here.depth, here.is_truncated};

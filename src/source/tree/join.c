@@ -14,6 +14,7 @@
 #include "source/sampling.h"
 #include "source/spans/spans.h"
 #include "unwind/modules.h"
+#include "unwind/python.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -150,6 +151,8 @@ bool join_from_settings(int64_t loaded_cpu_ns) {
     return false;
   adopt(channel, address);
   member.command_line = (address.kinds & CHANNEL_WANTS_COMMANDS) != 0 ? copy_command_line() : NULL;
+  if ((address.kinds & CHANNEL_WANTS_PYTHON) != 0)
+    python_enable();
   member.status.loaded_cpu_ns = loaded_cpu_ns;
   begin_image();
   if (needs_collector() && profiler_hold_for_good(&error) < 0)
@@ -218,7 +221,7 @@ void join_send_sample(const struct taken_sample *sample, int64_t period_ns) {
   const size_t frames_size = sample->stack.depth * sizeof(uint64_t);
   struct outgoing outgoing;
   struct sent_sample *sent =
-      member_introduce()
+      member_introduce() && member_introduce_frames(sample->stack.frames, sample->stack.depth)
           ? member_claim(&outgoing, MESSAGE_SAMPLE,
                          offsetof(struct sent_sample, record) + head_size + frames_size)
           : NULL;

@@ -28,17 +28,21 @@ static void write_cell(struct cell *cell, struct site *site) {
 }
 
 /* A burst of new stacks can fill the ring, and a site cannot be spared as a sample can. */
-static void *claim(struct outgoing *outgoing, enum message_type type, size_t size) {
+static void *claim(struct outgoing *outgoing, enum message_type type, size_t size,
+                   const uint64_t *frames, size_t depth) {
   void *body = NULL;
   for (int i = 0; i < SEND_ATTEMPTS && body == NULL && (i == 0 || member_await_pass()); i++)
-    body = member_introduce() ? member_claim(outgoing, type, size) : NULL;
+    body = member_introduce() && member_introduce_frames(frames, depth)
+               ? member_claim(outgoing, type, size)
+               : NULL;
   return body;
 }
 
 static bool send_site(const struct sent_site *head, const uint64_t *frames) {
   struct outgoing outgoing;
   const size_t size = head->depth * sizeof *frames;
-  struct sent_site *body = claim(&outgoing, MESSAGE_SITE, sizeof *body + size);
+  struct sent_site *body =
+      claim(&outgoing, MESSAGE_SITE, sizeof *body + size, frames, frames != NULL ? head->depth : 0);
   if (body == NULL)
     return false;
   *body = *head;
@@ -111,7 +115,8 @@ void mirror_lost(const struct sites *sites, uint8_t tag, const double values[COU
 bool mirror_comment(enum kind kind, const char *text) {
   struct outgoing outgoing;
   const size_t size = strlen(text) + 1;
-  char *body = join_channel_for(kind) != NULL ? claim(&outgoing, MESSAGE_COMMENT, size) : NULL;
+  char *body =
+      join_channel_for(kind) != NULL ? claim(&outgoing, MESSAGE_COMMENT, size, NULL, 0) : NULL;
   if (body == NULL)
     return false;
   memcpy(body, text, size);

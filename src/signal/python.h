@@ -1,0 +1,24 @@
+/* Adds Python's frames to the stacks of this process. All of it is safe in any context. */
+#ifndef CPUPROF_SIGNAL_PYTHON_H
+#define CPUPROF_SIGNAL_PYTHON_H
+
+#include "signal/python_chain.h"
+
+/* unwind/python.c sets this at load. */
+extern struct python_search {
+  bool is_wanted;
+  uintptr_t section, section_bytes; /* as in struct python_module, for the program */
+} python_search;
+
+/* For a thread that stands still, or for the caller, whose `tid` may be 0. Returns NULL, or
+ * what the stack may now lie in, for python_release. */
+struct python_chain *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
+                                       bool is_caller);
+
+/* It accepts NULL. */
+void python_release(struct python_chain *chain);
+
+/* Why the stacks of a process that runs Python lack its frames, or NULL. */
+const char *python_comment(void);
+
+#endif
