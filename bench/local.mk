@@ -128,5 +128,8 @@ bench_timed_file_CFLAGS = $(BENCH_CFLAGS)
 bench_timed_file_LDADD = libcore.la
 bench: | bench/timed_file
 
+BENCHMARKS += $(srcdir)/bench/python.sh
+EXTRA_DIST += bench/python.sh bench/python.py
+
 BENCHMARKS += $(srcdir)/bench/modes.sh
 EXTRA_DIST += bench/modes.sh

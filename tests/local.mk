@@ -41,6 +41,7 @@ include tests/service/local.mk
 include tests/filter/local.mk
 include tests/compat/local.mk
 include tests/cli/local.mk
+include tests/python/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk
 include tests/symbols/local.mk

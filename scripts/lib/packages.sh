@@ -39,6 +39,8 @@ valgrind         valgrind            command -v valgrind
 strace           strace              command -v strace
 heaptrack        heaptrack           command -v heaptrack
 python3          python3             test -x /usr/bin/python3
+python3-dev      python3-devel       test -x /usr/bin/python3-config
+python3-numpy    python3-numpy       /usr/bin/python3 -c "import numpy"
 openssl          openssl             command -v openssl
 sqlite3          sqlite              command -v sqlite3
 zstd             zstd                command -v zstd

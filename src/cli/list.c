@@ -146,7 +146,7 @@ static int list_run(const struct arguments *arguments) {
   int status = input_load(arguments, arguments->operands + 1, arguments->operand_count - 1,
                           INPUT_LINES, &profile);
   if (status == STATUS_OK)
-    status = list_functions(arguments, &profile);
+    status = view_choose_frames(arguments, &profile) ?: list_functions(arguments, &profile);
   profile_free(profile);
   return status;
 }

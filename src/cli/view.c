@@ -35,7 +35,7 @@ static int name_functions(const struct arguments *arguments, enum view_kind kind
              : STATUS_OK;
 }
 
-static int choose_frames(const struct arguments *arguments, struct profile **profile) {
+int view_choose_frames(const struct arguments *arguments, struct profile **profile) {
   const char *frames = option_value(arguments, "frames") ?: "mixed";
   const bool is_python = strcmp(frames, "python") == 0;
   if (profile == NULL || *profile == NULL || strcmp(frames, "mixed") == 0)
@@ -56,7 +56,9 @@ static int choose_frames(const struct arguments *arguments, struct profile **pro
 
 int view_apply(const struct arguments *arguments, enum view_kind kind, struct profile **profile,
                struct profile **other) {
-  int status = choose_frames(arguments, profile) ?: choose_frames(arguments, other);
+  int status = kind != VIEW_LINES
+                   ? view_choose_frames(arguments, profile) ?: view_choose_frames(arguments, other)
+                   : STATUS_OK;
   if (status != STATUS_OK)
     return status;
   struct profile *second = other != NULL ? *other : NULL;

@@ -17,6 +17,9 @@ enum view_kind {
 int view_apply(const struct arguments *arguments, enum view_kind kind, struct profile **profile,
                struct profile **other);
 
+/* The first step of that, which VIEW_LINES leaves to its caller. */
+int view_choose_frames(const struct arguments *arguments, struct profile **profile);
+
 /* What a row stands for: "function", unless --by says otherwise. */
 static inline const char *view_row_title(const struct arguments *arguments) {
   return option_value(arguments, "by") ?: "function";

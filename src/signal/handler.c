@@ -5,6 +5,7 @@
 #include "signal/forward.h"
 #include "signal/mode.h"
 #include "signal/notice.h"
+#include "signal/other_stack.h"
 #include "signal/perf_event.h"
 #include "signal/record.h"
 
@@ -94,37 +95,9 @@ __attribute__((noinline)) static void take_sample(struct thread_slot *slot, cons
     notices_send();
 }
 
-/* Calls function(slot, info, context) with the stack pointer at `top`. */
-__attribute__((visibility("hidden"))) void
-handler_call_on_stack(struct thread_slot *slot, const siginfo_t *info, const ucontext_t *context,
-                      __typeof__(&take_sample) function, uintptr_t top);
-// clang-format off
-__asm__(".pushsection .text.handler_call_on_stack, \"ax\", %progbits\n"
-        ".balign 4\n"
-        ".globl handler_call_on_stack\n"
-        ".hidden handler_call_on_stack\n"
-        ".type handler_call_on_stack, %function\n"
-        "handler_call_on_stack:\n"
-        ".cfi_startproc\n"
-#if defined(__x86_64__)
-        "push %rbp;       .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
-        "mov %rsp, %rbp;  .cfi_def_cfa_register %rbp\n"
-        "mov %r8, %rsp\n"
-        "call *%rcx\n"
-        "leave;           .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
-#else
-        "stp x29, x30, [sp, -16]!;  .cfi_def_cfa_offset 16; .cfi_offset 29, -16; .cfi_offset 30, -8\n"
-        "mov x29, sp;               .cfi_def_cfa_register 29\n"
-        "mov sp, x4\n"
-        "blr x3\n"
-        "mov sp, x29\n"
-        "ldp x29, x30, [sp], 16;    .cfi_def_cfa 31, 0; .cfi_restore 29; .cfi_restore 30\n"
-#endif
-        "ret\n"
-        ".cfi_endproc\n"
-        ".size handler_call_on_stack, . - handler_call_on_stack\n"
-        ".popsection");
-// clang-format on
+static void run_sample(void *slot, const void *info, const void *context) {
+  take_sample(slot, info, context);
+}
 
 /* Whether the kernel's frame has all but filled an alternate stack of the host's. That happens in a
  * thread that was found from outside, whose stack we have had no chance to look at. */
@@ -134,7 +107,7 @@ static bool is_cramped(const struct thread_slot *slot, const ucontext_t *context
          low + context->uc_stack.ss_size != slot->signal_stack_top;
 }
 
-static void run_drain(struct thread_slot *slot, const siginfo_t *info, const ucontext_t *context) {
+static void run_drain(void *slot, const void *info, const void *context) {
   (void)slot, (void)info, (void)context;
   atomic_load_explicit(&recorder.drain, memory_order_relaxed)();
 }
@@ -146,7 +119,7 @@ __attribute__((noinline)) static void drain_ring(struct thread_slot *slot) {
       atomic_exchange_explicit(&recorder.is_draining, true, memory_order_acquire))
     return;
   atomic_store_explicit(&recorder.is_filling, false, memory_order_relaxed);
-  handler_call_on_stack(slot, NULL, NULL, run_drain, (uintptr_t)(stack + sizeof stack));
+  other_stack_call(slot, NULL, NULL, run_drain, (uintptr_t)(stack + sizeof stack));
   atomic_store_explicit(&recorder.is_draining, false, memory_order_release);
 }
 
@@ -164,7 +137,7 @@ void handler_on_sigprof(int signal, siginfo_t *info, void *context) {
   if (slot == NULL) /* a signal may still arrive after its thread's slot is gone */
     return;
   if (UNLIKELY(is_cramped(slot, context)))
-    handler_call_on_stack(slot, info, context, take_sample, slot->signal_stack_top);
+    other_stack_call(slot, info, context, run_sample, slot->signal_stack_top);
   else
     take_sample(slot, info, context);
   if (UNLIKELY(atomic_load_explicit(&recorder.drain, memory_order_relaxed) != NULL) &&

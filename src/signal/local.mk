@@ -16,6 +16,7 @@ libsignal_la_SOURCES = \
 	src/signal/mode.c src/signal/mode.h \
 	src/signal/module.c src/signal/module.h src/signal/module_layout.c \
 	src/signal/notice.c src/signal/notice.h \
+	src/signal/other_stack.c src/signal/other_stack.h \
 	src/signal/pace.c src/signal/pace.h \
 	src/signal/pages.h \
 	src/signal/perf_attributes.h src/signal/perf_event.c src/signal/perf_event.h \

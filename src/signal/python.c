@@ -1,13 +1,14 @@
 #include "signal/python.h"
 
 #include "base/bulky.h"
+#include "signal/other_stack.h"
 #include "signal/pages.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
 /* An interpreter that is unloaded and loaded again takes another entry. */
-enum { MOST_RUNTIMES = 16, SPARE_CHAINS = 16 };
+enum { MOST_RUNTIMES = 16, SPARE_ROOMS = 16, OWN_STACK_BYTES = 4096 };
 
 struct python_search python_search;
 
@@ -17,7 +18,7 @@ static struct {
   _Atomic(const struct python_runtime *) found;
   _Atomic size_t modules_done; /* all ids up to this one; relaxed */
   _Atomic int is_searching;    /* the process in which a thread is, or 0 */
-  _Atomic(struct python_chain *) spares[SPARE_CHAINS];
+  _Atomic(struct python_room *) spares[SPARE_ROOMS];
 } python;
 
 static struct {
@@ -27,7 +28,24 @@ static struct {
   struct python_module module;
   struct dl_find_object object;
   uint8_t examined[MODULE_MAX_COUNT / 8 + 1];
+  _Alignas(16) char stack[OWN_STACK_BYTES];
 } search BULKY;
+
+struct python_room {
+  _Alignas(16) char stack[OWN_STACK_BYTES];
+  struct python_chain chain;
+};
+
+/* This work needs more stack than a handler may take. Valgrind would mistake the move for a large
+ * frame, and gives a handler room. Each job is named by a volatile pointer, so that it is never
+ * inlined into its caller's frame. */
+static void run_aside(other_stack_function *function, void *first, const void *second,
+                      const void *third, const char stack[OWN_STACK_BYTES]) {
+  if (loader.is_valgrind)
+    function(first, second, third);
+  else
+    other_stack_call(first, second, third, function, (uintptr_t)(stack + OWN_STACK_BYTES));
+}
 
 static bool has_frame_in(const struct mixed_stack *stack, const struct module *module) {
   for (uint32_t i = 0; i < stack->depth; i++)
@@ -77,52 +95,72 @@ static bool consider(const struct module *module, const struct mixed_stack *stac
   return true;
 }
 
+static void consider_new(void *unused, const void *stack, const void *memory) {
+  (void)unused;
+  size_t done = atomic_load_explicit(&python.modules_done, memory_order_relaxed);
+  for (size_t id = done + 1; id <= module_count(); id++)
+    done +=
+        consider(module_by_id(id), stack, *(const struct python_memory *)memory) && id == done + 1;
+  atomic_store_explicit(&python.modules_done, done, memory_order_relaxed);
+}
+
 /* A forked child may inherit the lock, which then names another process. */
-__attribute__((noinline)) static void search_modules(const struct mixed_stack *stack,
-                                                     struct python_memory memory) {
+static void search_modules(const struct mixed_stack *stack, struct python_memory memory) {
+  static other_stack_function *const volatile job = consider_new;
   const int pid = machine_pid();
   if (atomic_exchange_explicit(&python.is_searching, pid, memory_order_acquire) == pid)
     return;
-  size_t done = atomic_load_explicit(&python.modules_done, memory_order_relaxed);
-  for (size_t id = done + 1; id <= module_count(); id++)
-    done += consider(module_by_id(id), stack, memory) && id == done + 1;
-  atomic_store_explicit(&python.modules_done, done, memory_order_relaxed);
+  run_aside(job, NULL, stack, &memory, search.stack);
   atomic_store_explicit(&python.is_searching, 0, memory_order_release);
 }
 
 /* There are as many as threads have needed at one moment. */
-static struct python_chain *take_chain(void) {
-  for (size_t i = 0; i < SPARE_CHAINS; i++) {
-    struct python_chain *chain =
+static struct python_room *take_room(void) {
+  for (size_t i = 0; i < SPARE_ROOMS; i++) {
+    struct python_room *room =
         atomic_exchange_explicit(&python.spares[i], NULL, memory_order_acquire);
-    if (chain != NULL)
-      return chain;
+    if (room != NULL)
+      return room;
   }
-  return pages_map(sizeof(struct python_chain));
+  return pages_map(sizeof(struct python_room));
 }
 
-void python_release(struct python_chain *chain) {
-  for (size_t i = 0; chain != NULL && i < SPARE_CHAINS; i++)
-    chain = atomic_exchange_explicit(&python.spares[i], chain, memory_order_acq_rel);
-  if (chain != NULL)
-    pages_unmap(chain, sizeof *chain);
+void python_release(struct python_room *room) {
+  for (size_t i = 0; room != NULL && i < SPARE_ROOMS; i++)
+    room = atomic_exchange_explicit(&python.spares[i], room, memory_order_acq_rel);
+  if (room != NULL)
+    pages_unmap(room, sizeof *room);
 }
 
-struct python_chain *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
-                                       bool is_caller) {
+struct request {
+  const struct python_runtime *runtime;
+  struct python_thread thread;
+  struct mixed_stack *stack;
+};
+
+static void read_and_merge(void *chain, const void *argument, const void *unused) {
+  const struct request *request = argument;
+  (void)unused;
+  python_chain_read(chain, request->runtime, &request->thread);
+  python_chain_merge(chain, request->stack);
+}
+
+struct python_room *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
+                                      bool is_caller) {
+  static other_stack_function *const volatile job = read_and_merge;
   if (!python_search.is_wanted)
     return NULL;
   if (atomic_load_explicit(&python.modules_done, memory_order_relaxed) != module_count())
     search_modules(stack, (struct python_memory){is_caller ? 0 : tid, false});
   const struct python_runtime *runtime = atomic_load_explicit(&python.found, memory_order_acquire);
-  struct python_chain *chain = runtime != NULL && runtime->layout != NULL ? take_chain() : NULL;
-  if (chain == NULL)
+  struct python_room *room = runtime != NULL && runtime->layout != NULL ? take_room() : NULL;
+  if (room == NULL)
     return NULL;
   tid = tid ?: machine_tid();
-  python_chain_read(chain, runtime,
-                    &(struct python_thread){{tid, false}, tid, tid == machine_pid(), hint});
-  python_chain_merge(chain, stack);
-  return chain;
+  run_aside(job, &room->chain,
+            &(struct request){runtime, {{tid, false}, tid, tid == machine_pid(), hint}, stack},
+            NULL, room->stack);
+  return room;
 }
 
 const char *python_comment(void) {

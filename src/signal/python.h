@@ -1,4 +1,4 @@
-/* Adds Python's frames to the stacks of this process. All of it is safe in any context. */
+/* Adds Python's frames to the stacks of this process. It is safe wherever signals are blocked. */
 #ifndef CPUPROF_SIGNAL_PYTHON_H
 #define CPUPROF_SIGNAL_PYTHON_H
 
@@ -12,11 +12,11 @@ extern struct python_search {
 
 /* For a thread that stands still, or for the caller, whose `tid` may be 0. Returns NULL, or
  * what the stack may now lie in, for python_release. */
-struct python_chain *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
-                                       bool is_caller);
+struct python_room *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
+                                      bool is_caller);
 
 /* It accepts NULL. */
-void python_release(struct python_chain *chain);
+void python_release(struct python_room *room);
 
 /* Why the stacks of a process that runs Python lack its frames, or NULL. */
 const char *python_comment(void);

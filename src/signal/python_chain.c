@@ -178,6 +178,13 @@ static bool holds(const struct python_chain *chain, const struct mixed_stack *st
   return index + 1 < stack->depth && frame->sp != 0 && marker >= frame->sp && marker < frame[1].sp;
 }
 
+/* The loop stands by its first address. Whatever is inlined at the true one would seem to have
+ * called the Python frames. */
+static uint64_t loop_frame(const struct python_chain *chain, uint64_t frame) {
+  const uintptr_t start = chain->runtime->eval_start;
+  return start != 0 ? frame - frame_address(frame) + start : frame;
+}
+
 /* The calls that a truncated stack does not reach go outside all of it. */
 static bool interleave(const struct python_chain *chain, const struct mixed_stack *stack,
                        struct merging *merging) {
@@ -187,10 +194,12 @@ static bool interleave(const struct python_chain *chain, const struct mixed_stac
       (chain->unread_marker != 0 && !holds(chain, stack, 0, chain->unread_marker)))
     return false;
   for (uint32_t i = 0; i < stack->depth && (call < end || !chain->is_cut); i++) {
+    const struct python_call *first = call;
     for (const uintptr_t marker = call < end ? call->marker : 0;
          call < end && call->marker == marker && holds(chain, stack, i, marker); call++)
       put(merging, call->frame, PYTHON_FAR_SP);
-    put(merging, stack->frames[i].frame, stack->frames[i].sp);
+    put(merging, call > first ? loop_frame(chain, stack->frames[i].frame) : stack->frames[i].frame,
+        stack->frames[i].sp);
   }
   uintptr_t lowest = stack->frames[stack->depth - 1].sp ?: stack->frames[0].sp;
   for (; call < end; call++) {

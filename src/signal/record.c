@@ -109,7 +109,7 @@ struct sketch {
   int64_t weight_ns;
   const struct label_text *labels; /* or NULL */
   struct mixed_stack stack;
-  struct python_chain *chain; /* or NULL */
+  struct python_room *python; /* or NULL */
   uint16_t size;
   uint8_t kind, flags;
 };
@@ -155,7 +155,7 @@ static void put_in_ring(struct ring *ring, const struct thread_slot *slot,
 }
 
 static bool introduce_functions(const struct sketch *sketch) {
-  for (uint32_t i = 0; sketch->chain != NULL && i < sketch->stack.depth; i++)
+  for (uint32_t i = 0; sketch->python != NULL && i < sketch->stack.depth; i++)
     if (!member_introduce_frame(sketch->stack.frames[i].frame))
       return false;
   return true;
@@ -204,7 +204,7 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
       .labels = labels,
       .stack = {walk_frames(&slot->walker), slot->walker.depth, (flags & RECORD_IS_TRUNCATED) != 0},
       .kind = (uint8_t)kind};
-  sketch.chain = python_add_frames(
+  sketch.python = python_add_frames(
       &sketch.stack, atomic_load_explicit(&slot->tid, memory_order_relaxed), &slot->python, true);
   sketch.flags = (uint8_t)(flags | (sketch.stack.is_truncated ? RECORD_IS_TRUNCATED : 0));
   sketch.size = (uint16_t)(record_head_size(labels != NULL ? labels->size : 0) +
@@ -215,7 +215,7 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
     put_in_ring(ring, slot, &sketch);
   if (is_for_channel(kind))
     put_in_channel(slot, &sketch);
-  python_release(sketch.chain);
+  python_release(sketch.python);
 }
 
 void record_sample(struct thread_slot *slot, const ucontext_t *context, int64_t weight_ns,

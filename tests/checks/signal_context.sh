@@ -3,6 +3,7 @@
 #
 # Four calls go through pointers and are not counted: to glibc's _dl_find_object and the vDSO's clock,
 # which are signal-safe, and to the host's own handler and filter.
+# What runs on a stack of ours, by other_stack_call, is counted from its own start.
 # A span's `fetch` is never set in a handler.
 # shellcheck source=tests/checks/common.sh
 source "$SRCDIR/tests/checks/common.sh"

@@ -82,7 +82,7 @@ void here_begin(struct here *here, const void *caller) {
     record_note_modules();
   }
   here->walker = walker;
-  here->chain = NULL;
+  here->python = NULL;
   start_at(here, walker, result, caller);
 }
 
@@ -90,7 +90,7 @@ void here_add_python(struct here *here) {
   struct thread *thread = thread_of_caller();
   struct python_hint none = {0, 0};
   struct mixed_stack stack = {here->frames, (uint32_t)here->depth, here->is_truncated};
-  here->chain = python_add_frames(&stack, 0, thread != NULL ? &thread->slot.python : &none, true);
+  here->python = python_add_frames(&stack, 0, thread != NULL ? &thread->slot.python : &none, true);
   here->frames = stack.frames;
   here->depth = stack.depth;
   here->is_truncated = stack.is_truncated;
@@ -108,7 +108,7 @@ bool here_is_signal_frame(const struct here *here, size_t index) {
 }
 
 void here_end(struct here *here) {
-  python_release(here->chain);
+  python_release(here->python);
   if (here->borrowed != NULL)
     memory_free(atomic_exchange_explicit(&spare_walker, here->borrowed, memory_order_acq_rel));
   signals_restore(here->mask);

@@ -16,7 +16,7 @@ struct here {
   uint64_t mask;
   struct walk_frame only_frame;
   struct walker *walker, *borrowed;
-  struct python_chain *chain;
+  struct python_room *python;
 };
 
 /* The stack starts at the frame that `caller`, a return address, lies in. If that cannot be

@@ -53,11 +53,11 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
   struct mixed_stack stack = walk_copy(copy, &registers, FIRST_COPY_BYTES, &is_short);
   if (is_short)
     stack = walk_copy(copy, &registers, MOST_COPY_BYTES, &is_short);
-  struct python_chain *chain =
+  struct python_room *python =
       python_add_frames(&stack, tid, (struct python_hint *)&thread->slot.python, false);
   for (uint32_t i = 0; i < stack.depth; i++)
     copy->frames[i] = stack.frames[i].frame;
-  python_release(chain);
+  python_release(python);
   sample->stack = (struct walked_stack){copy->frames, stack.depth, stack.is_truncated};
   sample->labels = (struct sample_labels){name, NULL, labels.bytes, labels.size, NULL};
   return true;

@@ -6,6 +6,7 @@
 #include "elf/program.h"
 #include "source/outside/python.h"
 #include "source/outside/samples.h"
+#include "symbol/lines.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -177,7 +178,8 @@ void target_note_exec(struct targets *targets, struct target *target) {
 }
 
 bool mapping_is_our_library(const struct proc_mapping *mapping) {
-  return strncmp(basename(mapping->path), "libcpuprof.so", strlen("libcpuprof.so")) == 0;
+  return strncmp(basename(mapping->path), "libcpuprof.so", strlen("libcpuprof.so")) == 0 ||
+         strcmp(basename(mapping->path), LINES_PROGRAM) == 0;
 }
 
 /* Reads the path that was given to exec. False if the process has since ended or run another

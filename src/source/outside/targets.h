@@ -111,6 +111,7 @@ bool target_read_maps(struct targets *targets, struct target *target, int tid);
 /* False if the process is gone. */
 bool target_read_clock(struct target *target, int64_t now_ns);
 
+/* Or the program that it runs to read lines, which is no work of the host's either. */
 bool mapping_is_our_library(const struct proc_mapping *mapping);
 
 #endif
