@@ -232,7 +232,7 @@ struct cpuprof_info {
   int64_t samples, lost_samples, truncated_samples;
   int64_t covered_ns;   /* the weight of the samples that have a stack */
   int64_t counted_ns;   /* the system's count for the program's threads; see `[unsampled]` */
-  int64_t profiler_ns;  /* CPU time of the profiler's own threads, which is in neither */
+  int64_t profiler_ns;  /* CPU time of the profiler's own work, which is in neither */
   size_t type_count;    /* of its sample types, such as "alloc_space" in "bytes" */
   size_t selected_type; /* the index of the one that weights are in */
   const char *const *types, *const *units;

@@ -153,7 +153,7 @@ const struct command spans_command = {
                "slow if it is in the slowest 1% of its name, and lasts over twice the median.\n",
     .options =
         (const struct command_option[]){
-            {"rows", 'n', "N", "show N names, or all with 0 (default: 20)"},
+            {"rows", 'n', "N", "show N names, or all with 0 (20)"},
             {"json", 0, NULL, "print JSON, with every name unless -n is given"},
             {0},
         },

@@ -102,7 +102,7 @@ const struct command top_command = {
                "--cum of 'total', that went to system calls and page faults.\n",
     .options =
         (const struct command_option[]){
-            {"rows", 'n', "N", "show N functions, or all with 0 (default: 20)"},
+            {"rows", 'n', "N", "show N functions, or all with 0 (20)"},
             {"cum", 0, NULL, "sort by total rather than by self"},
             {"json", 0, NULL, "print JSON, with every function unless -n is given"},
             {0},

@@ -108,7 +108,7 @@ const struct command tree_command = {
     .options =
         (const struct command_option[]){
             {"inverted", 'i', NULL, "begin with the innermost functions, and show callers"},
-            {"min-percent", 0, "PERCENT", "hide smaller branches (default: 0.5)"},
+            {"min-percent", 0, "PERCENT", "hide smaller branches (0.5)"},
             {"depth", 0, "N", "show N levels"},
             {0},
         },
