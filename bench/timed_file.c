@@ -50,6 +50,8 @@ int main(int argc, char **argv) {
   if (argc != 5)
     return EXIT_FAILURE;
   const uint64_t count = strtoull(argv[1], NULL, 10), stacks = strtoull(argv[2], NULL, 10);
+  if (stacks == 0)
+    return EXIT_FAILURE;
   const bool is_timed = strcmp(argv[3], "timed") == 0;
   uint32_t labels;
   struct profile *profile = begin(locations, &labels);

@@ -25,6 +25,6 @@ void times_add_event(struct times *times, struct profile *profile, uint32_t inde
 
 /* `label_set` may be a negative errno value. The profile says so if the span is left out. */
 void times_add_span(struct times *times, struct profile *profile, int label_set,
-                    const struct span_record *span);
+                    const struct span_record *record);
 
 #endif

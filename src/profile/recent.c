@@ -52,7 +52,7 @@ int recent_read(const struct recent *recent, int64_t length_ns, struct profile *
                            : error_no_memory(error);
   profile_free(*profile);
   *profile = all;
-  if (result != 0)
+  if (result != 0 || all == NULL)
     return result;
   all->duration_ns = end_ns - all->time_ns;
   timeline_drop_repeated_spans(all);
