@@ -29,6 +29,8 @@ cpuprof_SOURCES = \
 	src/cli/record/program.c src/cli/record/program.h \
 	src/cli/record/record.c \
 	src/cli/record/summary.c src/cli/record/summary.h \
+	src/cli/record/summary_cells.c src/cli/record/summary_cells.h \
+	src/cli/record/summary_python.c src/cli/record/summary_python.h \
 	src/cli/record/watch.c src/cli/record/watch.h
 
 # What the commands share.

@@ -78,7 +78,7 @@ static int call_compare(const void *a, const void *b, void *by_value) {
   return (by_value != NULL ? COMPARE(right->value, left->value) : 0)
              ?: strcmp(left->function, right->function)
              ?: strcmp(left->file, right->file)
-             ?: COMPARE(left->line, right->line) ?: strcmp(left->library, right->library);
+             ?: COMPARE(left->line, right->line) ?: strcmp(left->library, right->library) ?: strcmp(left->user_file, right->user_file) ?: COMPARE(left->user_line, right->user_line);
 }
 
 static void sum_calls(struct library_calls *calls) {
@@ -109,23 +109,39 @@ static bool *list_interpreters(const struct profile *profile, const uint8_t *ori
   return is_interpreter;
 }
 
+static bool is_installed(const char *file) {
+  return strstr(file, "-packages/") != NULL || strstr(file, "/lib/python3") != NULL ||
+         file[0] == '<';
+}
+
 /* Its library is NULL if it has none. */
 static struct library_call call_of(const struct profile *profile, size_t sample,
                                    const uint8_t *origins, const bool *is_interpreter) {
-  struct library_call call = {.function = LANGUAGES_NO_PYTHON, .file = ""};
+  struct library_call call = {.file = "", .user_file = ""};
   for (uint32_t level = 0; level < profile->samples.items[sample].depth; level++) {
     const uint32_t index = profile_frames(profile, sample)[level];
     const struct location *location = &profile->locations.items[index];
-    if (origins[index] == ORIGIN_PYTHON) {
-      const struct function *function = profile_function(profile, location, 0);
-      return (struct library_call){profile_function_name(profile, function),
-                                   profile_string(profile, function->file), call.library,
-                                   profile_line(profile, location, 0)->line, 0};
+    if (origins[index] != ORIGIN_PYTHON) {
+      if (call.function == NULL && call.library == NULL &&
+          !is_common(profile_module(profile, location)) &&
+          !is_interpreter[profile->mappings.items[location->mapping].path])
+        call.library = profile_module(profile, location);
+      continue;
     }
-    if (call.library == NULL && !is_common(profile_module(profile, location)) &&
-        !is_interpreter[profile->mappings.items[location->mapping].path])
-      call.library = profile_module(profile, location);
+    const struct function *function = profile_function(profile, location, 0);
+    const char *file = profile_string(profile, function->file);
+    const uint32_t line = profile_line(profile, location, 0)->line;
+    if (call.function == NULL) {
+      call = (struct library_call){
+          profile_function_name(profile, function), file, call.library, "", line, 0, 0};
+    } else if (!is_installed(file)) {
+      call.user_file = file;
+      call.user_line = line;
+    }
+    if (call.library == NULL || !is_installed(file))
+      break;
   }
+  call.function = call.function ?: LANGUAGES_NO_PYTHON;
   return call;
 }
 

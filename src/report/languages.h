@@ -15,10 +15,11 @@ bool languages_has_python(const struct profile *profile);
 
 /* What a Python line spent in a native library that is not the interpreter. */
 struct library_call {
-  const char *function; /* the Python one's name, or what stands for a stack without one */
-  const char *file;     /* "" for that */
-  const char *library;  /* its path */
-  uint32_t line;
+  const char *function;  /* the Python one's name, or what stands for a stack without one */
+  const char *file;      /* "" for that */
+  const char *library;   /* its path */
+  const char *user_file; /* if `file` is of an installed package, the nearest that is not; or "" */
+  uint32_t line, user_line;
   int64_t value;
 };
 

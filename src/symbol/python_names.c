@@ -70,7 +70,7 @@ static bool needs_paths(const struct entry *group, size_t count, size_t first) {
 
 static int group_separate(const struct entry *group, size_t count, bool may_use_lines,
                           struct buffer *text) {
-  bool is_mixed = false, has_paths = false;
+  bool is_mixed = group->name[0] == '<', has_paths = false;
   for (size_t i = 1; i < count; i++)
     is_mixed |= difference_at(group, count, i) != BY_NOTHING &&
                 (may_use_lines || difference_at(group, count, i) != BY_LINE);

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 enum { OBJECT_BYTES = 512, FIRST_LINE = 10, ROUNDS = 3000 };
+enum { LAYOUTS = sizeof python_layouts / sizeof *python_layouts };
 
 typedef struct {
   _Alignas(8) uint8_t bytes[OBJECT_BYTES];
@@ -103,13 +104,10 @@ static void expect_unread(void) {
   assert_int_equal(stack.frames[3].frame, PYTHON_FRAME_UNREAD);
 }
 
-#define EACH_LAYOUT(layout)                                                                        \
-  for (const struct python_layout *layout = python_layouts;                                        \
-       layout < python_layouts + sizeof python_layouts / sizeof *layout; layout++)
-
 static void calls_stand_inside_the_loop_with_their_lines(void **state) {
   (void)state;
-  EACH_LAYOUT(layout) {
+  for (const struct python_layout *layout = python_layouts; layout < python_layouts + LAYOUTS;
+       layout++) {
     make_world(layout);
     const struct mixed_stack stack = walk();
     assert_int_equal(stack.depth, 5);
@@ -126,7 +124,8 @@ static void calls_stand_inside_the_loop_with_their_lines(void **state) {
 
 static void a_chain_that_makes_no_sense_is_marked(void **state) {
   (void)state;
-  EACH_LAYOUT(layout) {
+  for (const struct python_layout *layout = python_layouts; layout < python_layouts + LAYOUTS;
+       layout++) {
     const struct {
       object *at;
       size_t offset;
@@ -150,7 +149,7 @@ static void any_damage_leaves_the_native_frames(void **state) {
   (void)state;
   unsigned short seed[3] = {1, 2, 3};
   for (size_t round = 0; round < ROUNDS; round++) {
-    make_world(&python_layouts[round % (sizeof python_layouts / sizeof *python_layouts)]);
+    make_world(&python_layouts[round % LAYOUTS]);
     object *objects = (object *)&world;
     const long count = sizeof world / sizeof *objects;
     for (int i = 0; i < 40; i++)

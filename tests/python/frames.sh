@@ -31,6 +31,7 @@ each_function_has_its_time_line_and_place() {
     coroutines names
   "$python" "$SRCDIR/tests/python/judge.py" stdout p.folded
   expect_match " in libz\.so[.0-9]*, from job\.py:$(line_of 'into zlib')$" stderr
+  expect_match " in _multiarray_umath.* under job\.py:$(line_of 'into numpy')$" stderr
   if grep _Py stderr; then fail "the summary has the interpreter's functions"; fi
   cpuprof list numbers p >listing
   expect_match "(2[7-9]|3[0-9])[0-9]\.[0-9]+ ms .* $(line_of 'into numpy') .*numpy.sort" listing

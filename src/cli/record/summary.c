@@ -6,11 +6,12 @@
 #include "base/utf8.h"
 #include "cli/advice.h"
 #include "cli/command.h"
+#include "cli/record/summary_cells.h"
+#include "cli/record/summary_python.h"
 #include "format/format.h"
 #include "profile/timeline.h"
 #include "report/callers.h"
 #include "report/frame.h"
-#include "report/languages.h"
 #include "report/losses.h"
 #include "report/render.h"
 #include "report/span_table.h"
@@ -24,11 +25,9 @@
 #include <unistd.h>
 
 enum {
-  FUNCTIONS_SHOWN = 10,
   PROCESSES_SHOWN = 5,
-  LIBRARIES_SHOWN = 3,
-  FEW_SAMPLES = 20,
-  NAME_BYTES_SHOWN = 160
+
+  FEW_SAMPLES = 20
 };
 enum { WAIT_KINDS_MAX = 16 };
 /* The highest of many estimates is some two standard errors high: a tenth, with this many samples.
@@ -42,11 +41,6 @@ static void print(struct buffer *text) {
   progress_end();
   file_write_all(STDERR_FILENO, text->data, text->size);
   buffer_free(text);
-}
-
-static void put_share(struct buffer *text, int64_t value, int64_t total, const char *unit) {
-  text_quantity(text, value, unit, 11);
-  text_percent(text, value, total, 7);
 }
 
 /* A program's forks all have its command line, so that label would not tell them apart. */
@@ -69,7 +63,7 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
   buffer_printf(text, "\n%18s  process\n", "total");
   for (size_t i = 0; i < harvest->processes.count && i < PROCESSES_SHOWN; i++) {
     const struct process *process = &harvest->processes.items[i];
-    put_share(text, process->weight, total, unit);
+    summary_put_share(text, process->weight, total, unit);
     buffer_puts(text, "  ");
     utf8_append_harmless(text, process->name);
     if (process->count > 1)
@@ -88,92 +82,28 @@ static void put_processes(struct buffer *text, const struct harvest *harvest, in
   }
 }
 
-/* A name that is too long loses its middle, since the method is at the end. */
-static void put_name(struct buffer *text, const char *name) {
-  const size_t start = text->size;
-  utf8_append_harmless(text, name);
-  if (text->size - start <= NAME_BYTES_SHOWN)
-    return;
-  size_t head = start + NAME_BYTES_SHOWN / 3, tail = text->size - NAME_BYTES_SHOWN / 2;
-  while ((text->data[head] & 0xc0) == 0x80)
-    head--;
-  while (tail < text->size && (text->data[tail] & 0xc0) == 0x80)
-    tail++;
-  memset(text->data + head, '.', 3);
-  memmove(text->data + head + 3, text->data + tail, text->size - tail);
-  text->size -= tail - (head + 3);
-}
-
 static void put_functions(struct buffer *text, const struct profile *profile,
                           const struct table *table, const char *unit) {
   buffer_printf(text, "\n%18s%18s  %sfunction\n", "self", "total",
                 table->has_kernel_time ? RENDER_KERNEL_TITLE : "");
-  for (size_t i = 0; i < table->rows.count && i < FUNCTIONS_SHOWN; i++) {
+  for (size_t i = 0; i < table->rows.count && i < SUMMARY_FUNCTIONS; i++) {
     const struct table_row *row = &table->rows.items[i];
     if (row->self == 0)
       break;
-    put_share(text, row->self, table->total, unit);
-    put_share(text, row->cumulative, table->total, unit);
+    summary_put_share(text, row->self, table->total, unit);
+    summary_put_share(text, row->cumulative, table->total, unit);
     buffer_puts(text, "  ");
     render_kernel_share(table, row, text);
-    put_name(text, row->name);
+    summary_put_name(text, row->name);
     int percent = row->caller_percent;
     const char *other = row->caller ?: callers_find_holder(profile, row, &percent);
     if (other != NULL) {
       callers_open_remark(text, percent, row->caller != NULL ? "under" : "inlined in");
-      put_name(text, other);
+      summary_put_name(text, other);
       buffer_putc(text, ')');
     }
     buffer_putc(text, '\n');
   }
-}
-
-static void put_library_calls(struct buffer *text, const struct library_calls *calls,
-                              const char *function, int64_t total, const char *unit) {
-  size_t shown = 0;
-  for (size_t i = 0; i < calls->all.count && shown < LIBRARIES_SHOWN; i++) {
-    const struct library_call *call = &calls->all.items[i];
-    if (call->value < total / 100 || strcmp(call->function, function) != 0)
-      continue;
-    shown++;
-    put_share(text, call->value, total, unit);
-    buffer_printf(text, "%22sin ", "");
-    put_name(text, basename(call->library));
-    if (call->file[0] != '\0') {
-      buffer_puts(text, ", from ");
-      put_name(text, basename(call->file));
-      buffer_printf(text, ":%" PRIu32, call->line);
-    }
-    buffer_putc(text, '\n');
-  }
-}
-
-/* Nothing for a profile with little Python. True if this is most of the profile. */
-static bool put_python(struct buffer *text, struct profile *profile, int64_t total,
-                       const char *unit) {
-  struct library_calls calls = {0};
-  struct table table = {0};
-  struct profile *python = languages_has_python(profile) &&
-                                   languages_find_calls(profile, profile->default_type, &calls) &&
-                                   calls.python_value > total / 20
-                               ? languages_keep(profile, true)
-                               : NULL;
-  if (python != NULL && table_build(python, python->default_type, &table, NULL) == 0)
-    buffer_printf(text, "\n%18s%18s  Python function (--frames python)\n", "self", "total");
-  for (size_t i = 0; i < table.rows.count && i < FUNCTIONS_SHOWN && table.rows.items[i].self != 0;
-       i++) {
-    put_share(text, table.rows.items[i].self, total, unit);
-    put_share(text, table.rows.items[i].cumulative, total, unit);
-    buffer_puts(text, "  ");
-    put_name(text, table.rows.items[i].name);
-    buffer_putc(text, '\n');
-    put_library_calls(text, &calls, table.rows.items[i].name, total, unit);
-  }
-  const bool is_most = table.rows.count > 0 && calls.python_value > total / 2;
-  table_free(&table);
-  profile_free(python);
-  memory_free(calls.all.items);
-  return is_most;
 }
 
 static void put_count(struct buffer *text, int64_t count, const char *noun) {
@@ -259,7 +189,7 @@ static void put_block_heading(struct buffer *text, const struct harvest *harvest
   put_count(text, harvest_total(harvest, "contentions"), "wait");
   buffer_printf(text, "\n\n%18s  kind (--label kind=NAME)\n", "total");
   for (size_t row = 0; row < count; row++) {
-    put_share(text, delays_ns[row], total, "nanoseconds");
+    summary_put_share(text, delays_ns[row], total, "nanoseconds");
     buffer_puts(text, "  ");
     utf8_append_harmless(text, names[row]);
     buffer_putc(text, '\n');
@@ -289,7 +219,7 @@ static bool print_hottest(enum kind kind, const struct harvest *harvest) {
   if (harvest->processes.count > 1 ||
       (harvest->processes.count == 1 && harvest->processes.items[0].count > 1))
     put_processes(&text, harvest, table.total, unit);
-  const bool is_python = put_python(&text, harvest->profile, table.total, unit);
+  const bool is_python = summary_put_python(&text, harvest->profile, table.total, unit);
   if (!is_python)
     put_functions(&text, profile, &table, unit);
   buffer_putc(&text, '\n');
