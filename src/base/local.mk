@@ -26,7 +26,7 @@ libcore_la_SOURCES += \
 	src/base/private_file.h \
 	src/base/sanitizer.h \
 	src/base/proc_text.h \
-	src/base/status_field.h \
+	src/base/starts_with.h src/base/status_field.h \
 	src/base/syscall.h \
 	src/base/utf8.c \
 	src/base/utf8.h \

@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/starts_with.h"
 #include "cli/command.h"
 #include "cli/debuginfod.h"
 
@@ -91,7 +92,7 @@ static void put_debian_package(struct buffer *out, const char *name) {
 /* Appends how to install the debug file, if a package of this machine owns the module. */
 static bool put_package(struct buffer *out, const char *path) {
   /* Where /lib and /bin are links into /usr, a package may list a file under either name. */
-  const char *outside = strncmp(path, "/usr/", strlen("/usr/")) == 0 ? path + strlen("/usr") : path;
+  const char *outside = starts_with(path, "/usr/") ? path + strlen("/usr") : path;
   char inside[PATH_MAX], name[PACKAGE_NAME_SIZE];
   if (path[0] != '/' || strpbrk(path, "*?[\\") != NULL ||
       snprintf(inside, sizeof inside, "/usr%s", outside) >= PATH_MAX || access(inside, F_OK) != 0 ||

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/starts_with.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,7 +27,7 @@ static enum kind kind_of_type(const char *type, const bool has_kind[KIND_COUNT])
                {"alloc_", KIND_HEAP}, {"inuse_", KIND_HEAP},
                {"peak_", KIND_HEAP},  {"contentions", KIND_BLOCK},
                {"delay", KIND_BLOCK}, {"threadcreate", KIND_THREADCREATE}};
-  if (type == NULL || strncmp(type, "samples", strlen("samples")) == 0)
+  if (type == NULL || starts_with(type, "samples"))
     return has_kind[KIND_WALL] && !has_kind[KIND_CPU] ? KIND_WALL : KIND_CPU;
   for (size_t i = 0; i < COUNT_OF(types); i++)
     if (strncmp(type, types[i].prefix, strlen(types[i].prefix)) == 0)

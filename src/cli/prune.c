@@ -6,6 +6,7 @@
  * process does the matching, within limits. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "cli/errand.h"
 #include "cli/input.h"
 #include "profile/merge.h"
@@ -52,7 +53,7 @@ static bool put_escape(struct buffer *out, char c, bool is_in_class) {
 
 /* Compiles a pattern in Go's syntax, which must match a whole name. */
 static bool compile(regex_t *expression, const char *pattern) {
-  const bool ignores_case = strncmp(pattern, "(?i)", strlen("(?i)")) == 0;
+  const bool ignores_case = starts_with(pattern, "(?i)");
   struct buffer text = {0};
   bool is_in_class = false, ok = true;
   buffer_puts(&text, "^(");
@@ -69,7 +70,7 @@ static bool compile(regex_t *expression, const char *pattern) {
       buffer_putc(&text, *at);
       is_in_class = is_in_class ? *at != ']' : *at == '[';
       /* Neither what a group captures nor whether a repeat is lazy changes which names match. */
-      if (!is_in_class && strncmp(at, "(?:", strlen("(?:")) == 0)
+      if (!is_in_class && starts_with(at, "(?:"))
         at += 2;
       else if (!is_in_class && strchr("*+?}", *at) != NULL && at[1] == '?')
         at++;

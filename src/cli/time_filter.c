@@ -1,6 +1,7 @@
 #include "cli/time_filter.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "cli/filter.h"
 #include "cli/range.h"
 
@@ -15,7 +16,7 @@ bool time_filter_is_given(const struct arguments *arguments) {
 }
 
 bool time_filter_takes_label(const struct profile *profile, const char *demand) {
-  return timeline_exists(profile) && strncmp(demand, THREAD_DEMAND, strlen(THREAD_DEMAND)) == 0;
+  return timeline_exists(profile) && starts_with(demand, THREAD_DEMAND);
 }
 
 struct thread_choice {

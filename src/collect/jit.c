@@ -2,6 +2,7 @@
 
 #include "base/bulky.h"
 #include "base/clock.h"
+#include "base/starts_with.h"
 #include "signal/python_functions.h"
 #include "signal/walk.h"
 
@@ -12,8 +13,8 @@ enum { MOST_TRIES = 256 };
 
 /* A runtime that maps its code twice, to write and to run it, keeps it in a memfd. */
 static bool may_be_jit_code(const struct module *module) {
-  return module == NULL || (module->build_id[0] == '\0' &&
-                            strncmp(module_path(module), "/memfd:", strlen("/memfd:")) == 0);
+  return module == NULL ||
+         (module->build_id[0] == '\0' && starts_with(module_path(module), "/memfd:"));
 }
 
 const struct module *jit_note_module(struct jit *jit, const struct module *module) {

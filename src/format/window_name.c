@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/starts_with.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -69,7 +70,7 @@ bool window_name_parse(const char *text, struct window_name *out) {
   out->length_ms = take_number(&at, 10, "ms-");
   out->pid = (uint32_t)take_number(&at, 10, "-");
   out->token = (uint32_t)take_number(&at, 16, ".");
-  out->is_last = strncmp(at, "-last.", strlen("-last.")) == 0;
+  out->is_last = starts_with(at, "-last.");
   at += out->is_last ? strlen("-last.") : 0;
   for (size_t i = 0; i < COUNT_OF(kinds_with_windows); i++) {
     out->kind = kinds_with_windows[i];

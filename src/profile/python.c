@@ -1,6 +1,7 @@
 #include "profile/python.h"
 
 #include "base/buffer.h"
+#include "base/starts_with.h"
 
 #include <errno.h>
 #include <string.h>
@@ -30,10 +31,9 @@ int python_location_add(struct profile *profile, const char *name, const char *f
 
 bool python_is_function(const struct profile *profile, const struct function *function) {
   const char *file = profile_string(profile, function->file);
-  return strncmp(profile_string(profile, function->system_name), PYTHON_PREFIX,
-                 strlen(PYTHON_PREFIX)) == 0 ||
+  return starts_with(profile_string(profile, function->system_name), PYTHON_PREFIX) ||
          strcmp(strrchr(file, '.') ?: "", ".py") == 0 || strcmp(file, "<string>") == 0 ||
-         strncmp(file, "<frozen ", strlen("<frozen ")) == 0;
+         starts_with(file, "<frozen ");
 }
 
 bool python_is_location(const struct profile *profile, const struct location *location) {

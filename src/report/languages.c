@@ -1,6 +1,7 @@
 #include "report/languages.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "profile/merge.h"
 #include "profile/python.h"
 #include "report/frame.h"
@@ -62,15 +63,12 @@ struct profile *languages_keep(struct profile *profile, bool keeps_python) {
 
 /* ---- Calls into libraries ---- */
 
-static bool begins(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Everything calls these, so their time goes to whoever did. */
 static bool is_common(const char *path) {
   const char *name = basename(path);
-  return begins(name, "libc.so") || begins(name, "libc-") || begins(name, "libpthread") ||
-         begins(name, "ld-") || name[0] == '[' || name[0] == '\0';
+  return starts_with(name, "libc.so") || starts_with(name, "libc-") ||
+         starts_with(name, "libpthread") || starts_with(name, "ld-") || name[0] == '[' ||
+         name[0] == '\0';
 }
 
 static int call_compare(const void *a, const void *b, void *by_value) {

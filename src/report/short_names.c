@@ -1,6 +1,7 @@
 #include "report/short_names.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -50,9 +51,8 @@ static bool opens_arguments(const char *name, const char *at, bool is_after_oper
     return false;
   if (is_after_operator || is_word(at[-1]) || at[-1] == '>' || at[-1] == ']')
     return true;
-  return *at == '<' && at[-1] == ':' && strncmp(at, "<impl ", strlen("<impl ")) != 0 &&
-         strncmp(at, "<init>", strlen("<init>")) != 0 &&
-         strncmp(at, "<clinit>", strlen("<clinit>")) != 0;
+  return *at == '<' && at[-1] == ':' && !starts_with(at, "<impl ") && !starts_with(at, "<init>") &&
+         !starts_with(at, "<clinit>");
 }
 
 /* A list stays if its brackets are at most `small_bytes` apart. */

@@ -1,5 +1,6 @@
 /* Reads a module's program headers and path from the memory of this process. */
 #include "base/deleted.h"
+#include "base/starts_with.h"
 #include "signal/machine.h"
 #include "signal/module.h"
 #include "signal/safe_read.h"
@@ -134,12 +135,6 @@ static bool read_mapped_path(struct module_draft *draft) {
   draft->text[length > 0 ? length : 0] = '\0';
   draft->module.path_size = (uint32_t)length + 1;
   return length > 0;
-}
-
-static bool starts_with(const char *text, const char *start) {
-  for (; *start != '\0' && *text == *start; text++)
-    start++;
-  return *start == '\0';
 }
 
 bool module_read_path(struct module_draft *draft, uintptr_t name) {

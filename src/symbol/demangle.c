@@ -1,6 +1,7 @@
 #include "symbol/demangle.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "symbol/rust_name.h"
 
 #include <errno.h>
@@ -219,7 +220,7 @@ static bool is_clone_suffix(const char *text) {
 
 /* Returns 1 if the name was demangled, 0 if not, or -ENOMEM. */
 static int name_show(const char *raw, int options, struct buffer *shown) {
-  if (strncmp(raw, GLIBC_PREFIX, strlen(GLIBC_PREFIX)) == 0 && raw[strlen(GLIBC_PREFIX)] != '\0')
+  if (starts_with(raw, GLIBC_PREFIX) && raw[strlen(GLIBC_PREFIX)] != '\0')
     raw += strlen(GLIBC_PREFIX);
   const char *at = strrchr(raw, '@');
   const bool is_plt = at != NULL && strcmp(at, PLT_SUFFIX) == 0;

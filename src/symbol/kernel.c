@@ -1,6 +1,7 @@
 #include "symbol/kernel.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "symbol/text_scan.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ static int take_line(const char *line, uint64_t offset, void *context) {
   char *at;
   const struct kernel_symbol symbol = {strtoull(line, &at, 16), symbols->names.size};
   if (symbol.address == 0 || strlen(at) < 4 || strchr("tTwW", at[1]) == NULL ||
-      strncmp(at + 3, "__pfx_", strlen("__pfx_")) == 0) /* the padding before a function */
+      starts_with(at + 3, "__pfx_")) /* the padding before a function */
     return 0;
   buffer_append(&symbols->names, at + 3, strcspn(at + 3, "\t"));
   buffer_putc(&symbols->names, '\0');

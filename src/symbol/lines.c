@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/memory.h"
 #include "base/private_file.h"
+#include "base/starts_with.h"
 #include "symbol/lines_answer.h"
 
 #include <errno.h>
@@ -157,8 +158,7 @@ int lines_job_create(struct symbolizer *symbolizer, const struct profile *profil
 }
 
 static bool is_system_library(const char *path) {
-  return strncmp(path, "/lib", strlen("/lib")) == 0 ||
-         strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0;
+  return starts_with(path, "/lib") || starts_with(path, "/usr/lib");
 }
 
 static void trim(struct lines_job *job, struct profile *profile, int64_t run_ns,

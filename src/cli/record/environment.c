@@ -1,6 +1,7 @@
 #include "cli/record/environment.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -10,10 +11,6 @@
 /* `entry` is NULL if there was no memory to make it. */
 static void variables_add(struct variables *variables, char *entry) {
   variables->failed |= entry == NULL || !ARRAY_PUSH(&variables->entries, entry);
-}
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
 }
 
 /* Whether the program inherits this entry of our environment. Of the library's variables, it

@@ -24,11 +24,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-  PROCESSES_SHOWN = 5,
-
-  FEW_SAMPLES = 20
-};
+enum { PROCESSES_SHOWN = 5, FEW_SAMPLES = 20 };
 enum { WAIT_KINDS_MAX = 16 };
 /* The highest of many estimates is some two standard errors high: a tenth, with this many samples.
  */

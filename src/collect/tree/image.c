@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "collect/counted.h"
 #include "profile/timeline.h"
 
@@ -167,8 +168,8 @@ static bool take_site(struct process_tree *tree, struct image *image,
 }
 
 static void add_comment(struct process_tree *tree, const char *text) {
-  const bool is_of_heap = strncmp(text, COUNTED_HEAP_GAP, strlen(COUNTED_HEAP_GAP)) == 0;
-  const bool is_of_all = strncmp(text, PYTHON_LEFT_OUT, strlen(PYTHON_LEFT_OUT)) == 0;
+  const bool is_of_heap = starts_with(text, COUNTED_HEAP_GAP);
+  const bool is_of_all = starts_with(text, PYTHON_LEFT_OUT);
   const struct harvest *meant = is_of_heap ? &tree->harvests[KIND_HEAP] : tree->timed;
   for (const struct harvest *harvest = tree->harvests; harvest < tree->harvests + KIND_COUNT;
        harvest++)

@@ -1,6 +1,7 @@
 #include "entry/http/access.h"
 
 #include "base/file.h"
+#include "base/starts_with.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -98,7 +99,7 @@ int http_access_configure(struct http_access *out, const char *address, const ch
                           bool is_open_to_all, struct error *error) {
   memset(out, 0, sizeof *out);
   memcpy(out->name, address, strnlen(address, sizeof out->name - 1));
-  const bool is_local = strncmp(address, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0;
+  const bool is_local = starts_with(address, UNIX_PREFIX);
   const int result = is_local ? local_address_parse(address + strlen(UNIX_PREFIX), out, error)
                               : network_address_parse(address, out, error);
   if (result < 0)

@@ -1,6 +1,7 @@
 #include "entry/http/request.h"
 
 #include "base/array.h"
+#include "base/starts_with.h"
 #include "cpuprof.h"
 
 #include <errno.h>
@@ -79,7 +80,7 @@ static bool path_read(struct span path, struct http_request *out) {
     out->link_base = path.length == 1 ? "debug/pprof/" : "pprof/";
     return true;
   }
-  if (strncmp(path.text, PREFIX, strlen(PREFIX)) != 0)
+  if (!starts_with(path.text, PREFIX))
     return false;
   const struct span name = {path.text + strlen(PREFIX), path.length - strlen(PREFIX)};
   if (!span_is(name, "flame"))

@@ -1,6 +1,7 @@
 #include "source/jemalloc/jemalloc_frames.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "profile/merge.h"
 #include "unwind/modules.h"
 
@@ -23,10 +24,6 @@ int jemalloc_frames_identify(struct profile *dump, struct error *error) {
     mapping->build_id = (string_id)build_id;
   }
   return 0;
-}
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
 }
 
 static bool name_is_allocators(const char *name) {

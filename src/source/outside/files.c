@@ -1,6 +1,7 @@
 #include "source/outside/files.h"
 
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "symbol/unlinked.h"
 
 #include <limits.h>
@@ -92,8 +93,7 @@ static void destroy(struct mapped_file *file) {
 
 /* A JIT may keep its code in shared memory, which has an inode but is no file of a program. */
 static bool is_memory(const char *path) {
-  return strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0 ||
-         strncmp(path, "/SYSV", strlen("/SYSV")) == 0 || path[0] != '/';
+  return starts_with(path, "/dev/zero") || starts_with(path, "/SYSV") || path[0] != '/';
 }
 
 struct mapped_file *mapped_files_open(struct mapped_files *files, int tid,

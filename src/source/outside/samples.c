@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/starts_with.h"
 #include "signal/command_line.h"
 #include "symbol/kernel.h"
 
@@ -12,7 +13,7 @@
 /* The collector gets a descriptor, since the path may mean nothing to it, or be gone by then. */
 static void announce_file(struct outbox *outbox, struct mapped_file *file) {
   file->is_announced = true;
-  if (file->trouble != NULL && strncmp(file->path, "/memfd:", strlen("/memfd:")) != 0)
+  if (file->trouble != NULL && !starts_with(file->path, "/memfd:"))
     outbox_comment(outbox, "%s %s, so its code may lack names and callers", file->path,
                    file->trouble);
   const size_t path_size = strlen(file->path) + 1;

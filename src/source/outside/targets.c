@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/starts_with.h"
 #include "elf/program.h"
 #include "source/outside/python.h"
 #include "source/outside/samples.h"
@@ -178,7 +179,7 @@ void target_note_exec(struct targets *targets, struct target *target) {
 }
 
 bool mapping_is_our_library(const struct proc_mapping *mapping) {
-  return strncmp(basename(mapping->path), "libcpuprof.so", strlen("libcpuprof.so")) == 0 ||
+  return starts_with(basename(mapping->path), "libcpuprof.so") ||
          strcmp(basename(mapping->path), LINES_PROGRAM) == 0;
 }
 

@@ -1,6 +1,7 @@
 #include "source/tree/foreign.h"
 
 #include "base/environment.h"
+#include "base/starts_with.h"
 #include "base/syscall.h"
 #include "elf/program.h"
 #include "signal/member.h"
@@ -34,7 +35,7 @@ static long open_in_path(const char *name) {
 
 static bool has_preload(char *const *environment) {
   for (; environment != NULL && *environment != NULL; environment++)
-    if (strncmp(*environment, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
+    if (starts_with(*environment, "LD_PRELOAD="))
       return strstr(*environment, "libcpuprof") != NULL;
   return false;
 }
