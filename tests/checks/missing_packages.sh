@@ -29,7 +29,7 @@ machine_without() {
   local program
   mkdir bin
   for program in sort xargs echo env; do ln -s "$(type -P $program)" bin; done
-  for program in gcc make autoreconf automake libtoolize pkg-config apt-get; do
+  for program in gcc objdump make autoreconf automake libtoolize pkg-config apt-get; do
     [[ " $* " != *" $program "* ]] || continue
     printf '#!/bin/sh\necho "$*" >>%s.calls\n' $program >bin/$program
   done

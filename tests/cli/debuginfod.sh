@@ -86,7 +86,7 @@ a_report_needs_no_binary() {
 
 record_stores_the_names_and_leaves_the_program_alone() {
   with $SERVER cpuprof record -o cpu.prof "$STRIPPED" >maps 2>summary
-  expect_match '% +(spin|stir)$' summary
+  expect_match '% +(spin|stir \(inlined in spin\))$' summary
   expect_match libcpuprof maps
   if grep -E 'lib(debuginfod|curl)' maps; then fail "the program loaded the client"; fi
   cpuprof convert cpu.prof -o out.folded

@@ -8,7 +8,7 @@ unset PMIX_RANK PMI_RANK SLURM_JOB_ID SLURM_PROCID OMPI_HOME
 readonly HOST=$SCRATCH/host FIXED_HOST=$SCRATCH/fixed_host OURS=$SCRATCH/ours
 # Another test's `make install` links the stand-in again in place, so this test works on a copy.
 mkdir "$OURS"
-flock "$BUILDDIR" cp -P "$BUILDDIR"/src/entry/gperftools/.libs/libprofiler.so{,.0,.0.0.0} "$OURS"
+flock "$BUILDDIR" cp -P "$BUILDDIR"/src/entry/gperftools/.libs/libprofiler.so{,.0,.0.*} "$OURS"
 ln -s "$LIBRARY.0" "$SCRATCH"
 if ! echo 'int main(void) { return 0; }' | $CC -xc -include gperftools/profiler.h - -lprofiler; then
   skip "gperftools is not installed"

@@ -4,7 +4,7 @@
  * Sources: src/collect/times.c src/collect/slow_filter.c
  * Sources: src/base/arena.c src/base/array.c src/base/buffer.c src/base/error.c src/base/file.c
  * Sources: src/base/hash.c src/base/lock.c src/base/memory.c src/base/utf8.c
- * Sources: src/profile/thin.c
+ * Sources: src/profile/python.c src/profile/thin.c
  * Sources: src/profile/location.c src/profile/merge.c src/profile/profile.c
  * Sources: src/profile/quality.c src/profile/sample.c src/profile/table.c src/elf/debug_file.c
  * Sources: src/elf/function_bounds.c src/elf/image.c src/elf/mini_debug.c src/elf/plt.c
