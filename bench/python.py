@@ -1,4 +1,4 @@
-"""python.py THREADS: works for two seconds under 30 calls, beside threads that wait under as many.
+"""python.py THREADS: works for three seconds under 30 calls, beside threads that wait under as many.
 
 It prints the percentage of the time for which it was held up. A pause
 counts if it is far longer than a turn of the loop, so the machine's changing speed does not.
@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-DEPTH, LENGTH_NS, PAUSE_NS = 30, 2_000_000_000, 3000
+DEPTH, LENGTH_NS, PAUSE_NS = 30, 3_000_000_000, 3000
 
 
 def under_calls(work):

@@ -146,20 +146,21 @@ static void read_and_merge(void *chain, const void *argument, const void *unused
 }
 
 struct python_room *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
-                                      bool is_caller) {
+                                      const struct stack_bounds *own_stack) {
   static other_stack_function *const volatile job = read_and_merge;
   if (!python_search.is_wanted)
     return NULL;
   if (atomic_load_explicit(&python.modules_done, memory_order_relaxed) != module_count())
-    search_modules(stack, (struct python_memory){is_caller ? 0 : tid, false});
+    search_modules(stack, (struct python_memory){own_stack != NULL ? 0 : tid, false});
   const struct python_runtime *runtime = atomic_load_explicit(&python.found, memory_order_acquire);
   struct python_room *room = runtime != NULL && runtime->layout != NULL ? take_room() : NULL;
   if (room == NULL)
     return NULL;
   tid = tid ?: machine_tid();
-  run_aside(job, &room->chain,
-            &(struct request){runtime, {{tid, false}, tid, tid == machine_pid(), hint}, stack},
-            NULL, room->stack);
+  run_aside(
+      job, &room->chain,
+      &(struct request){runtime, {{tid, false}, tid, tid == machine_pid(), hint, own_stack}, stack},
+      NULL, room->stack);
   return room;
 }
 

@@ -10,10 +10,10 @@ extern struct python_search {
   uintptr_t section, section_bytes; /* as in struct python_module, for the program */
 } python_search;
 
-/* For a thread that stands still, or for the caller, whose `tid` may be 0. Returns NULL, or
- * what the stack may now lie in, for python_release. */
+/* For a thread that stands still; or with `own_stack` for the caller, whose `tid` may be 0. Returns
+ * NULL, or what the stack may now lie in, for python_release. */
 struct python_room *python_add_frames(struct mixed_stack *stack, int tid, struct python_hint *hint,
-                                      bool is_caller);
+                                      const struct stack_bounds *own_stack);
 
 /* It accepts NULL. */
 void python_release(struct python_room *room);

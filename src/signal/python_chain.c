@@ -135,7 +135,7 @@ void python_chain_read(struct python_chain *chain, const struct python_runtime *
   chain->runtime = runtime;
   chain->count = chain->unread_marker = 0;
   chain->is_broken = chain->is_cut = chain->is_guess = false;
-  python_reader_begin(&chain->reader, thread->memory);
+  python_reader_begin(&chain->reader, thread->memory, thread->own_stack);
   const uintptr_t interpreter = load(chain, runtime->address + runtime->lists.first_interpreter);
   const uintptr_t state = atomic_load_explicit(&hint->state, memory_order_relaxed);
   if (interpreter == 0 ||

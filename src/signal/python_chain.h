@@ -21,6 +21,7 @@ struct python_thread {
   int id;        /* as the thread itself knows it */
   bool is_first; /* of its process */
   struct python_hint *hint;
+  const struct stack_bounds *own_stack; /* NULL unless it is the caller */
 };
 
 /* The result of a reading, and its working space. */

@@ -109,6 +109,7 @@ __attribute__((noinline)) static uint64_t read_frame(struct python_reader *reade
   struct python_function *draft = &space->draft;
   if (!is_code(reader, code))
     return 0;
+  space->code_type = word_of(code, PYTHON_OBJECT_TYPE);
   draft->first_line = (uint32_t)int_of(code, layout->code.first_line);
   draft->name_size = copy_str(reader, layout, word_of(code, PYTHON_CODE_NAME), space->draft_texts);
   draft->file_size = copy_str(reader, layout, word_of(code, PYTHON_CODE_FILE),
@@ -122,6 +123,12 @@ __attribute__((noinline)) static uint64_t read_frame(struct python_reader *reade
 
 /* ---- Keys ---- */
 
+/* Between samples every cache goes cold, and these loads overlap. They cannot fault. */
+static void prefetch(uintptr_t address, size_t size) {
+  for (size_t at = 0; at < size + 64; at += 64)
+    __builtin_prefetch((const void *)(address + at));
+}
+
 static void set_piece(struct python_code_space *space, size_t index, void *to, uintptr_t from,
                       size_t size) {
   space->to[index] = (struct iovec){to, size};
@@ -132,37 +139,70 @@ static uint64_t hash_text(const struct python_layout *layout, uint64_t hash, con
                           uint8_t field) {
   const uint64_t length = text[PYTHON_OBJECT_SIZE / 8], state = text[PYTHON_STR_STATE / 8];
   const size_t start = field == PYTHON_CODE_LINES ? PYTHON_BYTES_DATA : data_offset(layout, state);
+  if (field != PYTHON_CODE_LINES && (state & PYTHON_STR_COMPACT) == 0) /* its text is elsewhere */
+    return python_hash(hash, length);
   const uint64_t end = start + length * (field == PYTHON_CODE_LINES ? 1 : width_of(state));
   for (size_t at = start; at < end && at < PYTHON_TEXT_START_BYTES; at += 8)
     hash = python_hash(hash, text[at / 8]);
   return python_hash(hash, length);
 }
 
+/* Such an object's texts cannot be freed under us, so the kernel need not copy them. Either a frame
+ * of the caller holds it, or the caller's frames are changing, and then it has the GIL. A freed
+ * object has 0 or a pointer for its count of references. */
+static bool is_alive(const struct python_reader *reader, const struct python_code_space *space,
+                     const struct python_code *code) {
+  return reader->own_stack != NULL && word_of(code, PYTHON_OBJECT_TYPE) == space->code_type &&
+         space->code_type != 0 && word_of(code, 0) - 1 < UINT32_MAX;
+}
+
+static uint64_t hash_head(const struct python_reader *reader, const struct python_layout *layout,
+                          const struct python_code *code) {
+  uint64_t key =
+      python_hash(reader->memory.is_foreign ? (uint64_t)reader->memory.tid : 0, code->address);
+  key = python_hash(key, word_of(code, PYTHON_OBJECT_TYPE));
+  key = python_hash(key, (uint32_t)int_of(code, layout->code.first_line));
+  if (layout->code.version != 0)
+    key = python_hash(key, (uint32_t)int_of(code, layout->code.version));
+  for (size_t text = 0; text < PYTHON_TEXTS; text++)
+    key = python_hash(key, word_of(code, text_fields[text]));
+  return key;
+}
+
 /* A new code object often gets a freed one's address, and so do its texts. What the texts hold
  * tells the two apart, and from 3.12 on so does a serial number. */
-__attribute__((noinline)) static void read_codes(struct python_memory memory,
+__attribute__((noinline)) static void read_codes(struct python_reader *reader,
                                                  const struct python_layout *layout,
                                                  struct python_code_space *space, size_t count) {
   struct python_code *codes = space->codes;
   const size_t each = layout->code.version != 0 ? 1 : PYTHON_TEXTS;
-  for (size_t i = 0; i < count; i++)
-    set_piece(space, i, codes[i].head, codes[i].address, layout->code.start);
-  python_read_all(memory, space->to, space->from, count);
-  for (size_t i = 0; i < count * each; i++)
-    set_piece(space, i, space->texts[i], word_of(&codes[i / each], text_fields[i % each]),
-              PYTHON_TEXT_START_BYTES);
-  python_read_all(memory, space->to, space->from, count * each);
+  size_t pieces = 0;
   for (size_t i = 0; i < count; i++) {
-    uint64_t key = python_hash(memory.is_foreign ? (uint64_t)memory.tid : 0, codes[i].address);
-    key = python_hash(key, word_of(&codes[i], PYTHON_OBJECT_TYPE));
-    key = python_hash(key, (uint32_t)int_of(&codes[i], layout->code.first_line));
-    if (layout->code.version != 0)
-      key = python_hash(key, (uint32_t)int_of(&codes[i], layout->code.version));
-    for (size_t text = 0; text < PYTHON_TEXTS; text++)
-      key = python_hash(key, word_of(&codes[i], text_fields[text]));
+    prefetch(codes[i].address, layout->code.start);
+    set_piece(space, i, codes[i].head, codes[i].address, layout->code.start);
+  }
+  python_read_all(reader->memory, space->to, space->from, count);
+  for (size_t i = 0; i < count * each; i++)
+    prefetch(word_of(&codes[i / each], text_fields[i % each]), 1);
+  for (size_t i = 0; i < count; i++) {
+    codes[i].is_alive = is_alive(reader, space, &codes[i]);
     for (size_t text = 0; text < each; text++)
-      key = hash_text(layout, key, space->texts[i * each + text], text_fields[text]);
-    codes[i].key = key;
+      codes[i].is_alive =
+          codes[i].is_alive && python_probe(reader, word_of(&codes[i], text_fields[text]));
+    for (size_t text = 0; text < each && !codes[i].is_alive; text++)
+      set_piece(space, pieces++, space->texts[i * each + text],
+                word_of(&codes[i], text_fields[text]), PYTHON_TEXT_START_BYTES);
+  }
+  if (pieces > 0)
+    python_read_all(reader->memory, space->to, space->from, pieces);
+  for (size_t i = 0; i < count; i++) {
+    codes[i].key = hash_head(reader, layout, &codes[i]);
+    for (size_t text = 0; text < each; text++)
+      codes[i].key =
+          hash_text(layout, codes[i].key,
+                    codes[i].is_alive ? (const uint64_t *)word_of(&codes[i], text_fields[text])
+                                      : space->texts[i * each + text],
+                    text_fields[text]);
   }
 }
 
@@ -174,11 +214,14 @@ static size_t find_code(const struct python_code_space *space, size_t count, uin
   return index;
 }
 
+static int64_t index_of(const struct python_layout *layout, const struct python_call *call) {
+  return (int64_t)(call->position - call->code - layout->code.start) / INSTRUCTION_BYTES;
+}
+
 static bool name_call(struct python_reader *reader, const struct python_layout *layout,
                       const struct python_code *code, struct python_call *call,
                       struct python_code_space *space) {
-  const int64_t index =
-      (int64_t)(call->position - code->address - layout->code.start) / INSTRUCTION_BYTES;
+  const int64_t index = index_of(layout, call);
   if (index < -1 || index > (int64_t)word_of(code, PYTHON_OBJECT_SIZE))
     return false;
   call->frame = 0;
@@ -198,7 +241,10 @@ bool python_name_calls(struct python_reader *reader, const struct python_layout 
     for (; end < calls + count && code_count < PYTHON_BATCH; end++)
       if (find_code(space, code_count, end->code) == code_count)
         space->codes[code_count++].address = end->code;
-    read_codes(reader->memory, layout, space, code_count);
+    read_codes(reader, layout, space, code_count);
+    for (const struct python_call *next = call; next < end; next++)
+      python_cache_prefetch(python_hash(space->codes[find_code(space, code_count, next->code)].key,
+                                        (uint64_t)index_of(layout, next)));
     for (; call < end; call++)
       if (!name_call(reader, layout, &space->codes[find_code(space, code_count, call->code)], call,
                      space))

@@ -18,9 +18,11 @@ enum { PYTHON_BATCH = 16, PYTHON_TEXTS = 3, PYTHON_TEXT_START_BYTES = 256 };
 
 /* Working space that a handler's stack lacks. */
 struct python_code_space {
+  uintptr_t code_type; /* the last one that was seen to be that of code objects, or 0 */
   struct python_code {
     uintptr_t address;
     uint64_t key;
+    bool is_alive;
     uint64_t head[PYTHON_CODE_MOST_HEAD / 8];
   } codes[PYTHON_BATCH];
   struct iovec to[PYTHON_BATCH * PYTHON_TEXTS], from[PYTHON_BATCH * PYTHON_TEXTS];

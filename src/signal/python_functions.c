@@ -74,6 +74,12 @@ uint64_t python_cache_find(uint64_t key) {
              : 0;
 }
 
+void python_cache_prefetch(uint64_t key) {
+  const struct table *table = table_if_any();
+  if (table != NULL)
+    __builtin_prefetch(&table->cache[key % CACHE_SLOTS]);
+}
+
 void python_cache_put(uint64_t key, uint64_t frame) {
   struct table *table = table_if_any();
   if (table == NULL)

@@ -62,6 +62,7 @@ struct python_function *python_function_by_id(uint16_t id);
 
 /* Frames by a hash of all that decides them. A later one may push out an earlier. 0 for none. */
 uint64_t python_cache_find(uint64_t key);
+void python_cache_prefetch(uint64_t key);
 void python_cache_put(uint64_t key, uint64_t frame);
 
 static inline uint64_t python_hash(uint64_t hash, uint64_t word) {

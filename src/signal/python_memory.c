@@ -31,25 +31,42 @@ void python_read_all(struct python_memory memory, const struct iovec *to, const 
   }
 }
 
-void python_reader_begin(struct python_reader *reader, struct python_memory memory) {
+void python_reader_begin(struct python_reader *reader, struct python_memory memory,
+                         const struct stack_bounds *own_stack) {
   reader->memory = memory;
+  reader->own_stack = own_stack;
   reader->has_failed = false;
   for (size_t i = 0; i < PYTHON_BLOCKS; i++)
     ((volatile uintptr_t *)reader->starts)[i] = 0;
+  for (size_t i = 0; i < PYTHON_PROBED_PAGES; i++)
+    ((volatile uintptr_t *)reader->probed)[i] = UINTPTR_MAX;
+}
+
+bool python_probe(struct python_reader *reader, uintptr_t address) {
+  const uintptr_t page = address / MACHINE_PAGE;
+  uintptr_t *known = &reader->probed[page % PYTHON_PROBED_PAGES];
+  if (*known != page && safe_read_probe(address))
+    *known = page;
+  return *known == page;
+}
+
+static const word *find_word(struct python_reader *reader, uintptr_t address) {
+  const struct stack_bounds *stack = reader->own_stack;
+  const uintptr_t start = address - address % PYTHON_BLOCK_BYTES;
+  const size_t index = address / PYTHON_BLOCK_BYTES % PYTHON_BLOCKS;
+  if (stack != NULL && address >= stack->low && address < stack->top)
+    return python_probe(reader, address) ? (const word *)address : NULL;
+  if (start != 0 && reader->starts[index] != start)
+    reader->starts[index] =
+        python_read(reader->memory, reader->blocks[index], start, PYTHON_BLOCK_BYTES) ? start : 0;
+  return start != 0 && reader->starts[index] == start
+             ? (const word *)(void *)(reader->blocks[index] + (address - start))
+             : NULL;
 }
 
 uint64_t python_load(struct python_reader *reader, uintptr_t address, size_t size) {
-  const uintptr_t start = address - address % PYTHON_BLOCK_BYTES;
-  const size_t index = address / PYTHON_BLOCK_BYTES % PYTHON_BLOCKS;
-  const bool is_sound = start != 0 && (address & (size - 1)) == 0;
-  if (is_sound && reader->starts[index] != start)
-    reader->starts[index] =
-        python_read(reader->memory, reader->blocks[index], start, PYTHON_BLOCK_BYTES) ? start : 0;
-  if (!is_sound || reader->starts[index] != start) {
-    reader->has_failed = true;
-    return 0;
-  }
-  const word whole =
-      ((const word *)(void *)reader->blocks[index])[(address - start) / sizeof(word)];
-  return whole >> address % sizeof(word) * 8 & UINT64_MAX >> (64 - 8 * size);
+  const size_t skew = address % sizeof(word);
+  const word *whole = (address & (size - 1)) == 0 ? find_word(reader, address - skew) : NULL;
+  reader->has_failed |= whole == NULL;
+  return whole != NULL ? *whole >> 8 * skew & UINT64_MAX >> (64 - 8 * size) : 0;
 }

@@ -2,9 +2,8 @@
 #ifndef CPUPROF_SIGNAL_PYTHON_MEMORY_H
 #define CPUPROF_SIGNAL_PYTHON_MEMORY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "signal/stack.h"
+
 #include <sys/uio.h>
 
 struct python_memory {
@@ -19,17 +18,22 @@ bool python_read(struct python_memory memory, void *to, uintptr_t from, size_t s
 void python_read_all(struct python_memory memory, const struct iovec *to, const struct iovec *from,
                      size_t count);
 
-enum { PYTHON_BLOCK_BYTES = 1024, PYTHON_BLOCKS = 8 };
+enum { PYTHON_BLOCK_BYTES = 1024, PYTHON_BLOCKS = 8, PYTHON_PROBED_PAGES = 32 };
 
 /* Keeps the blocks that it read last, since frames lie close together. */
 struct python_reader {
   struct python_memory memory;
-  bool has_failed; /* a load has, and gave 0 */
-  uintptr_t starts[PYTHON_BLOCKS];
+  const struct stack_bounds *own_stack; /* NULL unless the frames are the caller's own */
+  bool has_failed;                      /* a load has, and gave 0 */
+  uintptr_t starts[PYTHON_BLOCKS], probed[PYTHON_PROBED_PAGES];
   _Alignas(8) uint8_t blocks[PYTHON_BLOCKS][PYTHON_BLOCK_BYTES];
 };
 
-void python_reader_begin(struct python_reader *reader, struct python_memory memory);
+void python_reader_begin(struct python_reader *reader, struct python_memory memory,
+                         const struct stack_bounds *own_stack);
+
+/* As safe_read_probe, but each page costs one system call in a reading. */
+bool python_probe(struct python_reader *reader, uintptr_t address);
 
 /* Loads 1, 2, 4 or 8 bytes, which must be aligned. */
 uint64_t python_load(struct python_reader *reader, uintptr_t address, size_t size);

@@ -204,8 +204,9 @@ __attribute__((noinline)) static void deliver(struct thread_slot *slot, int64_t 
       .labels = labels,
       .stack = {walk_frames(&slot->walker), slot->walker.depth, (flags & RECORD_IS_TRUNCATED) != 0},
       .kind = (uint8_t)kind};
-  sketch.python = python_add_frames(
-      &sketch.stack, atomic_load_explicit(&slot->tid, memory_order_relaxed), &slot->python, true);
+  sketch.python =
+      python_add_frames(&sketch.stack, atomic_load_explicit(&slot->tid, memory_order_relaxed),
+                        &slot->python, &slot->stack);
   sketch.flags = (uint8_t)(flags | (sketch.stack.is_truncated ? RECORD_IS_TRUNCATED : 0));
   sketch.size = (uint16_t)(record_head_size(labels != NULL ? labels->size : 0) +
                            sketch.stack.depth * sizeof(uint64_t));

@@ -84,7 +84,7 @@ static struct mixed_stack walk(void) {
   struct mixed_stack stack = {native, 3, false};
   struct python_hint hint = {0, 0};
   python_chain_read(&chain, &runtime,
-                    &(struct python_thread){{getpid(), false}, getpid(), true, &hint});
+                    &(struct python_thread){{getpid(), false}, getpid(), true, &hint, NULL});
   python_chain_merge(&chain, &stack);
   return stack;
 }

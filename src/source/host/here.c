@@ -90,7 +90,9 @@ void here_add_python(struct here *here) {
   struct thread *thread = thread_of_caller();
   struct python_hint none = {0, 0};
   struct mixed_stack stack = {here->frames, (uint32_t)here->depth, here->is_truncated};
-  here->python = python_add_frames(&stack, 0, thread != NULL ? &thread->slot.python : &none, true);
+  here->python =
+      python_add_frames(&stack, 0, thread != NULL ? &thread->slot.python : &none,
+                        thread != NULL ? &thread->slot.stack : &(struct stack_bounds){0, 0, 0});
   here->frames = stack.frames;
   here->depth = stack.depth;
   here->is_truncated = stack.is_truncated;

@@ -54,7 +54,7 @@ bool still_thread_sample(const struct thread *thread, int tid, const struct task
   if (is_short)
     stack = walk_copy(copy, &registers, MOST_COPY_BYTES, &is_short);
   struct python_room *python =
-      python_add_frames(&stack, tid, (struct python_hint *)&thread->slot.python, false);
+      python_add_frames(&stack, tid, (struct python_hint *)&thread->slot.python, NULL);
   for (uint32_t i = 0; i < stack.depth; i++)
     copy->frames[i] = stack.frames[i].frame;
   python_release(python);

@@ -98,7 +98,8 @@ void outside_python_read(struct targets *targets, struct target *target,
                     &(struct python_thread){{thread->tid, true},
                                             thread->inner_tid,
                                             thread->tid == target->pid,
-                                            &thread->python_hint});
+                                            &thread->python_hint,
+                                            NULL});
 }
 
 static void send_function(struct targets *targets, const struct target *target, uint64_t frame) {
