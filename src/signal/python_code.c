@@ -156,6 +156,10 @@ static bool is_alive(const struct python_reader *reader, const struct python_cod
          space->code_type != 0 && word_of(code, 0) - 1 < UINT32_MAX;
 }
 
+static bool probe_text(struct python_reader *reader, uintptr_t text) {
+  return python_probe(reader, text) && python_probe(reader, text + PYTHON_TEXT_START_BYTES - 1);
+}
+
 static uint64_t hash_head(const struct python_reader *reader, const struct python_layout *layout,
                           const struct python_code *code) {
   uint64_t key =
@@ -188,7 +192,7 @@ __attribute__((noinline)) static void read_codes(struct python_reader *reader,
     codes[i].is_alive = is_alive(reader, space, &codes[i]);
     for (size_t text = 0; text < each; text++)
       codes[i].is_alive =
-          codes[i].is_alive && python_probe(reader, word_of(&codes[i], text_fields[text]));
+          codes[i].is_alive && probe_text(reader, word_of(&codes[i], text_fields[text]));
     for (size_t text = 0; text < each && !codes[i].is_alive; text++)
       set_piece(space, pieces++, space->texts[i * each + text],
                 word_of(&codes[i], text_fields[text]), PYTHON_TEXT_START_BYTES);
