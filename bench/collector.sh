@@ -26,7 +26,7 @@ echo "The collector's jobs, in percent of the program's CPU time"
 printf '  %-20s' ''
 printf ' %11s' samples names checkpoints 'last write' 'the rest'
 echo
-for name in ${PROGRAMS:-sqlite python clangxx}; do
+for name in ${ONLY:-sqlite python clangxx}; do
   workload "$name"
   for freq in 100 1000; do
     for _ in $(rounds); do

@@ -50,7 +50,7 @@ judge_overflow() {
 }
 
 preload=(LD_PRELOAD="$LIBRARY" CPUPROFILE=out.prof CPUPROFILE_FREQUENCY=4000)
-for name in ${PROGRAMS:-clangxx node}; do
+for name in ${ONLY:-clangxx node}; do
   echo "$name"
   if [[ $name == node ]]; then
     write_node >long.js

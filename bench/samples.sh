@@ -35,7 +35,7 @@ for _ in $(rounds); do round 1000 HANDLER_METER_SKIP=200 "$HOST" deep; done
 verdict handler handler us x 0.02
 rm -f whole added lines settled
 
-for name in ${PROGRAMS:-sqlite python clangxx}; do
+for name in ${ONLY:-sqlite python clangxx}; do
   workload "$name"
   rates=(100:0.3 1000:0.7)
   [[ $name != clangxx ]] || rates=(100:0.8 1000:2.5)

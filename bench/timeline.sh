@@ -15,7 +15,7 @@ cost_us() {
     fail "one process of ${*:2} was not sampled"
 }
 
-for name in ${PROGRAMS:-sqlite python clangxx}; do
+for name in ${ONLY:-sqlite python clangxx}; do
   workload "$name"
   echo "A sample of $name at 1,000 Hz, with its time against without"
   for _ in $(rounds); do

@@ -21,7 +21,7 @@ against_plain() {
   verdict "$1" pairs ms x
 }
 
-for name in ${PROGRAMS:-sqlite python clangxx}; do
+for name in ${ONLY:-sqlite python clangxx}; do
   echo "$name, as CPU time against the plain run"
   workload "$name"
   against_plain "no profiler, for the noise"
