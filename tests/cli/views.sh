@@ -72,6 +72,17 @@ names_are_short_for_people_and_full_in_data() {
   expect_failure 'short or full' cpuprof top --names tiny p.folded
 }
 
+# At this rate, most of a brief process's time has no sample.
+the_summary_and_top_agree_on_brief_processes() {
+  local summary
+  CPUPROFILE_CLOCK=timer cpuprof record -F 20 -o p -- \
+    sh -c "for i in 1 2 3 4 5 6 7 8 9 10 11 12; do '$HOST' 2 compute; done" >stdout 2>stderr
+  summary=$(awk '/ modes_host \(12 processes\)$/ { print $1, $2, $3 }' stderr)
+  cpuprof top --by process p >table
+  [[ -n $summary && $summary == "$(awk '$NF == "modes_host" { print $1, $2, $3 }' table)" ]] ||
+    fail "they differ: $(cat stderr table)"
+}
+
 rows_stand_for_what_by_says() {
   cpuprof record -o p -- sh -c "'$HOST' 60 compute; '$HOST' 180 fill_warm secret; :" >stdout 2>stderr
   expect_match ' modes_host \(2 processes\)$' stderr
@@ -132,5 +143,5 @@ a_gate_says_what_it_cannot_see() {
 
 run_tests each_clock_tells_kernel_time_from_user_time an_inlined_leaf_comes_with_its_holder \
   names_are_short_for_people_and_full_in_data rows_stand_for_what_by_says \
-  a_long_command_line_keeps_both_ends instructions_stand_between_their_lines \
-  a_gate_says_what_it_cannot_see
+  the_summary_and_top_agree_on_brief_processes a_long_command_line_keeps_both_ends \
+  instructions_stand_between_their_lines a_gate_says_what_it_cannot_see

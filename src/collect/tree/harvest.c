@@ -77,9 +77,11 @@ int harvest_add_frame(struct harvest *harvest, struct process *process, const ch
   return sample;
 }
 
-void harvest_list(struct harvest *harvest, const struct process *process) {
-  if (process->weight > 0)
-    harvest_check(harvest, ARRAY_PUSH(&harvest->processes, *process) ? 0 : -ENOMEM);
+void harvest_list(struct harvest *harvest, const struct process *process, size_t count) {
+  struct process entry = *process;
+  entry.count = count;
+  if (entry.weight > 0)
+    harvest_check(harvest, ARRAY_PUSH(&harvest->processes, entry) ? 0 : -ENOMEM);
 }
 
 static int compare_processes(const void *left, const void *right, void *context) {
@@ -100,10 +102,9 @@ static void join_names(struct harvest *harvest) {
   for (size_t i = 0; i < harvest->processes.count; i++) {
     if (kept == 0 || strcmp(items[kept - 1].name, items[i].name) != 0) {
       items[kept++] = items[i];
-      items[kept - 1].count = 1;
     } else {
       add_saturating(&items[kept - 1].weight, items[i].weight);
-      items[kept - 1].count++;
+      items[kept - 1].count += items[i].count;
     }
   }
   harvest->processes.count = kept;

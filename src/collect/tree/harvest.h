@@ -15,7 +15,7 @@ struct process {
   const char *command_line; /* or NULL; only needed until harvest_list */
   int pid;                  /* 0 for several processes of this name */
   int64_t weight;
-  size_t count; /* after harvest_complete: of the processes that it stands for */
+  size_t count; /* after harvest_list: of the processes that it stands for */
 };
 
 /* Initialize with zeros, an empty `profile` of the kind, and the sample type to weigh by. */
@@ -42,8 +42,9 @@ void harvest_add(struct harvest *harvest, struct process *process, const struct 
  * negative number if there is none. */
 int harvest_add_frame(struct harvest *harvest, struct process *process, const char *frame,
                       int64_t count, int64_t weight_ns);
-/* Call it once for each process, when all of it has been added. */
-void harvest_list(struct harvest *harvest, const struct process *process);
+/* Call it once for each process or pool of them, when all of it has been added. `count` is of the
+ * processes that no other entry stands for. */
+void harvest_list(struct harvest *harvest, const struct process *process, size_t count);
 
 /* Sorts the processes, puts the main program first and states the quality. */
 int harvest_complete(struct harvest *harvest, struct error *error);

@@ -272,10 +272,12 @@ static void add_to_pool(struct process_tree *tree, const struct process *process
     if (strcmp(known->process.name, process->name) == 0) {
       known->process.pid = known->process.pid == process->pid ? process->pid : 0;
       add_saturating(&known->uncovered_ns, uncovered_ns);
+      known->unlisted += process->weight == 0;
       return;
     }
   }
-  struct brief_pool pool = {*process, uncovered_ns};
+  struct brief_pool pool = {*process, uncovered_ns, process->weight == 0};
+  pool.process.weight = 0;
   pool.process.command_line = NULL;
   if (!ARRAY_PUSH(&tree->pools, pool) ||
       !hash_index_add(&tree->pools_by_name, hash, (uint32_t)tree->pools.count - 1))
@@ -327,7 +329,7 @@ static void add_gaps(struct process_tree *tree, struct image *image) {
                                               status->own_cpu_ns};
   }
   quality_add(&harvest->quality, &quality);
-  harvest_list(harvest, process);
+  harvest_list(harvest, process, 1);
 }
 
 /* Takes the newer of the versions that are whole, and frees the cell. If neither is, *newest stays
@@ -385,7 +387,7 @@ static void add_sites(struct process_tree *tree, struct image *image, enum kind 
     struct process process = process_of(image, 0);
     add_named(tree, image, harvest, &process, table.profile);
     add_saturating(&harvest->quality.samples, profile_total(table.profile, 0));
-    harvest_list(harvest, &process);
+    harvest_list(harvest, &process, 1);
   }
   profile_free(table.profile);
   stack_table_free(&table);

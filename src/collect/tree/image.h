@@ -32,6 +32,7 @@ struct image {
 struct brief_pool {
   struct process process;
   int64_t uncovered_ns;
+  size_t unlisted; /* images that have no other time */
 };
 
 struct process_tree {

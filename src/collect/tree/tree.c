@@ -237,6 +237,7 @@ static void end_timed(struct process_tree *tree) {
   for (struct brief_pool *pool = tree->pools.items;
        pool != NULL && pool < tree->pools.items + tree->pools.count; pool++) {
     harvest_add_frame(harvest, &pool->process, PROFILE_FRAME_UNSAMPLED, 0, pool->uncovered_ns);
+    harvest_list(harvest, &pool->process, pool->unlisted);
     if (session_is_much(pool->uncovered_ns, harvest->quality.counted_ns, harvest->profile->period))
       profile_add_comment(harvest->profile,
                           QUALITY_NOT_SAMPLED "processes that ran only between the kernel's ticks, "
