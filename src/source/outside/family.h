@@ -9,7 +9,9 @@ struct relative {
   uint64_t pid;
   int parent;
   bool is_kin;
-  uint64_t judged; /* the caller's; 0 at first */
+  /* The caller's; 0 at first. */
+  uint64_t judged;
+  int64_t cpu_ns;
 };
 
 /* Zero is empty. */

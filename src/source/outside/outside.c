@@ -18,9 +18,10 @@
 #include <unistd.h>
 
 /* Nothing tells of new processes under ptrace, so they are searched for often. Under record the
- * members tell of most that will not join, and the search for others grows rare. */
+ * members tell of most that will not join, and the search for others grows rare. Its times are
+ * not round numbers, which could keep falling between one process and the next. */
 #define POLLED_SEARCH_NS (20 * NS_PER_MS)
-#define FIRST_SEARCH_NS (100 * NS_PER_MS)
+#define FIRST_SEARCH_NS (64 * NS_PER_MS)
 #define LONGEST_SEARCH_NS (2 * NS_PER_S)
 /* A process with less CPU time may just not have loaded our library yet. */
 #define WORTHY_NS (20 * NS_PER_MS)
@@ -241,24 +242,35 @@ static void note_library(const struct proc_mapping *mapping, void *has_library) 
   *(bool *)has_library |= mapping_is_our_library(mapping);
 }
 
-/* Each program of a process is judged once. */
-static bool needs_sampling(const struct outside *outside, struct relative *relative) {
+enum verdict { VERDICT_LEAVE, VERDICT_LOOK_AGAIN, VERDICT_SAMPLE };
+
+/* Each program of a process is judged once, when it is old enough. A young one that runs without
+ * our library is seen again soon, since rare searches could meet each of a series in its youth. */
+static enum verdict judge(const struct outside *outside, struct relative *relative) {
   const int pid = (int)relative->pid;
   char path[PROC_PATH_SIZE];
   struct stat program = {.st_ino = 0};
   bool has_library = false;
-  const bool may_be_young = outside->options.leaves_members && outside->has_startup;
-  if (!relative->is_kin || pid == getpid() || targets_find(&outside->targets, pid) != NULL ||
-      (may_be_young && proc_read_cpu_ns(pid) < WORTHY_NS))
-    return false;
+  if (!relative->is_kin || pid == getpid() || targets_find(&outside->targets, pid) != NULL)
+    return VERDICT_LEAVE;
+  if (outside->options.leaves_members && outside->has_startup) {
+    const int64_t before_ns = relative->cpu_ns;
+    relative->cpu_ns = proc_read_cpu_ns(pid);
+    if (relative->cpu_ns < WORTHY_NS)
+      return relative->cpu_ns > before_ns && proc_visit_code(pid, note_library, &has_library) &&
+                     !has_library
+                 ? VERDICT_LOOK_AGAIN
+                 : VERDICT_LEAVE;
+  }
   (void)stat(proc_path(path, pid, "exe"), &program);
   if (relative->judged == program.st_ino + 1)
-    return false;
+    return VERDICT_LEAVE;
   relative->judged = program.st_ino + 1;
   /* A member that has changed its user is closed to us, and must not be called unsampled. */
-  return !outside->options.leaves_members ||
-         (proc_visit_code(pid, note_library, &has_library) &&
-          (!has_library || program_is_foreign(program_open(AT_FDCWD, path))));
+  const bool needs_sampling = !outside->options.leaves_members ||
+                              (proc_visit_code(pid, note_library, &has_library) &&
+                               (!has_library || program_is_foreign(program_open(AT_FDCWD, path))));
+  return needs_sampling ? VERDICT_SAMPLE : VERDICT_LEAVE;
 }
 
 /* A member has started this process without telling, as Go does, and is likely to start more. They
@@ -278,10 +290,11 @@ static void search(struct outside *outside, int64_t now_ns) {
   const int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
   for (size_t i = 0; i < outside->family.known.count; i++) {
     struct relative *relative = &outside->family.known.items[i];
-    if (needs_sampling(outside, relative)) {
+    const enum verdict verdict = judge(outside, relative);
+    has_found |= verdict != VERDICT_LEAVE;
+    if (verdict == VERDICT_SAMPLE) {
       attach_descendant(outside, (int)relative->pid, outside->has_startup);
       attach_silent_parent(outside, (int)relative->pid);
-      has_found = true;
     }
   }
   outside->has_startup = true;
