@@ -60,6 +60,17 @@ module.exports = {
         [ false, true ]);
   },
 
+  async slight_processes_come_after_busy_ones() {
+    await browser.open('timed.html');
+    const order = await browser.run(() => {
+      const track = ([ events, lanes ], i) =>
+          ({pid : `${i + 1}`, tid : i + 1, begin : i, times : Array(events), lanes});
+      const sizes = [ [ 4, [] ], [ 5, [] ], [ 1, [] ], [ 100, [] ], [ 0, [ [ {} ] ] ] ];
+      return arrangeRows(sizes.map(track)).map(row => row.id).join(' ');
+    });
+    same(order, '2 4 5 1 3');
+  },
+
   async dragging_selects_a_range_for_the_graph_and_the_table() {
     await browser.open('timed.html');
     same(await text('total'), 'cpu: 1.52 s');

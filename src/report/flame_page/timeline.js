@@ -205,7 +205,9 @@ class Timeline {
     for (let time = Math.ceil(begin / step) * step; time < end; time += step) {
       const x = Math.round(this.xOf(time));
       painter.box(x, 2, 1, RULER_PX + SUM_PX - 2, palette.grey);
-      painter.label(moment(time), x, 12, 100, keepStart, palette.quiet);
+      const text = moment(time);
+      if (x + PADDING_PX + text.length * painter.columnPx <= NAMES_PX + width)
+        painter.label(text, x, 12, 100, keepStart, palette.quiet);
     }
     painter.label('All threads', 0, RULER_PX + SUM_PX - 6, NAMES_PX);
     this.paintBars(painter, this.times.tracks, RULER_PX + SUM_PX, SUM_PX);

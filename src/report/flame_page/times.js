@@ -23,6 +23,8 @@
  */
 
 const MOST_LANES = 32;
+/** A process is slight if it has no spans, and under this share of the busiest one's events. */
+const SLIGHT_SHARE = 0.05;
 
 /** One thread. */
 class Track {
@@ -107,7 +109,20 @@ class Track {
 }
 
 /**
- * Processes and their threads come in the order of their first sample.
+ * A build begins with many slight processes, which would fill the rows in sight.
+ * @param {[string, Track[]][]} processes
+ */
+function slightOnesLast(processes) {
+  const sizes =
+      processes.map(([, threads ]) => threads.reduce((sum, {times}) => sum + times.length, 0));
+  const least = SLIGHT_SHARE * sizes.reduce((a, b) => Math.max(a, b), 0);
+  const isSlight = processes.map(([, threads ], i) =>
+                                     sizes[i] < least && threads.every(({lanes}) => !lanes.length));
+  return [...processes.filter((_, i) => !isSlight[i]), ...processes.filter((_, i) => isSlight[i]) ];
+}
+
+/**
+ * Processes and their threads come in the order of their first sample, but for slight processes.
  * @param {Track[]} tracks
  */
 function arrangeRows(tracks) {
@@ -117,7 +132,7 @@ function arrangeRows(tracks) {
     processes.get(track.pid)?.push(track) ?? processes.set(track.pid, [ track ]);
   /** @type {Row[]} */
   const rows = [];
-  for (const [pid, threads] of processes) {
+  for (const [pid, threads] of slightOnesLast([...processes ])) {
     const main = threads.find(track => String(track.tid) === pid) ?? threads[0];
     const isNested = processes.size > 1 && threads.length > 1;
     const process = processes.size > 1 ? data.strings[main.process] : '';
