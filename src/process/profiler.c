@@ -22,7 +22,7 @@ static int cancel_state_before_suspending; /* under suspension_lock */
 
 /* All relaxed. `holds` changes under holds_lock. */
 static _Atomic int holds, late_releases, owner_pid;
-static _Atomic bool is_held_for_good, is_watching, spares_tasks;
+static _Atomic bool is_held_for_good, is_watching, spares_tasks, keeps_sparing;
 
 static bool has_thread_sanitizer;
 
@@ -49,6 +49,10 @@ void profiler_spare_tasks(void) {
     collector_let_handlers_drain();
 }
 
+void profiler_keep_sparing(bool keeps) {
+  atomic_store_explicit(&keeps_sparing, keeps, memory_order_relaxed);
+}
+
 static int install_handler(struct error *error) {
   if (!profiler_owns_process())
     return error_set(error, ENOTSUP, "this process was made without fork(): it cannot be profiled");
@@ -65,12 +69,13 @@ int profiler_watch(struct error *error) {
   return result;
 }
 
-/* A process that spares tasks gets a collector if more than its first profile is asked for. */
+/* A process that spares tasks gets a collector if more than its files is asked for. */
 static int start_collector(struct error *error) {
   int result = install_handler(error);
   if (result < 0)
     return result;
-  if (profiler_wants_collector() && profiler_goes_without_threads() && !has_thread_sanitizer)
+  if (profiler_wants_collector() && profiler_goes_without_threads() && !has_thread_sanitizer &&
+      !atomic_load_explicit(&keeps_sparing, memory_order_relaxed))
     collector_start();
   else if (!profiler_wants_collector() && !profiler_goes_without_threads())
     result = collector_start();

@@ -23,6 +23,8 @@ int profiler_hold_for_good(struct error *error);
 /* For a process that descends from a profiled one, before it has other threads. If tasks are near
  * their limit, it leaves them to the host: its first hold then starts no thread. */
 void profiler_spare_tasks(void);
+/* While this is on, at load, further holds of such a process start none either. */
+void profiler_keep_sparing(bool keeps);
 bool profiler_goes_without_threads(void);
 
 /* For a process that needs no collector: from now on it counts as held, and so do its children. */

@@ -10,8 +10,8 @@ HOST_NAMES = $(sort $(basename $(notdir $(HOST_FILES))))
 WRAPPED_HOST_NAMES = address_sanitizer api_race_fork c11_threads cancel_threads coroutines \
 	cxx_exceptions dlopen_storm exec_after_work exit_in_malloc exit_race exit_while_busy \
 	fork_anywhere fork_child fork_handler_lock fork_storm jemalloc_profiling longjmp_handler \
-	low_limits main_thread_exit phdr_storm plugin_cleanup raw_clone short_threads small_stack \
-	spawn_children thread_sanitizer
+	low_limits main_thread_exit phdr_storm plugin_cleanup process_limit raw_clone short_threads \
+	small_stack spawn_children thread_sanitizer
 
 # The eval hides these names from automake, which would take them for programs to build.
 HOST_TESTS = $(addprefix tests/hosts/,$(HOST_NAMES) $(addprefix wrapped/,$(WRAPPED_HOST_NAMES)))

@@ -85,6 +85,8 @@ static int start_counting(enum kind kind, struct error *error) {
       settings.rates[kind] >= 0 ? (uint64_t)settings.rates[kind] : source->default_rate;
   int result =
       path != NULL ? lineage_resolve(kind_names[kind].path_variable, path, &destination, error) : 0;
+  if (result == 0 && path != NULL && !destination.is_first && !profiler_wants_collector())
+    profiler_spare_tasks();
   if (result == 0)
     result = source_set_rate(kind, rate, error);
   if (result < 0 || path == NULL || (result = ending_watch(error)) < 0)
@@ -145,9 +147,11 @@ __attribute__((constructor)) static void on_load(void) {
   struct error error;
   self.profiler_depth++;
   start_sampling_once();
+  profiler_keep_sparing(true);
   for (enum kind kind = 0; kind < KIND_COUNT; kind++)
     if (sources[kind]->sites != NULL && start_counting(kind, &error) < 0)
       warn_user(&error);
+  profiler_keep_sparing(false);
   for (size_t i = 0; i < COUNT_OF(starts); i++)
     if (starts[i](&error) < 0)
       warn_user(&error);
