@@ -7,6 +7,7 @@
 #include "cli/debuginfod.h"
 
 #include <fnmatch.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,10 +58,10 @@ static bool is_new_topic(const char *topic) {
   return true;
 }
 
-/* Runs a package manager's query, whose answer is the package's name and then a colon. */
-static bool query_package(const char *const *arguments, char name[PACKAGE_NAME_SIZE]) {
+static bool find_rpm_package(const char *path, char name[PACKAGE_NAME_SIZE]) {
   static const char *const environment[] = {"LC_ALL=C", NULL};
-  if (access(arguments[0], X_OK) != 0)
+  const char *const arguments[] = {"/usr/bin/rpm", "-qf", "--qf", "%{NAME}:", path, NULL};
+  if (access(arguments[0], X_OK) != 0 || !child_is_allowed(0))
     return false;
   struct child_output output = {0};
   child_run(&(struct child_request){arguments, environment, &(struct buffer){0},
@@ -73,6 +74,37 @@ static bool query_package(const char *const *arguments, char name[PACKAGE_NAME_S
   const size_t length = strcspn(name, ": \n");
   const bool is_found = length > 0 && name[length] == ':';
   name[length] = '\0';
+  return is_found;
+}
+
+static bool has_either_line(const char *list, const char *one, const char *other) {
+  char line[PATH_MAX + 1];
+  bool has_it = false;
+  FILE *file = fopen(list, "re");
+  if (file == NULL)
+    return false;
+  while (!has_it && fgets_unlocked(line, sizeof line, file) != NULL) {
+    *strchrnul(line, '\n') = '\0';
+    has_it = strcmp(line, one) == 0 || strcmp(line, other) == 0;
+  }
+  (void)fclose(file);
+  return has_it;
+}
+
+/* dpkg-query would take longer than the whole report, so its lists of files are read here. They are
+ * named PACKAGE.list or PACKAGE:MACHINE.list. */
+static bool find_debian_package(const char *inside, const char *outside,
+                                char name[PACKAGE_NAME_SIZE]) {
+  glob_t lists = {0};
+  bool is_found = false;
+  (void)glob("/var/lib/dpkg/info/*.list", GLOB_NOSORT, NULL, &lists);
+  for (size_t i = 0; i < lists.gl_pathc && !is_found; i++) {
+    const char *file = basename(lists.gl_pathv[i]);
+    const char *end = strchr(file, ':') ?: strrchr(file, '.');
+    (void)snprintf(name, PACKAGE_NAME_SIZE, "%.*s", (int)(end - file), file);
+    is_found = has_either_line(lists.gl_pathv[i], inside, outside);
+  }
+  globfree(&lists);
   return is_found;
 }
 
@@ -94,14 +126,12 @@ static bool put_package(struct buffer *out, const char *path) {
   /* Where /lib and /bin are links into /usr, a package may list a file under either name. */
   const char *outside = starts_with(path, "/usr/") ? path + strlen("/usr") : path;
   char inside[PATH_MAX], name[PACKAGE_NAME_SIZE];
-  if (path[0] != '/' || strpbrk(path, "*?[\\") != NULL ||
-      snprintf(inside, sizeof inside, "/usr%s", outside) >= PATH_MAX || access(inside, F_OK) != 0 ||
-      !child_is_allowed(0))
+  if (path[0] != '/' || snprintf(inside, sizeof inside, "/usr%s", outside) >= PATH_MAX ||
+      access(inside, F_OK) != 0)
     return false;
-  if (query_package((const char *[]){"/usr/bin/dpkg-query", "-S", inside, outside, NULL}, name))
+  if (find_debian_package(inside, outside, name))
     put_debian_package(out, name);
-  else if (query_package((const char *[]){"/usr/bin/rpm", "-qf", "--qf", "%{NAME}:", path, NULL},
-                         name))
+  else if (find_rpm_package(path, name))
     buffer_printf(out, "run 'dnf debuginfo-install %s'", name);
   else
     return false;
